@@ -1,0 +1,1 @@
+"""The `procinv` command: a file a command, each of which parses, calls and renders."""

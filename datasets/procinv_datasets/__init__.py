@@ -1,0 +1,1 @@
+"""Public data, simulated logs, planted attributes and the paper's benchmarks."""

@@ -1,0 +1,1 @@
+"""Next-activity prediction that tells which attributes are spurious."""

@@ -1,0 +1,22 @@
+"""The one error that procinv raises for a wrong call or bad input."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 30
+
+
+class ProcinvError(Exception):
+    """Something the user can mend. The message names the cause and the fix."""
+
+
+def unknown_name(what: str, name: str, choices: Iterable[str]) -> ProcinvError:
+    """The error for a name that is not among `choices`, with the nearest and the valid ones."""
+    valid = list(choices)
+    if not valid:
+        return ProcinvError(f"Unknown {what} '{name}': there are none to choose from.")
+    nearest = get_close_matches(name, valid, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    listed = ", ".join(valid[:_MOST_LISTED])
+    more = f" and {len(valid) - _MOST_LISTED} more" if len(valid) > _MOST_LISTED else ""
+    return ProcinvError(f"Unknown {what} '{name}'.{hint} Choose from: {listed}{more}.")

@@ -1,0 +1,1 @@
+"""The encoder, the network and the one training loop."""

@@ -1,0 +1,153 @@
+"""An event log as columns, the form that every reader produces."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from procinv.options import ReadOptions
+
+Level = Literal["case", "event"]
+Kind = Literal["category", "number", "boolean", "date"]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Times = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    level: Level
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How a file was read. A run keeps it, and reads later files alike."""
+
+    attributes: tuple[Attribute, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    lifecycle_joined: bool = False
+    guessed: dict[str, str] = field(default_factory=dict)
+    """What the reader worked out for itself; it settles what a later, smaller file cannot."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EventLog:
+    """Cases and their events. Case `i` owns the events `offsets[i]:offsets[i + 1]`, in order.
+
+    A column of values is a categorical of strings, a float64, a nullable boolean or a
+    `datetime64[us, UTC]`, by its attribute's kind. Frames have a plain range index.
+    """
+
+    case_ids: NDArray[np.object_]
+    offsets: Ints
+    activities: pd.Categorical
+    times: Times | None
+    """`datetime64[us]` in UTC, NaT where an event has none; None for a log without times."""
+    case_values: pd.DataFrame
+    event_values: pd.DataFrame
+    known_from: dict[str, Ints] = field(default_factory=dict)
+    """For a case attribute that is recorded late: in each case, the index of the first event at
+    which it is visible. Attributes not listed are visible from the first event."""
+    schema: Schema = field(default_factory=Schema)
+    source: str = ""
+    """The file's name, without its folder."""
+    notes: tuple[str, ...] = ()
+    """A sentence for each guess made in reading."""
+    warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"EventLog({self.case_count:,} cases, {self.event_count:,} events)"
+
+    @property
+    def case_count(self) -> int:
+        return len(self.case_ids)
+
+    @property
+    def event_count(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """Those of the schema that this log has a column for."""
+        columns = {"case": set(self.case_values), "event": set(self.event_values)}
+        return tuple(item for item in self.schema.attributes if item.name in columns[item.level])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def case_of_event(self) -> Ints:
+        return np.repeat(np.arange(self.case_count), self.lengths)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Each event's index within its case, from 0."""
+        return np.arange(self.event_count) - self.offsets[self.case_of_event]
+
+    @cached_property
+    def start_times(self) -> Times | None:
+        return None if self.times is None else np.fmin.reduceat(self.times, self.offsets[:-1])
+
+    @cached_property
+    def end_times(self) -> Times | None:
+        return None if self.times is None else np.fmax.reduceat(self.times, self.offsets[:-1])
+
+    def values(self, attribute: Attribute) -> "pd.Series[Any]":
+        """The attribute's column: a row per case or per event, by its level."""
+        frame = self.case_values if attribute.level == "case" else self.event_values
+        return frame[attribute.name]
+
+    def visible(self, attribute: Attribute) -> "pd.Series[Any]":
+        """The attribute as a prediction after each event may see it: missing until recorded."""
+        if attribute.level == "event":
+            return self.values(attribute)
+        rows = self.case_of_event
+        if attribute.name in self.known_from:
+            rows = np.where(self.positions >= self.known_from[attribute.name][rows], rows, -1)
+        return pd.Series(self.values(attribute).array.take(rows, allow_fill=True))
+
+    def events_of(self, cases: Ints, lengths: Ints | None = None) -> Ints:
+        """The indices of the events of `cases`; of only their first `lengths`, if given."""
+        return spans(self.offsets[cases], self.lengths[cases] if lengths is None else lengths)
+
+    def take(self, cases: Ints, lengths: Ints | None = None) -> "EventLog":
+        """The log of `cases`, in that order, each cut to its `lengths` (1 or more) if given."""
+        lengths = self.lengths[cases] if lengths is None else lengths
+        events = self.events_of(cases, lengths)
+        known_from = {name: first[cases] for name, first in self.known_from.items()}
+        case_values = self.case_values.take(cases).reset_index(drop=True)
+        for name, first in known_from.items():
+            case_values[name] = case_values[name].where(first < lengths)
+        return replace(
+            self,
+            case_ids=self.case_ids[cases],
+            offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
+            activities=self.activities[events],
+            times=None if self.times is None else self.times[events],
+            case_values=case_values,
+            event_values=self.event_values.take(events).reset_index(drop=True),
+            known_from=known_from,
+        )
+
+    def without(self, names: Collection[str]) -> "EventLog":
+        """The log less the columns of these attributes. The schema still lists them."""
+        return replace(
+            self,
+            case_values=self.case_values.drop(columns=list(names), errors="ignore"),
+            event_values=self.event_values.drop(columns=list(names), errors="ignore"),
+            known_from={name: at for name, at in self.known_from.items() if name not in names},
+        )
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start:start + length`, end to end."""
+    shifts = starts - (np.cumsum(lengths) - lengths)
+    return np.arange(lengths.sum()) + np.repeat(shifts, lengths)

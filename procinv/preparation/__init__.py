@@ -1,0 +1,1 @@
+"""Labels, the split by case, and the stored form of prepared data."""

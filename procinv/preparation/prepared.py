@@ -1,0 +1,69 @@
+"""Examples with their split by case: what `prepare` makes and every later step reads."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from procinv.examples import Examples, WordVectors
+from procinv.log import Ints
+from procinv.options import DataKind, PrepareOptions
+
+
+class Part(IntEnum):
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """How data were read and split. A run keeps a copy, so its report outlives the data."""
+
+    source: str
+    kind: DataKind
+    cases: int
+    events: int
+    labels: int
+    """Distinct activities of a log; classes of texts or windows."""
+    train_cases: int
+    validation_cases: int
+    test_cases: int
+    open_cases: int
+    first_time: str | None
+    last_time: str | None
+    split: str
+    """The rule of the split, in a sentence."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prepared:
+    examples: Examples
+    """Every case, whole. Ignored attributes and the environment are no longer among its columns."""
+    parts: NDArray[np.int8]
+    """Each case's `Part`."""
+    options: PrepareOptions
+    summary: DataSummary
+    fingerprint: str
+    """Differs whenever the data, the labels or the split differ."""
+    usable_lengths: Ints | None = None
+    """Under a strict split, how many events of each case training may see."""
+    vectors: WordVectors | None = None
+    workspace: Path | None = None
+    """Where these data are stored, if they are."""
+
+    def __repr__(self) -> str:
+        return f"Prepared({self.summary.source!r}, {self.summary.cases:,} cases)"
+
+    def cases(self, *parts: Part) -> Ints:
+        return np.flatnonzero(np.isin(self.parts, parts))
+
+    def select(self, *parts: Part) -> Examples:
+        """The examples of these parts, with training cases cut where the split is strict."""
+        cases = self.cases(*parts)
+        cut = self.usable_lengths
+        return self.examples.take(cases, None if cut is None else cut[cases])

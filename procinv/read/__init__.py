@@ -1,0 +1,1 @@
+"""A file becomes an `EventLog` or `Examples`, normalised once."""

@@ -1,0 +1,1 @@
+"""Findings as values, and pages made from them."""

@@ -1,0 +1,1 @@
+"""Train, store, load, score and watch a model."""
