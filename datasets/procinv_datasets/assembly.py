@@ -1,0 +1,63 @@
+"""Event logs put together from generated columns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.log import Attribute, EventLog, Floats, Ints, Kind, Level, Schema, Times
+
+_OPENING_HOUR = 8
+_HOURS_A_DAY = 9
+
+
+def office_times(first_day: str, working_hours: Floats) -> Times:
+    """The moments that lie this many office hours (weekdays, 8 to 17) after `first_day` opens."""
+    days, hours = np.divmod(working_hours, _HOURS_A_DAY)
+    dates = np.busday_offset(first_day, days.astype(np.int64), roll="forward")
+    seconds = ((_OPENING_HOUR + hours) * 3600).astype("timedelta64[s]")
+    return np.asarray(dates + seconds, dtype="datetime64[us]")
+
+
+def assemble_log(
+    source: str,
+    case_ids: list[str],
+    lengths: Ints,
+    activities: Any,
+    times: Times,
+    case_columns: Mapping[str, Any],
+    event_columns: Mapping[str, Any],
+) -> EventLog:
+    """A log of these columns. Each attribute's kind follows from its column's type."""
+    frames: dict[Level, pd.DataFrame] = {
+        "case": _typed(case_columns, len(case_ids)),
+        "event": _typed(event_columns, len(times)),
+    }
+    attributes = tuple(
+        Attribute(str(name), level, _kind(column))
+        for level, frame in frames.items()
+        for name, column in frame.items()
+    )
+    return EventLog(
+        case_ids=np.array(case_ids, dtype=object),
+        offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
+        activities=pd.Categorical(activities),
+        times=times,
+        case_values=frames["case"],
+        event_values=frames["event"],
+        schema=Schema(attributes),
+        source=source,
+    )
+
+
+def _kind(column: "pd.Series[Any]") -> Kind:
+    if pd.api.types.is_bool_dtype(column):
+        return "boolean"
+    return "number" if pd.api.types.is_numeric_dtype(column) else "category"
+
+
+def _typed(columns: Mapping[str, Any], rows: int) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(columns), index=pd.RangeIndex(rows))
+    stored = {"boolean": "boolean", "number": "float64", "category": "category"}
+    return frame.astype({name: stored[_kind(column)] for name, column in frame.items()})
