@@ -1,0 +1,1 @@
+"""A file for each command: it parses, calls the library and shows the result."""

@@ -1,0 +1,96 @@
+"""The `procinv` program: it finds the commands, and turns what goes wrong into an exit status."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from procinv.errors import ProcinvError, unknown_name
+from procinv_cli import terminal
+
+SECTIONS = {
+    "Start here": ("demo", "analyze"),
+    "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "report"),
+    "Use a trained model": ("predict", "monitor", "serve"),
+    "Experiment": ("compare", "plant", "reproduce", "datasets"),
+}
+
+EXIT_BAD_INPUT = 2
+# As a shell reports a process ended by SIGINT and by SIGPIPE.
+EXIT_INTERRUPTED = 130
+EXIT_PIPE_CLOSED = 141
+
+
+class Commands(click.Group):
+    """Loads the command NAME from `commands/NAME.py` when it is first needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in SECTIONS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = f"procinv_cli.commands.{cmd_name}"
+        if cmd_name not in self.list_commands(ctx) or find_spec(module) is None:
+            return None
+        command: click.Command = import_module(module).command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            raise unknown_name("command", args[0], names)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            rows = [(f"{n:9}", c.get_short_help_str(120)) for n, c in commands.items() if c]
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _survive_narrow_encodings()
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes stdout once more as it exits, and would complain of the pipe again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(EXIT_PIPE_CLOSED)
+        except KeyboardInterrupt:
+            terminal.note("Interrupted.")
+            ctx.exit(EXIT_INTERRUPTED)
+        except (ProcinvError, OSError) as error:
+            terminal.error(_described(error))
+            ctx.exit(EXIT_BAD_INPUT)
+        return result
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        path = error.filename2 or error.filename
+        return f"{error.strerror}: {path}" if path else f"{error.strerror}."
+    return str(error)
+
+
+def _survive_narrow_encodings() -> None:
+    """Escape what the terminal cannot show, such as a Chinese activity on a Latin-1 console."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@click.group(
+    "procinv",
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`procinv COMMAND --help` gives a command's options.",
+)
+@click.version_option(package_name="procinv", message="procinv %(version)s")
+def main() -> None:
+    """Predict the next activity of a running case, and find the attributes that will mislead."""

@@ -1,0 +1,162 @@
+"""All that reaches the terminal. Results go to stdout; notes, warnings and progress to stderr.
+
+Text is shown as it is: never read as markup, and with control codes spelled out.
+"""
+
+import errno
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import msgspec
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from procinv.progress import Progress, silent
+
+Cell = str | Text
+
+_PIPED_WIDTH = 120
+_CONTROL_CODES = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class _Console(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A rich console that takes every string literally."""
+    piped = not (sys.stderr if stderr else sys.stdout).isatty() and "COLUMNS" not in os.environ
+    width = _PIPED_WIDTH if piped else None
+    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def printable(text: str) -> str:
+    """`text` with its control codes, other than the line feed, spelled out as escapes."""
+    return _CONTROL_CODES.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def styled(text: str, style: str = "") -> Text:
+    """`text` in a rich style, such as "bold red", for `say` or a table's cell."""
+    return Text(printable(text), style=style)
+
+
+def say(*parts: Cell, stderr: bool = False) -> None:
+    """One paragraph, wrapped only on a terminal so that a script can search it."""
+    target = console(stderr=stderr)
+    line = Text.assemble(*(styled(part) if isinstance(part, str) else part for part in parts))
+    target.print(line, soft_wrap=not target.is_terminal)
+
+
+def heading(text: str) -> None:
+    say()
+    say(styled(text, "bold"))
+
+
+def note(text: str) -> None:
+    say(styled(text, "dim"), stderr=True)
+
+
+def warn(*warnings: str) -> None:
+    for warning in dict.fromkeys(warnings):
+        say(styled("Warning: ", "bold yellow"), warning, stderr=True)
+
+
+def error(text: str) -> None:
+    say(styled("Error: ", "bold red"), text, stderr=True)
+
+
+def show(renderable: RenderableType) -> None:
+    console().print(renderable)
+
+
+def table(
+    columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, right: Iterable[str] = ()
+) -> None:
+    """A table with a header. The columns named in `right` hold numbers."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    numeric = set(right)
+    for name in columns:
+        grid.add_column(name, justify="right" if name in numeric else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    show(grid)
+
+
+def facts(rows: Iterable[tuple[Cell, Cell]]) -> None:
+    """Labels and their values, in two columns."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", overflow="fold")
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    show(grid)
+
+
+def print_json(document: Any) -> None:
+    """One JSON document in UTF-8. Dataclasses, paths and NumPy values work; NaN becomes null."""
+    print_data(msgspec.json.format(msgspec.json.encode(document, enc_hook=_plain)) + b"\n")
+
+
+def print_data(data: bytes) -> None:
+    """A document for a program to read, byte for byte unless stdout is a terminal."""
+    if sys.stdout.isatty():
+        click.echo(printable(data.decode().replace("\r\n", "\n")), nl=False)
+    else:
+        click.echo(data, nl=False)
+
+
+def _plain(value: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, pd.Timestamp):
+        return value.to_pydatetime()
+    return value.tolist()
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A `Progress` that draws one bar on stderr, and only if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as bars
+
+    display = bars.Progress(
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    )
+    current = "Starting"
+    task = display.add_task(current, total=None)
+
+    def advance(stage: str, done: int, total: int | None) -> None:
+        nonlocal current, task
+        if stage != current:
+            display.remove_task(task)
+            current = stage
+            task = display.add_task(printable(stage[:1].upper() + stage[1:]), total=total)
+        display.update(task, completed=done, total=total)
+
+    with display:
+        yield advance
