@@ -12,9 +12,14 @@ _OPENING_HOUR = 8
 _HOURS_A_DAY = 9
 
 
-def office_times(first_day: str, working_hours: Floats) -> Times:
-    """The moments that lie this many office hours (weekdays, 8 to 17) after `first_day` opens."""
-    days, hours = np.divmod(working_hours, _HOURS_A_DAY)
+def office_times(first_day: str, starts: Floats, waits: Floats, lengths: Ints) -> Times:
+    """Event times from each case's start and each event's wait, both in office hours.
+
+    The office opens on weekdays from 8 to 17, and hour 0 is its opening on `first_day`.
+    """
+    waited = np.cumsum(waits)
+    firsts = np.cumsum(lengths) - lengths
+    days, hours = np.divmod(waited + np.repeat(starts - waited[firsts], lengths), _HOURS_A_DAY)
     dates = np.busday_offset(first_day, days.astype(np.int64), roll="forward")
     seconds = ((_OPENING_HOUR + hours) * 3600).astype("timedelta64[s]")
     return np.asarray(dates + seconds, dtype="datetime64[us]")
@@ -25,14 +30,14 @@ def assemble_log(
     case_ids: list[str],
     lengths: Ints,
     activities: Any,
-    times: Times,
+    times: Times | None,
     case_columns: Mapping[str, Any],
     event_columns: Mapping[str, Any],
 ) -> EventLog:
     """A log of these columns. Each attribute's kind follows from its column's type."""
     frames: dict[Level, pd.DataFrame] = {
         "case": _typed(case_columns, len(case_ids)),
-        "event": _typed(event_columns, len(times)),
+        "event": _typed(event_columns, len(activities)),
     }
     attributes = tuple(
         Attribute(str(name), level, _kind(column))

@@ -64,7 +64,7 @@ class _Order:
 
 
 def simulate_purchasing(cases: int = 3000, seed: int = 0) -> EventLog:
-    """Two years of purchase orders, all closed, in order of start, with the `PLANTED` attributes."""
+    """Two years of closed purchase orders, in order of start, with the `PLANTED` attributes."""
     if cases < 1:
         raise ProcinvError(f"Cannot simulate {cases} cases. Ask for 1 or more.")
     random = Random(seed)
@@ -72,13 +72,12 @@ def simulate_purchasing(cases: int = 3000, seed: int = 0) -> EventLog:
     traces = [list(_trace(order, random)) for order in orders]
     activities = [activity for trace in traces for activity in trace]
     lengths = np.array([len(trace) for trace in traces])
-    ends = np.cumsum(lengths) - 1
-    firsts = ends - lengths + 1
 
     starts = np.sort([random.uniform(0, _OFFICE_HOURS) for _ in orders])
-    waited = np.cumsum([_wait(activity, random) for activity in activities])
-    times = office_times(_FIRST_DAY, waited + np.repeat(starts - waited[firsts], lengths))
-    days_to_close = (times[ends] - times[firsts]) / np.timedelta64(1, "D")
+    waits = np.array([_wait(activity, random) for activity in activities])
+    times = office_times(_FIRST_DAY, starts, waits, lengths)
+    ends = np.cumsum(lengths)
+    days_to_close = (times[ends - 1] - times[ends - lengths]) / np.timedelta64(1, "D")
 
     return assemble_log(
         source="simulated purchasing",
