@@ -6,6 +6,7 @@ library's, so that its defaults and a run's remembered options apply to the rest
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -28,6 +29,17 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON d
 run = click.option(
     "--run", "run_name", metavar="NAME_OR_PATH", help="The run to use.  [default: the newest]"
 )
+name = click.option("--name", metavar="NAME", help="The run's name.  [default: a new one]")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the run of that --name.")
+allow_missing = click.option(
+    "--allow-missing", is_flag=True, help="Go on without columns that the run relies on."
+)
+
+
+def output(flag: str, metavar: str, help: str) -> Decorator:
+    """An option that names a file to write; the command gets a `Path` or None."""
+    file = click.Path(dir_okay=False, readable=False, path_type=Path)
+    return click.option(flag, metavar=metavar, type=file, help=help)
 
 
 def _value(metavar: str, help: str, **more: Any) -> dict[str, Any]:
@@ -141,9 +153,9 @@ def _only_given(flags: Mapping[str, dict[str, Any]], without: Collection[str]) -
         @wraps(callback)
         def with_given(**values: Any) -> None:
             context = click.get_current_context()
-            for name in map(_keyword, chosen):
-                if context.get_parameter_source(name) is ParameterSource.DEFAULT:
-                    del values[name]
+            for keyword in map(_keyword, chosen):
+                if context.get_parameter_source(keyword) is ParameterSource.DEFAULT:
+                    del values[keyword]
             callback(**values)
 
         decorated: Callback = with_given

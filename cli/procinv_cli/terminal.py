@@ -51,16 +51,38 @@ def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def say(*parts: Cell, stderr: bool = False) -> None:
+def say(*parts: Cell, stderr: bool = False, wrap: bool = True) -> None:
     """One paragraph, wrapped only on a terminal so that a script can search it."""
     target = console(stderr=stderr)
     line = Text.assemble(*(styled(part) if isinstance(part, str) else part for part in parts))
-    target.print(line, soft_wrap=not target.is_terminal)
+    target.print(line, soft_wrap=not (wrap and target.is_terminal))
 
 
 def heading(text: str) -> None:
     say()
     say(styled(text, "bold"))
+
+
+def aside(text: str) -> None:
+    """A remark that belongs to the result above it."""
+    say(styled(text, "dim"))
+
+
+def item(marker: str, text: Cell) -> None:
+    """A paragraph that hangs from `marker`, such as its number in a list."""
+    if not console().is_terminal:
+        say(f"{marker} ", text)
+        return
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    grid.add_row(marker, text)
+    show(grid)
+
+
+def command_line(text: str) -> None:
+    """A command to copy, and so never broken across lines."""
+    say(styled(f"   {text}", "cyan"), wrap=False)
 
 
 def note(text: str) -> None:

@@ -1,0 +1,30 @@
+"""`procinv analyze`"""
+
+from typing import Any
+
+import click
+
+import procinv
+from procinv_cli import flags, terminal
+from procinv_cli.outcome import show_data, show_outcome
+
+
+@click.command("analyze")
+@click.argument("log")
+@flags.reading()
+@flags.preparing()
+@flags.training(without=["--seed", "--refit"])
+@flags.name
+@flags.overwrite
+@flags.workspace
+@flags.as_json
+def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> None:
+    """Find the spurious attributes of a log, in one go.
+
+    It runs prepare, audit, train --refit and report, and takes their options.
+    """
+    with terminal.progress() as progress:
+        run = procinv.analyze(log, dir=workspace, progress=progress, **options)
+    if not as_json:
+        show_data(run.record.data)
+    show_outcome(run, as_json=as_json)

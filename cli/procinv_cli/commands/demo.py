@@ -1,0 +1,54 @@
+"""`procinv demo`"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+import procinv
+from procinv_cli import flags, terminal
+from procinv_cli.outcome import outcome_document, show_data, show_outcome
+
+_LOG_FILE = "purchasing.xes"
+_RIGHT_VERDICTS = {"causal": "stable", "noise": "uninformative"}
+
+
+@click.command("demo")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="Simulate another log."
+)
+@flags.workspace
+@flags.as_json
+def command(seed: int, workspace: str | None, as_json: bool) -> None:
+    """Analyze a simulated log whose true answers are known.
+
+    It needs no file and no network. The log, a purchasing process, is left in the workspace.
+    """
+    from procinv.storage import workspace_path
+    from procinv_datasets.simulator import PLANTED, simulate_purchasing
+    from procinv_datasets.xes import write_xes
+
+    log = workspace_path(workspace) / _LOG_FILE
+    with terminal.progress() as progress:
+        progress("simulating", 0, None)
+        log.parent.mkdir(parents=True, exist_ok=True)
+        write_xes(simulate_purchasing(seed=seed), log)
+        run = procinv.analyze(log, dir=workspace, seed=seed, progress=progress)
+    if as_json:
+        terminal.print_json(outcome_document(run) | {"log": log, "planted": PLANTED})
+        return
+    terminal.say("Simulated a purchasing process with attributes of known nature.")
+    show_data(run.record.data)
+    _show_truth(PLANTED, {row.name: row.verdict for row in run.report().rows})
+    show_outcome(run, as_json=False)
+    terminal.say("Open the report in a browser. Then try your own log: procinv analyze LOG")
+
+
+def _show_truth(planted: Mapping[str, Any], verdicts: Mapping[str, str | None]) -> None:
+    rows = []
+    for name, nature in planted.items():
+        right = verdicts[name] == _RIGHT_VERDICTS.get(nature, nature)
+        mark = terminal.styled("right", "green") if right else terminal.styled("missed", "red")
+        rows.append((name, nature, str(verdicts[name]), mark))
+    terminal.table(["Attribute", "Planted as", "Verdict", ""], rows)
+    terminal.say()

@@ -1,0 +1,32 @@
+"""`procinv evaluate`"""
+
+from typing import Any
+
+import click
+
+import procinv
+from procinv_cli import flags, terminal
+from procinv_cli.scores import show_scores_in_full
+
+
+@click.command("evaluate")
+@click.argument("log", required=False)
+@flags.run
+@flags.allow_missing
+@flags.reading()
+@flags.workspace
+@flags.as_json
+def command(
+    log: str | None, run_name: str | None, workspace: str | None, as_json: bool, **options: Any
+) -> None:
+    """Score a run on the held-out cases, or on another log."""
+    with terminal.progress() as progress:
+        run = procinv.load_run(run_name, dir=workspace)
+        evaluation = run.evaluate(log, progress=progress, **options)
+    if as_json:
+        terminal.print_json(
+            {"run": run.name, "refit": run.record.options.refit, **vars(evaluation)}
+        )
+    else:
+        terminal.say(f"Run {run.name}, trained on {run.record.data.source}.")
+        show_scores_in_full(run.record, evaluation)

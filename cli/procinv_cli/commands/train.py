@@ -1,0 +1,41 @@
+"""`procinv train`"""
+
+from typing import Any
+
+import click
+
+import procinv
+from procinv_cli import flags, terminal
+from procinv_cli.outcome import show_outcome
+
+
+@click.command("train")
+@flags.training()
+@flags.name
+@flags.overwrite
+@click.option("--no-report", is_flag=True, help="Train and score only.")
+@flags.workspace
+@flags.as_json
+def command(
+    name: str | None,
+    overwrite: bool,
+    no_report: bool,
+    workspace: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Train a model on the prepared data, and score it.
+
+    It ends with the accuracy on the held-out cases and the attributes found spurious, and writes
+    report.html in the run's folder.
+    """
+    with terminal.progress() as progress:
+        run = procinv.train(
+            dir=workspace,
+            name=name,
+            overwrite=overwrite,
+            report=not no_report,
+            progress=progress,
+            **options,
+        )
+    show_outcome(run, as_json=as_json, with_report=not no_report)

@@ -1,0 +1,62 @@
+"""How `train`, `analyze` and `demo` end."""
+
+from typing import TYPE_CHECKING, Any
+
+from procinv_cli import terminal
+from procinv_cli.scores import show_accuracy
+
+if TYPE_CHECKING:
+    from procinv.api import Run
+
+    from procinv.preparation.prepared import DataSummary
+
+REPORT_FILE = "report.html"
+
+
+def show_data(data: "DataSummary") -> None:
+    """What was read, what was guessed in reading it, and how it was split."""
+    from procinv.reporting.background import size_of
+
+    terminal.say("Read ", terminal.styled(data.source, "bold"), f": {size_of(data)}. {data.split}")
+    for note in data.notes:
+        terminal.aside(note)
+    terminal.say()
+
+
+def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None:
+    """The scores, the answer in short, and where the run and its report are."""
+    from procinv.runs import summary
+
+    record = run.record
+    terminal.warn(*record.data.warnings, *record.warnings)
+    if as_json:
+        terminal.print_json(outcome_document(run, with_report=with_report))
+        return
+    method = record.options.method
+    terminal.say("Trained ", terminal.styled(method, "bold"), f": {summary.METHODS[method]}.")
+    terminal.say(summary.examples_sentence(record.options, record.data.kind))
+    show_accuracy(record, record.evaluation)
+    if with_report:
+        from procinv_cli import findings
+
+        answer = run.report().answer
+        findings.show_answer(answer)
+        findings.show_steps(answer)
+    terminal.say()
+    terminal.say(terminal.styled("Run     ", "bold"), str(run.path), wrap=False)
+    if with_report:
+        terminal.say(terminal.styled("Report  ", "bold"), str(run.path / REPORT_FILE), wrap=False)
+
+
+def outcome_document(run: "Run", *, with_report: bool = True) -> dict[str, Any]:
+    record = run.record
+    document = {
+        "run": run.name,
+        "path": run.path,
+        "report": run.path / REPORT_FILE if with_report else None,
+        "evaluation": record.evaluation,
+        "options": record.options,
+        "data": record.data,
+        "warnings": list(dict.fromkeys([*record.data.warnings, *record.warnings])),
+    }
+    return document | run.report().to_dict() if with_report else document

@@ -1,0 +1,174 @@
+"""What a report opens with: which attributes mislead, which held steady, and what to do."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from procinv.preparation.prepared import DataSummary
+from procinv.reporting.rows import MISLEADING, VERDICTS, AttributeRow
+from procinv.reporting.wording import counted, listed
+from procinv.runs.record import RunRecord
+from procinv.runs.summary import UNITS
+from procinv.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Group:
+    """The attributes that share a verdict, or that a learned mask suppressed."""
+
+    key: str
+    title: str
+    names: tuple[str, ...]
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Step:
+    advice: str
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    groups: tuple[Group, ...]
+    steps: tuple[Step, ...]
+
+
+_GROUPS: dict[Verdict, tuple[str, str]] = {
+    "spurious": (
+        "Spurious: shown to change",
+        "The effect differs between periods or environments, so a model that trusts it is misled.",
+    ),
+    "leak": (
+        "Leaks: written after the fact",
+        "The value tells how the case ended, and would not be known while it runs.",
+    ),
+    "identifier": (
+        "Identifiers",
+        "Nearly every {unit} has its own value, so nothing carries over.",
+    ),
+    "stable": ("Stable: held steady", "It helps to predict, and no change was seen{period}."),
+    "inconclusive": ("Inconclusive", "It helps, but the data cannot tell whether it holds steady."),
+    "uninformative": ("Uninformative", "It adds nothing that could be measured, or is constant."),
+}
+_SUPPRESSED = (
+    "Suppressed by the mask",
+    "The network leaned on it, so EASP shut it out. That alone does not make it spurious.",
+)
+
+
+def answer_of(
+    rows: Sequence[AttributeRow], data: DataSummary, record: RunRecord | None = None
+) -> Answer:
+    """The answer that `rows` give. With the run's `record` it covers the model too."""
+    return Answer(_headline(rows), _groups(rows, data, record), _steps(rows, data, record))
+
+
+def _named(rows: Sequence[AttributeRow], *verdicts: Verdict) -> tuple[str, ...]:
+    return tuple(row.name for row in rows if row.verdict in verdicts)
+
+
+def _headline(rows: Sequence[AttributeRow]) -> str:
+    if not rows:
+        return "There are no attributes to judge."
+    if not _named(rows, *VERDICTS):
+        return "The attributes were not audited, so none has a verdict."
+    spurious, leaks = _named(rows, "spurious"), _named(rows, "leak")
+    if spurious:
+        verb = "is" if len(spurious) == 1 else "are"
+        first = f"{len(spurious)} of {counted(len(rows), 'attribute')} {verb} spurious"
+        first += f": {listed(spurious, 3)}."
+    else:
+        first = "No attribute was shown to be spurious."
+    if leaks:
+        verb = "leaks" if len(leaks) == 1 else "leak"
+        return f"{first} {counted(len(leaks), 'attribute')} {verb} the outcome: {listed(leaks, 3)}."
+    if not spurious and (unsure := _named(rows, "inconclusive")):
+        return f"{first} For {len(unsure)} of the {len(rows)}, the data cannot tell."
+    return first
+
+
+def _groups(
+    rows: Sequence[AttributeRow], data: DataSummary, record: RunRecord | None
+) -> tuple[Group, ...]:
+    period = ""
+    if data.first_time and data.last_time:
+        period = f" between {data.first_time[:10]} and {data.last_time[:10]}"
+    groups = [
+        Group(key, title, _named(rows, key), meaning.format(unit=UNITS[data.kind], period=period))
+        for key, (title, meaning) in _GROUPS.items()
+    ]
+    if not (record and record.masks and record.masks.learned and rows):
+        return tuple(group for group in groups if group.names)
+    # These two lists are easily taken for one another, so both are shown, even when empty.
+    title, meaning = _SUPPRESSED
+    suppressed = Group("suppressed", title, tuple(r.name for r in rows if r.suppressed), meaning)
+    changing = groups[:1] if _named(rows, *VERDICTS) else []
+    return (suppressed, *changing, *(group for group in groups[1:] if group.names))
+
+
+def _steps(
+    rows: Sequence[AttributeRow], data: DataSummary, record: RunRecord | None
+) -> tuple[Step, ...]:
+    steps = [] if record is None else _model_steps(rows, record)
+    if spurious := _named(rows, "spurious"):
+        steps.append(
+            Step(
+                f"Ask what happened when the effect of {listed(spurious)} changed. A new rule, "
+                "system or team is enough to cause it: the finding concerns prediction, and does "
+                "not say that anything is wrong with the process."
+            )
+        )
+    if leaks := _named(rows, "leak"):
+        steps.append(
+            Step(
+                f"Keep {listed(leaks)} out of any model or dashboard for running cases. If a value "
+                "is in fact known from some activity on, prepare with --known-after ATTR=ACTIVITY."
+            )
+        )
+    if doubted := [row.name for row in rows if row.warnings and row.verdict not in MISLEADING]:
+        steps.append(
+            Step(f"Check the warning on {listed(doubted)} with someone who knows the data.")
+        )
+    if trusted := [r.name for r in rows if r.used and r.verdict in ("stable", "inconclusive")]:
+        steps.append(
+            Step(
+                f"The model reads {listed(trusted)}. What held so far can still turn, so check it "
+                "against newer data from time to time.",
+                "procinv monitor NEWER_FILE",
+            )
+        )
+    return tuple(steps)
+
+
+def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
+    misleading = [row for row in rows if row.verdict in MISLEADING]
+    steps = []
+    if trusted := [row.name for row in misleading if row.used]:
+        advice = f"This model still reads {listed(trusted)}. Train again before relying on it."
+        steps.append(Step(advice, _retraining(record, trusted)))
+    elif misleading:
+        names = listed([row.name for row in misleading])
+        steps.append(Step(f"This model already does without {names}."))
+    lost = [row.name for row in rows if row.suppressed and row.verdict == "stable"]
+    if lost and record.masks and record.masks.learned:
+        advice = (
+            f"The mask also suppressed {listed(lost)}, which held steady. Unless you distrust "
+            "every attribute, let the audit set the masks."
+        )
+        steps.append(Step(advice, _retraining(record, [])))
+    return steps
+
+
+def _retraining(record: RunRecord, unwanted: Sequence[str]) -> str:
+    """The command that trains as `record` did, on all cases and without the `unwanted`."""
+    options = record.options
+    words = ["procinv", "train", "--method", "easp-audit", "--refit"]
+    if options.prefix is not None:
+        words += ["--prefix", str(options.prefix)]
+    if options.windows != "all":
+        words += ["--windows", options.windows]
+    for name in dict.fromkeys([*options.drop, *unwanted]):
+        words += ["--drop", name]
+    return shlex.join(words)

@@ -1,0 +1,165 @@
+"""Where each mark of a chart goes, in percent of its box, so that it fits any screen.
+
+The templates draw the marks as SVG.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from procinv.reporting.rows import AttributeRow
+from procinv.reporting.wording import signed
+from procinv.runs.record import Evaluation, Masks, PrefixScore
+from procinv.verdicts import Effect
+
+_MOST_TICKS = 6
+_MOST_POINTS = 60
+_NAMED_MASKS = 5
+_SMALLEST_EFFECT_RANGE = 0.2
+_FEWEST_EXAMPLES = 20
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    def __call__(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 1)
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: Callable[[float], str]
+    least_step: float
+
+
+_COUNTS = Axis("{:,.0f}".format, 1)
+_SHARES = Axis("{:.0%}".format, 0.1)
+_MASKS = Axis(lambda mask: signed(mask, 0), 1)
+
+
+@dataclass(frozen=True)
+class EffectBar:
+    effect: Effect
+    bar: Point | None
+    """Its left edge and its width."""
+    interval: Point | None
+
+
+@dataclass(frozen=True)
+class EffectChart:
+    zero: float
+    bars: tuple[EffectBar, ...]
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    style: str
+    points: Sequence[Point]
+    dots: bool = False
+
+
+@dataclass(frozen=True)
+class LineChart:
+    lines: tuple[Line, ...]
+    x_ticks: dict[float, str]
+    y_ticks: dict[float, str]
+
+
+def effect_chart(effects: Sequence[Effect]) -> EffectChart:
+    """A bar for each period or environment, from zero to the effect there."""
+    values = [0, *(_known(v) or 0 for e in effects for v in (e.effect, e.low, e.high))]
+    low, high = min(values), max(values)
+    # A trivial effect must look trivial, not fill the chart.
+    margin = max(_SMALLEST_EFFECT_RANGE - (high - low), 0) / 2 + 0.01
+    scale = Scale(low - margin, high + margin)
+    return EffectChart(scale(0), tuple(_effect_bar(effect, scale) for effect in effects))
+
+
+def _effect_bar(effect: Effect, scale: Scale) -> EffectBar:
+    value, low, high = _known(effect.effect), _known(effect.low), _known(effect.high)
+    if value is None:
+        return EffectBar(effect, None, None)
+    left, right = sorted((scale(0), scale(value)))
+    interval = None if low is None or high is None else (scale(low), scale(high))
+    return EffectBar(effect, (left, round(right - left, 1)), interval)
+
+
+def _known(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def prefix_chart(evaluation: Evaluation) -> LineChart | None:
+    """Accuracy by the number of events seen, as far as enough cases reach."""
+    scores = _well_filled(evaluation.by_prefix_length)
+    if len(scores) < 2:
+        return None
+    model = [(score.prefix_length, score.accuracy) for score in scores]
+    ngram = [(score.prefix_length, score.ngram) for score in scores if score.ngram is not None]
+    lines = [Line("Model", "model", model, dots=len(scores) <= 30)]
+    return _line_chart([*lines, Line("N-gram", "baseline", ngram)], _COUNTS, _SHARES)
+
+
+def _well_filled(scores: Sequence[PrefixScore]) -> list[PrefixScore]:
+    needed = min(_FEWEST_EXAMPLES, max((score.examples for score in scores), default=0) / 2)
+    return [score for score in scores if score.examples >= needed]
+
+
+def calibration_chart(evaluation: Evaluation) -> LineChart | None:
+    """How often the model was right, against how sure it was."""
+    needed = min(_FEWEST_EXAMPLES, evaluation.examples / 10)
+    bins = [(b.confidence, b.accuracy) for b in evaluation.calibration if b.examples >= needed]
+    if not bins:
+        return None
+    lines = [Line("Model", "model", bins, dots=True), Line("Ideal", "baseline", [(0, 0), (1, 1)])]
+    return _line_chart(lines, _SHARES, _SHARES)
+
+
+def mask_chart(masks: Masks | None, rows: Sequence[AttributeRow]) -> LineChart | None:
+    """The learned masks over training. Only the lowest few are named, to keep it readable."""
+    if masks is None or not masks.learned or len(masks.steps) < 2:
+        return None
+    last = len(masks.steps) - 1
+    shown = sorted({round(last * place / _MOST_POINTS) for place in range(_MOST_POINTS + 1)})
+
+    def line(label: str, style: str, history: Sequence[float]) -> Line:
+        return Line(label, style, [(masks.steps[index], history[index]) for index in shown])
+
+    names = [row.name for row in rows if row.name in masks.history]
+    lines = [
+        line(name, f"series-{place}", masks.history[name])
+        if place < _NAMED_MASKS
+        else line("Other attributes", "other", masks.history[name])
+        for place, name in enumerate(names)
+    ]
+    lines.insert(0, line("The sequence", "baseline", masks.sequence_history))
+    return _line_chart(lines, _COUNTS, _MASKS)
+
+
+def _line_chart(lines: Sequence[Line], x_axis: Axis, y_axis: Axis) -> LineChart:
+    xs = _ticks((x for line in lines for x, _ in line.points), x_axis.least_step)
+    ys = _ticks((y for line in lines for _, y in line.points), y_axis.least_step)
+    across, down = Scale(xs[0], xs[-1]), Scale(ys[-1], ys[0])
+    placed = tuple(
+        replace(line, points=[(across(x), down(y)) for x, y in line.points])
+        for line in lines
+        if line.points
+    )
+    x_ticks = {across(x): x_axis.label(x) for x in xs}
+    return LineChart(placed, x_ticks, {down(y): y_axis.label(y) for y in ys})
+
+
+def _ticks(values: Iterable[float], least_step: float) -> list[float]:
+    """Round values, evenly spaced, that enclose `values`."""
+    ordered = sorted(values)
+    wanted = max((ordered[-1] - ordered[0]) / _MOST_TICKS, least_step)
+    power = 10 ** math.floor(math.log10(wanted))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= wanted)
+    first, last = math.floor(ordered[0] / step), math.ceil(ordered[-1] / step)
+    if first == last:
+        first -= 1
+    return [index * step for index in range(first, last + 1)]

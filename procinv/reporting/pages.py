@@ -1,0 +1,35 @@
+"""The templates that turn values into a page. Every value is escaped on its way in."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from procinv.reporting import wording
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render_page(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("procinv.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent=wording.percent,
+        points=wording.points,
+        signed=wording.signed,
+        counted=wording.counted,
+        listed=wording.listed,
+        count="{:,}".format,
+    )
+    return environment

@@ -1,0 +1,24 @@
+"""Tables as CSV that no spreadsheet takes for formulas."""
+
+import re
+
+import pandas as pd
+
+# A cell also starts after a semicolon, a tab or a line break for a program that splits on those.
+_FORMULA_START = re.compile(r'^(?=[\t\r]|\s*[=+\-@])|(?<=[;\t\r\n])(?="*[=+\-@])')
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """The table as CSV. Text that would open as a formula gets an apostrophe in front."""
+    inert = frame.copy(deep=False)
+    for name in frame.select_dtypes(include=["object", "string", "category"]):
+        codes, values = pd.factorize(frame[name])
+        inert[name] = pd.array([*map(_inert, values), None], dtype=object).take(codes)
+    return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+
+
+def _inert(value: object) -> object:
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return _FORMULA_START.sub("'", value)

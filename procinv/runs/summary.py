@@ -1,0 +1,91 @@
+"""Sentences that say what a run is and how well it did, for the terminal and the report alike."""
+
+from procinv.options import DataKind, MethodName, TrainOptions
+from procinv.runs.record import Evaluation, RunRecord
+
+METHODS: dict[MethodName, str] = {
+    "erm": "ordinary training, with no guard against spurious attributes",
+    "inv-erm": "ordinary training without the attributes taken to be spurious",
+    "irm": "training with a penalty on what differs between environments",
+    "easp": "the paper's method, whose masks suppress the attributes that the network leans on",
+    "easp-audit": "a masked network, with masks set by an audit of the cases it is trained on",
+}
+UNITS: dict[DataKind, str] = {"log": "case", "text": "text", "sensor": "window"}
+
+
+def examples_sentence(options: TrainOptions, kind: DataKind) -> str:
+    """What `--prefix` and `--windows` come to."""
+    if kind != "log":
+        return f"The model reads one {UNITS[kind]} and its attributes, and predicts its label."
+    if options.prefix is None:
+        return (
+            "The model reads the whole case so far (no --prefix), and every position is an "
+            "example (--windows all)."
+        )
+    events = "event" if options.prefix == 1 else f"{options.prefix} events"
+    examples = {
+        "all": "every position is an example",
+        "full": f"only positions with the full {events} behind them are examples",
+        "first": f"each case gives one example, its first {events}",
+    }[options.windows]
+    return (
+        f"The model reads a case's last {events} (--prefix {options.prefix}), and {examples} "
+        f"(--windows {options.windows})."
+    )
+
+
+def accuracy_label(evaluation: Evaluation) -> str:
+    """The accuracy's name, which says what it was measured on."""
+    if evaluation.scored_on == "log":
+        return "Accuracy on this file"
+    return f"{evaluation.scored_on.capitalize()} accuracy"
+
+
+def baseline_scores(evaluation: Evaluation) -> dict[str, float]:
+    """The baselines that apply, by name."""
+    scores = {"majority": evaluation.baselines.majority, "n-gram": evaluation.baselines.ngram}
+    return {name: score for name, score in scores.items() if score is not None}
+
+
+def standing_sentence(evaluation: Evaluation) -> str:
+    """Whether the model earned its keep against the better baseline."""
+    name, score = max(reversed(baseline_scores(evaluation).items()), key=lambda item: item[1])
+    gap = 100 * (evaluation.accuracy - score)
+    if abs(gap) < 0.05:
+        return f"The model is level with the {name} baseline."
+    low, high = evaluation.accuracy_interval
+    doubt = ", which lies within the model's 95% interval" if low <= score <= high else ""
+    side = "above" if gap > 0 else "below"
+    return f"The model is {abs(gap):.1f} points {side} the {name} baseline{doubt}."
+
+
+def score_facts(evaluation: Evaluation, kind: DataKind) -> dict[str, str]:
+    """The scores beside accuracy, and what they were measured on."""
+    low, high = evaluation.accuracy_interval
+    scored = f"{evaluation.cases:,} {UNITS[kind]}{'' if evaluation.cases == 1 else 's'}"
+    return {
+        "95% interval": f"{low:.1%} to {high:.1%}",
+        "Scored on": f"{evaluation.examples:,} positions in {scored}" if kind == "log" else scored,
+        "Top-3 accuracy": f"{evaluation.top3_accuracy:.1%}",
+        "Macro F1": f"{evaluation.macro_f1:.1%}",
+        "Log loss": f"{evaluation.log_loss:.3f}",
+        "Calibration error": f"{evaluation.calibration_error:.1%}",
+    }
+
+
+def score_caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
+    """What a reader must know so as not to take the scores for more than they are."""
+    caveats = []
+    if evaluation.scored_on == "validation":
+        caveats.append(
+            "Nothing was held out. These figures come from the validation cases, which also "
+            "guided training, so they may flatter the model."
+        )
+    if evaluation.scored_on == "training":
+        caveats.append("These figures come from cases that the model was trained on.")
+    if record.options.refit and evaluation.scored_on != "log":
+        caveats.append(
+            "The scores are those of the first fit. The run predicts with a second fit on all "
+            "cases (--refit), which leaves none to score it on."
+        )
+    return caveats
