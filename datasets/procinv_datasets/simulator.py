@@ -63,7 +63,7 @@ class _Order:
     """Whether its invoice will not match. No attribute causes this."""
 
 
-def simulate_purchasing(cases: int = 3000, seed: int = 0) -> EventLog:
+def simulate_purchasing(cases: int = 4000, seed: int = 0) -> EventLog:
     """Two years of closed purchase orders, in order of start, with the `PLANTED` attributes."""
     if cases < 1:
         raise ProcinvError(f"Cannot simulate {cases} cases. Ask for 1 or more.")
