@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from procinv.reporting import background
 from procinv.reporting.answer import Answer
 from procinv.reporting.report import Report
-from procinv.reporting.rows import AttributeRow, evidence_order
-from procinv.reporting.wording import MISSING, listed, points, signed
+from procinv.reporting.rows import AttributeRow, notable_rows
+from procinv.reporting.wording import MISSING, listed, points, quoted, signed
 from procinv_cli import terminal
 
 _COLOURS = {
@@ -45,15 +45,14 @@ def show_steps(answer: Answer) -> None:
 
 def show_evidence(rows: Sequence[AttributeRow]) -> None:
     """The reason for each verdict that calls for one."""
-    notable, _ = evidence_order(rows)
-    for row in notable:
+    for row in notable_rows(rows):
         terminal.say()
         level = " (of events)" if row.level == "event" else ""
         terminal.say(terminal.styled(row.name, "bold"), f"{level}: ", _verdict(row))
         terminal.item(" ", row.reason)
         for warning in row.warnings:
             terminal.item(" ", terminal.styled(f"Warning: {warning}", "yellow"))
-        copies = [f"It says much the same as {listed(row.near_copies)}."] if row.near_copies else []
+        copies = [f"It says much the same as {quoted(row.near_copies)}."] if row.near_copies else []
         for remark in (*row.remarks, *copies):
             terminal.item(" ", terminal.styled(remark, "dim"))
 

@@ -6,11 +6,8 @@ from procinv_cli import terminal
 from procinv_cli.scores import show_accuracy
 
 if TYPE_CHECKING:
-    from procinv.api import Run
-
     from procinv.preparation.prepared import DataSummary
-
-REPORT_FILE = "report.html"
+    from procinv.run import Run
 
 
 def show_data(data: "DataSummary") -> None:
@@ -26,6 +23,7 @@ def show_data(data: "DataSummary") -> None:
 def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None:
     """The scores, the answer in short, and where the run and its report are."""
     from procinv.runs import summary
+    from procinv.runs.folders import REPORT_FILE
 
     record = run.record
     terminal.warn(*record.data.warnings, *record.warnings)
@@ -49,6 +47,9 @@ def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None
 
 
 def outcome_document(run: "Run", *, with_report: bool = True) -> dict[str, Any]:
+    from procinv.runs.folders import REPORT_FILE
+    from procinv.runs.summary import data_document
+
     record = run.record
     document = {
         "run": run.name,
@@ -56,7 +57,7 @@ def outcome_document(run: "Run", *, with_report: bool = True) -> dict[str, Any]:
         "report": run.path / REPORT_FILE if with_report else None,
         "evaluation": record.evaluation,
         "options": record.options,
-        "data": record.data,
+        "data": data_document(record.data),
         "warnings": list(dict.fromkeys([*record.data.warnings, *record.warnings])),
     }
     return document | run.report().to_dict() if with_report else document

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.rows import MISLEADING, VERDICTS, AttributeRow
-from procinv.reporting.wording import counted, listed
+from procinv.reporting.wording import counted, listed, quoted
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS
 from procinv.verdicts import Verdict
@@ -56,6 +56,7 @@ _SUPPRESSED = (
     "Suppressed by the mask",
     "The network leaned on it, so EASP shut it out. That alone does not make it spurious.",
 )
+_MOST_IN_HEADLINE = 3
 
 
 def answer_of(
@@ -75,18 +76,21 @@ def _headline(rows: Sequence[AttributeRow]) -> str:
     if not _named(rows, *VERDICTS):
         return "The attributes were not audited, so none has a verdict."
     spurious, leaks = _named(rows, "spurious"), _named(rows, "leak")
+    opening = "No attribute was shown to be spurious"
     if spurious:
         verb = "is" if len(spurious) == 1 else "are"
-        first = f"{len(spurious)} of {counted(len(rows), 'attribute')} {verb} spurious"
-        first += f": {listed(spurious, 3)}."
-    else:
-        first = "No attribute was shown to be spurious."
+        share = f"{len(spurious)} of {counted(len(rows), 'attribute')}"
+        opening = f"{share} {verb} spurious{_if_few(spurious)}"
     if leaks:
-        verb = "leaks" if len(leaks) == 1 else "leak"
-        return f"{first} {counted(len(leaks), 'attribute')} {verb} the outcome: {listed(leaks, 3)}."
+        joint, verb = "and" if spurious else "but", "leaks" if len(leaks) == 1 else "leak"
+        return f"{opening}, {joint} {len(leaks)} {verb} the outcome{_if_few(leaks)}."
     if not spurious and (unsure := _named(rows, "inconclusive")):
-        return f"{first} For {len(unsure)} of the {len(rows)}, the data cannot tell."
-    return first
+        return f"{opening}, but for {len(unsure)} of the {len(rows)} the data cannot tell."
+    return f"{opening}."
+
+
+def _if_few(names: Sequence[str]) -> str:
+    return f" ({listed(names)})" if len(names) <= _MOST_IN_HEADLINE else ""
 
 
 def _groups(
@@ -115,7 +119,7 @@ def _steps(
     if spurious := _named(rows, "spurious"):
         steps.append(
             Step(
-                f"Ask what happened when the effect of {listed(spurious)} changed. A new rule, "
+                f"Ask what happened when the effect of {quoted(spurious)} changed. A new rule, "
                 "system or team is enough to cause it: the finding concerns prediction, and does "
                 "not say that anything is wrong with the process."
             )
@@ -123,18 +127,18 @@ def _steps(
     if leaks := _named(rows, "leak"):
         steps.append(
             Step(
-                f"Keep {listed(leaks)} out of any model or dashboard for running cases. If a value "
+                f"Keep {quoted(leaks)} out of any model or dashboard for running cases. If a value "
                 "is in fact known from some activity on, prepare with --known-after ATTR=ACTIVITY."
             )
         )
     if doubted := [row.name for row in rows if row.warnings and row.verdict not in MISLEADING]:
         steps.append(
-            Step(f"Check the warning on {listed(doubted)} with someone who knows the data.")
+            Step(f"Check the warning on {quoted(doubted)} with someone who knows the data.")
         )
     if trusted := [r.name for r in rows if r.used and r.verdict in ("stable", "inconclusive")]:
         steps.append(
             Step(
-                f"The model reads {listed(trusted)}. What held so far can still turn, so check it "
+                f"The model reads {quoted(trusted)}. What held so far can still turn, so check it "
                 "against newer data from time to time.",
                 "procinv monitor NEWER_FILE",
             )
@@ -146,15 +150,15 @@ def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
     misleading = [row for row in rows if row.verdict in MISLEADING]
     steps = []
     if trusted := [row.name for row in misleading if row.used]:
-        advice = f"This model still reads {listed(trusted)}. Train again before relying on it."
+        advice = f"This model still reads {quoted(trusted)}. Train again before relying on it."
         steps.append(Step(advice, _retraining(record, trusted)))
     elif misleading:
-        names = listed([row.name for row in misleading])
+        names = quoted([row.name for row in misleading])
         steps.append(Step(f"This model already does without {names}."))
     lost = [row.name for row in rows if row.suppressed and row.verdict == "stable"]
     if lost and record.masks and record.masks.learned:
         advice = (
-            f"The mask also suppressed {listed(lost)}, which held steady. Unless you distrust "
+            f"The mask also suppressed {quoted(lost)}, which held steady. Unless you distrust "
             "every attribute, let the audit set the masks."
         )
         steps.append(Step(advice, _retraining(record, [])))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from procinv.preparation.prepared import DataSummary
-from procinv.reporting.rows import SUPPRESSED_BELOW, AttributeRow
+from procinv.reporting.rows import AttributeRow
 from procinv.reporting.wording import counted, listed
-from procinv.runs.record import RunRecord
-from procinv.runs.summary import METHODS, UNITS, examples_sentence
+from procinv.runs.record import SUPPRESSED_BELOW, RunRecord
+from procinv.runs.summary import METHODS, UNITS, examples_sentence, was_refitted
 from procinv.verdicts import Audit
 
 
@@ -48,7 +48,7 @@ def worth_note(rows: Sequence[AttributeRow], record: RunRecord) -> str | None:
     scored = record.evaluation.scored_on
     sentences = [f"Worth is what an attribute adds to {scored} accuracy, in percentage points."]
     if "model" in sources:
-        model = "the first fit" if record.options.refit else "the model"
+        model = "the first fit" if was_refitted(record) else "the model"
         sentences.append(f"Marked “model”, it is what {model} loses when the attribute is hidden.")
     if "audit" in sources:
         sentences.append(

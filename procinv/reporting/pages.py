@@ -29,7 +29,7 @@ def _environment() -> "Environment":
         points=wording.points,
         signed=wording.signed,
         counted=wording.counted,
-        listed=wording.listed,
+        quoted=wording.quoted,
         count="{:,}".format,
     )
     return environment

@@ -10,7 +10,7 @@ import pandas as pd
 from procinv.reporting import background, charts
 from procinv.reporting.answer import Answer, answer_of
 from procinv.reporting.pages import render_page
-from procinv.reporting.rows import AttributeRow, evidence_order, run_rows
+from procinv.reporting.rows import AttributeRow, evidence_folds, run_rows
 from procinv.reporting.spreadsheet import to_csv
 from procinv.runs import summary
 from procinv.runs.record import RunRecord
@@ -75,7 +75,7 @@ class Report:
             "masks_learned": record.masks.learned if record.masks else None,
             "evaluation": record.evaluation,
             "options": record.options,
-            "data": record.data,
+            "data": summary.data_document(record.data),
             "notes": self.notes,
             "warnings": self.warnings,
         }
@@ -92,7 +92,7 @@ class Report:
             background=background,
             charts=charts,
             summary=summary,
-            evidence_order=evidence_order,
+            evidence_folds=evidence_folds,
         )
 
     def _repr_html_(self) -> str:

@@ -1,12 +1,14 @@
 """A row for each attribute: the audit's verdict beside what the model did with it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from procinv.log import Attribute, Level
-from procinv.runs.record import RunRecord
+from procinv.reporting.wording import counted
+from procinv.runs.record import SUPPRESSED_BELOW, RunRecord
+from procinv.runs.summary import was_refitted
 from procinv.verdicts import Audit, Evidence, Finding, Verdict
 
 VERDICTS: tuple[Verdict, ...] = (
@@ -19,8 +21,7 @@ VERDICTS: tuple[Verdict, ...] = (
 )
 """In the order in which a reader needs them."""
 MISLEADING: tuple[Verdict, ...] = ("spurious", "leak", "identifier")
-SUPPRESSED_BELOW = 0.05
-"""The gate under which an attribute counts as suppressed."""
+_MOST_IN_VIEW = 10
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,27 @@ def run_rows(record: RunRecord, audit: Audit | None) -> tuple[AttributeRow, ...]
     )
 
 
-def evidence_order(rows: Iterable[AttributeRow]) -> tuple[list[AttributeRow], list[AttributeRow]]:
-    """The rows that a reader should look at, and the rest; both gravest first."""
-    notable: list[AttributeRow] = []
-    quiet: list[AttributeRow] = []
-    for row in sorted(rows, key=_gravity):
-        is_quiet = row.verdict in ("uninformative", None) and not row.warnings
-        (quiet if is_quiet else notable).append(row)
-    return notable, quiet
+def notable_rows(rows: Iterable[AttributeRow]) -> list[AttributeRow]:
+    """The rows whose evidence a reader should see, gravest first."""
+    return [
+        row
+        for row in sorted(rows, key=_gravity)
+        if row.warnings or row.verdict not in ("uninformative", None)
+    ]
+
+
+def evidence_folds(rows: Sequence[AttributeRow]) -> dict[str, list[AttributeRow]]:
+    """The rows under the title of the fold that holds them; those in plain view under ""."""
+    notable = notable_rows(rows)
+    calm = [row for row in notable if not row.warnings and row.verdict not in MISLEADING]
+    more = calm[_MOST_IN_VIEW:]
+    quiet = [row for row in rows if row not in notable]
+    folds = {
+        "": [row for row in notable if row not in more],
+        f"{counted(len(more), 'more attribute')} with no sign of change": more,
+        f"{counted(len(quiet), 'attribute')} with nothing to report": quiet,
+    }
+    return {title: members for title, members in folds.items() if members}
 
 
 def _gravity(row: AttributeRow) -> tuple[int, bool, float, str]:
@@ -132,7 +146,7 @@ def _sigmoid(value: float) -> float:
 def _scope_remark(row: AttributeRow, record: RunRecord) -> str | None:
     if row.training_verdict in (None, row.verdict):
         return None
-    fit = "the first fit, which was scored," if record.options.refit else "training"
+    fit = "the first fit, which was scored," if was_refitted(record) else "training"
     return (
         f"On the training cases alone its verdict was “{row.training_verdict}”, and {fit} went by "
         f"that; the whole log makes it “{row.verdict}”."
@@ -148,11 +162,9 @@ def _mask_remark(row: AttributeRow, record: RunRecord) -> str | None:
         return None
     if record.masks.learned:
         return _learned_mask_remark(row)
-    deciding = row.verdict if record.options.refit else row.training_verdict or row.verdict
+    deciding = row.verdict if was_refitted(record) else row.training_verdict or row.verdict
     if not row.suppressed and deciding in ("spurious", "uninformative"):
         return "Its mask is open all the same: the model did better with it on validation cases."
-    if row.suppressed and deciding in ("stable", "inconclusive"):
-        return "It is masked all the same: the model did better without it on validation cases."
     return None
 
 

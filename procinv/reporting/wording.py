@@ -31,3 +31,8 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     """As "a, b and c", or "a, b and 7 more" beyond `most` names."""
     shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(names: Sequence[str]) -> str:
+    """`listed`, in quotes, for names that stand inside a sentence."""
+    return listed([f"'{name}'" for name in names])

@@ -1,6 +1,9 @@
 """Sentences that say what a run is and how well it did, for the terminal and the report alike."""
 
+from typing import Any
+
 from procinv.options import DataKind, MethodName, TrainOptions
+from procinv.preparation.prepared import DataSummary
 from procinv.runs.record import Evaluation, RunRecord
 
 METHODS: dict[MethodName, str] = {
@@ -32,6 +35,16 @@ def examples_sentence(options: TrainOptions, kind: DataKind) -> str:
         f"The model reads a case's last {events} (--prefix {options.prefix}), and {examples} "
         f"(--windows {options.windows})."
     )
+
+
+def was_refitted(record: RunRecord) -> bool:
+    """Whether the run predicts with another fit than the one that was scored."""
+    return record.options.refit and record.data.test_cases > 0
+
+
+def data_document(data: DataSummary) -> dict[str, Any]:
+    """The summary for JSON output, less what only procinv itself has a use for."""
+    return {key: value for key, value in vars(data).items() if key != "endings"}
 
 
 def accuracy_label(evaluation: Evaluation) -> str:
@@ -83,7 +96,7 @@ def score_caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
         )
     if evaluation.scored_on == "training":
         caveats.append("These figures come from cases that the model was trained on.")
-    if record.options.refit and evaluation.scored_on != "log":
+    if was_refitted(record) and evaluation.scored_on != "log":
         caveats.append(
             "The scores are those of the first fit. The run predicts with a second fit on all "
             "cases (--refit), which leaves none to score it on."

@@ -24,14 +24,14 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
 
     It needs no file and no network. The log, a purchasing process, is left in the workspace.
     """
-    from procinv.storage import workspace_path
+    from procinv.storage import make_folder, workspace_path
     from procinv_datasets.simulator import PLANTED, simulate_purchasing
     from procinv_datasets.xes import write_xes
 
     log = workspace_path(workspace) / _LOG_FILE
     with terminal.progress() as progress:
         progress("simulating", 0, None)
-        log.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(log.parent)
         write_xes(simulate_purchasing(seed=seed), log)
         run = procinv.analyze(log, dir=workspace, seed=seed, progress=progress)
     if as_json:

@@ -20,12 +20,14 @@ def command(
     log: str | None, run_name: str | None, workspace: str | None, as_json: bool, **options: Any
 ) -> None:
     """Score a run on the held-out cases, or on another log."""
+    from procinv.runs.summary import was_refitted
+
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         evaluation = run.evaluate(log, progress=progress, **options)
     if as_json:
         terminal.print_json(
-            {"run": run.name, "refit": run.record.options.refit, **vars(evaluation)}
+            {"run": run.name, "refit": was_refitted(run.record), **vars(evaluation)}
         )
     else:
         terminal.say(f"Run {run.name}, trained on {run.record.data.source}.")

@@ -6,7 +6,6 @@ import click
 
 import procinv
 from procinv_cli import flags, terminal
-from procinv_cli.outcome import REPORT_FILE
 from procinv_cli.scores import show_accuracy
 
 
@@ -20,6 +19,7 @@ def command(
     run_name: str | None, html: Path | None, csv: Path | None, workspace: str | None, as_json: bool
 ) -> None:
     """Show a run's findings in full, or write them to a file."""
+    from procinv.runs.folders import REPORT_FILE
     from procinv.storage import write_file
     from procinv_cli import findings
 

@@ -1,0 +1,112 @@
+"""Records and audits with chosen values, so that reports are tested without training."""
+
+from dataclasses import replace
+
+from procinv.log import Attribute, Schema
+from procinv.options import PrepareOptions, TrainOptions
+from procinv.preparation.prepared import DataSummary
+from procinv.runs.record import (
+    Baselines,
+    CalibrationBin,
+    Confusion,
+    Evaluation,
+    Masks,
+    PrefixScore,
+    RunRecord,
+)
+from procinv.verdicts import Audit, Effect, Evidence, Finding
+
+VERDICTS = {
+    "amount": "stable",
+    "channel": "spurious",
+    "closed_on": "leak",
+    "number": "identifier",
+    "floor": "uninformative",
+    "region": "inconclusive",
+}
+DATA = DataSummary(
+    source="orders.xes",
+    kind="log",
+    cases=1000,
+    events=8000,
+    labels=9,
+    train_cases=640,
+    validation_cases=160,
+    test_cases=200,
+    open_cases=12,
+    first_time="2023-01-02T08:00:00Z",
+    last_time="2024-06-28T17:00:00Z",
+    split="The latest-starting 20% of cases are held out.",
+)
+EVALUATION = Evaluation(
+    scored_on="held-out",
+    cases=200,
+    examples=1600,
+    accuracy=0.85,
+    accuracy_interval=(0.83, 0.87),
+    top3_accuracy=0.99,
+    macro_f1=0.7,
+    log_loss=0.4,
+    calibration_error=0.02,
+    by_prefix_length=tuple(PrefixScore(n, 200, 0.7 + n / 40, 0.6 + n / 40) for n in range(1, 9)),
+    baselines=Baselines(majority=0.2, ngram=0.8),
+    confusions=(Confusion("Block", "Pay", 90),),
+    calibration=(CalibrationBin(0.55, 0.5, 400), CalibrationBin(0.97, 0.96, 1200)),
+)
+
+
+def finding(name, verdict):
+    effects = tuple(
+        Effect(period, 250, effect, effect - 0.05, effect + 0.05, held_out=period == "2024 Q2")
+        for period, effect in {"2023 Q1": 0.31, "2023 Q3": 0.2, "2024 Q2": -0.12}.items()
+    )
+    evidence = Evidence(1000, "Check", f"{name} = web", "Pay", effects, held_out_gain=0.004)
+    return Finding(name, "case", verdict, f"The reason for {name}.", evidence)
+
+
+def audit_of(verdicts=VERDICTS, scope="all"):
+    return Audit(scope, tuple(finding(name, verdict) for name, verdict in verdicts.items()))
+
+
+def record_of(verdicts=VERDICTS, **changes):
+    """A run of `erm` that reads every attribute, unless `changes` say otherwise."""
+    record = RunRecord(
+        created="2025-03-01T10:00:00.000000+00:00",
+        procinv_version="0.1.0",
+        options=TrainOptions(method="erm"),
+        settings={},
+        schema=Schema(),
+        preparation=PrepareOptions(),
+        data=DATA,
+        data_fingerprint="0",
+        attributes=tuple(Attribute(name, "case", "category") for name in verdicts),
+        relies_on=tuple(verdicts),
+        evaluation=EVALUATION,
+        steps=400,
+        seconds=3.0,
+    )
+    return replace(record, **changes)
+
+
+def easp_record(masks, **changes):
+    history = {name: (-1.0, mask / 2, mask) for name, mask in masks.items()}
+    return record_of(
+        masks,
+        options=TrainOptions(method="easp", prefix=7),
+        masks=Masks(True, 0.1, masks, (0, 200, 400), (-1.0, 0.2, 0.1), history),
+        relies_on=tuple(name for name, mask in masks.items() if mask > -2.94),
+        **changes,
+    )
+
+
+def audited_record(training_verdicts, **changes):
+    """A run of `easp-audit` whose masks follow `training_verdicts`."""
+    kept = [name for name, v in training_verdicts.items() if v in ("stable", "inconclusive")]
+    masks = {name: 20.0 if name in kept else -20.0 for name in training_verdicts}
+    values = {
+        "options": TrainOptions(),
+        "masks": Masks(False, 20.0, masks),
+        "relies_on": tuple(kept),
+        "training_audit": audit_of(training_verdicts, "training"),
+    }
+    return record_of(training_verdicts, **values | changes)

@@ -1,0 +1,100 @@
+import shutil
+from dataclasses import replace
+from itertools import cycle
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from made_up_runs import DATA, EVALUATION, VERDICTS, audit_of, easp_record
+from procinv.reporting.report import build_report
+from procinv.runs.record import Confusion
+from procinv.verdicts import Audit, Effect, Evidence, Finding
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium on PATH")
+
+MARKUP = (
+    '</title></style></svg>"><img src=x onerror="document.title=1"><script>1</script>{{7*7}}&lt;'
+)
+PHONE = {"width": 360, "height": 740}
+A4_LESS_MARGINS = {"width": 688, "height": 1017}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens HTML from a file; the page may ask for nothing else, and must raise no error."""
+    context = browser.new_context(offline=True)
+    file = tmp_path / "report.html"
+    requests, complaints = [], []
+
+    def open_page(html):
+        file.write_text(html, encoding="utf-8")
+        page = context.new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(file.as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert (requests, complaints) == ([file.as_uri()], [])
+
+
+def wide_report():
+    names = [f"{'a_long_name_without_spaces_' * (n % 4)}{n}" for n in range(150)]
+    verdicts = dict(zip(names, cycle(VERDICTS.values())))
+    masks = {name: -n / 7 for n, name in enumerate(names)}
+    return build_report("run", easp_record(masks), audit_of(verdicts))
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def test_markup_in_names_and_values_stays_text(opened):
+    effects = (Effect(MARKUP, 9, 0.3, 0.2, 0.4),)
+    evidence = Evidence(9, MARKUP, MARKUP, MARKUP, effects)
+    finding = Finding(MARKUP, "case", "spurious", MARKUP, evidence, (MARKUP,), (MARKUP,))
+    record = easp_record(
+        {MARKUP: -1.0},
+        data=replace(DATA, source=MARKUP, split=MARKUP, notes=(MARKUP,), warnings=(MARKUP,)),
+        evaluation=replace(EVALUATION, confusions=(Confusion(MARKUP, MARKUP, 1),), notes=(MARKUP,)),
+    )
+    page = opened(build_report(MARKUP, record, Audit("all", (finding,), (MARKUP,))).to_html())
+    assert page.locator("img, script, [onerror]").count() == 0
+    assert MARKUP in page.title()
+    for place in (".names a", ".card .name", ".effects tbody th", ".ranking a", ".series-0:is(li)"):
+        assert page.locator(place).first.text_content() == MARKUP
+
+
+def test_the_answer_is_on_the_first_screen_and_leads_to_its_evidence(opened):
+    page = opened(wide_report().to_html())
+    assert "25 of 150 attributes are spurious" in page.locator(".headline").inner_text()
+    assert page.locator("#spurious h2").bounding_box()["y"] < page.viewport_size["height"]
+    link = page.locator("#uninformative a").first
+    link.click()
+    assert page.locator(":target .name").inner_text() == link.inner_text()
+    assert page.locator(":target svg rect").first.is_visible()
+
+
+def test_150_attributes_fit_a_phone_and_a_printed_page(opened):
+    page = opened(wide_report().to_html())
+    page.set_viewport_size(PHONE)
+    assert not overflows(page)
+    page.emulate_media(media="print")
+    page.set_viewport_size(A4_LESS_MARGINS)
+    assert not overflows(page)
+    assert page.locator(".ranking tbody tr:visible").count() == 150
+
+
+def test_a_report_displays_itself_in_a_notebook_without_restyling_it(opened):
+    report = build_report("run", easp_record({"channel": -9.0}), audit_of({"channel": "spurious"}))
+    page = opened(f"<meta charset=utf-8><body>{report._repr_html_()}")
+    assert page.frame_locator("iframe").locator(".headline").inner_text() == report.answer.headline
+    assert page.locator("style").count() == 0

@@ -1,0 +1,185 @@
+import json
+import math
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from made_up_runs import (
+    DATA,
+    EVALUATION,
+    VERDICTS,
+    audit_of,
+    audited_record,
+    easp_record,
+    record_of,
+)
+from procinv.options import TrainOptions
+from procinv.reporting import charts
+from procinv.reporting.report import build_report
+from procinv.runs.record import Baselines, Reliance
+from procinv.runs.summary import standing_sentence
+from procinv.verdicts import Effect
+
+MASKS = {
+    "amount": -9.6,
+    "channel": -12.0,
+    "closed_on": -1.0,
+    "number": -2.95,
+    "floor": -2.94,
+    "region": -900.0,
+}
+
+
+def rows_of(report):
+    return {row["name"]: row for row in report.to_dict()["attributes"]}
+
+
+def test_attributes_are_ranked_by_mask_and_suppressed_under_a_gate_of_five_percent():
+    report = build_report("run", easp_record(MASKS), audit_of())
+    rows = rows_of(report)
+    assert list(rows) == ["region", "channel", "amount", "number", "floor", "closed_on"]
+    assert [row["rank"] for row in rows.values()] == [1, 2, 3, 4, 5, 6]
+    assert report.suppressed == ["region", "channel", "amount", "number"]
+    assert rows["closed_on"]["gate"] == pytest.approx(1 / (1 + math.e))
+    assert report.spurious == ["channel"]
+
+
+def test_easp_opens_with_both_lists_even_when_nothing_changed():
+    report = build_report("run", easp_record(MASKS), audit_of(dict.fromkeys(MASKS, "stable")))
+    suppressed, changing, *_ = report.answer.groups
+    assert (suppressed.key, len(suppressed.names)) == ("suppressed", 4)
+    assert (changing.key, changing.names) == ("spurious", ())
+    assert report.answer.headline == "No attribute was shown to be spurious."
+
+
+def test_a_mask_that_disagrees_with_the_verdict_is_explained():
+    rows = rows_of(build_report("run", easp_record(MASKS), audit_of()))
+    assert "leaned on it" in rows["amount"]["remarks"][0]
+    assert "left it open" in rows["closed_on"]["remarks"][0]
+    assert rows["channel"]["remarks"] == []
+
+
+def test_a_method_without_masks_has_nulls_and_the_gravest_verdict_first():
+    report = build_report("run", record_of(), audit_of())
+    rows = rows_of(report)
+    assert list(rows)[:3] == ["channel", "closed_on", "number"]
+    assert {row[k] for row in rows.values() for k in ("rank", "mask", "gate", "suppressed")} == {
+        None
+    }
+    assert report.attributes["rank"].isna().all()
+    assert report.answer.headline == (
+        "1 of 6 attributes is spurious (channel), and 1 leaks the outcome (closed_on)."
+    )
+
+
+def test_masks_set_by_the_audit_are_not_passed_off_as_learned():
+    report = build_report("run", audited_record(VERDICTS), audit_of())
+    assert report.to_dict()["masks_learned"] is False
+    assert report.rows[0].name == "channel"
+    page = report.to_html()
+    assert "not learned" in page
+    assert "Masks over training" not in page
+    assert "without 'channel', 'closed_on' and 'number'" in report.answer.steps[0].advice
+
+
+def test_an_attribute_that_turned_after_training_is_shown_as_still_read():
+    report = build_report("run", audited_record(VERDICTS | {"channel": "stable"}), audit_of())
+    row = rows_of(report)["channel"]
+    assert (row["verdict"], row["training_verdict"], row["used"]) == ("spurious", "stable", True)
+    assert "training cases alone" in row["remarks"][0]
+    assert "still reads 'channel'" in report.answer.steps[0].advice
+    assert "in training: stable" in report.to_html()
+
+
+def test_the_advised_command_survives_the_shell():
+    verdicts = {"it's $(odd); really": "spurious"}
+    record = record_of(verdicts, options=TrainOptions(method="erm", prefix=3))
+    words = shlex.split(build_report("run", record, audit_of(verdicts)).answer.steps[0].command)
+    assert words[-4:] == ["--prefix", "3", "--drop", "it's $(odd); really"]
+
+
+def test_worth_comes_from_the_model_where_it_reads_the_attribute():
+    record = audited_record(VERDICTS, reliance={"amount": Reliance(0.03, (0.02, 0.04))})
+    rows = rows_of(build_report("run", record, audit_of()))
+    assert (rows["amount"]["worth"], rows["amount"]["worth_source"]) == (0.03, "model")
+    assert (rows["channel"]["worth"], rows["channel"]["worth_source"]) == (0.004, "audit")
+
+
+def test_refit_and_validation_figures_are_labelled():
+    plain = build_report("run", record_of(), audit_of()).to_html()
+    assert "Held-out accuracy" in plain
+    assert "first fit" not in plain
+    refit = record_of(options=TrainOptions(refit=True))
+    assert "scores are those of the first fit" in build_report("run", refit, audit_of()).to_html()
+    validated = record_of(
+        data=replace(DATA, test_cases=0), evaluation=replace(EVALUATION, scored_on="validation")
+    )
+    page = build_report("run", validated, audit_of()).to_html()
+    assert "Validation accuracy" in page
+    assert "Held-out accuracy" not in page
+
+
+def test_a_run_without_its_data_says_what_is_missing():
+    bare = build_report("run", easp_record(MASKS), None)
+    assert bare.attributes["verdict"].isna().all()
+    assert "no verdicts" in bare.warnings[0]
+    assert "not audited" in bare.answer.headline
+    assert [group.key for group in bare.answer.groups] == ["suppressed"]
+    assert "no verdicts" in bare.to_html()
+    partial = build_report("run", audited_record(VERDICTS), None)
+    assert partial.spurious == ["channel"]
+    assert "training cases only" in partial.warnings[0]
+
+
+def test_a_log_without_attributes_has_a_report():
+    report = build_report("run", easp_record({}), audit_of({}))
+    assert report.attributes.empty
+    assert "no attributes to judge" in report.to_html()
+
+
+def test_a_report_on_texts_speaks_of_texts():
+    scores = replace(EVALUATION, baselines=Baselines(0.5, None), by_prefix_length=())
+    record = record_of(data=replace(DATA, kind="text"), evaluation=scores)
+    page = build_report("run", record, audit_of()).to_html()
+    assert "1,000 texts" in page
+    assert "n-gram" not in page.lower()
+    assert "next activity" not in page
+
+
+def test_the_document_holds_no_nan():
+    record = record_of(evaluation=replace(EVALUATION, log_loss=math.nan))
+    document = build_report("run", record, audit_of()).to_dict()
+    assert json.loads(json.dumps(document, allow_nan=False))["evaluation"]["log_loss"] is None
+
+
+@pytest.mark.parametrize(
+    ("ngram", "sentence"),
+    [
+        (0.8, "The model is 5.0 points above the n-gram baseline."),
+        (0.85, "The model is level with the n-gram baseline."),
+        (0.86, "The model is 1.0 points below the n-gram baseline, which lies within"),
+        (None, "The model is 65.0 points above the majority baseline."),
+    ],
+)
+def test_the_model_is_held_against_the_better_baseline(ngram, sentence):
+    scores = replace(EVALUATION, baselines=Baselines(0.2, ngram))
+    assert standing_sentence(scores).startswith(sentence)
+
+
+def test_effect_bars_start_at_zero_and_skip_what_is_unknown():
+    effects = [
+        Effect("early", 9, 0.29, 0.09, 0.49),
+        Effect("late", 9, -0.29, -0.49, -0.09),
+        Effect("empty", 0, None, None, None),
+    ]
+    chart = charts.effect_chart(effects)
+    assert chart.zero == 50
+    assert [mark.bar for mark in chart.bars] == [(50, 29), (21, 29), None]
+    assert chart.bars[0].interval == (59, 99)
+
+
+def test_a_line_chart_places_points_against_its_ticks():
+    chart = charts.calibration_chart(EVALUATION)
+    assert chart.lines[0].points == [(55, 50), (97, 4)]
+    assert (chart.y_ticks[0], chart.y_ticks[100], chart.x_ticks[100]) == ("100%", "0%", "100%")
