@@ -1,0 +1,166 @@
+"""The tests of whether an attribute helps, and of whether its help changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from procinv.auditing.decisions import Decisions
+from procinv.auditing.effects import Gain, Trial, without_drift
+from procinv.auditing.environments import Division, Setting
+from procinv.auditing.units import FOLDS
+from procinv.log import Floats
+
+_HELP_Z = 2.0
+_HELP_NATS = 5.0
+_HELP_NATS_PER_CASE = 0.001
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Strength:
+    """How the strength of the common effect varies between environments, relative to its mean."""
+
+    p: float = 1.0
+    squares: float = 0.0
+    """The variance of the environments' strengths, as estimated."""
+    noise: float = np.inf
+    """What chance adds to `squares` for each degree of freedom."""
+    freedom: int = 0
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the strengths, beyond chance."""
+        if not self.freedom:
+            return 0.0
+        return float(np.sqrt(max(self.squares - self.freedom * self.noise, 0)))
+
+    def rules_out(self, spread: float) -> bool:
+        """The equivalence test: would so large a spread give strengths this close under 5%?"""
+        if not self.freedom:
+            return False
+        ratios = self.squares / self.noise, self.freedom, spread**2 / self.noise
+        return bool(special.chndtr(*ratios) < 0.05)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    division: Division
+    strength: Strength
+    local: Gain
+    """Won by an effect for each environment, over the common one."""
+
+
+@dataclass(frozen=True)
+class Forward:
+    """An effect learned on earlier periods, against one learned on as many cases of all periods."""
+
+    ahead: Gain
+    control: Gain
+    loss: Gain
+
+
+@dataclass(frozen=True)
+class Measurement:
+    cases: int
+    pooled: Gain
+    comparisons: tuple[Comparison, ...]
+    forward: Forward | None
+
+    def is_real(self, gain: Gain) -> bool:
+        return _is_real(gain, self.cases)
+
+    @property
+    def helps(self) -> bool:
+        return any(map(self.is_real, [self.pooled, *(item.local for item in self.comparisons)]))
+
+
+def measure(trial: Trial, setting: Setting) -> Measurement:
+    decisions, cases = trial.decisions, len(setting.held_out)
+    ratios = trial.pooled_effect()
+    pooled = trial.gain(decisions.gains(decisions.chances, ratios))
+    divisions = [division for division in setting.divisions if len(division) > 1]
+    if not _is_real(pooled, cases):
+        local = (
+            Comparison(division, Strength(), trial.local_gain(decisions.chances, division))
+            for division in divisions
+        )
+        return Measurement(cases, pooled, tuple(local), None)
+    logs = np.log(ratios, dtype=np.float64)
+    logs *= _best_multiplier(decisions, logs)
+    with_effect = decisions.tilt(decisions.chances, np.exp(logs))
+    comparisons = []
+    for division in divisions:
+        chances = without_drift(decisions, with_effect, division)
+        strength = _strength(trial, chances, logs, division)
+        comparisons.append(Comparison(division, strength, trial.local_gain(chances, division)))
+    forward = None if setting.timeline is None else _forward(trial, setting.timeline)
+    return Measurement(cases, pooled, tuple(comparisons), forward)
+
+
+def _is_real(gain: Gain, cases: int) -> bool:
+    return gain.z >= _HELP_Z and gain.total >= max(_HELP_NATS, _HELP_NATS_PER_CASE * cases)
+
+
+def _scores(decisions: Decisions, chances: Floats, logs: Floats) -> tuple[Floats, Floats]:
+    """Per decision, the slope and curvature of the log-likelihood along a multiplier of `logs`."""
+    weighted = chances * logs
+    mean = decisions.sums(weighted)
+    return logs[decisions.chosen] - mean, decisions.sums(weighted * logs) - mean**2
+
+
+def _best_multiplier(decisions: Decisions, logs: Floats) -> float:
+    multiplier = 1.0
+    for _ in range(2):
+        chances = decisions.tilt(decisions.chances, np.exp(multiplier * logs))
+        slope, curvature = _scores(decisions, chances, logs)
+        multiplier += float(np.clip(slope.sum() / (curvature.sum() + _TINY), -0.4, 0.5))
+    return multiplier
+
+
+def _strength(trial: Trial, chances: Floats, logs: Floats, division: Division) -> Strength:
+    """A score test of one multiplier for all environments, with errors clustered by unit."""
+    decisions, count = trial.decisions, len(division)
+    environment = division.of_case[decisions.cases]
+    slots = decisions.branch * count + environment[decisions.owner]
+    weights = chances * (1 - chances)
+    means = np.bincount(slots, weights * logs) / (np.bincount(slots, weights) + _TINY)
+    slope, curvature = _scores(decisions, chances, logs - means[slots])
+    information = np.bincount(environment, curvature, count)
+    telling = information > max(1.0, 0.002 * information.sum())
+    freedom = int(telling.sum()) - 1
+    if freedom < 1:
+        return Strength()
+    slopes = np.bincount(trial.unit * count + environment, slope, trial.units.count * count)
+    slopes, information = slopes.reshape(-1, count)[:, telling], information[telling]
+    total = information.sum()
+    contrasts = slopes - np.outer(slopes.sum(axis=1), information / total)
+    sums, covariance = contrasts.sum(axis=0), contrasts.T @ contrasts
+    chi2 = sums[1:] @ np.linalg.pinv(covariance[1:, 1:], hermitian=True) @ sums[1:]
+    return Strength(
+        p=float(special.chdtrc(freedom, max(chi2, 0))),
+        squares=float(np.sum(sums**2 / information) / total),
+        noise=float(np.sum(np.diag(covariance) / information) / total / freedom) + _TINY,
+        freedom=freedom,
+    )
+
+
+def _forward(trial: Trial, timeline: Division) -> Forward | None:
+    if len(timeline) != FOLDS:  # tied times have merged periods, so the sizes would not match
+        return None
+    decisions = trial.decisions
+    period = timeline.of_case[decisions.cases]
+    by_period = trial.slots(period)
+    counts = trial.counts(decisions.chances, by_period, FOLDS)
+    earlier = (np.maximum(np.cumsum(table, axis=0) - table, 0) for table in counts)
+    ahead = decisions.gains(decisions.chances, trial.ratios(*earlier).ravel()[by_period])
+    # A decision in period t is also scored by a fit on the t folds that follow its own.
+    steps = np.arange(FOLDS)
+    gaps = (steps - steps[:, None] - 1) % FOLDS
+    uses = (gaps < steps[:, None, None]).astype(np.float32)
+    counts = trial.counts(decisions.chances, trial.slots(trial.fold), FOLDS)
+    ratios = trial.ratios(*(np.tensordot(uses, table, 1) for table in counts))
+    control = decisions.gains(
+        decisions.chances, ratios.ravel()[trial.slots(period * FOLDS + trial.fold)]
+    )
+    return Forward(trial.gain(ahead), trial.gain(control), trial.gain(control - ahead))

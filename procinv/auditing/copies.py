@@ -1,0 +1,47 @@
+"""Attributes that say nearly the same as one another."""
+
+from itertools import combinations
+
+import numpy as np
+
+from procinv.auditing.levels import MISSING, Levels
+from procinv.log import Ints
+
+_MOST_ROWS = 5_000
+_FEWEST_ROWS = 50
+_SHARED = 0.9
+_CORRELATED = 0.99
+
+
+def near_copies(levels: dict[str, Levels]) -> dict[str, tuple[str, ...]]:
+    """For each of some attributes of one level, the others that nearly repeat it."""
+    codes = {
+        name: item.codes[:: len(item.codes) // _MOST_ROWS + 1] for name, item in levels.items()
+    }
+    entropy = {name: _entropy(values) for name, values in codes.items()}
+    copies: dict[str, tuple[str, ...]] = dict.fromkeys(levels, ())
+    for first, second in combinations(levels, 2):
+        smaller, larger = sorted((entropy[first], entropy[second]))
+        if len(codes[first]) < _FEWEST_ROWS or smaller <= _SHARED * larger:
+            continue
+        joint = _entropy(codes[first] * len(levels[second]) + codes[second])
+        numbers = levels[first].ranks is not None and levels[second].ranks is not None
+        if smaller + larger - joint >= _SHARED * larger or (
+            numbers and _move_together(codes[first], codes[second])
+        ):
+            copies[first] += (second,)
+            copies[second] += (first,)
+    return copies
+
+
+def _entropy(codes: Ints) -> float:
+    counts = np.bincount(codes)
+    shares = counts[counts > 0] / len(codes)
+    return float(-shares @ np.log(shares))
+
+
+def _move_together(first: Ints, second: Ints) -> bool:
+    both = (first != MISSING) & (second != MISSING)
+    if both.mean() < 0.5 or not (np.ptp(first[both]) and np.ptp(second[both])):
+        return False
+    return bool(abs(np.corrcoef(first[both], second[both])[0, 1]) >= _CORRELATED)

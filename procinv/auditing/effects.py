@@ -1,0 +1,127 @@
+"""An attribute's effect on the decisions, as ratios of observed to expected counts.
+
+Counts add up over folds and environments, so every fit that the audit needs is a sum over one
+table, and none takes an optimiser.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from procinv.auditing.decisions import Decisions
+from procinv.auditing.environments import Division
+from procinv.auditing.levels import Levels
+from procinv.auditing.units import FOLDS, Units
+from procinv.log import Floats, Ints
+
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Gain:
+    """Log-likelihood won on decisions that the fit did not see, in nats."""
+
+    total: float = 0.0
+    error: float = 0.0
+
+    @property
+    def z(self) -> float:
+        return self.total / self.error if self.error > _TINY else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One attribute set against the decisions."""
+
+    decisions: Decisions
+    units: Units
+    levels: Levels
+    level: Ints
+    """Per decision."""
+
+    @cached_property
+    def cell(self) -> Ints:
+        """Per option, its place in a table of branches by levels."""
+        return self.decisions.branch * len(self.levels) + self.level[self.decisions.owner]
+
+    @cached_property
+    def unit(self) -> Ints:
+        return self.units.of_case[self.decisions.cases]
+
+    @cached_property
+    def fold(self) -> Ints:
+        return self.unit % FOLDS
+
+    def slots(self, sheet: Ints) -> Ints:
+        """Per option, its place in a stack of tables, given each decision's sheet."""
+        size = self.decisions.branch_count * len(self.levels)
+        return (sheet * size)[self.decisions.owner] + self.cell
+
+    def counts(self, chances: Floats, slots: Ints, *sheets: int) -> tuple[Floats, Floats]:
+        """Observed and expected counts, each of shape `sheets` by branches by levels."""
+        shape = (*sheets, self.decisions.branch_count, len(self.levels))
+        size = int(np.prod(shape))
+        observed = np.bincount(slots[self.decisions.chosen], minlength=size)
+        expected = np.bincount(slots, chances, size)
+        return (
+            observed.astype(np.float32).reshape(shape),
+            expected.astype(np.float32).reshape(shape),
+        )
+
+    def ratios(self, observed: Floats, expected: Floats, *, pool: int | None = None) -> Floats:
+        """The effect in these counts. What all levels of a branch share is not the attribute's."""
+        level_free = observed.sum(-1, keepdims=True) / (expected.sum(-1, keepdims=True) + _TINY)
+        return shrunk_ratios(observed, expected * level_free, self.levels.kernel, pool)
+
+    def gain(self, gains: Floats) -> Gain:
+        by_unit = np.bincount(self.unit, gains, self.units.count)
+        return Gain(float(by_unit.sum()), float(by_unit.std() * np.sqrt(len(by_unit))))
+
+    def pooled_effect(self) -> Floats:
+        """Per option, the ratio that the other folds give it, over all environments."""
+        slots = self.slots(self.fold)
+        counts = self.counts(self.decisions.chances, slots, FOLDS)
+        return self.ratios(*map(_other_folds, counts)).ravel()[slots]
+
+    def local_gain(self, chances: Floats, division: Division) -> Gain:
+        """What an effect for each environment wins over the best effect common to them all."""
+        slots = self.slots(self.fold * len(division) + division.of_case[self.decisions.cases])
+        observed, expected = map(_other_folds, self.counts(chances, slots, FOLDS, len(division)))
+        expected *= (observed.sum(1, keepdims=True) + 1) / (expected.sum(1, keepdims=True) + 1)
+        ratios = self.ratios(observed, expected, pool=1).ravel()[slots]
+        return self.gain(self.decisions.gains(chances, ratios))
+
+
+def shrunk_ratios(
+    observed: Floats, expected: Floats, kernel: Floats | None = None, pool: int | None = None
+) -> Floats:
+    """Observed over expected, drawn towards 1 by as much as chance explains along the last axis.
+
+    This is the posterior mean under a gamma prior whose spread is estimated from the counts, over
+    the axis `pool` as well if one is given.
+    """
+    noise = expected
+    if kernel is not None:
+        kernel = kernel.astype(observed.dtype)
+        observed, expected, noise = observed @ kernel, expected @ kernel, expected @ kernel**2
+    axes = (-1,) if pool is None else (pool, -1)
+    excess = (((observed - expected) ** 2 - noise) / (expected + 1)).sum(axes, keepdims=True)
+    scale = (expected**2 / (expected + 1)).sum(axes, keepdims=True)
+    prior = np.maximum((scale + _TINY) / np.maximum(excess, _TINY * (scale + _TINY)), 1)
+    return np.asarray((observed + prior) / (expected + prior))
+
+
+def without_drift(decisions: Decisions, chances: Floats, division: Division) -> Floats:
+    """`chances` matched to each environment, so that no attribute is blamed for the process."""
+    slots = decisions.branch * len(division) + division.of_case[decisions.cases][decisions.owner]
+    size = decisions.branch_count * len(division)
+    observed = np.bincount(slots[decisions.chosen], minlength=size).reshape(-1, len(division))
+    for _ in range(2):
+        expected = np.bincount(slots, chances, size).reshape(observed.shape)
+        chances = decisions.tilt(chances, ((observed + 1) / (expected + 1)).ravel()[slots])
+    return chances
+
+
+def _other_folds(counts: Floats) -> Floats:
+    return np.maximum(counts.sum(axis=0) - counts, 0)

@@ -1,0 +1,151 @@
+"""The ways in which cases are divided into environments, between which effects are compared."""
+
+import calendar
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from procinv.examples import Examples
+from procinv.log import EventLog, Flags, Ints, Times
+
+Basis = Literal["named", "periods", "held-out", "seasons", "short periods"]
+
+_PERIODS = 5
+_SHORT_PERIODS = 15
+_MOST_NAMED = 12
+_SEASONS_FROM = np.timedelta64(600, "D")
+_LABEL_FORMATS = ("%b %Y", "%d %b %Y", "%d %b %Y %H:%M", "%d %b %Y %H:%M:%S.%f")
+
+
+@dataclass(frozen=True)
+class Environment:
+    label: str
+    phrase: str
+    """How a sentence refers to it: "in ..." or "for ..."."""
+    held_out: bool = False
+    begins: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    basis: Basis
+    environments: tuple[Environment, ...]
+    of_case: Ints
+
+    def __len__(self) -> int:
+        return len(self.environments)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """All that the audit knows of where and when the cases happened."""
+
+    divisions: tuple[Division, ...]
+    """The first is the one that evidence is shown for, unless another holds the change."""
+    timeline: Division | None
+    """Equal periods over all cases, for the forward check. None without times."""
+    held_out: Flags
+    can_show_change: bool
+    """False where the only division is a random one, across which nothing can change."""
+    span: str
+    """What a steady effect held across, to end a sentence."""
+
+
+def setting_of(examples: Examples, held_out: Flags, *, given_apart: bool) -> Setting:
+    """`given_apart`: the held-out cases came from a source of their own, not from a draw."""
+    starts = _starts(examples.log)
+    divisions, spans = [], []
+    timeline = None
+    if examples.environments is not None:
+        named = _named(examples.environments, held_out)
+        if sum(not item.held_out for item in named.environments) > 1:
+            divisions.append(named)
+            spans.append("across the environments")
+    if starts is not None:
+        timeline = _periods("periods", starts, _PERIODS)
+        divisions.append(_periods_and_held_out(starts, held_out))
+        if starts.max() - starts.min() >= _SEASONS_FROM:
+            divisions.append(_seasons(starts))
+        divisions.append(_periods("short periods", starts, _SHORT_PERIODS))
+        first, last = (f"{pd.Timestamp(time):%d %b %Y}" for time in (starts.min(), starts.max()))
+        spans.append(f"between {first} and {last}" if first != last else f"during {first}")
+    elif not divisions:
+        rest = Environment("training cases", "in the training cases")
+        whole = Division("held-out", (rest,), np.zeros(len(held_out), dtype=np.int64))
+        divisions.append(_with_held_out(whole, held_out))
+        if given_apart and len(divisions[0]) > 1:
+            spans.append("between the training and the held-out cases")
+    return Setting(tuple(divisions), timeline, held_out, bool(spans), " or ".join(spans))
+
+
+def _starts(log: EventLog) -> Times | None:
+    """Start times that put the cases in an order. A case without one follows its neighbour."""
+    if log.start_times is None or np.isnat(log.start_times).mean() > 0.5:
+        return None
+    starts = pd.Series(log.start_times).ffill().bfill().to_numpy()
+    return starts if starts.min() < starts.max() else None
+
+
+def _periods(basis: Basis, starts: Times, count: int, among: Flags | None = None) -> Division:
+    """Periods that hold equally many of the cases `among`. Equal times stay together."""
+    ordered = np.sort(starts if among is None else starts[among])
+    firsts = np.unique(ordered[np.arange(count) * len(ordered) // count])
+    lasts = np.append(ordered[np.searchsorted(ordered, firsts[1:]) - 1], ordered[-1])
+    of_case = np.maximum(np.searchsorted(firsts, starts, side="right") - 1, 0)
+    return Division(basis, _dated(firsts, lasts), of_case)
+
+
+def _periods_and_held_out(starts: Times, held_out: Flags) -> Division:
+    if held_out.all() or not held_out.any():
+        return _periods("periods", starts, _PERIODS)
+    periods = _periods("periods", starts, _PERIODS - 1, ~held_out)
+    if np.quantile(starts[held_out], 0.05) < np.quantile(starts[~held_out], 0.9):
+        return _with_held_out(periods, held_out)
+    of_case = np.where(held_out, len(periods), periods.of_case)
+    spans = pd.Series(starts).groupby(of_case)
+    *earlier, latest = _dated(spans.min().to_numpy(), spans.max().to_numpy())
+    latest = Environment(latest.label, f"{latest.phrase} (held out)", True, latest.begins)
+    return Division("periods", (*earlier, latest), of_case)
+
+
+def _dated(firsts: Times, lasts: Times) -> tuple[Environment, ...]:
+    """Periods named by their dates, as coarsely as tells them apart."""
+    for pattern in _LABEL_FORMATS:
+        begins, ends = (pd.DatetimeIndex(times).strftime(pattern) for times in (firsts, lasts))
+        if begins.is_unique and ends.is_unique:
+            break
+    return tuple(
+        Environment(begin, f"in {begin}", begins=begin)
+        if begin == end
+        else Environment(f"{begin} – {end}", f"from {begin} to {end}", begins=begin)
+        for begin, end in zip(begins, ends, strict=True)
+    )
+
+
+def _seasons(starts: Times) -> Division:
+    quarters, of_case = np.unique((pd.DatetimeIndex(starts).month - 1) // 3, return_inverse=True)
+    months = [(calendar.month_abbr[3 * q + 1], calendar.month_abbr[3 * q + 3]) for q in quarters]
+    environments = (Environment(f"{a} – {b}", f"from {a} to {b} of each year") for a, b in months)
+    return Division("seasons", tuple(environments), of_case)
+
+
+def _named(values: pd.Categorical, held_out: Flags) -> Division:
+    sizes = pd.Series(values[~held_out]).value_counts()
+    largest = sizes.index[sizes > 0][:_MOST_NAMED]
+    names = [name for name in values.categories if name in largest]
+    environments = [Environment(str(name), f"in '{name}'") for name in names]
+    of_case = values.set_categories(names).codes.astype(np.int64)
+    if (of_case[~held_out] < 0).any():
+        of_case[of_case < 0] = len(environments)
+        environments.append(Environment("all others", "in the other environments"))
+    return _with_held_out(Division("named", tuple(environments), of_case), held_out)
+
+
+def _with_held_out(division: Division, held_out: Flags) -> Division:
+    if not held_out.any():
+        return division
+    own = Environment("held-out cases", "in the held-out cases", held_out=True)
+    of_case = np.where(held_out, len(division), division.of_case)
+    return Division(division.basis, (*division.environments, own), of_case)

@@ -1,0 +1,90 @@
+"""The one decision that shows an attribute's effect best, in points of probability."""
+
+import numpy as np
+
+from procinv.auditing.decisions import OTHER
+from procinv.auditing.effects import Trial
+from procinv.auditing.environments import Division, Environment
+from procinv.examples import Examples
+from procinv.log import Flags, Floats, Ints
+from procinv.verdicts import Effect, Evidence
+
+_FEWEST_ON_A_SIDE = 5
+_Z_95 = 1.96
+
+
+def clearest_decision(
+    examples: Examples, trial: Trial, division: Division, *, changing: bool
+) -> Evidence:
+    """The strongest effect; if `changing`, the one that is both strong and uneven."""
+    decisions = trial.decisions
+    environment = division.of_case[decisions.cases]
+    branch, condition = _clearest(trial, environment, len(division), changing)
+    if branch is None:
+        return Evidence(cases=examples.log.case_count)
+    options = np.flatnonzero(decisions.branch == branch)
+    rows = decisions.owner[options]
+    residuals = decisions.taken[options] - decisions.chances[options]
+    met = trial.levels.members[trial.level[rows], condition] > 0
+    effects = []
+    for index, item in enumerate(division.environments):
+        here = environment[rows] == index
+        cases, units = decisions.cases[rows[here]], trial.unit[rows[here]]
+        effects.append(_effect(item, residuals[here], met[here], cases, units))
+    after = examples.log.activities.categories[decisions.branch_after[branch]]
+    return Evidence(
+        cases=examples.log.case_count,
+        after=str(after) if examples.kind == "log" else None,
+        condition=trial.levels.conditions[condition],
+        outcome=str(examples.labels.categories[decisions.branch_outcome[branch]]),
+        effects=tuple(effects),
+    )
+
+
+def held_out_hits(trial: Trial, held_out: Flags) -> int:
+    """How many more held-out decisions are right with the effect that the other cases teach."""
+    decisions, chances = trial.decisions, trial.decisions.chances
+    scored = held_out[decisions.cases]
+    observed, expected = trial.counts(chances, trial.slots(scored.astype(np.int64)), 2)
+    ratios = trial.ratios(observed[0], expected[0]).ravel()[trial.cell]
+    before, after = decisions.hits(chances), decisions.hits(chances * ratios)
+    return int(after[scored].sum() - before[scored].sum())
+
+
+def _clearest(
+    trial: Trial, environment: Ints, count: int, changing: bool
+) -> tuple[int | None, int]:
+    decisions, slots = trial.decisions, trial.slots(environment)
+    observed, expected = trial.counts(decisions.chances, slots, count)
+    _, variance = trial.counts(decisions.chances * (1 - decisions.chances), slots, count)
+    surplus = observed - expected
+    all_surplus, all_variance = surplus.sum(-1, keepdims=True), variance.sum(-1, keepdims=True)
+    if trial.levels.ranks is not None:
+        surplus, variance = surplus @ trial.levels.members, variance @ trial.levels.members
+    share = variance / (all_variance + 1e-9)
+    surplus = surplus - share * all_surplus
+    # The constant keeps a handful of rare events from outscoring a busy decision.
+    variance = np.maximum(variance * (1 - share), 0) + 2
+    common = surplus.sum(0) ** 2 / variance.sum(0)
+    each = (surplus**2 / variance).sum(0)
+    scores = np.sqrt(np.maximum(each - common, 0) * each) if changing else common
+    # Of two mirror images, "likelier" reads better.
+    scores = scores * np.where((surplus[0] if changing else surplus.sum(0)) > 0, 1.1, 1)
+    scores[decisions.branch_outcome == OTHER] = 0
+    branch, condition = np.unravel_index(scores.argmax(), scores.shape)
+    return (int(branch) if scores.max() > 0 else None), int(condition)
+
+
+def _effect(item: Environment, residuals: Floats, met: Flags, cases: Ints, units: Ints) -> Effect:
+    """The outcome's share with the condition less without it, net of what the sequence says."""
+    count = len(np.unique(cases))
+    sides = int(met.sum()), int((~met).sum())
+    if min(sides) < _FEWEST_ON_A_SIDE:
+        return Effect(item.label, count, None, None, None, item.held_out)
+    with_it, without = residuals[met].mean(), residuals[~met].mean()
+    influence = np.where(met, (residuals - with_it) / sides[0], (without - residuals) / sides[1])
+    # One imagined surprise a side, so that a side whose cases all agree is not taken as exact.
+    variance = np.sum(np.bincount(units, influence) ** 2) + sum(1 / side**2 for side in sides)
+    margin = _Z_95 * np.sqrt(variance)
+    effect, low, high = np.clip(with_it - without + np.array([0, -margin, margin]), -1, 1).tolist()
+    return Effect(item.label, count, effect, low, high, item.held_out)

@@ -1,0 +1,89 @@
+"""A verdict's reason, as one sentence that can be passed on."""
+
+from itertools import pairwise
+
+from procinv.auditing.change import Forward
+from procinv.auditing.environments import Environment, Setting
+from procinv.auditing.rules import Ruling
+from procinv.examples import END
+from procinv.verdicts import Evidence
+
+_Seen = list[tuple[Environment, float]]
+
+_NEW_VALUES_WORTH_NAMING = 0.2
+
+
+def reason_for(
+    ruling: Ruling, evidence: Evidence, setting: Setting, forward: Forward | None, new_share: float
+) -> str:
+    """`new_share`: how much of the latest period has values that no earlier case had."""
+    seen = [
+        (environment, effect.effect)
+        for environment, effect in zip(ruling.division.environments, evidence.effects, strict=False)
+        if effect.effect is not None
+    ]
+    cases = f"{evidence.cases:,} cases"
+    if ruling.ground == "no help":
+        return f"In {cases} it added nothing measurable to what the sequence already says."
+    values_move = new_share >= _NEW_VALUES_WORTH_NAMING
+    if ruling.ground == "moves on" and forward and (values_move or not _differ(evidence)):
+        return _does_not_carry_over(forward, new_share if values_move else None)
+    if ruling.verdict == "spurious":
+        return _changes(evidence, seen)
+    effect = _typical(evidence, seen)
+    if ruling.ground == "steady":
+        return f"{effect}, and no change that matters was seen {setting.span}."
+    if ruling.ground == "no times":
+        return f"{effect}, but without times or --environment there is no telling if that holds."
+    return f"{effect}, but {cases} neither show nor rule out a change {setting.span}."
+
+
+def _differ(evidence: Evidence) -> bool:
+    """Whether some two of the intervals lie apart."""
+    lows = [effect.low for effect in evidence.effects if effect.low is not None]
+    highs = [effect.high for effect in evidence.effects if effect.high is not None]
+    return bool(lows) and max(lows) > min(highs)
+
+
+def _does_not_carry_over(forward: Forward, new_share: float | None) -> str:
+    kept = forward.ahead.total / forward.control.total
+    outcome = f"keeps only {kept:.0%} of its help on" if kept >= 0.01 else "is of no help on"
+    sentence = f"What it teaches on earlier cases {outcome} later ones"
+    if new_share is None:
+        return f"{sentence}, so its meaning shifts with time."
+    return f"{sentence}: its values move on, and {new_share:.0%} of the latest are new."
+
+
+def _changes(evidence: Evidence, seen: _Seen) -> str:
+    if len(seen) < 2:
+        where = f" {seen[0][0].phrase}" if seen else " in some cases"
+        return f"It helps{where}, but its values and their effect are not the same elsewhere."
+    sizes = [size for _, size in seen]
+    first, second = sorted((sizes.index(max(sizes)), sizes.index(min(sizes))))
+    both = " but ".join(f"{_points(sizes[i])} {seen[i][0].phrase}" for i in (first, second))
+    steps = pairwise(seen[first : second + 1])
+    turns = [(abs(b - a), later.begins) for (_, a), (later, b) in steps if later.begins]
+    ask = f"; ask what changed around {max(turns)[1]}" if turns else ""
+    return f"{_decision(evidence)} {both}{ask}."
+
+
+def _typical(evidence: Evidence, seen: _Seen) -> str:
+    if not seen:
+        return "It helps to predict"
+    weights = [effect.cases for effect in evidence.effects if effect.effect is not None]
+    mean = sum(size * weight for (_, size), weight in zip(seen, weights, strict=True))
+    return f"{_decision(evidence)} {_points(mean / sum(weights))}"
+
+
+def _decision(evidence: Evidence) -> str:
+    if evidence.after is None:
+        return f"Having {evidence.condition} made the label '{evidence.outcome}'"
+    outcome = "the end of the case" if evidence.outcome == END else f"'{evidence.outcome}'"
+    return f"After '{evidence.after}', {evidence.condition} made {outcome}"
+
+
+def _points(size: float) -> str:
+    points = round(abs(100 * size))
+    if not points:
+        return "no likelier"
+    return f"{points} point{'s' * (points > 1)} {'likelier' if size > 0 else 'less likely'}"

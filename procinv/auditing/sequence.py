@@ -1,0 +1,98 @@
+"""What the sequence alone says of each decision. Attributes are measured against this."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from procinv.auditing.decisions import OTHER, Decisions
+from procinv.auditing.units import FOLDS, Units
+from procinv.examples import Examples, WordVectors
+from procinv.log import EventLog, Floats, Ints
+
+_PRIOR_COUNT = 3.0
+_SETTLED = 0.995
+_MOST_OPTIONS = 400_000
+_FLOOR = 1e-3
+
+
+def open_decisions(examples: Examples, units: Units, vectors: WordVectors | None) -> Decisions:
+    """The decisions that the sequence leaves in doubt, with its cross-fitted chances."""
+    decisions = Decisions.of(examples)
+    if not len(decisions):
+        return decisions
+    if examples.kind == "log":
+        chances = _counted_chances(examples.log, decisions, units)
+    else:
+        chances = _network_chances(examples, decisions, vectors)
+    in_doubt = np.maximum.reduceat(chances, decisions.firsts) < _SETTLED
+    return decisions.with_chances(chances).keep(in_doubt)
+
+
+def thinned(decisions: Decisions) -> Decisions:
+    """At most `_MOST_OPTIONS` options. The busiest activities give theirs up first."""
+    if len(decisions.branch) <= _MOST_OPTIONS:
+        return decisions
+    load = np.bincount(decisions.after, decisions.widths)
+    ordered = np.sort(load)
+    caps = (_MOST_OPTIONS - (np.cumsum(ordered) - ordered)) / np.arange(len(load), 0, -1)
+    cap = caps[np.argmax(caps < ordered)]
+    draws = np.random.default_rng(0).random(len(decisions))
+    return decisions.keep(draws * load[decisions.after] < cap)
+
+
+def _counted_chances(log: EventLog, decisions: Decisions, units: Units) -> Floats:
+    """Each view of the history in turn scales the chances by observed over expected counts."""
+    chances = decisions.chances
+    fold = units.folds[decisions.cases][decisions.owner]
+    for view in _views(log):
+        state = pd.factorize(view[decisions.events])[0]
+        cell, cells = pd.factorize(
+            state[decisions.owner] * decisions.branch_count + decisions.branch
+        )
+        slot = cell * FOLDS + fold
+        counts = []
+        for weights in (decisions.taken, chances):
+            table = np.bincount(slot, weights, len(cells) * FOLDS).reshape(-1, FOLDS)
+            counts.append((table.sum(axis=1, keepdims=True) - table).ravel() + _PRIOR_COUNT)
+        chances = decisions.tilt(chances, (counts[0] / counts[1])[slot])
+    return chances
+
+
+def _views(log: EventLog) -> Iterator[Ints]:
+    """Per event, one number for each distinct state of the case so far, coarsest view first."""
+    codes = log.activities.codes.astype(np.int64)
+    marks = np.random.default_rng(0).integers(2**40, size=len(log.activities.categories))[codes]
+    repeats = pd.Series(codes).groupby([log.case_of_event, codes]).cumcount().to_numpy()
+
+    def earlier(steps: int) -> Ints:
+        return np.where(log.positions >= steps, np.roll(marks, steps), 0)
+
+    def so_far(values: Ints) -> Ints:
+        totals = np.cumsum(values)
+        return np.asarray(totals - (totals - values)[log.offsets[log.case_of_event]])
+
+    seen = so_far(marks * (repeats == 0))
+    yield earlier(1)
+    yield seen
+    yield earlier(1) + 3 * earlier(2)
+    yield np.minimum(repeats, 5)
+    if log.times is not None:
+        waited = (log.times - np.roll(log.times, 1)) / np.timedelta64(1, "s")
+        waited = np.where(log.positions > 0, np.nan_to_num(waited).clip(0), 0)
+        yield (np.log1p(waited) // 2).astype(np.int64)
+    yield earlier(1) + 3 * earlier(2) + 9 * earlier(3) + 27 * earlier(4)
+    yield seen + 3 * earlier(1)
+    yield so_far(marks)
+
+
+def _network_chances(
+    examples: Examples, decisions: Decisions, vectors: WordVectors | None
+) -> Floats:
+    from procinv.learn.offsets import sequence_log_probabilities  # late: it imports torch
+
+    by_label = np.exp(sequence_log_probabilities(examples, vectors).astype(np.float64))
+    outcome = decisions.branch_outcome[decisions.branch]
+    named = np.where(outcome == OTHER, 0, by_label[decisions.events[decisions.owner], outcome])
+    chances = np.where(outcome == OTHER, 1 - decisions.sums(named)[decisions.owner], named)
+    return decisions.tilt(np.maximum(chances, _FLOOR), np.ones(len(chances)))

@@ -1,0 +1,94 @@
+"""Which cases the audit looks at, and which of them count as one piece of evidence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from procinv.examples import Examples
+from procinv.log import Attribute, EventLog, Ints
+
+FOLDS = 5
+
+_MOST_CASES = 40_000
+_MOST_EVENTS = 600_000
+_BLOCKS = 500
+_FEWEST_PARENTS = 50
+_FEWEST_EVEN_PARENTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Each case's independent unit. Errors are summed by unit, and no fold splits one.
+
+    A unit is a block of groups that started one after the other. Cases entered in one batch are
+    alike whether or not the log says so, and with hundreds of blocks this costs next to no power.
+    """
+
+    of_case: Ints
+
+    @classmethod
+    def blocks(cls, log: EventLog, groups: Ints) -> "Units":
+        starts = log.start_times
+        order = np.arange(log.case_count) if starts is None else np.argsort(starts, kind="stable")
+        by_first_start = np.empty(log.case_count, dtype=np.int64)
+        by_first_start[order] = pd.factorize(groups[order])[0]
+        sizes = np.bincount(by_first_start)
+        block = (np.cumsum(sizes) - sizes) * _BLOCKS // log.case_count
+        return cls(np.unique(block, return_inverse=True)[1][by_first_start])
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.of_case.max()) + 1
+
+    @cached_property
+    def folds(self) -> Ints:
+        return self.of_case % FOLDS
+
+
+def sample_cases(examples: Examples) -> Ints:
+    """All cases, or of a large log a fixed random sample of whole groups."""
+    log = examples.log
+    share = min(_MOST_CASES / log.case_count, _MOST_EVENTS / log.event_count)
+    if share >= 1:
+        return np.arange(log.case_count)
+    random = np.random.default_rng(0)
+    groups = np.unique(examples.clusters, return_inverse=True)[1]
+    if (groups.max() + 1) * share < _BLOCKS:  # too few groups to spare any
+        groups = np.arange(log.case_count)
+    count = int(groups.max()) + 1
+    return np.flatnonzero(random.permutation(count)[groups] < share * count)
+
+
+def parent_columns(log: EventLog) -> dict[str, Ints]:
+    """The case attributes that name something shared by cases, such as an order, coarsest first."""
+    found = {}
+    for attribute in log.attributes:
+        if attribute.level != "case" or attribute.kind not in ("category", "number"):
+            continue
+        column = log.values(attribute)
+        if attribute.kind == "number" and (column.dropna() % 1).any():
+            continue
+        codes, names = pd.factorize(column)
+        codes = np.where(codes < 0, len(names) + np.cumsum(codes < 0) - 1, codes)
+        sizes = np.bincount(codes)
+        even_count = log.case_count**2 / np.sum(sizes**2)
+        shared = _FEWEST_PARENTS <= len(sizes) <= 0.9 * log.case_count
+        if shared and even_count >= _FEWEST_EVEN_PARENTS:
+            found[attribute.name] = (even_count, codes)
+    return {name: found[name][1] for name in sorted(found, key=lambda name: found[name][0])}
+
+
+def parent_of(log: EventLog, attribute: Attribute, parents: dict[str, Ints]) -> str | None:
+    """The parent column that the attribute describes: it has one value for each of the parent's."""
+    if attribute.level != "case":
+        return None
+    codes, names = pd.factorize(log.values(attribute), use_na_sentinel=False)
+    for name, parent in parents.items():
+        value_of_parent = np.zeros(parent.max() + 1, dtype=np.int64)
+        value_of_parent[parent] = codes
+        renames_it = attribute.kind == "category" and len(names) > len(value_of_parent) / 2
+        if name != attribute.name and not renames_it and (value_of_parent[parent] == codes).all():
+            return name
+    return None
