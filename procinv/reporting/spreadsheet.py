@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 # A cell also starts after a semicolon, a tab or a line break for a program that splits on those.
@@ -15,7 +16,16 @@ def to_csv(frame: pd.DataFrame) -> str:
     for name in frame.select_dtypes(include=["object", "string", "category"]):
         codes, values = pd.factorize(frame[name])
         inert[name] = pd.array([*map(_inert, values), None], dtype=object).take(codes)
+    for name, times in frame.select_dtypes(include="datetimetz").items():
+        inert[name] = _iso(times)
     return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+
+
+def _iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
+    """As JSON has them: in UTC, with a fraction of a second only where there is one."""
+    plain = times.dt.tz_convert(None).astype("datetime64[us]").to_numpy()
+    texts = pd.Series(np.datetime_as_string(plain, timezone="UTC"), index=times.index)
+    return texts.str.replace(".000000", "").where(times.notna())
 
 
 def _inert(value: object) -> object:

@@ -27,6 +27,17 @@ def test_ordinary_values_are_unchanged():
     assert to_csv(frame) == 'case,mask\n007,-41.2\n-5,0.5\n,\n"a-b, c",1.0\n'
 
 
+def test_times_are_iso_8601_in_utc():
+    times = pd.to_datetime(
+        ["2024-03-01T10:30+01:00", "2024-03-01T10:30:00.25+01:00", None], format="ISO8601"
+    )
+    assert to_csv(pd.DataFrame({"case": list("abc"), "at": times})).splitlines()[1:] == [
+        "a,2024-03-01T09:30:00Z",
+        "b,2024-03-01T09:30:00.250000Z",
+        "c,",
+    ]
+
+
 @given(st.text('=+-@a;,"\t\n ', min_size=1, max_size=8), st.sampled_from(",;\t"))
 def test_no_cell_is_a_formula_whichever_separator_the_spreadsheet_expects(text, delimiter):
     written = to_csv(pd.DataFrame({"case": ["a"], "prediction": [text]}))
