@@ -1,6 +1,6 @@
 """Examples with their split by case: what `prepare` makes and every later step reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
@@ -16,6 +16,18 @@ class Part(IntEnum):
     TRAIN = 0
     VALIDATION = 1
     TEST = 2
+
+
+@dataclass(frozen=True)
+class Endings:
+    """How many seconds without a further event show that a case has ended.
+
+    After an activity that is not listed, or where the value is None, no case was seen to end.
+    """
+
+    after_activity: dict[str, float | None] = field(default_factory=dict)
+    after_pair: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By the last activity, then the one before it. Where a pair is listed, it decides."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,8 @@ class DataSummary:
     """The rule of the split, in a sentence."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    endings: Endings = field(default_factory=Endings)
+    """What tells a finished case from a running one, also in a later, small file."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

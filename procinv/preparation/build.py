@@ -1,0 +1,161 @@
+"""From a file or from examples to prepared data: the user's rules, open cases, then the split."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples, WordVectors
+from procinv.options import DataKind, PrepareOptions, ReadOptions
+from procinv.preparation.held_out import also_held_out, with_test_cases
+from procinv.preparation.open_cases import learn_endings
+from procinv.preparation.prepared import DataSummary, Endings, Part, Prepared
+from procinv.preparation.rules import apply_rules, left_open, open_cases, with_known_names
+from procinv.preparation.splitting import Division, divide
+from procinv.preparation.summary import counted, summarise
+from procinv.preparation.tables import case_table, event_table
+from procinv.progress import Progress, silent
+
+
+def prepare_source(
+    source: Any, read: ReadOptions, options: PrepareOptions, progress: Progress = silent
+) -> Prepared:
+    """Read a file, a DataFrame or a log, and prepare it in memory."""
+    from procinv.read.source import read_examples
+    from procinv.read.vectors import read_vectors
+
+    _check(options, read.kind)
+    examples = read_examples(source, read, progress=progress)
+    test = None
+    if options.test_log is not None:
+        alike = ReadOptions(kind=read.kind, case_table=read.case_table, case_key=read.case_key)
+        test = read_examples(options.test_log, alike, like=examples.log.schema, progress=progress)
+    vectors = None if options.vectors is None else read_vectors(Path(options.vectors))
+    progress("Splitting", 0, None)
+    prepared = prepare_examples(examples, options, test=test, vectors=vectors)
+    progress("Splitting", 1, 1)
+    return prepared
+
+
+def prepare_examples(
+    examples: Examples,
+    options: PrepareOptions,
+    *,
+    test: Examples | None = None,
+    vectors: WordVectors | None = None,
+) -> Prepared:
+    """Label and split. The cases of `test`, else those that `examples` marks, are held out."""
+    _check(options, examples.kind)
+    endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
+    examples = _with_open_cases(examples, options, endings)
+    warnings = []
+    if test is not None:
+        warnings += _absent_from(test, examples)
+        examples = with_test_cases(examples, _with_open_cases(test, options, endings))
+    elif options.test_share == 0:
+        examples = replace(examples, held_out=None)
+    options = with_known_names(options, examples.log)
+    examples = apply_rules(examples, options)
+    if (
+        examples.held_out is not None
+        and (twice := also_held_out(examples, examples.held_out)).any()
+    ):
+        warnings.append(_overlap_warning(int(twice.sum()), int((~examples.held_out).sum())))
+        examples = examples.take(np.flatnonzero(~twice))
+
+    division = divide(examples, options)
+    prepared = Prepared(
+        examples,
+        division.parts,
+        options,
+        summarise(examples, division, options, endings=endings, vectors=vectors, warnings=warnings),
+        _fingerprint(examples, division, vectors),
+        division.usable_lengths,
+        vectors,
+    )
+    _check_labelled(prepared)
+    return prepared
+
+
+def label_like(examples: Examples, options: PrepareOptions, summary: DataSummary) -> Examples:
+    """A later file under the rules of a run, and with what its data showed of how cases end."""
+    return apply_rules(_with_open_cases(examples, options, summary.endings), options)
+
+
+def _with_open_cases(examples: Examples, options: PrepareOptions, endings: Endings) -> Examples:
+    if examples.kind != "log":
+        return examples
+    return left_open(examples, open_cases(examples.log, options, endings))
+
+
+def _check(options: PrepareOptions, kind: DataKind) -> None:
+    if not 0 <= options.test_share < 1:
+        raise ProcinvError(
+            f"--test-share is {options.test_share:g}. Give a share from 0 to under 1, such as 0.2."
+        )
+    if options.seed < 0:
+        raise ProcinvError(f"--seed is {options.seed}. Give a whole number from 0 up.")
+    if options.vectors is not None and kind != "text":
+        raise ProcinvError("--vectors is for texts. Add --kind text, or leave it out.")
+    if kind != "log" and (options.known_after or options.end_activity):
+        raise ProcinvError(
+            f"--known-after and --end-activity need activities, and {kind} data have none. "
+            "Leave them out."
+        )
+
+
+def _absent_from(test: Examples, training: Examples) -> list[str]:
+    """A warning if the test file lacks what the training file has."""
+    present = {item.name for item in test.log.attributes}
+    absent = [f"'{item.name}'" for item in training.log.attributes if item.name not in present]
+    if test.log.times is None and training.log.times is not None:
+        absent.append("times")
+    return [f"The test file lacks {', '.join(absent)}: missing in its cases."] if absent else []
+
+
+def _overlap_warning(overlapping: int, training_cases: int) -> str:
+    if training_cases - overlapping < 2:
+        raise ProcinvError(
+            "The training cases are among the held-out ones too, or share their groups, so none "
+            "is left to train on. Give --test-log other cases, or leave it out."
+        )
+    return (
+        f"Left out of training: {counted(overlapping)} also among the held-out cases, "
+        "or in a group with one."
+    )
+
+
+def _check_labelled(prepared: Prepared) -> None:
+    """Refuse a split that leaves training, validation or the test without any example."""
+    log = prepared.examples.log
+    usable = prepared.examples.labelled
+    if prepared.usable_lengths is not None:
+        kept = prepared.usable_lengths
+        usable = usable & (log.positions < (kept - (kept < log.lengths))[log.case_of_event])
+    empty = np.setdiff1d(prepared.parts, prepared.parts[log.case_of_event[usable]])
+    if len(empty):
+        name = {Part.TRAIN: "training", Part.VALIDATION: "validation", Part.TEST: "held-out"}
+        fix = "--split random or --open-cases none" if prepared.summary.kind == "log" else "--label"
+        raise ProcinvError(
+            f"None of the {name[Part(empty[0])]} cases has a known outcome to learn or to score. "
+            f"Try {fix}, or give more cases."
+        )
+
+
+def _fingerprint(examples: Examples, division: Division, vectors: WordVectors | None) -> str:
+    digest = hashlib.sha256()
+    cases = case_table(examples, part=division.parts, usable_length=division.usable_lengths)
+    for table in (cases, event_table(examples)):
+        for name, column in table.items():
+            digest.update(repr(name).encode())
+            digest.update(pd.util.hash_pandas_object(column, index=False).to_numpy().data)
+    if examples.windows is not None:
+        digest.update(np.ascontiguousarray(examples.windows).data)
+    if vectors is not None:
+        digest.update("\n".join(vectors.words).encode())
+        digest.update(np.ascontiguousarray(vectors.matrix).data)
+    return digest.hexdigest()[:16]

@@ -1,0 +1,135 @@
+"""The rules of a user: what is visible when, which cases are open, which belong together."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from procinv.errors import unknown_name
+from procinv.examples import END, Examples
+from procinv.log import Attribute, EventLog, Flags, Ints
+from procinv.options import PrepareOptions
+from procinv.preparation.open_cases import still_open
+from procinv.preparation.prepared import Endings
+
+NO_ENVIRONMENT = "(missing)"
+_COLUMN_PREFIXES = ("case:", "case ", "(case) ", "(case)_", "event ")
+
+
+def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
+    """The options with attributes spelled as the log spells them. Unknown names are refused."""
+    names = [item.name for item in log.attributes]
+    for activity in (*options.known_after.values(), *options.end_activity):
+        if not _is_activity(log, [activity]).any():
+            raise unknown_name("activity", activity, log.activities.categories)
+    return replace(
+        options,
+        environment=options.environment and _spelled(options.environment, names),
+        group=options.group and _spelled(options.group, names),
+        ignore=tuple(_spelled(name, names) for name in options.ignore),
+        known_after={_spelled(name, names): then for name, then in options.known_after.items()},
+    )
+
+
+def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
+    """Set environments and groups, and hide what is no input. A rule with no column is skipped."""
+    log = examples.log
+    attributes = {item.name: item for item in log.attributes}
+    if options.environment in attributes:
+        values = _per_case(log, attributes[options.environment])
+        examples = replace(examples, environments=_as_environments(values))
+    if options.group in attributes:
+        groups = _numbered(_per_case(log, attributes[options.group]))
+        if examples.groups is not None:
+            groups = _linked(groups, examples.groups)
+        examples = replace(examples, groups=groups)
+    log = log.without([*options.ignore, *filter(None, [options.environment])])
+    return replace(examples, log=_hidden_until(log, options.known_after))
+
+
+def open_cases(log: EventLog, options: PrepareOptions, endings: Endings) -> Flags:
+    """Per case: whether it is still running, by the user's end activities or by `endings`."""
+    if options.end_activity:
+        return ~_is_activity(log, options.end_activity)[log.offsets[1:] - 1]
+    if options.open_cases == "none":
+        return np.zeros(log.case_count, dtype=bool)
+    return still_open(log, endings)
+
+
+def left_open(examples: Examples, running: Flags) -> Examples:
+    """The examples less the `[end]` of the running cases."""
+    last = examples.log.offsets[1:][running] - 1
+    labels = examples.labels.copy()
+    labels[last[np.asarray(labels[last] == END)]] = np.nan
+    return replace(examples, labels=labels)
+
+
+def _spelled(given: str, names: list[str]) -> str:
+    """An attribute's name, from that name or from its column's heading in the file."""
+    if given in names:
+        return given
+    for prefix in ("", *_COLUMN_PREFIXES):
+        matches = [name for name in names if (prefix + name).casefold() == given.casefold()]
+        if len(matches) == 1:
+            return matches[0]
+    raise unknown_name("attribute", given, names)
+
+
+def _is_activity(log: EventLog, wanted: Iterable[str]) -> Flags:
+    """Per event. Where transitions are joined, `Pay` stands for `Pay+start` and `Pay+complete`."""
+    names = pd.Index(log.activities.categories, dtype="str")
+    matches = names.isin(list(wanted))
+    if log.schema.lifecycle_joined:
+        matches |= names.str.rsplit("+", n=1).str[0].isin(list(wanted))
+    return np.asarray(matches[log.activities.codes])
+
+
+def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:
+    """A value per case: of an event attribute, the first that the case records."""
+    values = log.values(attribute)
+    return values if attribute.level == "case" else values.groupby(log.case_of_event).first()
+
+
+def _as_environments(values: pd.Series) -> pd.Categorical:
+    codes, distinct = pd.factorize(values)
+    names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct]
+    return pd.Categorical(np.array([*names, NO_ENVIRONMENT], dtype=object)[codes])
+
+
+def _numbered(values: pd.Series) -> Ints:
+    """A number per distinct value. Each case without a value stands alone."""
+    codes, distinct = pd.factorize(values)
+    alone = codes < 0
+    codes[alone] = len(distinct) + np.arange(alone.sum())
+    return codes.astype(np.int64)
+
+
+def _linked(first: Ints, second: Ints) -> Ints:
+    """The finest grouping that keeps the groups of both whole."""
+    while True:
+        merged = pd.Series(first).groupby(second).transform("min").groupby(first).transform("min")
+        if np.array_equal(merged, first):
+            return np.unique(first, return_inverse=True)[1]
+        first = merged.to_numpy()
+
+
+def _hidden_until(log: EventLog, known_after: Mapping[str, str]) -> EventLog:
+    for attribute in log.attributes:
+        if attribute.name not in known_after:
+            continue
+        happens = _is_activity(log, [known_after[attribute.name]])
+        never = log.lengths[log.case_of_event]
+        first = np.minimum.reduceat(np.where(happens, log.positions, never), log.offsets[:-1])
+        values = log.values(attribute)
+        if attribute.level == "event":
+            event_values = log.event_values.copy(deep=False)
+            event_values[attribute.name] = values.where(log.positions >= first[log.case_of_event])
+            log = replace(log, event_values=event_values)
+        else:
+            first = np.maximum(first, log.known_from.get(attribute.name, 0))
+            case_values = log.case_values.copy(deep=False)
+            case_values[attribute.name] = values.where(first < log.lengths)
+            known_from = log.known_from | {attribute.name: first}
+            log = replace(log, case_values=case_values, known_from=known_from)
+    return log

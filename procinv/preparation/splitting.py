@@ -1,0 +1,98 @@
+"""Which cases train, which validate and which are held out. Cases and groups stay whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples
+from procinv.log import EventLog, Flags, Ints
+from procinv.options import PrepareOptions
+from procinv.preparation.prepared import Part
+
+VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    parts: NDArray[np.int8]
+    by_time: bool
+    held_out_from: np.datetime64 | None
+    """When the first held-out case starts, if the split is by time."""
+    usable_lengths: Ints | None
+
+
+def divide(examples: Examples, options: PrepareOptions) -> Division:
+    """Split the cases: the latest-starting are held out, or those that `held_out` marks."""
+    log = examples.log
+    by_time = options.split != "random" and has_start_order(log)
+    ranks = _unit_ranks(examples, by_time, options.seed)
+    if examples.held_out is None:
+        test = _last_share(ranks, options.test_share, spare_units=2)
+    else:
+        test = examples.held_out
+    if len(np.unique(ranks[~test])) < 2:
+        raise _too_few(examples, int((~test).sum()))
+    parts = np.full(log.case_count, Part.TEST, dtype=np.int8)
+    validation = _last_share(ranks[~test], VALIDATION_SHARE, spare_units=1)
+    parts[~test] = np.where(validation, Part.VALIDATION, Part.TRAIN)
+
+    if not by_time or log.start_times is None or np.isnat(log.start_times[test]).all():
+        return Division(parts, by_time, None, None)
+    moment = np.fmin.reduce(log.start_times[test])
+    usable_lengths = _lengths_before(log, moment, test) if options.split == "strict" else None
+    return Division(parts, by_time, moment, usable_lengths)
+
+
+def has_start_order(log: EventLog) -> bool:
+    """Whether some cases are known to start later than others."""
+    starts = log.start_times
+    return starts is not None and bool(np.fmin.reduce(starts) < np.fmax.reduce(starts))
+
+
+def _unit_ranks(examples: Examples, by_time: bool, seed: int) -> Ints:
+    """Per case, the place of its group, or of itself, in the order in which they are dealt out."""
+    units, distinct = pd.factorize(examples.clusters)
+    starts = examples.log.start_times
+    if not by_time or starts is None:
+        return np.random.default_rng(seed).permutation(len(distinct))[units]
+    first_starts = pd.Series(starts).groupby(units).min()
+    return first_starts.rank(method="first", na_option="top").to_numpy(np.int64)[units]
+
+
+def _last_share(ranks: Ints, share: float, spare_units: int) -> Flags:
+    """The last units that together come nearest to `share` of the cases: one at least.
+
+    The first `spare_units` are never taken, even if that leaves none.
+    """
+    distinct, sizes = np.unique(ranks, return_counts=True)
+    if share == 0 or len(distinct) <= spare_units:
+        return np.zeros(len(ranks), dtype=bool)
+    cases_from = np.cumsum(sizes[::-1])[::-1][spare_units:]
+    first = spare_units + np.argmin(np.abs(cases_from - share * len(ranks)))
+    return np.asarray(ranks >= distinct[first])
+
+
+def _lengths_before(log: EventLog, moment: np.datetime64, test: Flags) -> Ints:
+    """Per case, its events up to the first at or after `moment`. Held-out cases stay whole."""
+    assert log.times is not None
+    late = (log.times >= moment) & ~test[log.case_of_event]
+    ends = np.where(late, log.positions, log.lengths[log.case_of_event])
+    # A case cut to its first event gives no example, since what follows is unknown.
+    return np.asarray(np.maximum(np.minimum.reduceat(ends, log.offsets[:-1]), 1))
+
+
+def _too_few(examples: Examples, cases: int) -> ProcinvError:
+    if cases > 1:
+        return ProcinvError(
+            f"All {cases:,} training cases belong to one group, so none can be set aside to "
+            "validate on. Give --group an attribute with more values, or data of more groups."
+        )
+    return ProcinvError(
+        f"{examples.log.source or 'The data'} has {'only one case' if cases else 'no case'} to "
+        "train on, and at least two are needed: one to learn from and one to validate on. "
+        "Check that --case names the right column, or export more cases. "
+        "`procinv demo` shows procinv at work on a larger log."
+    )

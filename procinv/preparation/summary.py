@@ -1,0 +1,170 @@
+"""What was found in the data and how they were split, in figures and plain sentences."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from procinv.examples import Examples, WordVectors
+from procinv.options import PrepareOptions
+from procinv.preparation.open_cases import end_of_export
+from procinv.preparation.prepared import DataSummary, Endings, Part
+from procinv.preparation.splitting import Division
+
+_ENOUGH_CASES = 100
+_SAMPLED_TEXTS = 2000
+
+
+def summarise(
+    examples: Examples,
+    division: Division,
+    options: PrepareOptions,
+    *,
+    endings: Endings,
+    vectors: WordVectors | None,
+    warnings: Iterable[str],
+) -> DataSummary:
+    log = examples.log
+    is_log = examples.kind == "log"
+    sizes = np.bincount(division.parts, minlength=len(Part))
+    return DataSummary(
+        source=log.source,
+        kind=examples.kind,
+        cases=log.case_count,
+        events=log.event_count,
+        labels=len((log.activities if is_log else examples.labels).dropna().unique()),
+        train_cases=int(sizes[Part.TRAIN]),
+        validation_cases=int(sizes[Part.VALIDATION]),
+        test_cases=int(sizes[Part.TEST]),
+        open_cases=int(examples.open_cases.sum()) if is_log else 0,
+        first_time=None if log.times is None else _iso(np.fmin.reduce(log.times)),
+        last_time=None if log.times is None else _iso(np.fmax.reduce(log.times)),
+        split=_split_rule(examples, division, options),
+        notes=(*log.notes, *_notes(examples, options), *_vector_notes(examples, vectors)),
+        warnings=(
+            *log.warnings,
+            *warnings,
+            *_size_warnings(examples),
+            *_split_warnings(examples, division, options),
+        ),
+        endings=endings,
+    )
+
+
+def counted(number: int, noun: str = "case") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _iso(moment: np.datetime64) -> str | None:
+    return None if np.isnat(moment) else f"{np.datetime_as_string(moment, unit='s')}Z"
+
+
+def _day(moment: np.datetime64) -> str:
+    return str(np.datetime_as_string(moment, unit="D"))
+
+
+def _split_rule(examples: Examples, division: Division, options: PrepareOptions) -> str:
+    share = np.mean(division.parts == Part.TEST)
+    if share == 0:
+        rule = "No case is held out"
+    elif examples.held_out is not None:
+        rule = f"The held-out cases are those of the test {'file' if options.test_log else 'set'}"
+    elif division.held_out_from is not None:
+        since = _day(division.held_out_from)
+        rule = f"The latest-starting {share:.0%} of cases are held out (from {since})"
+    else:
+        rule = f"A random {share:.0%} of cases are held out"
+    rule += "; the latest" if division.by_time else "; a random"
+    rule += f" fifth of the {'others' if share else 'cases'} validate."
+    if not division.by_time:
+        rule = f"{rule[:-1]} (seed {options.seed})."
+    if division.usable_lengths is not None:
+        cut = int((division.usable_lengths < examples.log.lengths).sum())
+        rule += f" Events from the held-out period are cut from {counted(cut, 'training case')}."
+    if examples.groups is not None:
+        rule += f" Each of {counted(len(np.unique(examples.groups)), 'group')} stays on one side."
+    return rule
+
+
+def _notes(examples: Examples, options: PrepareOptions) -> Iterator[str]:
+    if examples.kind == "log":
+        yield _open_cases_note(examples, options)
+    if options.environment and examples.environments is not None:
+        count = counted(len(examples.environments.categories), "environment")
+        yield f"'{options.environment}' gives {count}, and is no input."
+    if options.ignore:
+        yield f"Ignored: {', '.join(options.ignore)}."
+    for name, activity in options.known_after.items():
+        yield f"'{name}' is hidden until '{activity}' has happened."
+
+
+def _open_cases_note(examples: Examples, options: PrepareOptions) -> str:
+    count = int(examples.open_cases.sum())
+    end = end_of_export(examples.log)
+    if options.end_activity:
+        ends = " or ".join(f"'{name}'" for name in options.end_activity)
+        return f"Open, and given no [end] example: {counted(count)} not ending in {ends}."
+    if options.open_cases == "none":
+        return "Every case counts as finished (--open-cases none)."
+    if end is None:
+        return "Without times, every case counts as finished. --end-activity gives your own rule."
+    if count == 0:
+        return "No case seems to be cut off by the end of the export."
+    return (
+        f"Open, and given no [end] example: {counted(count)} that the end of the export "
+        f"({_day(end)}) seems to have cut off. --end-activity or --open-cases none overrules this."
+    )
+
+
+def _vector_notes(examples: Examples, vectors: WordVectors | None) -> Iterator[str]:
+    if examples.texts is None:
+        return
+    if vectors is None:
+        yield "Word vectors will be learned; --vectors gives ready-made ones."
+        return
+    from procinv.read.words import words_of
+
+    sample = examples.texts[:: max(1, len(examples.texts) // _SAMPLED_TEXTS)]
+    known = set(vectors.words)
+    covered = [word in known for text in sample for word in words_of(text)]
+    yield f"The word vectors cover {sum(covered) / max(1, len(covered)):.1%} of the words."
+
+
+def _size_warnings(examples: Examples) -> Iterator[str]:
+    log = examples.log
+    few = log.case_count < _ENOUGH_CASES
+    flat = not any(values.nunique(dropna=False) > 1 for _, values in log.case_values.items())
+    if few:
+        yield (
+            f"There are too few cases ({log.case_count}) for scores or verdicts to mean much; "
+            "the audit needs about a thousand."
+        )
+    if flat:
+        yield "There is no varying case attribute, so none can be found spurious."
+    if few and flat:
+        yield "`procinv demo` has both: enough cases, and case attributes that vary."
+    elif (few or flat) and examples.kind == "log":
+        yield "`procinv demo` has enough cases, and case attributes that vary."
+
+
+def _split_warnings(
+    examples: Examples, division: Division, options: PrepareOptions
+) -> Iterator[str]:
+    test = division.parts == Part.TEST
+    if options.split != "random" and not division.by_time:
+        if examples.kind == "log" or options.split == "strict":
+            yield "The cases have no start times that order them, so the split is random."
+    elif options.split == "strict" and division.usable_lengths is None:
+        yield "No held-out period starts, so --split strict cuts nothing."
+    if examples.held_out is None and options.test_share > 0:
+        if not test.any():
+            yield "Too few cases or groups to hold any out: scores are validation figures."
+        elif examples.groups is not None and abs(test.mean() - options.test_share) > 0.1:
+            yield f"The groups are so large that {test.mean():.0%} of the cases are held out."
+    if examples.environments is not None:
+        sizes = pd.Series(examples.environments[~test]).value_counts()
+        sizes = sizes[sizes > 0]
+        if len(sizes) == 1:
+            yield "The training cases all lie in one environment, so none can be compared."
+        elif sizes.max() < 10:
+            yield "No environment has 10 training cases. Give --environment a coarser grouping."

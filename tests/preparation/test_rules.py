@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from procinv.examples import Examples
+from procinv.options import PrepareOptions
+from procinv.preparation.build import label_like, prepare_examples
+from small_logs import examples_of, log_of
+
+
+def prepare(examples, **options):
+    return prepare_examples(examples, PrepareOptions(**options))
+
+
+def visible(examples, name):
+    attribute = next(item for item in examples.log.attributes if item.name == name)
+    return [None if pd.isna(value) else value for value in examples.log.visible(attribute)]
+
+
+def test_the_environment_and_ignored_attributes_are_no_inputs():
+    values = {"year": [2023.0, 2024.0, np.nan], "note": list("abc"), "kept": list("xyz")}
+    prepared = prepare(
+        examples_of(["AB"] * 3, case_values=values), environment="case:Year", ignore=("note",)
+    )
+    assert list(prepared.examples.environments) == ["2023", "2024", "(missing)"]
+    assert [item.name for item in prepared.examples.log.attributes] == ["kept"]
+    assert prepared.options.environment == "year"
+
+
+def test_an_event_attribute_gives_its_first_value_as_the_environment():
+    examples = examples_of(["AB"] * 2, event_values={"team": [None, "x", "y", "x"]})
+    assert list(prepare(examples, environment="team").examples.environments) == ["x", "y"]
+
+
+def test_cases_without_a_group_stand_alone():
+    examples = examples_of(["AB"] * 4, case_values={"order": ["o", None, "o", None]})
+    assert prepare(examples, group="order").examples.groups.tolist() == [0, 1, 0, 2]
+
+
+def test_a_value_is_hidden_until_its_activity_in_training_and_later():
+    examples = examples_of(
+        ["ABC", "AC"], case_values={"price": [1.0, 2.0]}, event_values={"who": list("vwxyz")}
+    )
+    prepared = prepare(examples, known_after={"price": "B", "who": "C"})
+    for labelled in (prepared.examples, label_like(examples, prepared.options, prepared.summary)):
+        assert visible(labelled, "price") == [None, 1, 1, None, None]
+        assert visible(labelled, "who") == [None, None, "x", None, "z"]
+    assert visible(examples, "price") == [1, 1, 1, 2, 2]
+
+
+def test_known_after_never_shows_a_value_before_it_is_recorded():
+    log = log_of(["ABC"] * 2, case_values={"price": [1.0, 2.0]})
+    examples = Examples.from_log(replace(log, known_from={"price": np.array([2, 0])}))
+    prepared = prepare(examples, known_after={"price": "B"})
+    assert visible(prepared.examples, "price") == [None, None, 1, None, 2, 2]
+
+
+def test_end_activities_are_the_users_rule_for_open_cases():
+    prepared = prepare(examples_of(["AB", "AC", "ABA", "AD"]), end_activity=("B", "C"))
+    assert prepared.examples.open_cases.tolist() == [False, False, True, True]
+    assert prepared.summary.open_cases == 2
+
+
+def test_an_activity_stands_for_all_its_transitions():
+    log = log_of(["AB", "AC", "CA"])
+    names = ["Open+complete", "Pay+complete", "Pay+withdraw"]
+    log = replace(
+        log,
+        activities=log.activities.rename_categories(names),
+        schema=replace(log.schema, lifecycle_joined=True),
+    )
+    prepared = prepare(Examples.from_log(log), end_activity=("Pay",))
+    assert prepared.examples.open_cases.tolist() == [False, False, True]
+
+
+def test_a_small_flat_log_is_told_so_and_pointed_to_the_demo():
+    told = " ".join(prepare(examples_of(["AB"] * 6, case_values={"a": ["x"] * 6})).summary.warnings)
+    assert "too few cases" in told
+    assert "no varying case attribute" in told
+    assert "`procinv demo` has both" in told
+
+
+def test_an_ordinary_log_gets_no_warning():
+    examples = examples_of(["AB"] * 200, case_values={"a": ["x", "y"] * 100})
+    assert prepare(examples).summary.warnings == ()
