@@ -1,1 +1,27 @@
-"""Next-activity prediction that tells which attributes are spurious."""
+"""Next-activity prediction that tells which attributes are spurious.
+
+The names in `__all__` are the public API; everything else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from procinv.errors import ProcinvError
+
+if TYPE_CHECKING:
+    from procinv.api import analyze, audit, load_run, prepare, read_log, train
+    from procinv.run import Run
+
+__version__ = "0.1.0"
+__all__ = ["ProcinvError", "Run", "analyze", "audit", "load_run", "prepare", "read_log", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `procinv --help` waits for neither pandas nor torch."""
+    if name not in __all__:
+        raise AttributeError(f"module 'procinv' has no attribute '{name}'")
+    return getattr(import_module("procinv.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,6 +8,9 @@ from procinv.options import PrepareOptions, SettingValue, TrainOptions
 from procinv.preparation.prepared import DataSummary
 from procinv.verdicts import Audit
 
+SUPPRESSED_BELOW = 0.05
+"""A gate, the sigmoid of a mask, counts as shut under this."""
+
 ScoredOn = Literal["held-out", "validation", "training", "log"]
 
 

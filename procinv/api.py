@@ -1,0 +1,136 @@
+"""The public functions. Each follows the command of its name, and takes its flags as keywords."""
+
+import os
+from dataclasses import fields
+from typing import Any
+
+from procinv.errors import ProcinvError, unknown_name
+from procinv.log import EventLog
+from procinv.options import PrepareOptions, ReadOptions, TrainOptions, build_options
+from procinv.preparation.prepared import Prepared
+from procinv.preparation.stored import load_prepared, save_prepared
+from procinv.progress import Progress, silent
+from procinv.run import Run
+from procinv.runs import folders
+from procinv.storage import locked, make_folder, workspace_path, write_file, writing_folder
+from procinv.verdicts import Audit
+
+# Imports inside functions are deliberate: each step pays only for the libraries that it needs.
+
+Folder = str | os.PathLike[str] | None
+
+
+def read_log(source: Any, *, progress: Progress = silent, **options: Any) -> EventLog:
+    """Read a path, a pandas DataFrame or a pm4py log, with the reading options as keywords."""
+    from procinv.read.source import read_event_log
+
+    return read_event_log(source, build_options(ReadOptions, options), progress=progress)
+
+
+def prepare(
+    source: Any, *, dir: Folder = None, progress: Progress = silent, **options: Any
+) -> Prepared:
+    """Read `source`, split it by case and store it in the workspace `dir`."""
+    from procinv.preparation.build import prepare_source
+
+    workspace = workspace_path(dir)
+    reading, preparing = _share_out(options, ReadOptions, PrepareOptions)
+    prepared = prepare_source(
+        source,
+        build_options(ReadOptions, reading),
+        build_options(PrepareOptions, preparing),
+        progress,
+    )
+    return save_prepared(prepared, workspace)
+
+
+def audit(
+    data: Prepared | None = None, *, dir: Folder = None, progress: Progress = silent
+) -> Audit:
+    """A verdict for every attribute of `data`, or of the data prepared in the workspace."""
+    from procinv.auditing.stored import audit_prepared
+
+    return audit_prepared(_prepared(data, dir), "all", progress)
+
+
+def train(
+    data: Prepared | None = None,
+    *,
+    dir: Folder = None,
+    name: str | None = None,
+    overwrite: bool = False,
+    report: bool = True,
+    progress: Progress = silent,
+    **options: Any,
+) -> Run:
+    """Train one model on `data`, or on the data prepared in the workspace, and store the run."""
+    chosen = build_options(TrainOptions, options)
+    prepared = _prepared(data, dir)
+    workspace = workspace_path(dir or prepared.workspace)
+    if name is not None:
+        folders.check_new_name(workspace, name, overwrite)
+    runs = folders.runs_folder(workspace)
+    make_folder(runs)
+
+    from procinv.runs.stored import write_run
+    from procinv.runs.training import train_run
+
+    trained = train_run(prepared, chosen, findings=report, progress=progress)
+    with locked(runs):
+        path = runs / (name or folders.free_name(workspace, chosen))
+        run = Run(path, trained.record, workspace)
+        with writing_folder(path, replace=overwrite) as draft:
+            write_run(trained, draft)
+            if report:
+                write_file(draft / folders.REPORT_FILE, run.report().to_html())
+    return run
+
+
+def load_run(run: Folder = None, *, dir: Folder = None) -> Run:
+    """The run of that name in the workspace, or in that folder; by default the newest."""
+    workspace = workspace_path(dir)
+    path = folders.find_run(workspace, run)
+    home = path.resolve().parent.parent
+    if folders.runs_folder(home) == path.resolve().parent:
+        workspace = home
+    return Run(path, folders.read_record(path), workspace)
+
+
+def analyze(
+    source: Any,
+    *,
+    dir: Folder = None,
+    name: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Run:
+    """Prepare, audit, train with a refit on all cases, and write the report."""
+    reading, preparing, training = _share_out(options, ReadOptions, PrepareOptions, TrainOptions)
+    training = {"refit": True, **training}
+    build_options(TrainOptions, training)  # a wrong call should not cost the earlier data
+    if name is not None:
+        folders.check_new_name(workspace_path(dir), name, overwrite)
+    prepared = prepare(source, dir=dir, progress=progress, **reading, **preparing)
+    return train(prepared, name=name, overwrite=overwrite, progress=progress, **training)
+
+
+def _prepared(data: object, dir: Folder) -> Prepared:
+    if data is None:
+        return load_prepared(workspace_path(dir))
+    if not isinstance(data, Prepared):
+        raise ProcinvError(
+            f"Expected what `prepare` returns, not a {type(data).__name__}. Call `prepare` on a "
+            "log first, or name a prepared workspace with dir=."
+        )
+    return data
+
+
+def _share_out(options: dict[str, Any], *shapes: type[Any]) -> list[dict[str, Any]]:
+    """For each dataclass, the options that it has a field for."""
+    names = [[item.name for item in fields(shape)] for shape in shapes]
+    known = list(dict.fromkeys(name for group in names for name in group))
+    for name in options:
+        if name not in known:
+            raise unknown_name("option", name, known)
+    return [{name: options[name] for name in group if name in options} for group in names]

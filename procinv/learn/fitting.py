@@ -1,0 +1,136 @@
+"""From examples to a model: train, stop on validation cases, calibrate, then a last fit."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+import torch
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples, WordVectors
+from procinv.learn.devices import choose_device, small_matrices
+from procinv.learn.encoder import fit_encoder
+from procinv.learn.loop import Trainer
+from procinv.learn.methods import METHODS
+from procinv.learn.model import Model
+from procinv.learn.network import Network
+from procinv.learn.segments import in_windows, segments_for
+from procinv.learn.settings import KIND_DEFAULTS, Settings
+from procinv.learn.validation import Validation
+from procinv.log import Attribute, EventLog, Flags, Floats
+from procinv.options import DataKind, TrainOptions, build_options
+from procinv.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn from."""
+
+    examples: Examples
+    validation: Flags
+    """Per case."""
+    attributes: Sequence[Attribute]
+    vectors: WordVectors | None = None
+    forecasting: bool = False
+    """Whether the model will meet later cases than these, so that recent ones count for more."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    validated: Model | None
+    """The model before it saw the validation cases; None if it saw them from the start."""
+    settings: Settings
+    steps: int
+    mask_history: dict[int, list[float]] | None
+    """By step, of the first network; None for a method that learns no masks."""
+
+
+def settings_for(options: TrainOptions, kind: DataKind) -> Settings:
+    given = KIND_DEFAULTS[kind] | options.settings
+    return build_options(METHODS[options.method].settings_type, given, what="setting")
+
+
+def fit_model(task: Task, options: TrainOptions, progress: Progress = silent) -> Fit:
+    examples, log = task.examples, task.examples.log
+    settings = settings_for(options, examples.kind)
+    device = choose_device(options.device)
+    usable = examples.labelled & in_windows(log, options.prefix, options.windows)
+    if not usable.any():
+        raise ProcinvError(_no_examples(log, options))
+    checked = usable & task.validation[log.case_of_event]
+    if not settings.early_stopping or checked.sum() == usable.sum():
+        checked[:] = False
+    size = int((usable & ~checked).sum())
+    settings = _sized(settings, size)
+    encoder, vectors = fit_encoder(examples, task.attributes, settings.times, task.vectors)
+    encoded = encoder.encode(examples, vectors)
+    training, held_back, everything = (
+        segments_for(log, wanted, options.prefix) for wanted in (usable & ~checked, checked, usable)
+    )
+    rng = np.random.default_rng(options.seed)
+    validation = Validation.sampled(encoded, held_back, rng) if len(held_back) else None
+    done, planned = count(1), settings.ensemble * round(settings.steps * (1 + settings.last_fit))
+
+    def trainer() -> Trainer:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            network = Network(encoder, settings.width, settings.hidden).to(device)
+        method = METHODS[options.method](settings, network, examples, rng)
+        method.hold_open([i for i, a in enumerate(task.attributes, 1) if a.name in options.keep])
+        return Trainer(
+            method, encoded, settings, size, rng, lambda: progress("Training", next(done), planned)
+        )
+
+    trainers = [trainer() for _ in range(settings.ensemble)]
+    model = Model(encoder, tuple(each.average for each in trainers), options.prefix, 1.0, vectors)
+    validated = None
+    with small_matrices():
+        if validation is None:
+            for each in trainers:
+                each.advance(each.batches(training), settings.steps)
+        else:
+            interval = int(np.clip(size / settings.batch_size, 25, 150))
+            for each in trainers:
+                each.advance_until_best(each.batches(training), interval, validation.error)
+            model = replace(model, temperature=validation.temperature(model.networks))
+            validated = replace(model, networks=copy.deepcopy(model.networks))
+            chances = _recency(log, settings.recency * task.forecasting)[everything.cases]
+            for each in trainers:
+                steps = math.ceil(each.step * settings.last_fit)
+                each.advance(each.batches(everything, chances), steps)
+    progress("Training", planned, planned)
+    first = trainers[0]
+    history = first.mask_history if first.method.learns_masks else None
+    return Fit(model, validated, settings, first.step, history)
+
+
+def _sized(settings: Settings, examples: int) -> Settings:
+    """Larger data get larger batches and more steps, but fewer passes."""
+    batch_size = settings.batch_size or int(np.clip(2 * examples**0.5, 128, 1024))
+    steps = settings.steps or int(np.clip(30 * examples / batch_size, 600, 2500))
+    return replace(settings, batch_size=batch_size, steps=steps)
+
+
+def _recency(log: EventLog, strength: float) -> Floats:
+    """Per case: 1 for the newest, falling by rank of start to `exp(-strength)` for the oldest."""
+    if log.start_times is None:
+        return np.ones(log.case_count)
+    newness = np.searchsorted(np.sort(log.start_times), log.start_times) / log.case_count
+    return np.asarray(np.exp(strength * (newness - 1)))
+
+
+def _no_examples(log: EventLog, options: TrainOptions) -> str:
+    if options.windows == "all":
+        return (
+            "No training example has a known label: every case is open after one event, or every "
+            "label is missing. Check the file, or prepare again with --open-cases none."
+        )
+    return (
+        f"No training case has a known next step after {options.prefix} events, which --windows "
+        f"{options.windows} needs; the longest has {log.lengths.max()}. Use a shorter --prefix, "
+        "or --windows all."
+    )

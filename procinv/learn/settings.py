@@ -1,0 +1,52 @@
+"""The settings of the network and the loop, which every method shares."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1)]
+Weight = Annotated[float, Meta(ge=0, le=1e9)]
+Rate = Annotated[float, Meta(gt=0, le=1)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are those for event logs; `KIND_DEFAULTS` has the others."""
+
+    width: Size = 64
+    """The size of the first layer, which sums what each input says."""
+    hidden: Size = 64
+    times: bool = True
+    """Whether the sequence includes waiting times, hour and weekday."""
+    steps: Count = 0
+    """The most steps to take; 0 works it out from the size of the data."""
+    batch_size: Count = 0
+    """Examples in a step; 0 works it out from the size of the data."""
+    batch_by_length: bool = True
+    learning_rate: Rate = 0.01
+    l1: Weight = 0.0
+    l2: Weight = 0.0
+    weight_decay: Weight = 0.05
+    attribute_prior: Weight = 1.0
+    """Pulls attributes' weights to zero, the harder the fewer examples there are."""
+    dropout: Share = 0.15
+    attribute_dropout: Share = 0.15
+    averaging: Share = 0.98
+    """How slowly the kept weights follow the trained ones; 0 keeps the latest."""
+    early_stopping: bool = True
+    """Off: train on the validation cases too, take every step, and do not calibrate."""
+    last_fit: Weight = 0.5
+    """Further steps with the validation cases included, as a share of those taken."""
+    recency: Weight = 3.0
+    """In the last fit of a split by time, the oldest case counts `exp(-recency)` of the newest."""
+    ensemble: Size = 1
+
+
+KIND_DEFAULTS: dict[str, dict[str, float]] = {
+    "log": {},
+    "text": {"width": 50, "hidden": 50},
+    "sensor": {"width": 32, "batch_size": 64},
+}

@@ -1,0 +1,47 @@
+"""What validation cases decide: when to stop, and how sure to be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+
+from procinv.learn.encoder import Encoded
+from procinv.learn.model import mean_logits
+from procinv.learn.network import Network
+from procinv.learn.segments import Segments
+
+_MOST_EXAMPLES = 20_000
+_TEMPERATURES = np.geomspace(0.5, 3, 37).tolist()
+
+
+@dataclass(frozen=True)
+class Validation:
+    encoded: Encoded
+    segments: Segments
+
+    @classmethod
+    def sampled(
+        cls, encoded: Encoded, segments: Segments, rng: np.random.Generator
+    ) -> "Validation":
+        order = rng.permutation(len(segments))
+        before = np.cumsum(segments.answers[order]) - segments.answers[order]
+        return cls(encoded, segments.take(order[before < _MOST_EXAMPLES]))
+
+    def error(self, network: Network) -> float:
+        """The Brier score, which tracks accuracy where a few confident misses rule the log loss."""
+        logits, labels = self._answers([network])
+        chances = torch.softmax(logits, dim=1)
+        right = chances.gather(1, labels[:, None])[:, 0]
+        return float((chances.square().sum(dim=1) - 2 * right + 1).mean())
+
+    def temperature(self, networks: Sequence[Network]) -> float:
+        """What to divide the logits by for the lowest log loss."""
+        logits, labels = self._answers(networks)
+        losses = [float(cross_entropy(logits / value, labels)) for value in _TEMPERATURES]
+        return float(_TEMPERATURES[int(np.argmin(losses))])
+
+    def _answers(self, networks: Sequence[Network]) -> tuple[torch.Tensor, torch.Tensor]:
+        events, logits = zip(*mean_logits(networks, self.encoded, self.segments), strict=True)
+        return torch.cat(logits), torch.from_numpy(self.encoded.labels[np.concatenate(events)])

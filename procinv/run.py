@@ -1,0 +1,141 @@
+"""A stored run, as users of the library hold it."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples
+from procinv.options import ReadOptions, build_options
+from procinv.preparation.prepared import Part
+from procinv.preparation.stored import load_prepared, stored_fingerprint
+from procinv.progress import Progress, silent
+from procinv.runs.record import Evaluation, RunRecord
+
+if TYPE_CHECKING:
+    from procinv.reporting.report import Report
+    from procinv.runs.trained import TrainedRun
+
+# Imports are late on purpose: `report` should not wait for torch, nor `train` for the readers.
+
+
+class Run:
+    """A trained model in its folder. `train`, `analyze` and `load_run` return one."""
+
+    def __init__(self, path: Path, record: RunRecord, workspace: Path) -> None:
+        self.path = path
+        self.name = path.resolve().name
+        self.record = record
+        self._workspace = workspace
+
+    def __repr__(self) -> str:
+        scores = self.record.evaluation
+        return f"Run({self.name!r}, {scores.scored_on} accuracy {scores.accuracy:.1%})"
+
+    @cached_property
+    def _trained(self) -> "TrainedRun":
+        from procinv.runs.stored import read_run
+
+        return read_run(self.path, self.record)
+
+    def predict(
+        self,
+        source: Any,
+        *,
+        open_only: bool = False,
+        every_prefix: bool = False,
+        top: int = 1,
+        explain: bool = False,
+        allow_missing: bool = False,
+        progress: Progress = silent,
+        **read_options: Any,
+    ) -> pd.DataFrame:
+        """The next activity of each case of `source`, taken as a running case."""
+        from procinv.runs.prediction import predict_table
+
+        examples = self._read(source, read_options, allow_missing, progress)
+        return predict_table(
+            self._trained,
+            examples,
+            every_prefix=every_prefix,
+            top=top,
+            open_only=open_only,
+            explain=explain,
+        )
+
+    def evaluate(
+        self,
+        source: Any = None,
+        *,
+        allow_missing: bool = False,
+        progress: Progress = silent,
+        **read_options: Any,
+    ) -> Evaluation:
+        """Scores on the cases of `source`; without one, the held-out scores from training."""
+        if source is not None:
+            from procinv.runs.scoring import score_run
+
+            examples = self._read(source, read_options, allow_missing, progress)
+            return score_run(self._trained, examples, "log")
+        scores = self.record.evaluation
+        if self._has_its_data():
+            return scores
+        note = (
+            f"The prepared data that this run was trained on ({self.record.data.source}) have "
+            "been replaced or are not here; these are the scores stored with the run."
+        )
+        return replace(scores, notes=(*scores.notes, note))
+
+    def report(self, *, progress: Progress = silent) -> "Report":
+        """The findings in full. Those that training skipped are worked out from its data."""
+        from procinv.reporting.report import build_report
+
+        record = self.record
+        if record.audit is None and self._has_its_data():
+            from procinv.auditing.stored import audit_prepared
+            from procinv.runs.reliance import measure_reliance
+
+            prepared = load_prepared(self._workspace)
+            record = replace(record, audit=audit_prepared(prepared, "all", progress))
+            if record.evaluation.scored_on == "held-out" and not record.options.refit:
+                model, held_out = self._trained.model, prepared.select(Part.TEST)
+                reliance = measure_reliance(model, held_out, record.options, progress)
+                record = replace(record, reliance=reliance)
+        return build_report(self.name, record, record.audit)
+
+    def _has_its_data(self) -> bool:
+        return stored_fingerprint(self._workspace) == self.record.data_fingerprint
+
+    def _read(
+        self, source: Any, given: dict[str, Any], allow_missing: bool, progress: Progress
+    ) -> Examples:
+        from procinv.preparation.build import label_like
+        from procinv.read.source import read_examples
+
+        record = self.record
+        options = build_options(ReadOptions, {"kind": record.data.kind, **given})
+        if options.kind != record.data.kind:
+            raise ProcinvError(f"This run reads {record.data.kind} data. Leave out --kind.")
+        examples = read_examples(source, options, like=record.schema, progress=progress)
+        if not allow_missing:
+            self._check_columns(examples)
+        return label_like(examples, record.preparation, record.data)
+
+    def _check_columns(self, examples: Examples) -> None:
+        present = {attribute.name for attribute in examples.log.attributes}
+        missing = [f"'{name}'" for name in self.record.relies_on if name not in present]
+        if (
+            examples.kind == "log"
+            and self._trained.model.encoder.times
+            and examples.log.times is None
+        ):
+            missing.append("timestamps")
+        if missing:
+            raise ProcinvError(
+                f"This run relies on {', '.join(missing)}, which {examples.log.source or 'the log'}"
+                " lacks. Add what is missing (--case-table joins a table of case attributes), pass "
+                "--allow-missing to predict without it, or train again with --drop ATTR."
+            )

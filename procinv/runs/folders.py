@@ -1,0 +1,86 @@
+"""Naming and finding the runs of a workspace. This needs no torch."""
+
+import os
+import re
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from procinv.errors import ProcinvError, unknown_name
+from procinv.options import TrainOptions
+from procinv.runs.record import RunRecord
+from procinv.storage import read_document
+
+RECORD_FILE = "run.json"
+REPORT_FILE = "report.html"
+RETRAIN = "Train it again with `procinv train`, or pick another with --run."
+_NAME = re.compile(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]{0,99}')
+
+
+class _Created(msgspec.Struct):
+    created: str
+
+
+def runs_folder(workspace: Path) -> Path:
+    return workspace / "runs"
+
+
+def check_new_name(workspace: Path, name: str, overwrite: bool) -> None:
+    if not _NAME.fullmatch(name):
+        raise ProcinvError(
+            f"'{name}' cannot name a run's folder. Use up to 100 characters, with no leading dot "
+            'and none of \\ / : * ? " < > |.'
+        )
+    if (runs_folder(workspace) / name).exists() and not overwrite:
+        raise ProcinvError(
+            f"A run called '{name}' exists already. Choose another --name, or add --overwrite."
+        )
+
+
+def free_name(workspace: Path, options: TrainOptions) -> str:
+    """Such as `easp-prefix7`, then `easp-prefix7-2`."""
+    stem = options.method + (f"-prefix{options.prefix}" if options.prefix else "")
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if not (runs_folder(workspace) / name).exists())
+
+
+def find_run(workspace: Path, run: str | os.PathLike[str] | None) -> Path:
+    """The folder of a run given by name or path; of the newest, if none is given."""
+    folders = sorted(path for path in runs_folder(workspace).glob("[!.]*") if path.is_dir())
+    by_name = {folder.name: folder for folder in folders}
+    if run is None:
+        if not folders:
+            raise ProcinvError(
+                f"There is no trained run in {workspace}. Run `procinv prepare LOG` and "
+                "`procinv train` first, or name another workspace with --dir."
+            )
+        return max(folders, key=_created)
+    if isinstance(run, str) and run in by_name:
+        return by_name[run]
+    if (path := Path(run).expanduser()).is_dir():
+        if not any(path.glob("model.*")) and not (path / RECORD_FILE).exists():
+            raise ProcinvError(
+                f"{path} is not a run's folder. Name one inside DIR/runs with --run."
+            )
+        return path
+    if folders:
+        raise unknown_name("run", os.fspath(run), by_name)
+    raise ProcinvError(
+        f"'{run}' is no folder, and {workspace} has no runs. Train one with `procinv train`, or "
+        "name another workspace with --dir."
+    )
+
+
+def read_record(folder: Path) -> RunRecord:
+    return read_document(folder / RECORD_FILE, RunRecord, fix=RETRAIN)
+
+
+def _created(folder: Path) -> float:
+    """A damaged run still takes its place in time, so that an older one is never used unasked."""
+    try:
+        created = msgspec.json.decode((folder / RECORD_FILE).read_bytes(), type=_Created).created
+        return datetime.fromisoformat(created).timestamp()
+    except (OSError, ValueError, msgspec.DecodeError):
+        return folder.stat().st_mtime

@@ -1,0 +1,34 @@
+"""What each attribute is worth to a model: the accuracy lost when it is hidden."""
+
+import numpy as np
+
+from procinv.examples import Examples
+from procinv.learn.model import Model
+from procinv.options import TrainOptions
+from procinv.progress import Progress
+from procinv.runs.record import Reliance
+from procinv.runs.scoring import clustered_margin, outcomes_of, scorable
+
+_MOST_EXAMPLES = 30_000
+
+
+def measure_reliance(
+    model: Model, examples: Examples, options: TrainOptions, progress: Progress
+) -> dict[str, Reliance]:
+    """On a seeded sample of the cases where they are many, as each attribute takes a pass."""
+    log = examples.log
+    counts = np.bincount(log.case_of_event, scorable(examples, options))
+    order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
+    before = np.cumsum(counts[order]) - counts[order]
+    sample = examples.take(np.sort(order[before < _MOST_EXAMPLES]))
+    wanted, encoded = scorable(sample, options), model.encode(sample)
+    truth, clusters = encoded.labels[wanted], sample.clusters[sample.log.case_of_event[wanted]]
+    right = outcomes_of(model, encoded, wanted).predicted == truth
+    reliance = {}
+    for done, attribute in enumerate(model.encoder.varying, start=1):
+        hidden = outcomes_of(model, encoded, wanted, hide=[attribute.name]).predicted == truth
+        gain = right.astype(np.float64) - hidden
+        worth, margin = float(gain.mean()), clustered_margin(gain, clusters)
+        reliance[attribute.name] = Reliance(worth, (worth - margin, worth + margin))
+        progress("Weighing attributes", done, len(model.encoder.varying))
+    return reliance

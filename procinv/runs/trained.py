@@ -1,0 +1,15 @@
+"""A run in memory."""
+
+from dataclasses import dataclass
+
+from procinv.learn.baselines import Ngram
+from procinv.learn.model import Model
+from procinv.runs.record import RunRecord
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedRun:
+    record: RunRecord
+    model: Model
+    ngram: Ngram
+    """The baseline, fitted on the cases that the model saw."""
