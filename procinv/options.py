@@ -39,6 +39,15 @@ class ReadOptions:
     case_key: str | None = None
     text: str | None = None
     label: str | None = None
+    columns: str | None = None
+    """The names of the columns, with commas between them, for a table without a heading."""
+    decimal: Literal[".", ","] | None = None
+    recording: str | None = None
+    subject: str | None = None
+    channels: str | None = None
+    window: int | None = None
+    """How many readings of a long sensor table make a window."""
+    stride: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,109 @@
+"""From columns of text to an event log: everything that all formats share after parsing."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from procinv.errors import ProcinvError
+from procinv.log import EventLog, Schema
+from procinv.read.attributes import Attributes, Layout, read_attributes
+from procinv.read.case_table import case_table_columns
+from procinv.read.cells import Cells, joined
+from procinv.read.event_times import event_order, read_times
+from procinv.read.headings import find, numbered
+from procinv.read.lifecycle import label_events, only
+from procinv.read.raw import RawLog, Table
+from procinv.read.reading import Reading, counted, listed
+from procinv.read.roles import find_roles
+
+_TRACE_ID = "case:concept:name"
+
+
+def assemble(raw: RawLog, reading: Reading) -> EventLog:
+    raw = _regrouped(raw, reading)
+    table, columns = raw.events, raw.events.columns
+    if not table.length:
+        raise ProcinvError(
+            f"{reading.source} has no events, only a heading. Check the export's filters."
+        )
+    roles = find_roles(columns, raw.case_ids is None, reading)
+    ids = raw.case_ids
+    if ids is None:
+        ids = _by_first_row(_required("case id", roles.case, table, reading))
+    activities = _required("activity", roles.activity, table, reading)
+    labels = label_events(activities, next((columns[it] for it in roles.lifecycle), None), reading)
+    moments = read_times(table, roles, reading)
+    times = moments if moments is not None and moments.dtype.kind == "M" else None
+    if moments is None:
+        reading.notes.append("There are no timestamps, so the events keep the file's order.")
+    keep_order = reading.options.keep_order or bool(
+        reading.like and reading.like.options.keep_order
+    )
+    sorting = next((columns[name] for name in roles.sorting), None)
+    order = event_order(ids.codes, moments, sorting, keep_order)
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(ids.codes))])
+    for name, cells in case_table_columns(ids.texts, roles.case, reading).items():
+        raw.case_columns[numbered(name, raw.case_columns)] = cells
+    for name in roles.used:
+        del columns[name]
+    layout = Layout(order, offsets, ids, activities, times)
+    attributes = read_attributes(raw.case_columns, columns, layout, reading)
+    log = finished(layout, labels.cells, attributes, reading, labels.joined)
+    return log if labels.kept is None else only(log, labels.kept[order])
+
+
+def finished(
+    layout: Layout, labels: Cells, attributes: Attributes, reading: Reading, joined: bool = False
+) -> EventLog:
+    options = reading.options
+    if options.case_table:
+        options = replace(options, case_table=str(Path(options.case_table).resolve()))
+    schema = Schema(tuple(attributes.described), options, joined, reading.guessed)
+    return EventLog(
+        case_ids=layout.ids.texts.to_numpy(zero_copy_only=False),
+        offsets=layout.offsets,
+        activities=labels.take(layout.order).categorical(),
+        times=None if layout.times is None else layout.times[layout.order],
+        case_values=attributes.frame("case", len(layout.cases)),
+        event_values=attributes.frame("event", len(layout.order)),
+        known_from=attributes.known_from,
+        schema=replace(reading.like, lifecycle_joined=joined) if reading.like else schema,
+        source=reading.source,
+        notes=tuple(reading.notes),
+        warnings=tuple(reading.warnings),
+    )
+
+
+def _regrouped(raw: RawLog, reading: Reading) -> RawLog:
+    """Traces as a flat table, where the user takes the case id from one of their attributes."""
+    told = reading.given("case") or (reading.like and reading.like.options.case)
+    if raw.case_ids is None or not told:
+        return raw
+    traces = {_TRACE_ID: Cells.of_texts(raw.case_ids.texts)}
+    traces |= {f"case:{name}": cells for name, cells in raw.case_columns.items()}
+    if not reading.given("case") and not find(told, traces | raw.events.columns):
+        return raw
+    if told == "concept:name":
+        reading.options = replace(reading.options, case=_TRACE_ID)
+    rows = raw.case_ids.codes.astype(np.int64)
+    columns = {name: cells.take(rows) for name, cells in traces.items()} | raw.events.columns
+    return RawLog(replace(raw.events, columns=columns))
+
+
+def _required(what: str, names: list[str], table: Table, reading: Reading) -> Cells:
+    cells = joined([table.columns[name] for name in names], "+")
+    if not cells.filled.all():
+        blank = np.flatnonzero(~cells.filled)
+        raise ProcinvError(
+            f"{reading.source}, {table.where(int(blank[0]))}: an event has a blank {what} in "
+            f"{listed(names)} ({counted(len(blank), 'such event')} in all). Fill it in or delete "
+            f"the event, or name another column with --{what.split()[0]}."
+        )
+    return cells
+
+
+def _by_first_row(ids: Cells) -> Cells:
+    codes, firsts = pd.factorize(ids.codes)
+    return Cells(codes.astype(np.int32), ids.texts.take(firsts))

@@ -1,0 +1,181 @@
+"""Columns become attributes: each gets a name, a kind, a level and the event that reveals it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.log import Attribute, Ints, Level, Times
+from procinv.read.cells import Cells, matching, same_texts
+from procinv.read.headings import numbered, simplified, unprefixed
+from procinv.read.kinds import NULLS, Column, convert, infer
+from procinv.read.reading import Reading, listed
+
+_EVENT = "event:"
+_BOOKKEEPING = "@@"  # pm4py's own row and case numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where each case's events are among the rows, and what an attribute need not repeat."""
+
+    order: Ints
+    offsets: Ints
+    ids: Cells
+    """Per row, numbered as the cases are."""
+    activities: Cells
+    times: Times | None
+    """Per row."""
+
+    @cached_property
+    def cases(self) -> Ints:
+        return np.arange(len(self.offsets) - 1)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+
+@dataclass
+class Attributes:
+    described: list[Attribute] = field(default_factory=list)
+    arrays: dict[str, Any] = field(default_factory=dict)
+    known_from: dict[str, Ints] = field(default_factory=dict)
+
+    def frame(self, level: Level, length: int) -> pd.DataFrame:
+        columns = {it.name: self.arrays[it.name] for it in self.described if it.level == level}
+        return pd.DataFrame(columns, index=pd.RangeIndex(length), copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    cells: Cells
+    per_case: bool
+    """Whether the cells have a row per case, and not per event."""
+
+
+def read_attributes(
+    per_case: dict[str, Cells], per_event: dict[str, Cells], layout: Layout, reading: Reading
+) -> Attributes:
+    """Empties both dictionaries as it goes, so that a large log is never held twice."""
+    sources = _named(per_case, per_event, reading)
+    found = Attributes()
+    if reading.like:
+        spelled = {simplified(name): name for name in sources}
+        exact = {item.name for item in reading.like.attributes} & sources.keys()
+        for item in reading.like.attributes:
+            name = item.name if item.name in exact else spelled.get(simplified(item.name), "")
+            if name in sources and (name == item.name or name not in exact):
+                source = sources.pop(name)
+                column = convert(item.name, source.cells, item.kind, reading)
+                _place(item.name, column, source.per_case, item.level, layout, found)
+        return found
+    _guess_decimal_mark(sources, reading)
+    repeats, total = [], len(sources)
+    for done, name in enumerate(list(sources), 1):
+        source = sources.pop(name)
+        if _repeats_a_name(source, layout):
+            repeats.append(name)
+        elif len(source.cells.without(NULLS).texts):
+            column = infer(name, source.cells, len(layout.cases), reading)
+            if not source.per_case and _repeats_the_time(column, layout):
+                repeats.append(name)
+            else:
+                _place(name, column, source.per_case, None, layout, found)
+        reading.progress("Reading attributes", done, total)
+    if repeats:
+        reading.notes.append(
+            f"Left out, as they only repeat the case, activity or time: {listed(repeats, 30)}."
+        )
+    return found
+
+
+def _named(
+    per_case: dict[str, Cells], per_event: dict[str, Cells], reading: Reading
+) -> dict[str, _Source]:
+    """The columns by attribute name. A case's own column keeps a name that it shares."""
+    known = {it.name: it.level for it in reading.like.attributes} if reading.like else {}
+    columns = [*_drained(per_case, True), *_drained(per_event, False)]
+    columns.sort(key=lambda it: not it[1].per_case and unprefixed(it[0])[0] != "case")
+    sources: dict[str, _Source] = {}
+    for heading, source in columns:
+        prefix, name = unprefixed(heading)
+        on_events = not source.per_case and prefix != "case"
+        if on_events and known.get(name) == "event":
+            sources.pop(name, None)
+        elif on_events and (name in sources or (_EVENT + name in known and _varies(name, columns))):
+            name = _EVENT + name
+        if not name.startswith(_BOOKKEEPING):
+            sources[numbered(name, sources)] = source
+    return sources
+
+
+def _varies(name: str, columns: list[tuple[str, _Source]]) -> bool:
+    """Whether no other column is headed `event:NAME`, so that this one must be it."""
+    return all(heading != _EVENT + name for heading, _ in columns)
+
+
+def _drained(columns: dict[str, Cells], per_case: bool) -> Iterator[tuple[str, _Source]]:
+    for name in list(columns):
+        yield name, _Source(columns.pop(name), per_case)
+
+
+def _guess_decimal_mark(sources: dict[str, _Source], reading: Reading) -> None:
+    """The mark that the file's clear columns use settles those that hold only `1.234`."""
+    samples = [it.cells.texts[:1000] for it in sources.values() if not it.cells.typed]
+    for mark in ".,":
+        clear = rf"\W*(0|[\d.,' ]*\d)[{mark}](\d\d?|\d{{4,}})\W*|0[{mark}]\d+"
+        numeric = (texts for texts in samples if matching(texts, r"[^\pL]*").all())
+        if any(matching(texts, clear).any() and not _dotted(texts) for texts in numeric):
+            reading.guessed["decimal"] = mark
+            return
+
+
+def _dotted(texts: Any) -> bool:
+    """Whether these are dates or versions, such as 04.03.2024."""
+    return bool(matching(texts, r"\d+\.\d\d?\..*").any())
+
+
+def _repeats_a_name(source: _Source, layout: Layout) -> bool:
+    cells = source.cells
+    if source.per_case:
+        return same_texts(cells, Cells(layout.cases.astype(np.int32), layout.ids.texts))
+    return same_texts(cells, layout.ids) or same_texts(cells, layout.activities)
+
+
+def _repeats_the_time(column: Column, layout: Layout) -> bool:
+    if column.kind != "date" or column.values is None or layout.times is None:
+        return False
+    return np.array_equal(column.cells.spread(column.values, "NaT"), layout.times, equal_nan=True)
+
+
+def _place(
+    name: str,
+    column: Column,
+    per_case: bool,
+    level: Level | None,
+    layout: Layout,
+    found: Attributes,
+) -> None:
+    """Add the column at this level, or without one at the level that its values have."""
+    if per_case:
+        level = level or "case"
+        rows = layout.cases if level == "case" else np.repeat(layout.cases, layout.lengths)
+    elif level == "event":
+        rows = layout.order
+    else:
+        keys, starts = column.keys()[layout.order], layout.offsets[:-1]
+        recorded = np.append(np.flatnonzero(keys >= 0), len(keys))
+        first = recorded[np.searchsorted(recorded, starts)]
+        present = first < layout.offsets[1:]
+        first = np.where(present, first, starts)
+        steady = level or ((keys < 0) | (keys == np.repeat(keys[first], layout.lengths))).all()
+        level = "case" if steady else "event"
+        rows = np.where(present, layout.order[first], -1) if steady else layout.order
+        if steady and (first > starts).any():
+            found.known_from[name] = np.where(present, first - starts, layout.lengths)
+    found.described.append(Attribute(name, level, column.kind))
+    found.arrays[name] = column.array(rows)

@@ -1,0 +1,162 @@
+"""A column as it was written. Each distinct text is held, cleaned and parsed only once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from procinv.log import Flags, Ints
+
+Texts = Any
+"""An Arrow array of strings."""
+TEXT = pa.large_string()
+
+_PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_WHOLE_FLOATS_END = 1e18
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codes: NDArray[np.int32]
+    """Per row, the index of its text; -1 where the cell is blank."""
+    texts: Texts
+    typed: bool = False
+    """Whether the source has real numbers, so that their decimal mark is known to be a point."""
+
+    @classmethod
+    def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":
+        encoded = pc.dictionary_encode(texts)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return cls(_codes(encoded), encoded.dictionary.cast(TEXT), typed).trimmed()
+
+    @classmethod
+    def of_values(cls, values: Iterable[object]) -> "Cells":
+        """From Python values of any mix of types."""
+        values = list(values)
+        texts = pa.array([text_of(value) for value in values], TEXT)
+        return cls.of_texts(texts, typed=any(isinstance(value, float) for value in values))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def filled(self) -> Flags:
+        return self.codes >= 0
+
+    def text(self, row: int) -> str:
+        return "" if self.codes[row] < 0 else str(self.texts[self.codes[row]].as_py())
+
+    def first_row(self, flagged: Flags) -> int:
+        """The first row that holds one of the flagged texts."""
+        return int(self.spread(flagged, False).argmax())
+
+    def spread(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
+        """A value per distinct text as a value per row."""
+        per_row: NDArray[Any] = np.append(values, np.array([blank], values.dtype))[self.codes]
+        return per_row
+
+    def rows(self) -> Texts:
+        return self.texts.take(pa.array(self.codes, mask=self.codes < 0))
+
+    def take(self, rows: Ints | Flags) -> "Cells":
+        """These rows, with only the texts that they use."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.texts) + 1, bool)
+        used[codes] = True
+        return replace(self, codes=codes).blanked(~used[:-1])
+
+    def placed(self, rows: NDArray[np.integer[Any]], length: int) -> "Cells":
+        """These cells at `rows` of a longer column that is blank elsewhere."""
+        codes = np.full(length, -1, np.int32)
+        codes[rows] = self.codes
+        return replace(self, codes=codes)
+
+    def blanked(self, flagged: Flags) -> "Cells":
+        """With the flagged texts made blank."""
+        if not flagged.any():
+            return self
+        renumbered = np.where(flagged, -1, np.cumsum(~flagged) - 1).astype(np.int32)
+        return Cells(self.spread(renumbered, -1), self.texts.filter(~flagged), self.typed)
+
+    def without(self, words: Texts) -> "Cells":
+        return self.blanked(flags(pc.is_in(self.texts, words)))
+
+    def reworded(self, texts: Texts) -> "Cells":
+        """With a new text for each distinct one. Those that become equal are merged."""
+        if texts.equals(self.texts):
+            return self
+        encoded = pc.dictionary_encode(texts)
+        return Cells(self.spread(_codes(encoded), -1), encoded.dictionary, self.typed)
+
+    def trimmed(self) -> "Cells":
+        texts = pc.utf8_trim(self.texts, _PADDING)
+        if pc.any(pc.starts_with(texts, '="')).as_py():
+            # Exports write ="007" to keep a spreadsheet from dropping the zeros.
+            texts = pc.replace_substring_regex(texts, '^="([^"]*)"$', r"\1")
+        cells = self.reworded(texts)
+        return cells.blanked(pc.binary_length(cells.texts).to_numpy() == 0)
+
+    def categorical(self) -> pd.Categorical:
+        """With sorted categories, so that the order of a file's rows leaves no trace."""
+        order = pc.sort_indices(self.texts).to_numpy()
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        categories = pd.Index(pd.array(self.texts.take(order), dtype="str"))
+        return pd.Categorical.from_codes(self.spread(ranks, -1), categories, validate=False)
+
+
+def joined(parts: Sequence[Cells], separator: str) -> Cells:
+    """Row by row, the texts that are not blank, with the separator between them."""
+    if len(parts) == 1:
+        return parts[0]
+    between, rows = pa.scalar(separator, TEXT), parts[0].rows()
+    for part in parts[1:]:
+        following = part.rows()
+        rows = pc.coalesce(pc.binary_join_element_wise(rows, following, between), rows, following)
+    return Cells.of_texts(rows)
+
+
+def same_texts(one: Cells, other: Cells) -> bool:
+    return len(one.texts) == len(other.texts) and bool(one.rows().equals(other.rows()))
+
+
+def text_of(value: object) -> str | None:
+    """A value as a file would hold it; None for a missing one."""
+    if isinstance(value, str):
+        return value
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if np.isnan(value):
+            return None
+        whole = value.is_integer() and abs(value) < _WHOLE_FLOATS_END
+        return str(int(value) if whole else value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value)
+
+
+def flags(booleans: Any) -> Flags:
+    """Arrow booleans as NumPy's."""
+    return np.asarray(booleans.to_numpy(zero_copy_only=False), bool)
+
+
+def matching(texts: Texts, pattern: str) -> Flags:
+    """Which texts match the pattern as a whole."""
+    return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def _codes(encoded: Any) -> NDArray[np.int32]:
+    indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return np.asarray(indices.to_numpy(), np.int32)

@@ -1,0 +1,152 @@
+"""Dates and times as people and programs write them, in UTC."""
+
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.errors import ProcinvError
+from procinv.log import Flags, Ints, Times
+from procinv.read.cells import Texts, flags, matching
+from procinv.read.days import Order, order_of, parse_days
+
+CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?"
+"""A time of day without a date."""
+
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
+_ZONE_HOURS |= {"EEST": 3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_SPACE = r"[\s\x{a0}\x{202f}]*"
+_MOMENT = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>[^:]{6,24}?)"
+    r"(?:(?:[T\s,_:-]+|,? at )(?P<hour>\d{1,2})[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
+    rf"{_SPACE}(?:(?P<half>[ap])\.?m\.?|uhr)?{_SPACE}"
+    rf"(?P<zone>(?:{'|'.join(_ZONE_HOURS)})?(?:[+-]\d\d?(?::?\d\d)?)?)(?: UTC|\[.*\])?)?$"
+)
+_COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
+_DAY_LIKE = (
+    r"(?i)(?:[a-z]+,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}|\d{8}T\d{4}|"
+    r"\d{1,4}\w{0,2}[-/. ]*[a-z]{3,9}[-/., ]*\d{1,4}|[a-z]{3,9}[-/. ]+\d\d?\w{0,2}[-/, ]+\d{2,4}).*"
+)
+_SECOND = 1_000_000
+_NEVER = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True)
+class DateHints:
+    zone: str | None = None
+    """Of times without an offset."""
+    date_format: str | None = None
+    """Used where it fits every text."""
+    order: str | None = None
+    """Settles a doubt between day and month."""
+    binding: bool = False
+    """Whether no other order may be tried."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    values: Times
+    """NaT where a text is no date."""
+    order: Order | None = None
+    in_doubt: bool = False
+
+
+def check_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ProcinvError(
+            f"Unknown time zone '{name}'. Give --timezone a name such as Europe/Berlin or UTC."
+        ) from None
+
+
+def resemble_dates(texts: Texts) -> bool:
+    """A quick look at the first texts, which spares most columns the parsing."""
+    return bool(matching(texts[:100], _DAY_LIKE).mean() > 0.5) if len(texts) else False
+
+
+def parse_dates(texts: Texts, hints: DateHints) -> Dates:
+    if hints.date_format and (dates := _formatted(texts, hints.date_format, hints.zone)):
+        return dates
+    return _iso(texts, hints.zone) or _free_form(texts, hints)
+
+
+def in_utc(local: Times, zone: str | None) -> Times:
+    """An hour that the clocks repeat counts as its first pass; one that they skip moves on."""
+    if zone is None:
+        return local
+    summer = np.ones(len(local), bool)
+    index = pd.DatetimeIndex(local).tz_localize(zone, summer, pd.Timedelta(hours=1))
+    return index.tz_convert(None).to_numpy("datetime64[us]")
+
+
+def _formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
+    try:
+        parsed = pd.to_datetime(texts.to_pylist(), format=date_format, utc=True)
+    except ValueError:
+        return None
+    values = parsed.tz_convert(None).to_numpy("datetime64[us]")
+    has_offset = "%z" in date_format.lower()
+    return Dates(values if has_offset else in_utc(values, zone), order_of(date_format))
+
+
+def _iso(texts: Texts, zone: str | None) -> Dates | None:
+    """The fast way, for ISO 8601 with an offset on every text or on none."""
+    for own_zone in ("UTC", None):
+        try:
+            texts[:1].cast(pa.timestamp("us", own_zone))
+            values = np.array(texts.cast(pa.timestamp("us", own_zone)).to_numpy())
+        except pa.ArrowInvalid:
+            continue
+        return Dates(values if own_zone else in_utc(values, zone))
+    return None
+
+
+def _free_form(texts: Texts, hints: DateHints) -> Dates:
+    texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, *_COMPACT), ":")
+    matches = pc.extract_regex(texts, _MOMENT)
+    found = flags(matches.is_valid())
+    values = np.full(len(texts), _NEVER)
+    if not found.any():
+        return Dates(values)
+    parts = matches.filter(found)
+    distinct = parts.field("day").dictionary_encode()
+    days = parse_days(distinct.dictionary.to_pylist(), hints.order, hints.binding)
+    clock, valid = _time_of_day(parts)
+    local = days.values[distinct.indices.to_numpy()] + clock.astype("timedelta64[us]")
+    zones = pc.utf8_upper(parts.field("zone")).dictionary_encode()
+    offsets = np.array([_offset(it) for it in zones.dictionary.to_pylist()], "timedelta64[m]")
+    offsets = offsets[zones.indices.to_numpy()]
+    moments = np.where(np.isnat(offsets), in_utc(local, hints.zone), local - offsets)
+    values[found] = np.where(valid, moments, _NEVER)
+    return Dates(values, days.order, days.in_doubt)
+
+
+def _time_of_day(parts: Any) -> tuple[Ints, Flags]:
+    """Microseconds since midnight, and whether a clock can show them."""
+    hour, minute, second = (
+        pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.int64()).to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    digits = pc.utf8_slice_codeunits(pc.utf8_rpad(parts.field("fraction"), 6, "0"), 0, 6)
+    half = pc.utf8_lower(parts.field("half"))
+    morning, evening = flags(pc.equal(half, "a")), flags(pc.equal(half, "p"))
+    valid = (minute < 60) & (second <= 60) & ((hour < 24) | (hour + minute + second == 24))
+    hour = np.where(morning | evening, hour % 12 + 12 * (evening | (hour > 12)), hour)
+    seconds = (hour * 60 + minute) * 60 + second
+    return seconds * _SECOND + digits.cast(pa.int64()).to_numpy(), valid
+
+
+def _offset(zone: str) -> int | None:
+    """Minutes east of UTC; None where no zone is written."""
+    name = zone.rstrip("0123456789:+-")
+    shift = zone.removeprefix(name).replace(":", "")
+    if not shift:
+        return _ZONE_HOURS[name] * 60 if name else None
+    hours, minutes = (shift[1:], "0") if len(shift) <= 3 else (shift[1:-2], shift[-2:])
+    return (int(hours) * 60 + int(minutes)) * (-1 if shift[0] == "-" else 1)

@@ -1,0 +1,232 @@
+"""CSV and TSV: the encoding, the separator and the quoting, then columns of text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from procinv.errors import ProcinvError
+from procinv.log import Ints
+from procinv.read import limits
+from procinv.read.cells import TEXT, Cells, matching
+from procinv.read.grid import SAMPLE_ROWS, heading_of, is_footer, recognised, table_of
+from procinv.read.opening import known_encoding, marked_encoding
+from procinv.read.raw import Table
+from procinv.read.reading import Reading
+
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
+_SPELLED = {name: mark for mark, name in _SEPARATORS.items()} | {"\\t": "\t", "space": " "}
+_HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_LINE_END = re.compile(rb"\r\n?|\n")
+_ROWS_PER_STEP = 20_000
+
+Row = tuple[int, list[str]]
+"""The line on which a row starts, and its fields."""
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+
+    def rows(self, data: bytes, strict: bool = False) -> Iterator[Row]:
+        reader = csv.reader(
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+        line = 1
+        try:
+            for fields in reader:
+                yield line, fields
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise _Unparsed(line, str(error)) from None
+
+
+class _Unparsed(Exception):
+    """The line on which the csv module gave up, and why."""
+
+
+def read_delimited(data: bytes, reading: Reading) -> Table:
+    data = _as_utf8(data, reading)
+    if hint := _HINT.match(data):
+        data = data[hint.end() :]
+    previous_limit = csv.field_size_limit(limits.FIELD_LENGTH)
+    try:
+        separator = _separator(data, hint[1].decode() if hint else None, reading)
+        return _table(data, separator, reading)
+    except _Unparsed as error:
+        line, cause = error.args
+        if "limit" in cause:
+            raise limits.field_too_long(f"{reading.source}, line {line},") from None
+        raise ProcinvError(
+            f"{reading.source} is truncated, or a quote opened on line {line} is never closed. "
+            "Close the quote, or export the file again."
+        ) from None
+    finally:
+        csv.field_size_limit(previous_limit)
+
+
+def _as_utf8(data: bytes, reading: Reading) -> bytes:
+    stated = marked_encoding(data) or reading.given("encoding")
+    encodings = [stated] if stated else ["utf-8", reading.remembered("encoding"), "cp1252"]
+    for encoding in map(known_encoding, filter(None, encodings)):
+        try:
+            utf8 = (
+                data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
+            )
+        except UnicodeError:
+            continue
+        if b"\0" in utf8:
+            break
+        if not reading.given("encoding"):
+            name = encoding.removesuffix("-sig")
+            reading.notes.append(f"Encoding: {name} (--encoding names another).")
+        return utf8
+    raise ProcinvError(
+        f"{reading.source} is not an event log or table that can be read: it is not text in "
+        f"{stated or 'UTF-8 or cp1252'}. Name its encoding with --encoding, or export it as "
+        "XES, CSV, xlsx or Parquet."
+    )
+
+
+def _separator(data: bytes, hint: str | None, reading: Reading) -> str:
+    if given := reading.given("separator"):
+        separator = _SPELLED.get(given.lower(), given)
+        if len(separator.encode()) != 1 or separator in '"\r\n':
+            raise ProcinvError(
+                f"--separator takes one character, such as ';' or tab: not '{given}'."
+            )
+        return separator
+    remembered = reading.remembered("separator") or ","
+    choices = [_SPELLED.get(remembered.lower(), remembered), *_SEPARATORS]
+    separator = hint or max(choices, key=lambda choice: _fit(data, choice, reading))
+    reading.notes.append(
+        f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator names another)."
+    )
+    return separator
+
+
+def _fit(data: bytes, separator: str, reading: Reading) -> tuple[int, float, int]:
+    """How well a separator cuts the first rows: known headings, then rows of one width."""
+    rows = [row for _, row in islice(_Dialect(separator).rows(data), SAMPLE_ROWS) if row]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return (recognised(rows[0], reading) if rows else 0), 0, 0
+    width, count = widths.most_common(1)[0]
+    heading = next(row for row in rows if len(row) > width / 2)
+    return recognised(heading, reading), count / len(rows), width
+
+
+def _table(data: bytes, separator: str, reading: Reading) -> Table:
+    tidy = b'"' not in data or _has_tidy_quotes(data, separator)
+    dialect = _Dialect(separator) if tidy else _untidy_dialect(data, separator, reading)
+    sample = list(islice(dialect.rows(data), SAMPLE_ROWS))
+    names, first = heading_of([row for _, row in sample], reading)
+    limits.check_attribute_count(reading.source, len(names))
+    if _has_row_names(names, [row for _, row in sample[first:]]):
+        names = ["", *names]
+    parsed = _parse_regular(data, dialect, len(names), first) if tidy else None
+    texts, lines = parsed or _parse_irregular(data, dialect, len(names), first, reading)
+    columns = []
+    while texts:
+        if (pc.max(pc.binary_length(texts[0])).as_py() or 0) > limits.FIELD_LENGTH:
+            raise limits.field_too_long(reading.source)
+        columns.append(Cells.of_texts(texts.pop(0)))
+    return table_of(names, columns, lambda row: f"line {lines[row]}", reading)
+
+
+def _has_tidy_quotes(data: bytes, separator: str) -> bool:
+    """Whether quotes only ever enclose whole fields, each within one line."""
+    mark = f"\\x{ord(separator):02x}"
+    field = f'(?:"(?:[^"\\r\\n]|"")*"|[^"\\r\\n{mark}]*)'
+    whole = pa.array([data], pa.large_binary())
+    return bool(matching(whole, f"{field}(?:[\\r\\n{mark}]{field})*")[0])
+
+
+def _untidy_dialect(data: bytes, separator: str, reading: Reading) -> _Dialect:
+    """Quoted, unless the quotes are part of the text, as in tab-separated sentences."""
+    plain = _Dialect(separator, quoted=False)
+    widths = Counter(len(row) for _, row in plain.rows(data) if len(row) > 1)
+    try:
+        quoted_rows = sum(len(row) > 1 for _, row in _Dialect(separator).rows(data, strict=True))
+        stray = separator == "\t" and quoted_rows < widths.total()
+    except _Unparsed as error:
+        stray = separator == "\t" or not re.search(rb'(?m)"[ ]*(?:[,;|\r]|$)', data)
+        if "end of data" in error.args[1] and (separator != "\t" or len(widths) != 1):
+            raise
+    if stray and len(widths) == 1:
+        reading.notes.append("Quotes are unpaired in this file, so they are read as plain text.")
+        return plain
+    return _Dialect(separator)
+
+
+def _has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """R's write.table numbers the rows, and gives that column no place in the heading."""
+    numbers = {row[0] for row in rows if len(row) == len(names) + 1 and row[0].isdigit()}
+    return len(numbers) == len(rows) > 1 and any(row[-1] for row in rows)
+
+
+def _parse_regular(
+    data: bytes, dialect: _Dialect, width: int, first: int
+) -> tuple[list[Any], Ints] | None:
+    """The fast way, for a file with one row of full width on every line."""
+    ends = [0, *(end.end() for end in islice(_LINE_END.finditer(data), first))]
+    names = [str(number) for number in range(width)]
+    if len(ends) <= first or dialect.separator == " ":
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data)[ends[first] :],
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.columns, np.arange(len(table)) + first + 1
+
+
+def _parse_irregular(
+    data: bytes, dialect: _Dialect, width: int, first: int, reading: Reading
+) -> tuple[list[Any], Ints]:
+    """The tolerant way, for line breaks in fields and for rows that omit their empty end."""
+    rows = islice(dialect.rows(data), first, None)
+    pieces: list[list[Any]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    short: list[Row] = []
+    while batch := list(islice(rows, _ROWS_PER_STEP)):
+        for line, row in batch:
+            lines.append(line)
+            if len(row) > width and any(field.strip() for field in row[width:]):
+                raise ProcinvError(
+                    f"{reading.source}, line {line}, has {len(row)} fields where the heading has "
+                    f"{width}. Put quotes around values that hold {dialect.separator!r}, or name "
+                    "the right --separator."
+                )
+            if 0 < len(row) < width and len(short) < 2:
+                short.append((line, row))
+            row.extend([""] * (width - len(row)))
+        for piece, texts in zip(
+            pieces, zip(*(row for _, row in batch), strict=False), strict=False
+        ):
+            piece.append(pa.array(texts, TEXT))
+    cut = len(short) == 1 < len(lines) and short[0][0] == lines[-1] and data[-1:] not in b"\r\n"
+    if cut and not is_footer(short[0][1]) and reading.options.kind != "text":
+        raise ProcinvError(
+            f"{reading.source} is truncated: it stops in the middle of line {lines[-1]}. Export it "
+            "again, or end that line if it is whole."
+        )
+    return [pa.chunked_array(piece, TEXT) for piece in pieces], np.array(lines, np.int64)

@@ -1,0 +1,123 @@
+"""From rows of cells to a table: find the heading, and drop what is layout and not data."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from procinv.errors import ProcinvError
+from procinv.read import limits
+from procinv.read.cells import Cells, matching
+from procinv.read.headings import known_count, numbered, simplified
+from procinv.read.raw import Table
+from procinv.read.reading import Reading, counted
+
+SAMPLE_ROWS = 200
+"""How far down a heading is looked for."""
+
+_COLUMN_OPTIONS = ("case", "activity", "timestamp", "case_key", "text", "label")
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__")
+_FOOTER = re.compile(
+    r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source)\b.*)\W*",
+    re.IGNORECASE,
+)
+_MOST_FOOTER_ROWS = 10
+
+
+def recognised(row: Sequence[str], reading: Reading) -> int:
+    """How much the row looks like the heading that this reading expects."""
+    names = filter(None, map(reading.chosen, _COLUMN_OPTIONS))
+    return known_count(row, {simplified(part) for name in names for part in name.split(",")})
+
+
+def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str], int]:
+    """The columns' names and the index of the first row of data, from a table's first rows."""
+    filled = [sum(bool(text.strip()) for text in row) for row in rows]
+    if not any(filled):
+        raise ProcinvError(
+            f"{reading.source} is empty: it has no events or rows. Check the export."
+        )
+    if names := _given_names(rows, reading):
+        return names, 0
+    widest = max(filled)
+    wide = [index for index, count in enumerate(filled) if count > widest / 2]
+    # A heading may leave one cell empty, above a column of row numbers.
+    full = next(index for index in wide if filled[index] + (not rows[index][0].strip()) >= widest)
+    scores = {index: recognised(rows[index], reading) for index in wide if index <= full}
+    best = max(scores, key=lambda index: (scores[index], filled[index]))
+    if not scores[best] and wide[0] == 0 and full > 1 and filled[1]:
+        best = 0  # the full row is a late one with a stray cell
+    if above := sum(map(bool, filled[:best])):
+        reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
+    return list(rows[best]), best + 1
+
+
+def _given_names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str] | None:
+    columns = reading.chosen("columns")
+    if columns is None:
+        return None
+    names = [name.strip() for name in columns.split(",")]
+    first = next(row for row in rows if any(row))
+    if not reading.given("columns"):
+        has_heading = set(map(simplified, first)) & set(map(simplified, names))
+        return names if len(first) == len(names) and not has_heading else None
+    if len(first) != len(names):
+        raise ProcinvError(
+            f"--columns gives {counted(len(names), 'name')}, but {reading.source} has "
+            f"{counted(len(first), 'column')}. Give a name for each, with commas between them."
+        )
+    return names
+
+
+def table_of(
+    names: Sequence[str], columns: Sequence[Cells], where: Callable[[int], str], reading: Reading
+) -> Table:
+    """The table of these columns, less row numbers, empty rows and repeats of the heading."""
+    limits.check_attribute_count(reading.source, len(columns))
+    named: dict[str, Cells] = {}
+    for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
+        name = " ".join(heading.strip("\ufeff").split())
+        if _UNNAMED.fullmatch(name):
+            if not len(cells.texts) or (not named and _counts_rows(cells)):
+                continue
+            name = f"column {number}"
+        named[numbered(name, named)] = cells
+    length = len(columns[0]) if columns else 0
+    filled, repeated = np.zeros(length, bool), np.ones(length, bool)
+    for name, cells in named.items():
+        filled |= cells.filled
+        repeated &= cells.codes == _code_of(cells, name)
+    if named and repeated.any():
+        reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
+    return Table(named, length, where).filter(filled & ~repeated)
+
+
+def is_footer(row: Sequence[str]) -> bool:
+    """Whether a row at a table's end is a remark or a total, not a record."""
+    texts = [text for text in row if text.strip()]
+    if len(texts) == 1:
+        return len(row) > 2 and row[0] == texts[0]
+    return 0 < len(texts) < len(row) and bool(_FOOTER.fullmatch(texts[0]))
+
+
+def without_footer(table: Table, reading: Reading) -> Table:
+    end = table.length
+    while end > max(1, table.length - _MOST_FOOTER_ROWS):
+        if not is_footer([cells.text(end - 1) for cells in table.columns.values()]):
+            break
+        end -= 1
+    if end < table.length:
+        reading.warnings.append(
+            f"Skipped {counted(table.length - end, 'row')} of totals or remarks at the end, "
+            f"from {table.where(end)}."
+        )
+    return table.filter(np.arange(table.length) < end)
+
+
+def _counts_rows(cells: Cells) -> bool:
+    return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())
+
+
+def _code_of(cells: Cells, text: str) -> int:
+    code = int(cells.texts.index(text).as_py())
+    return code if code >= 0 else len(cells.texts)

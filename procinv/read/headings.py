@@ -1,0 +1,111 @@
+"""What column headings mean, whatever their case, spacing or underscores."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from procinv.log import Level
+
+_ID = "(id|key|no|nr|num|number|nummer|identifier)"
+_MOMENT = "(timestamp|datetime|time|date|ts|at|on)"
+_CASE_NOUNS = (
+    "order|salesorder|purchaseorder|po|ticket|incident|claim|application|request|patient|invoice|"
+    "session|issue|loan|journey|instance|process|workflow|auftrags?|vorgangs?"
+)
+
+# For each role, its patterns from the surest to the least sure.
+ROLES: dict[str, tuple[str, ...]] = {
+    "case": (
+        "caseconceptname",
+        f"(case|trace|processinstance|procinst|fall|zaak|caso){_ID}|id(de|du|del)?(case|caso?)",
+        "case|trace|casename|caseref(erence)?|processinstance|fall|caso",
+        f"({_CASE_NOUNS}){_ID}",
+    ),
+    "activity": (
+        "(event)?conceptname",
+        "(event)?activity(name|label|en)?|aktivita?e?t|activite|activiteit|actividad|atividade",
+        "activity(de|text|description|type)|(event|task|step|action|act)(name|label)|"
+        "event|task|step|action|processstep|operation|ereignis|tatigkeit",
+        "eventtype|eventdescription|activity(id|code|key)",
+    ),
+    "timestamp": (
+        "(event)?timetimestamp",
+        f"(event|activity)?complet(e|ed|ion){_MOMENT}|(timestamp|time)complete",
+        "(event|activity)?(timestamp|datetime)(utc|ms)?|eventtime|zeitstempel|horodatage",
+        f"(event|activity)?(end|ended|finish|finished){_MOMENT}|(timestamp|time)end|"
+        "end|complete|completed|finish|ende|endzeit",
+        "(event|activity)?date|datum|fecha",
+        "(activity)?time|zeit|uhrzeit|zeitpunkt",
+    ),
+    "start": (f"(event|activity)?(start|started|begin){_MOMENT}?|(timestamp|time)start",),
+    "lifecycle": ("(event)?lifecycle(transition|id|state|status)?",),
+    "text": ("text|sentence|phrase|document|content|review|comment|message|tweet|body",),
+    "label": ("label|class|target|y", "sentiment|category|topic|classindex|activity(id|label)?"),
+    "recording": (f"(recording|session|series|sequence|trial|run|experiment|exp){_ID}?",),
+    "subject": (f"(subject|user|participant|person|volunteer|patient){_ID}?",),
+}
+
+_PREFIXES: dict[str, Level] = {
+    "case:": "case",
+    "case ": "case",
+    "(case) ": "case",
+    "(case)_": "case",
+    "event ": "event",
+}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def simplified(heading: str) -> str:
+    """In lower case, without accents, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading.casefold())))
+
+
+def words_in(heading: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(heading)]
+
+
+def candidates(role: str, headings: Iterable[str]) -> list[str]:
+    """The headings that most surely name this role."""
+    simple = {heading: simplified(heading) for heading in headings}
+    if role != "case":
+        simple = {name: it for name, it in simple.items() if unprefixed(name)[0] != "case"}
+    for pattern in ROLES[role]:
+        if found := [name for name, it in simple.items() if re.fullmatch(pattern, it)]:
+            return found
+    return []
+
+
+def known_count(row: Sequence[str], named: Collection[str]) -> int:
+    """How many roles, or columns that the user named, a row's texts would account for."""
+    simple = {simplified(text) for text in row if len(text) < 100}
+    roles = sum(bool(candidates(role, simple)) for role in ROLES if role != "label")
+    return roles + len(simple & set(named))
+
+
+def unprefixed(heading: str) -> tuple[Level | None, str]:
+    """The level that a heading's prefix claims, and the rest of it."""
+    for prefix, level in _PREFIXES.items():
+        if heading.startswith(prefix) and (rest := heading.removeprefix(prefix).strip()):
+            return level, rest
+    return None, heading
+
+
+def find(name: str, headings: Collection[str]) -> list[str]:
+    """The column that a user means by `name`, or those of a list such as `Date,Time`; else []."""
+    if name in headings:
+        return [name]
+    for spelling in (simplified, lambda heading: simplified(unprefixed(heading)[1])):
+        found = [heading for heading in headings if spelling(heading) == spelling(name)]
+        if len(found) == 1 and simplified(name):
+            return found
+    parts = [find(part.strip(), headings) for part in name.split(",")] if "," in name else []
+    return [part[0] for part in parts] if all(parts) else []
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    """The name, or `name (2)` and so on where it is taken."""
+    unique, count = name, 1
+    while unique in taken:
+        count += 1
+        unique = f"{name} ({count})"
+    return unique

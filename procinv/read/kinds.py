@@ -1,0 +1,198 @@
+"""An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from procinv.log import Flags, Ints, Kind
+from procinv.read.cells import TEXT, Cells, flags, matching
+from procinv.read.dates import DateHints, parse_dates, resemble_dates
+from procinv.read.days import order_of
+from procinv.read.headings import words_in
+from procinv.read.numbers import parse_numbers
+from procinv.read.reading import Reading, counted, listed
+
+_NULLS = ["nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"]
+NULLS = pa.array(_NULLS, TEXT)
+"""What programs write for a missing value."""
+_BLANKS = ["NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."]
+_NOT_FINITE = ["inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"]
+_FAILED = ["#DIV/0!", "#VALUE!", "#REF!", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000"]
+NO_VALUE = pa.array(_NULLS + _BLANKS + _NOT_FINITE + _FAILED, TEXT)
+"""Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
+
+_TRUE, _FALSE = ["true", "wahr", "vrai"], ["false", "falsch", "faux"]
+_SURELY_BOOLEAN = pa.array(_TRUE + _FALSE, TEXT)
+_YES = pa.array([*_TRUE, "yes", "y", "t", "1"], TEXT)
+_NO = pa.array([*_FALSE, "no", "n", "f", "0"], TEXT)
+_ID_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
+_ID_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "docid", "sku"}
+_QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
+_MOST_STRAY_TEXTS = 3
+_FEWEST_AROUND_STRAYS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    kind: Kind
+    cells: Cells
+    values: NDArray[Any] | None = None
+    """For each of the cells' texts. Categories are their texts."""
+
+    def keys(self) -> NDArray[np.int32]:
+        """Per row, a number that is the same for `35` and `35.0`; -1 where missing."""
+        if self.values is None:
+            return self.cells.codes
+        return self.cells.spread(pd.factorize(self.values)[0].astype(np.int32), -1)
+
+    def array(self, rows: Ints) -> Any:
+        """The values of these rows, in the type of the kind. Row -1 is a missing value."""
+        cells = replace(self.cells, codes=np.append(self.cells.codes, np.int32(-1)))
+        if self.values is None:
+            return cells.take(rows).categorical()
+        cells = replace(cells, codes=cells.codes[rows])
+        if self.kind == "boolean":
+            return pd.arrays.BooleanArray(cells.spread(self.values, False), ~cells.filled)
+        if self.kind == "date":
+            return pd.DatetimeIndex(cells.spread(self.values, "NaT"), tz="UTC").array
+        return cells.spread(self.values, np.nan)
+
+
+def infer(name: str, cells: Cells, cases: int, reading: Reading) -> Column:
+    """The column in the narrowest kind that its values fit."""
+    values = cells.without(NO_VALUE)
+    texts = values.texts
+    if not len(texts):
+        return convert(name, cells, "category", reading)
+    if len(texts) < 10 and flags(pc.is_in(pc.utf8_lower(texts), _SURELY_BOOLEAN)).all():
+        return convert(name, cells, "boolean", reading)
+    trial = replace(reading, notes=[], warnings=[], guessed=dict(reading.guessed))
+    kind: Kind = "date" if resemble_dates(texts) or _fits_format(texts, reading) else "number"
+    if kind == "number" and _no_numbers(name, values, cases):
+        return convert(name, cells, "category", reading)
+    parsed, unfit = _PARSERS[kind](name, values, trial)
+    if unfit.all() and trial.warnings:
+        reading.warnings += trial.warnings
+    if unfit.sum() > min(_MOST_STRAY_TEXTS, len(texts) // _FEWEST_AROUND_STRAYS):
+        return convert(name, cells, "category", reading)
+    reading.notes += trial.notes
+    reading.warnings += trial.warnings
+    reading.guessed.update(trial.guessed)
+    return _fitting(name, Column(kind, values, parsed), unfit, reading)
+
+
+def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> Column:
+    """The column in this kind. A value that does not fit is missing, with a warning."""
+    if kind == "category":
+        cells = cells.without(NULLS)
+        if _names_an_id(name):  # pandas writes 12.0 in a column of ids with a gap
+            cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
+        return Column(kind, cells)
+    cells = cells.without(NO_VALUE)
+    values, unfit = _PARSERS[kind](name, cells, reading)
+    return _fitting(name, Column(kind, cells, values), unfit, reading)
+
+
+def date_hints(name: str, reading: Reading) -> DateHints:
+    """How to read a column of dates: as told, else as before, else as the file's other dates."""
+    date_format, key = reading.chosen("date_format"), f"date_order:{name}"
+    orders = (
+        order_of(reading.given("date_format") or ""),
+        reading.remembered(key),
+        reading.guessed.get("date_order"),
+        reading.remembered("date_order"),
+        order_of(date_format or ""),
+    )
+    return DateHints(reading.chosen("timezone"), date_format, next(filter(None, orders), None))
+
+
+def _fitting(name: str, column: Column, unfit: Flags, reading: Reading) -> Column:
+    if column.values is None or not unfit.any():
+        return column
+    cells = column.cells
+    reading.warnings.append(
+        f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
+        f"that cannot be read as one will count as missing: {listed(cells.texts.filter(unfit), 3)}."
+    )
+    return Column(column.kind, cells.blanked(unfit), column.values[~unfit])
+
+
+def _booleans(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    lower = pc.utf8_lower(cells.texts)
+    yes = flags(pc.is_in(lower, _YES))
+    return yes, ~yes & ~flags(pc.is_in(lower, _NO))
+
+
+def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    key = f"decimal:{name}"
+    told = "." if cells.typed else reading.given("decimal")
+    told = told or reading.remembered(key) or reading.remembered("decimal")
+    numbers = parse_numbers(cells.texts, told or reading.guessed.get("decimal", "."))
+    if numbers.mark and not cells.typed:
+        reading.guessed[key] = numbers.mark
+        if numbers.in_doubt and not told:
+            marked = int(matching(cells.texts, ".*[.,].*").argmax())
+            reading.warnings.append(
+                f"'{cells.texts[marked]}' in '{name}' is read as {numbers.values[marked]:g}, but "
+                "its mark could be for decimals or thousands. Name the decimal mark with --decimal."
+            )
+        elif numbers.mark == ",":
+            reading.notes.append(f"'{name}' has a decimal comma (--decimal names another mark).")
+    return numbers.values, np.isnan(numbers.values)
+
+
+def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    dates = parse_dates(cells.texts, date_hints(name, reading))
+    if dates.in_doubt:
+        reading.warnings.append(
+            f"Day and month cannot be told apart in '{name}' ({listed(cells.texts, 2)}), so it is "
+            "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
+        )
+    if dates.order:
+        reading.guessed[f"date_order:{name}"] = dates.order
+        reading.notes.append(f"'{name}' has dates with the {dates.order}.")
+    return dates.values, np.isnat(dates.values) | dates.in_doubt
+
+
+_PARSERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
+
+
+def _fits_format(texts: Any, reading: Reading) -> bool:
+    """Whether the first texts are in the user's own format, which may resemble no date."""
+    date_format = reading.given("date_format")
+    if date_format is None:
+        return False
+    try:
+        pd.to_datetime(texts[:100].to_pylist(), format=date_format, utc=True)
+    except ValueError:
+        return False
+    return bool(len(texts[0].as_py()) >= len("01022024"))
+
+
+def _names_an_id(name: str) -> bool:
+    words = words_in(name)
+    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+
+
+def _no_numbers(name: str, cells: Cells, cases: int) -> bool:
+    """Whether a column is plainly words, or digits that label things and measure nothing."""
+    texts = cells.texts
+    if matching(texts[:100], r"(?s).*[^\d\W]{4}.*|\D*").sum() > _MOST_STRAY_TEXTS:
+        return True
+    if matching(texts, r"0\d+|\+?\d{16,}").any():
+        return True
+    if _QUANTITY_WORDS.intersection(words_in(name)) and not _names_an_id(name):
+        return False
+    if _names_an_id(name):
+        return bool(matching(texts, r"[+-]?\d+(\.0)?|\D.*").all())
+    if len(texts) < 2 or not matching(texts, r"\d{6,}").all():
+        return False
+    # Long numbers are codes where they run on in sequence, or recur without being round.
+    numbers = np.sort(texts.cast(pa.int64()).to_numpy())
+    recurring = len(numbers) <= cases / 2 and (numbers % 10 == 0).mean() < 0.5
+    return bool(recurring or np.median(np.diff(numbers)) <= 10)

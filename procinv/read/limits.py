@@ -1,0 +1,47 @@
+"""How much a file may hold. Every limit lies far above the largest public logs."""
+
+from procinv.errors import ProcinvError
+
+MEGABYTE = 2**20
+
+NESTING = 64
+"""Levels of XML elements."""
+FIELD_LENGTH = 1_000_000
+"""Bytes in one value."""
+ATTRIBUTES = 2_000
+"""Columns of a table, or distinct keys of a log's traces or of its events."""
+STREAMED_BYTES = 32 * 1024 * MEGABYTE
+"""The unpacked size of a file that is read piece by piece."""
+LOADED_BYTES = 4 * 1024 * MEGABYTE
+"""The unpacked size of a file that is read whole."""
+EXPANSION = 500
+"""How many times its packed size a file may unpack to, once past `EXPANSION_ALLOWANCE`."""
+EXPANSION_ALLOWANCE = 64 * MEGABYTE
+
+
+def field_too_long(source: str) -> ProcinvError:
+    return ProcinvError(
+        f"{source} holds a value longer than the limit of {FIELD_LENGTH:,} bytes. "
+        "Export it again without attachments or documents."
+    )
+
+
+def check_attribute_count(source: str, count: int) -> None:
+    if count > ATTRIBUTES:
+        raise ProcinvError(
+            f"{source} has more attributes than the limit of {ATTRIBUTES:,}. "
+            "Export it again with only those that matter."
+        )
+
+
+def check_unpacked_size(source: str, unpacked: int, packed: int, most: int) -> None:
+    if unpacked > most:
+        raise ProcinvError(
+            f"{source} unpacks to more than the limit of {most // MEGABYTE:,} MB. "
+            "Export a shorter period."
+        )
+    if unpacked > max(EXPANSION_ALLOWANCE, EXPANSION * packed):
+        raise ProcinvError(
+            f"{source} unpacks to more than the limit of {EXPANSION} times its own size, which "
+            "no real data do. If you trust it, unpack it first."
+        )

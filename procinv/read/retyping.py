@@ -1,0 +1,63 @@
+"""A log that was read by itself, read again as a run's file was."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from procinv.log import EventLog, Schema
+from procinv.options import ReadOptions
+from procinv.read.assembly import assemble
+from procinv.read.cells import TEXT, Cells
+from procinv.read.frames import cells_of
+from procinv.read.lifecycle import COMPLETE
+from procinv.read.raw import RawLog, Table
+from procinv.read.reading import Reading
+
+
+def retyped(log: EventLog, like: Schema) -> EventLog:
+    same_labels = log.schema.lifecycle_joined == like.lifecycle_joined
+    if same_labels and set(log.attributes) <= set(like.attributes):
+        return replace(log, schema=like)
+    events = _label_columns(log)
+    if log.times is not None:
+        events["time:timestamp"] = cells_of(pd.Series(log.times))
+    cases = {}
+    for item in log.attributes:
+        if item.level == "case" and item.name not in log.known_from:
+            cases[item.name] = cells_of(log.values(item))
+        else:
+            events[item.name] = cells_of(log.visible(item))
+    ids = Cells(log.case_of_event.astype(np.int32), pa.array(log.case_ids, TEXT))
+    table = Table(events, log.event_count, lambda row: f"case '{ids.text(row)}'")
+    result = assemble(RawLog(table, ids, cases), already_read(log.source, like, keep_order=True))
+    return replace(
+        result,
+        schema=like,
+        notes=log.notes,
+        warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),
+    )
+
+
+def already_read(source: str, like: Schema, keep_order: bool) -> Reading:
+    """A reading of values that come from no file, so that a file's columns and zone do not apply."""
+    options = ReadOptions(lifecycle=like.options.lifecycle, keep_order=keep_order)
+    columns = ("case", "activity", "timestamp", "transition", "time_unit")
+    guessed = {key: value for key, value in like.guessed.items() if key not in columns}
+    return Reading(source, ReadOptions(), replace(like, options=options, guessed=guessed))
+
+
+def _label_columns(log: EventLog) -> dict[str, Cells]:
+    labels = [str(label) for label in log.activities.categories]
+    if log.schema.lifecycle_joined:
+        pairs = [label.rpartition("+")[::2] if "+" in label else (label, "") for label in labels]
+    else:
+        known = log.schema.guessed
+        usual = COMPLETE if "transition" in known else ""
+        pairs = [(label, known.get(f"transition:{label}", usual)) for label in labels]
+    rows = log.activities.codes.astype(np.int64)
+    activities, transitions = (
+        Cells.of_values(texts).take(rows) for texts in zip(*pairs, strict=True)
+    )
+    return {"concept:name": activities, "lifecycle:transition": transitions}

@@ -1,0 +1,99 @@
+"""The way in: a file, a DataFrame or a pm4py log becomes an event log or examples."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples
+from procinv.log import EventLog, Schema
+from procinv.options import ReadOptions
+from procinv.progress import Progress, silent
+from procinv.read.assembly import assemble
+from procinv.read.dates import check_zone
+from procinv.read.frames import read_frame
+from procinv.read.grid import without_footer
+from procinv.read.limits import MEGABYTE
+from procinv.read.opening import Opened, opened
+from procinv.read.raw import RawLog
+from procinv.read.reading import Reading
+from procinv.read.retyping import retyped
+from procinv.read.tables import parse_table
+from procinv.read.xes_pm4py import columns_of, import_xes
+from procinv.read.xes_stream import stream_xes
+
+STREAM_ABOVE = 10 * MEGABYTE
+"""The unpacked size of an XES file past which the streaming reader takes over from pm4py."""
+
+Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
+"""A path, a DataFrame, an `EventLog` or a pm4py log."""
+
+_UNTOLD = ReadOptions()
+
+
+def read_event_log(
+    source: Source,
+    options: ReadOptions = _UNTOLD,
+    *,
+    like: Schema | None = None,
+    progress: Progress = silent,
+) -> EventLog:
+    """Read a log. With `like`, a run's schema, read it as that run's file was read."""
+    if isinstance(source, EventLog):
+        return source if like is None else retyped(source, like)
+    reading = _reading(source, options, like, progress)
+    return assemble(_raw_log(source, reading), reading)
+
+
+def read_examples(
+    source: Source,
+    options: ReadOptions = _UNTOLD,
+    *,
+    like: Schema | None = None,
+    progress: Progress = silent,
+) -> Examples:
+    """Read a log, texts or sensor windows, by the kind of `like` or else of `options`."""
+    if like is not None:
+        options = replace(options, kind=like.options.kind)
+    return Examples.from_log(read_event_log(source, options, like=like, progress=progress))
+
+
+def _reading(
+    source: Source, options: ReadOptions, like: Schema | None, progress: Progress
+) -> Reading:
+    if options.timezone is not None:
+        check_zone(options.timezone)
+    name = Path(source).name if isinstance(source, str | os.PathLike) else type(source).__name__
+    return Reading(name, options, like, progress)
+
+
+def _raw_log(source: Source, reading: Reading) -> RawLog:
+    if isinstance(source, str | os.PathLike):
+        with opened(Path(source).expanduser(), reading.progress) as file:
+            if file.format == "xml":
+                return _read_xes(file, reading)
+            return RawLog(without_footer(parse_table(file, reading), reading))
+    if isinstance(source, pd.DataFrame):
+        return RawLog(read_frame(source, reading))
+    lineage = {it.__name__ for it in type(source).__mro__ if it.__module__.startswith("pm4py.")}
+    if "EventLog" in lineage:
+        return columns_of(source, reading.source).raw_log(reading)
+    if "EventStream" in lineage:
+        return RawLog(read_frame(pd.DataFrame([dict(event) for event in source]), reading))
+    raise ProcinvError(
+        f"A {reading.source} is not an event log. Give a path, a pandas DataFrame or a pm4py log."
+    )
+
+
+def _read_xes(file: Opened, reading: Reading) -> RawLog:
+    reader = reading.options.reader
+    if reader == "auto" and reading.like:
+        reader = reading.like.options.reader
+    if reader == "auto":
+        reader = "stream" if file.larger_than(STREAM_ABOVE) else "pm4py"
+    parse, name = (import_xes, "pm4py") if reader == "pm4py" else (stream_xes, "streaming")
+    reading.notes.append(f"XES, parsed by the {name} reader (--reader picks the other).")
+    return parse(file, reading).raw_log(reading)

@@ -1,0 +1,124 @@
+"""Gather the attributes of XES traces and events into columns. Both readers end here."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.errors import ProcinvError
+from procinv.log import Ints
+from procinv.read import limits
+from procinv.read.cells import TEXT, Cells
+from procinv.read.raw import RawLog, Table
+from procinv.read.reading import Reading, counted, listed
+
+NAME = "concept:name"
+BOOLEAN_DIGITS = {"1": "true", "0": "false"}
+
+_PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
+_PLACEHOLDERS = pa.array(["__INVALID__"], TEXT)
+
+
+class Rows:
+    """The traces, or the events, of a log. A parser appends to the two lists and calls `pack`."""
+
+    def __init__(self, source: str) -> None:
+        self.pairs: list[Mapping[str, Any]] = []
+        """Attributes not yet packed, each with a `key` and a `value`."""
+        self.starts: list[int] = []
+        """For each row begun since, how many pairs were there before it."""
+        self._source = source
+        self._packed_rows = 0
+        self._pieces: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+
+    def __len__(self) -> int:
+        return self._packed_rows + len(self.starts)
+
+    def pack(self) -> None:
+        """Move the pairs out of Python objects, which take ten times the room."""
+        pairs = pa.array(self.pairs, _PAIR)
+        counts = np.diff([0, *self.starts, len(pairs)])
+        rows = np.repeat(np.arange(self._packed_rows - 1, len(self), dtype=np.int32), counts)
+        self._packed_rows = len(self)
+        self.pairs.clear()
+        self.starts.clear()
+        keys, values = pairs.field("key").fill_null("").dictionary_encode(), pairs.field("value")
+        if (pc.max(pc.binary_length(values)).as_py() or 0) > limits.FIELD_LENGTH:
+            raise limits.field_too_long(self._source)
+        codes, names = keys.indices.to_numpy(), keys.dictionary.to_pylist()
+        limits.check_attribute_count(self._source, len(self._pieces.keys() | names))
+        for code, name in enumerate(names):
+            chosen = np.flatnonzero(codes == code)
+            self._pieces[name].append((rows[chosen], values.take(chosen).dictionary_encode()))
+
+    def columns(self) -> dict[str, Cells]:
+        self.pack()
+        columns = {}
+        for key in list(self._pieces):
+            rows, values = zip(*self._pieces.pop(key), strict=True)
+            cells = Cells.of_texts(pa.chunked_array(values), typed=True).without(_PLACEHOLDERS)
+            if key.strip() and len(cells.texts):
+                # Of a key given twice in one row the last value stands, and the other is unused.
+                columns[key.strip()] = cells.placed(np.concatenate(rows), len(self))
+        return columns
+
+
+class XesColumns:
+    def __init__(self, source: str) -> None:
+        self.traces = Rows(source)
+        self.events = Rows(source)
+        self.first_events = array("q")
+        self.loose_events = 0
+        """Those outside every trace."""
+
+    def begin_trace(self) -> None:
+        self.traces.starts.append(len(self.traces.pairs))
+        self.first_events.append(len(self.events))
+
+    def pack(self) -> None:
+        self.traces.pack()
+        self.events.pack()
+
+    def raw_log(self, reading: Reading) -> RawLog:
+        lengths = np.diff([*self.first_events, len(self.events)])
+        if not len(self.events):
+            raise ProcinvError(
+                f"{reading.source} has no events inside <trace> elements. Check the export's "
+                "filters; an object-centric log must be flattened to one case notion first."
+            )
+        if self.loose_events:
+            reading.warnings.append(
+                f"Skipped {counted(self.loose_events, 'event')} outside every trace."
+            )
+        kept = np.flatnonzero(lengths)
+        if empty := len(lengths) - len(kept):
+            reading.warnings.append(f"Skipped {counted(empty, 'empty trace')}, with no events.")
+        traces = {key: cells.take(kept) for key, cells in self.traces.columns().items()}
+        ids = _trace_ids(traces.pop(NAME, None), kept, reading)
+        case_ids = Cells(np.repeat(np.arange(len(kept), dtype=np.int32), lengths[kept]), ids)
+        events = Table(
+            self.events.columns(), len(case_ids), lambda row: f"trace '{case_ids.text(row)}'"
+        )
+        return RawLog(events, case_ids, traces)
+
+
+def _trace_ids(names: Cells | None, positions: Ints, reading: Reading) -> Any:
+    if names is None:
+        names = Cells.of_values([None] * len(positions))
+    uses = np.bincount(names.codes[names.filled], minlength=len(names.texts))
+    if (uses > 1).any() and not reading.chosen("case"):
+        raise ProcinvError(
+            f"{reading.source} has duplicate trace ids: {listed(names.texts.filter(uses > 1))}. "
+            "Give each trace its own, or name the attribute that tells cases apart with --case."
+        )
+    if names.filled.all():
+        return names.rows()
+    unnamed = counted(int((~names.filled).sum()), "trace")
+    reading.notes.append(f"{unnamed} had no id, and took their position in the file as one.")
+    taken = set(names.texts.to_pylist())
+    numbers = [f"{it} (unnamed)" if str(it) in taken else str(it) for it in positions + 1]
+    return pc.coalesce(names.rows(), pa.array(numbers, TEXT))
