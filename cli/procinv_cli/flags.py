@@ -78,6 +78,8 @@ _READING = {
     "--timezone": _value("ZONE", "The zone of times that name none, such as Europe/Berlin."),
     "--encoding": _value("NAME", "The file's encoding, such as cp1252."),
     "--separator": _value("CHAR", "What separates the columns."),
+    "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, where in doubt."},
+    "--columns": _value("A,B,C", "The names of the columns, for a table without a heading."),
     "--sheet": _value("NAME", "The sheet of a workbook."),
     "--lifecycle": _choice(
         options.Lifecycle,
@@ -90,6 +92,13 @@ _READING = {
     "--kind": _choice(options.DataKind, "What the file holds.  [default: log]"),
     "--text": _value("COL", "The column of texts, for --kind text."),
     "--label": _value("COL", "The column of labels, for --kind text or sensor."),
+    "--subject": _value("COL", "Whom sensor readings are of. A subject is never split apart."),
+    "--recording": _value("COL", "The recording that a sensor reading belongs to."),
+    "--channels": _value("A,B,C", "The columns of a sensor table that hold readings."),
+    "--window": _value("N", "Readings in a sensor window.  [default: 128]", type=click.IntRange(1)),
+    "--stride": _value(
+        "N", "Readings between windows' starts.  [default: half a window]", type=click.IntRange(1)
+    ),
 }
 
 _PREPARING = {

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from procinv.log import Attribute, Ints, Level, Times
-from procinv.read.cells import Cells, matching, same_texts
+from procinv.read.cells import Cells, same_texts
 from procinv.read.headings import numbered, simplified, unprefixed
-from procinv.read.kinds import NULLS, Column, convert, infer
+from procinv.read.kinds import NULLS, Column, convert, guess_decimal_mark, infer
 from procinv.read.reading import Reading, listed
 
 _EVENT = "event:"
@@ -73,7 +73,7 @@ def read_attributes(
                 column = convert(item.name, source.cells, item.kind, reading)
                 _place(item.name, column, source.per_case, item.level, layout, found)
         return found
-    _guess_decimal_mark(sources, reading)
+    guess_decimal_mark((source.cells for source in sources.values()), reading)
     repeats, total = [], len(sources)
     for done, name in enumerate(list(sources), 1):
         source = sources.pop(name)
@@ -121,22 +121,6 @@ def _varies(name: str, columns: list[tuple[str, _Source]]) -> bool:
 def _drained(columns: dict[str, Cells], per_case: bool) -> Iterator[tuple[str, _Source]]:
     for name in list(columns):
         yield name, _Source(columns.pop(name), per_case)
-
-
-def _guess_decimal_mark(sources: dict[str, _Source], reading: Reading) -> None:
-    """The mark that the file's clear columns use settles those that hold only `1.234`."""
-    samples = [it.cells.texts[:1000] for it in sources.values() if not it.cells.typed]
-    for mark in ".,":
-        clear = rf"\W*(0|[\d.,' ]*\d)[{mark}](\d\d?|\d{{4,}})\W*|0[{mark}]\d+"
-        numeric = (texts for texts in samples if matching(texts, r"[^\pL]*").all())
-        if any(matching(texts, clear).any() and not _dotted(texts) for texts in numeric):
-            reading.guessed["decimal"] = mark
-            return
-
-
-def _dotted(texts: Any) -> bool:
-    """Whether these are dates or versions, such as 04.03.2024."""
-    return bool(matching(texts, r"\d+\.\d\d?\..*").any())
 
 
 def _repeats_a_name(source: _Source, layout: Layout) -> bool:

@@ -43,6 +43,10 @@ class Cells:
         texts = pa.array([text_of(value) for value in values], TEXT)
         return cls.of_texts(texts, typed=any(isinstance(value, float) for value in values))
 
+    @classmethod
+    def blank(cls, length: int) -> "Cells":
+        return cls(np.full(length, -1, np.int32), pa.array([], TEXT))
+
     def __len__(self) -> int:
         return len(self.codes)
 

@@ -41,8 +41,14 @@ ROLES: dict[str, tuple[str, ...]] = {
     "lifecycle": ("(event)?lifecycle(transition|id|state|status)?",),
     "text": ("text|sentence|phrase|document|content|review|comment|message|tweet|body",),
     "label": ("label|class|target|y", "sentiment|category|topic|classindex|activity(id|label)?"),
-    "recording": (f"(recording|session|series|sequence|trial|run|experiment|exp){_ID}?",),
-    "subject": (f"(subject|user|participant|person|volunteer|patient){_ID}?",),
+    "recording": (
+        f"(recording|series|sequence|window|segment|group){_ID}|recordings?|window|segment|groups",
+        f"(session|series|sequence|trial|run|experiment|exp){_ID}?",
+    ),
+    "subject": (f"(subject|user|participant|person|volunteer|patient)s?{_ID}?",),
+    "step": (
+        f"t|timestep|times|timems|seconds|elapsed|index|idx|(step|sample|frame|row|measurement){_ID}?",
+    ),
 }
 
 _PREFIXES: dict[str, Level] = {
@@ -52,7 +58,7 @@ _PREFIXES: dict[str, Level] = {
     "(case)_": "case",
     "event ": "event",
 }
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def simplified(heading: str) -> str:
@@ -78,7 +84,7 @@ def candidates(role: str, headings: Iterable[str]) -> list[str]:
 def known_count(row: Sequence[str], named: Collection[str]) -> int:
     """How many roles, or columns that the user named, a row's texts would account for."""
     simple = {simplified(text) for text in row if len(text) < 100}
-    roles = sum(bool(candidates(role, simple)) for role in ROLES if role != "label")
+    roles = sum(bool(candidates(role, simple)) for role in ROLES)
     return roles + len(simple & set(named))
 
 

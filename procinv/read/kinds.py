@@ -1,5 +1,6 @@
 """An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,7 +33,9 @@ _YES = pa.array([*_TRUE, "yes", "y", "t", "1"], TEXT)
 _NO = pa.array([*_FALSE, "no", "n", "f", "0"], TEXT)
 _ID_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
 _ID_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "docid", "sku"}
+_ID_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
 _QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
+_FEWEST_CODES = 2
 _MOST_STRAY_TEXTS = 3
 _FEWEST_AROUND_STRAYS = 50
 
@@ -96,6 +99,18 @@ def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> Column:
     cells = cells.without(NO_VALUE)
     values, unfit = _PARSERS[kind](name, cells, reading)
     return _fitting(name, Column(kind, cells, values), unfit, reading)
+
+
+def guess_decimal_mark(columns: Iterable[Cells], reading: Reading) -> None:
+    """The mark of the file's clear columns settles those that hold only the likes of `1.234`."""
+    marks = set()
+    for texts in (cells.texts[:1000] for cells in columns if not cells.typed):
+        if matching(texts, r".*\d[.,]\d.*").any():
+            numbers = parse_numbers(texts, ".")
+            if not numbers.in_doubt and np.isnan(numbers.values).mean() < 0.1:
+                marks.add(numbers.mark)
+    if len(marks) == 1 and (mark := marks.pop()):
+        reading.guessed["decimal"] = mark
 
 
 def date_hints(name: str, reading: Reading) -> DateHints:
@@ -190,9 +205,9 @@ def _no_numbers(name: str, cells: Cells, cases: int) -> bool:
         return False
     if _names_an_id(name):
         return bool(matching(texts, r"[+-]?\d+(\.0)?|\D.*").all())
-    if len(texts) < 2 or not matching(texts, r"\d{6,}").all():
+    if len(texts) < _FEWEST_CODES or not matching(texts, r"\d{6,}").all():
         return False
-    # Long numbers are codes where they run on in sequence, or recur without being round.
+    # Long numbers are codes where they are seldom round, and recur or lie close for their size.
     numbers = np.sort(texts.cast(pa.int64()).to_numpy())
-    recurring = len(numbers) <= cases / 2 and (numbers % 10 == 0).mean() < 0.5
-    return bool(recurring or np.median(np.diff(numbers)) <= 10)
+    close = np.median(np.diff(numbers)) <= max(10, numbers[0] * 1e-6)
+    return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))

@@ -25,7 +25,7 @@ class Labels:
 
 def label_events(activities: Cells, transitions: Cells | None, reading: Reading) -> Labels:
     if transitions is None:
-        transitions = Cells.of_values([]).placed(np.arange(0), len(activities))
+        transitions = Cells.blank(len(activities))
     transitions = transitions.without(NO_VALUE)
     transitions = transitions.reworded(pc.utf8_lower(transitions.texts))
     rule = reading.options.lifecycle

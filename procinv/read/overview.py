@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from procinv.examples import Examples
 from procinv.log import Attribute, EventLog, Times
 
 _TOP_VARIANTS = 5
@@ -37,6 +38,23 @@ def overview(log: EventLog, *, cases: bool = False) -> dict[str, Any]:
         "notes": list(log.notes),
         "warnings": list(log.warnings),
     } | ({"traces": _traces(log)} if cases else {})
+
+
+def examples_overview(examples: Examples, *, cases: bool = False) -> dict[str, Any]:
+    """The `overview` of a log; for texts and sensor windows, with labels in place of activities."""
+    found = {"kind": examples.kind, **overview(examples.log, cases=cases)}
+    if examples.kind == "log":
+        return found
+    labels = pd.Series(examples.labels)
+    found |= {"activities": [], "activity_counts": {}, "variants": 0, "top_variants": []}
+    found["label_counts"] = labels.value_counts().to_dict()
+    for case, (trace, label) in enumerate(
+        zip(found.get("traces", ()), _plain(labels), strict=False)
+    ):
+        trace |= {"activities": [], "label": label}
+        if examples.texts is not None:
+            trace["text"] = examples.texts[case]
+    return found
 
 
 def _variants(log: EventLog) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
 
 
 def already_read(source: str, like: Schema, keep_order: bool) -> Reading:
-    """A reading of values that come from no file, so that a file's columns and zone do not apply."""
+    """A reading of values that come from no file, to which a file's columns do not apply."""
     options = ReadOptions(lifecycle=like.options.lifecycle, keep_order=keep_order)
     columns = ("case", "activity", "timestamp", "transition", "time_unit")
     guessed = {key: value for key, value in like.guessed.items() if key not in columns}

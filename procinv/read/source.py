@@ -21,7 +21,12 @@ from procinv.read.opening import Opened, opened
 from procinv.read.raw import RawLog
 from procinv.read.reading import Reading
 from procinv.read.retyping import retyped
-from procinv.read.tables import parse_table
+from procinv.read.sensor.arrays import array_windows, load_arrays
+from procinv.read.sensor.long_table import table_windows
+from procinv.read.sensor.uci_har import folder_arrays
+from procinv.read.sensor.windows import Windows, window_examples
+from procinv.read.tables import parse_table, read_table
+from procinv.read.texts import read_texts
 from procinv.read.xes_pm4py import columns_of, import_xes
 from procinv.read.xes_stream import stream_xes
 
@@ -58,7 +63,17 @@ def read_examples(
     """Read a log, texts or sensor windows, by the kind of `like` or else of `options`."""
     if like is not None:
         options = replace(options, kind=like.options.kind)
-    return Examples.from_log(read_event_log(source, options, like=like, progress=progress))
+    if options.kind == "log":
+        return Examples.from_log(read_event_log(source, options, like=like, progress=progress))
+    reading = _reading(source, options, like, progress)
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise ProcinvError(
+            f"A {reading.source} holds no {options.kind} data. Give a path or a pandas DataFrame."
+        )
+    source = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    if options.kind == "text":
+        return read_texts(read_table(source, reading), reading)
+    return window_examples(_windows(source, reading), reading)
 
 
 def _reading(
@@ -86,6 +101,17 @@ def _raw_log(source: Source, reading: Reading) -> RawLog:
     raise ProcinvError(
         f"A {reading.source} is not an event log. Give a path, a pandas DataFrame or a pm4py log."
     )
+
+
+def _windows(source: Path | pd.DataFrame, reading: Reading) -> Windows:
+    if isinstance(source, pd.DataFrame):
+        return table_windows(read_frame(source, reading), reading)
+    if source.is_dir():
+        return array_windows(folder_arrays(source), reading)
+    with opened(source, reading.progress) as file:
+        if file.format == "arrays":
+            return array_windows(load_arrays(file), reading)
+        return table_windows(without_footer(parse_table(file, reading), reading), reading)
 
 
 def _read_xes(file: Opened, reading: Reading) -> RawLog:

@@ -108,7 +108,7 @@ class XesColumns:
 
 def _trace_ids(names: Cells | None, positions: Ints, reading: Reading) -> Any:
     if names is None:
-        names = Cells.of_values([None] * len(positions))
+        names = Cells.blank(len(positions))
     uses = np.bincount(names.codes[names.filled], minlength=len(names.texts))
     if (uses > 1).any() and not reading.chosen("case"):
         raise ProcinvError(

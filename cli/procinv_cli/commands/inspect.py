@@ -1,0 +1,132 @@
+"""`procinv inspect`: how a file is read."""
+
+from typing import Any
+
+import click
+
+from procinv.options import ReadOptions, build_options
+from procinv_cli import flags, terminal
+
+_MOST_ROWS = 20
+_LONGEST_VALUE = 24
+_LONGEST_VARIANT = 12
+
+
+@click.command("inspect")
+@click.argument("log")
+@click.option("--cases", is_flag=True, help="Also list every case.")
+@flags.reading()
+@flags.workspace
+@flags.as_json
+def command(log: str, cases: bool, workspace: str | None, as_json: bool, **options: Any) -> None:
+    """Show how a file is read, without writing anything.
+
+    Gives its size, period, activities, variants and attributes, and every guess made in reading
+    it, with the option that corrects the guess.
+    """
+    from procinv.read.overview import examples_overview
+    from procinv.read.source import read_examples
+
+    with terminal.progress() as progress:
+        examples = read_examples(log, build_options(ReadOptions, options), progress=progress)
+    found = examples_overview(examples, cases=cases)
+    if as_json:
+        terminal.print_json(found)
+    else:
+        _show(found)
+    terminal.warn(*found["warnings"])
+
+
+def _show(found: dict[str, Any]) -> None:
+    terminal.facts(_facts(found))
+    if found["kind"] == "log":
+        _show_counts("Activity", "Events", found["activity_counts"])
+        _show_variants(found)
+    else:
+        _show_counts("Label", "Cases", found["label_counts"])
+    _show_attributes(found)
+    terminal.heading("How it was read")
+    for note in found["notes"]:
+        terminal.item("-", note)
+    if "traces" in found:
+        terminal.heading("Cases")
+        for trace in found["traces"]:
+            values = ", ".join(f"{name} = {_value(it)}" for name, it in trace["attributes"].items())
+            steps = trace.get("label") or " > ".join(trace["activities"])
+            terminal.say(
+                terminal.styled(trace["id"], "bold"), f": {steps}", values and f" ({values})"
+            )
+
+
+def _facts(found: dict[str, Any]) -> list[tuple[str, str]]:
+    facts = [("File", found["source"]), ("Cases", f"{found['cases']:,}")]
+    if found["kind"] == "log":
+        lengths = "{min:,} to {max:,} a case, median {median:,g}".format(**found["case_length"])
+        facts += [
+            ("Events", f"{found['events']:,} ({lengths})"),
+            ("Activities", f"{len(found['activities']):,}"),
+            ("Variants", f"{found['variants']:,}"),
+        ]
+    if found["first_time"]:
+        first, last = (found[end][:16].replace("T", " ") for end in ("first_time", "last_time"))
+        facts.append(("Period", f"{first} to {last} UTC"))
+    return facts
+
+
+def _show_counts(what: str, unit: str, counts: dict[str, int]) -> None:
+    total, shown = sum(counts.values()), list(counts.items())[:_MOST_ROWS]
+    terminal.say()
+    rows = [(name, f"{count:,}", f"{count / total:.1%}") for name, count in shown]
+    terminal.table([what, unit, "Share"], rows, right=[unit, "Share"])
+    if len(counts) > len(shown):
+        terminal.aside(f"and {len(counts) - len(shown):,} rarer ones; --json lists them all")
+
+
+def _show_variants(found: dict[str, Any]) -> None:
+    rows = []
+    for variant in found["top_variants"]:
+        steps, count = variant["activities"], variant["cases"]
+        rest = f" > {len(steps) - _LONGEST_VARIANT} more" if len(steps) > _LONGEST_VARIANT else ""
+        path = " > ".join(steps[:_LONGEST_VARIANT]) + rest
+        rows.append((f"{count:,}", f"{count / found['cases']:.1%}", path))
+    terminal.say()
+    terminal.table(["Cases", "Share", "Commonest variants"], rows, right=["Cases", "Share"])
+
+
+def _show_attributes(found: dict[str, Any]) -> None:
+    terminal.say()
+    if not found["attributes"]:
+        terminal.say("There are no attributes.")
+        return
+    rows = [
+        (
+            item["name"],
+            item["level"] + ("*" if item["recorded_late"] else ""),
+            item["kind"],
+            f"{item['distinct']:,}",
+            f"{item['missing'] / found[item['level'] + 's']:.1%}" if item["missing"] else "",
+            _values(item),
+        )
+        for item in found["attributes"]
+    ]
+    columns = ["Attribute", "Level", "Kind", "Distinct", "Missing", "Values"]
+    terminal.table(columns, rows, right=["Distinct", "Missing"])
+    if any(item["recorded_late"] for item in found["attributes"]):
+        terminal.aside("* Recorded after the first event in some cases, and hidden until then.")
+
+
+def _values(item: dict[str, Any]) -> str:
+    if item["range"]:
+        ends = (end[:10] if item["kind"] == "date" else _value(end) for end in item["range"])
+        return " to ".join(dict.fromkeys(ends))
+    more = ", …" if item["distinct"] > len(item["commonest"]) else ""
+    return ", ".join(map(_value, item["commonest"])) + more
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:,.10g}" if abs(value) < 1 else f"{round(value, 2):,.15g}"
+    text = " ".join(str(value).split())
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

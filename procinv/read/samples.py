@@ -1,0 +1,76 @@
+"""What texts and sensor windows share: each is a case of one event, with a label."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples
+from procinv.log import Flags, Times
+from procinv.read.assembly import finished
+from procinv.read.attributes import Layout, read_attributes
+from procinv.read.cells import TEXT, Cells, flags
+from procinv.read.headings import simplified
+from procinv.read.kinds import NULLS
+from procinv.read.raw import Table
+from procinv.read.reading import Reading, counted, listed
+
+_SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
+_SPLITS = pa.array(["train", "training", "val", "valid", "validation", "dev", "test"], TEXT)
+
+
+def class_labels(cells: Cells) -> Cells:
+    cells = cells.without(NULLS)
+    return cells.reworded(pc.replace_substring_regex(cells.texts, r"^(-?\d+)\.0$", r"\1"))
+
+
+def usable(labels: Cells, noun: str, table: Table, reading: Reading) -> Flags:
+    """The rows to keep: those with a label, or for a run, which can predict the others, all."""
+    if reading.like:
+        return np.ones(len(labels), bool)
+    if not labels.filled.any():
+        raise ProcinvError(f"No {noun} in {reading.source} has a label. Name another --label.")
+    if missing := int((~labels.filled).sum()):
+        reading.warnings.append(
+            f"Left out {counted(missing, noun)} with a missing label, the first in "
+            f"{table.where(int(labels.filled.argmin()))}."
+        )
+    return labels.filled
+
+
+def numbered_ids(numbers: np.ndarray) -> Cells:
+    return Cells.of_texts(pa.array(numbers).cast(TEXT))
+
+
+def examples_of(
+    ids: Cells, labels: Cells, columns: dict[str, Cells], times: Times | None, reading: Reading
+) -> Examples:
+    """A case for each row, with the columns as its attributes. The sequences are still to add."""
+    if reading.like is None and len(labels.texts) < 2:
+        raise ProcinvError(
+            f"Every label in {reading.source} is {listed(labels.texts)}, so there is nothing to "
+            "tell apart. Give data of two classes or more, or name another --label."
+        )
+    held_out = _held_out(columns, reading)
+    rows = np.arange(len(ids))
+    nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))
+    by_row = Cells(rows.astype(np.int32), ids.rows())
+    layout = Layout(rows, np.arange(len(rows) + 1), by_row, nothing, times)
+    log = finished(layout, nothing, read_attributes(columns, {}, layout, reading), reading)
+    classes = labels.categorical()
+    if classes.categories.str.fullmatch(r"-?\d{1,9}").all():
+        classes = classes.reorder_categories(pd.Index(sorted(classes.categories, key=int)))
+    return Examples(log, classes, held_out=held_out)
+
+
+def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
+    """Takes out a column that says `train` or `test`, and gives the rows that say `test`."""
+    for name in [it for it in columns if simplified(it) in _SPLIT_HEADINGS]:
+        parts = pc.utf8_lower(columns[name].texts)
+        if flags(pc.is_in(parts, _SPLITS)).all():
+            test = columns.pop(name).spread(flags(pc.equal(parts, "test")), False)
+            if test.any() and not test.all() and reading.like is None:
+                reading.notes.append(f"The source marks {counted(test.sum(), 'case')} as test.")
+                return test
+    return None
