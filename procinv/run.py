@@ -16,6 +16,7 @@ from procinv.progress import Progress, silent
 from procinv.runs.record import Evaluation, RunRecord
 
 if TYPE_CHECKING:
+    from procinv.reporting.monitoring import Monitoring
     from procinv.reporting.report import Report
     from procinv.runs.trained import TrainedRun
 
@@ -56,7 +57,7 @@ class Run:
         """The next activity of each case of `source`, taken as a running case."""
         from procinv.runs.prediction import predict_table
 
-        examples = self._read(source, read_options, allow_missing, progress)
+        examples = self._read(source, read_options, allow_missing, progress, find_open=open_only)
         return predict_table(
             self._trained,
             examples,
@@ -106,12 +107,37 @@ class Run:
                 record = replace(record, reliance=reliance)
         return build_report(self.name, record, record.audit)
 
+    def monitor(
+        self,
+        source: Any,
+        *,
+        since: str | None = None,
+        allow_missing: bool = False,
+        progress: Progress = silent,
+        **read_options: Any,
+    ) -> "Monitoring":
+        """Hold the run against the cases of `source`, or those that start from the date `since`."""
+        from procinv.reporting.monitoring import Monitoring
+        from procinv.runs.monitoring import monitor_run, started_since
+
+        examples = self._read(source, read_options, allow_missing, progress, find_open=True)
+        if since is not None:
+            examples = started_since(examples, since)
+        return Monitoring(self.name, self.record, monitor_run(self._trained, examples, progress))
+
     def _has_its_data(self) -> bool:
         return stored_fingerprint(self._workspace) == self.record.data_fingerprint
 
     def _read(
-        self, source: Any, given: dict[str, Any], allow_missing: bool, progress: Progress
+        self,
+        source: Any,
+        given: dict[str, Any],
+        allow_missing: bool,
+        progress: Progress,
+        *,
+        find_open: bool = False,
     ) -> Examples:
+        """`find_open` looks for running cases even if the run was prepared with none."""
         from procinv.preparation.build import label_like
         from procinv.read.source import read_examples
 
@@ -122,7 +148,8 @@ class Run:
         examples = read_examples(source, options, like=record.schema, progress=progress)
         if not allow_missing:
             self._check_columns(examples)
-        return label_like(examples, record.preparation, record.data)
+        rules = replace(record.preparation, open_cases="auto") if find_open else record.preparation
+        return label_like(examples, rules, record.data)
 
     def _check_columns(self, examples: Examples) -> None:
         present = {attribute.name for attribute in examples.log.attributes}

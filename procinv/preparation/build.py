@@ -26,7 +26,6 @@ def prepare_source(
 ) -> Prepared:
     """Read a file, a DataFrame or a log, and prepare it in memory."""
     from procinv.read.source import read_examples
-    from procinv.read.vectors import read_vectors
 
     _check(options, read.kind)
     examples = read_examples(source, read, progress=progress)
@@ -34,7 +33,11 @@ def prepare_source(
     if options.test_log is not None:
         alike = ReadOptions(kind=read.kind, case_table=read.case_table, case_key=read.case_key)
         test = read_examples(options.test_log, alike, like=examples.log.schema, progress=progress)
-    vectors = None if options.vectors is None else read_vectors(Path(options.vectors))
+    vectors = None
+    if options.vectors is not None:
+        from procinv.read.vectors import read_vectors
+
+        vectors = read_vectors(Path(options.vectors))
     progress("Splitting", 0, None)
     prepared = prepare_examples(examples, options, test=test, vectors=vectors)
     progress("Splitting", 1, 1)

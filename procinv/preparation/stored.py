@@ -42,9 +42,13 @@ class _Manifest:
     reading_warnings: tuple[str, ...]
 
 
+def data_folder(workspace: Path) -> Path:
+    return workspace / "data"
+
+
 def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
     """Store the data in place of any earlier ones, and return them with their workspace set."""
-    folder = workspace / "data"
+    folder = data_folder(workspace)
     log = prepared.examples.log
     storage.make_folder(folder)
     with storage.locked(folder):
@@ -70,7 +74,7 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
 
 
 def load_prepared(workspace: Path) -> Prepared:
-    folder = workspace / "data"
+    folder = data_folder(workspace)
     with storage.locked(folder):
         if not (folder / _MANIFEST).exists():
             raise ProcinvError(
@@ -109,7 +113,7 @@ def load_prepared(workspace: Path) -> Prepared:
 def stored_fingerprint(workspace: Path) -> str | None:
     """The fingerprint of the workspace's data. None if it has none that can be read."""
     with suppress(storage.NewerFormatError):
-        if manifest := _intact_manifest(workspace / "data"):
+        if manifest := _intact_manifest(data_folder(workspace)):
             return manifest.fingerprint
     return None
 

@@ -87,6 +87,18 @@ class Reliance:
 
 
 @dataclass(frozen=True)
+class EffectStrength:
+    """How much of the effect that a model learned for an attribute shows in some cases."""
+
+    multiplier: float
+    """1 is all of it, 0 none, and under 0 it is reversed."""
+    error: float
+    """The multiplier's standard error, by case or group."""
+    size: float
+    """The log loss per case that a multiplier wrong by 1 would cost."""
+
+
+@dataclass(frozen=True)
 class RunRecord:
     created: str
     """ISO 8601 in UTC, to the microsecond: it orders runs."""
@@ -110,6 +122,8 @@ class RunRecord:
     """Those of the model that predicts."""
     reliance: dict[str, Reliance] = field(default_factory=dict)
     """For the attributes that the scored model reads. Empty if no report was asked for."""
+    effect_strengths: dict[str, EffectStrength] = field(default_factory=dict)
+    """On the validation cases, for `monitor`. Empty if no report was asked for."""
     training_audit: Audit | None = None
     """The verdicts that set the scored model's masks."""
     audit: Audit | None = None

@@ -19,11 +19,14 @@ from procinv.log import Attribute, Flags
 from procinv.options import TrainOptions
 from procinv.preparation.prepared import Part, Prepared
 from procinv.progress import Progress, silent
+from procinv.runs.monitor_effects import effect_strengths
 from procinv.runs.record import SUPPRESSED_BELOW, Masks, RunRecord, ScoredOn
 from procinv.runs.reliance import measure_reliance
 from procinv.runs.scoring import scorable, score_model
 from procinv.runs.trained import TrainedRun
 from procinv.verdicts import Audit, Scope
+
+_REFERENCE_EVENTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ def train_run(
     reliance = (
         measure_reliance(scored.model, scored.examples, options, progress) if findings else {}
     )
+    strengths = {}
+    if findings and fit.validated is not None:
+        strengths = effect_strengths(
+            fit.validated,
+            prepared.select(Part.VALIDATION),
+            options,
+            _relied_on(fit.model),
+            most_events=_REFERENCE_EVENTS,
+            progress=progress,
+        )
     audit = _audit(prepared, "all", progress) if findings or (audited and options.refit) else None
     if options.refit and prepared.summary.test_cases:
         validation = prepared.parts == Part.TEST
@@ -77,6 +90,7 @@ def train_run(
         seconds=round(time.perf_counter() - started, 2),
         masks=_set_masks(fit.model, attributes) if audited else _learned_masks(fit),
         reliance=reliance,
+        effect_strengths=strengths,
         training_audit=training_audit,
         audit=audit,
     )
