@@ -116,10 +116,10 @@ def without_drift(decisions: Decisions, chances: Floats, division: Division) -> 
     """`chances` matched to each environment, so that no attribute is blamed for the process."""
     slots = decisions.branch * len(division) + division.of_case[decisions.cases][decisions.owner]
     size = decisions.branch_count * len(division)
-    observed = np.bincount(slots[decisions.chosen], minlength=size).reshape(-1, len(division))
+    observed = np.bincount(slots, decisions.taken, size).reshape(-1, len(division))
     for _ in range(2):
         expected = np.bincount(slots, chances, size).reshape(observed.shape)
-        chances = decisions.tilt(chances, ((observed + 1) / (expected + 1)).ravel()[slots])
+        chances = decisions.tilt(chances, shrunk_ratios(observed, expected).ravel()[slots])
     return chances
 
 

@@ -10,6 +10,7 @@ from procinv.log import Flags, Floats, Ints
 from procinv.verdicts import Effect, Evidence
 
 _FEWEST_ON_A_SIDE = 5
+_CANDIDATES = 20
 _Z_95 = 1.96
 
 
@@ -17,28 +18,21 @@ def clearest_decision(
     examples: Examples, trial: Trial, division: Division, *, changing: bool
 ) -> Evidence:
     """The strongest effect; if `changing`, the one that is both strong and uneven."""
-    decisions = trial.decisions
-    environment = division.of_case[decisions.cases]
-    branch, condition = _clearest(trial, environment, len(division), changing)
-    if branch is None:
+    environment = division.of_case[trial.decisions.cases]
+    candidates = [
+        _evidence(examples, trial, division, branch, condition)
+        for branch, condition in _clearest(trial, environment, len(division), changing)
+    ]
+    if not candidates:
         return Evidence(cases=examples.log.case_count)
-    options = np.flatnonzero(decisions.branch == branch)
-    rows = decisions.owner[options]
-    residuals = decisions.taken[options] - decisions.chances[options]
-    met = trial.levels.members[trial.level[rows], condition] > 0
-    effects = []
-    for index, item in enumerate(division.environments):
-        here = environment[rows] == index
-        cases, units = decisions.cases[rows[here]], trial.unit[rows[here]]
-        effects.append(_effect(item, residuals[here], met[here], cases, units))
-    after = examples.log.activities.categories[decisions.branch_after[branch]]
-    return Evidence(
-        cases=examples.log.case_count,
-        after=str(after) if examples.kind == "log" else None,
-        condition=trial.levels.conditions[condition],
-        outcome=str(examples.labels.categories[decisions.branch_outcome[branch]]),
-        effects=tuple(effects),
-    )
+    return next((item for item in candidates if differs(item)), candidates[0]) if changing else candidates[0]
+
+
+def differs(evidence: Evidence) -> bool:
+    """Whether some two of the intervals lie apart."""
+    lows = [effect.low for effect in evidence.effects if effect.low is not None]
+    highs = [effect.high for effect in evidence.effects if effect.high is not None]
+    return bool(lows) and max(lows) > min(highs)
 
 
 def held_out_hits(trial: Trial, held_out: Flags) -> int:
@@ -51,9 +45,8 @@ def held_out_hits(trial: Trial, held_out: Flags) -> int:
     return int(after[scored].sum() - before[scored].sum())
 
 
-def _clearest(
-    trial: Trial, environment: Ints, count: int, changing: bool
-) -> tuple[int | None, int]:
+def _clearest(trial: Trial, environment: Ints, count: int, changing: bool) -> list[tuple[int, int]]:
+    """Branches and conditions, the most telling first."""
     decisions, slots = trial.decisions, trial.slots(environment)
     observed, expected = trial.counts(decisions.chances, slots, count)
     _, variance = trial.counts(decisions.chances * (1 - decisions.chances), slots, count)
@@ -71,8 +64,31 @@ def _clearest(
     # Of two mirror images, "likelier" reads better.
     scores = scores * np.where((surplus[0] if changing else surplus.sum(0)) > 0, 1.1, 1)
     scores[decisions.branch_outcome == OTHER] = 0
-    branch, condition = np.unravel_index(scores.argmax(), scores.shape)
-    return (int(branch) if scores.max() > 0 else None), int(condition)
+    best = np.argsort(-scores, axis=None, kind="stable")[: _CANDIDATES if changing else 1]
+    return [divmod(int(cell), scores.shape[1]) for cell in best if scores.flat[cell] > 0]
+
+
+def _evidence(
+    examples: Examples, trial: Trial, division: Division, branch: int, condition: int
+) -> Evidence:
+    decisions = trial.decisions
+    options = np.flatnonzero(decisions.branch == branch)
+    rows = decisions.owner[options]
+    residuals = decisions.taken[options] - decisions.chances[options]
+    met = trial.levels.members[trial.level[rows], condition] > 0
+    cases, units = decisions.cases[rows], trial.unit[rows]
+    effects = []
+    for index, item in enumerate(division.environments):
+        here = division.of_case[cases] == index
+        effects.append(_effect(item, residuals[here], met[here], cases[here], units[here]))
+    after = examples.log.activities.categories[decisions.branch_after[branch]]
+    return Evidence(
+        cases=examples.log.case_count,
+        after=str(after) if examples.kind == "log" else None,
+        condition=trial.levels.conditions[condition],
+        outcome=str(examples.labels.categories[decisions.branch_outcome[branch]]),
+        effects=tuple(effects),
+    )
 
 
 def _effect(item: Environment, residuals: Floats, met: Flags, cases: Ints, units: Ints) -> Effect:

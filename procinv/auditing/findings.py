@@ -126,7 +126,7 @@ class _Study:
     def decisions(self) -> Decisions:
         """With the chances that the sequence and the environment give together."""
         chances = self.by_sequence.chances
-        for division in reversed(self.setting.divisions):
+        for division in self.setting.divisions:
             chances = without_drift(self.by_sequence, chances, division)
         return self.by_sequence.with_chances(chances)
 

@@ -49,6 +49,8 @@ class _Facts:
     amounts: dict[str, Floats]
     names: dict[str, tuple[Ints, Ints]]
     """Each with what was known beforehand, which the attribute has to beat."""
+    stage: Ints
+    """How far the case had come. An attribute that only repeats this knows no `amounts`."""
     days_left: tuple[str, Floats] | None
     starts: Floats | None = None
 
@@ -74,7 +76,7 @@ class Hindsight:
             for tracking in _trackings(attribute, column, numbers, facts, usable[facts.rows])
             if tracking.score >= tracking.bounds[0]
         ]
-        return max(found, key=lambda item: (item.is_leak, item.score), default=None)
+        return max(found, key=lambda item: (item.is_leak, round(item.score, 2)), default=None)
 
     @cached_property
     def _of_cases(self) -> list[_Facts]:
@@ -105,6 +107,7 @@ class Hindsight:
                 self.units.folds[rows],
                 {name: values[rows] for name, values in amounts.items()},
                 {name: (fact[rows], known[rows]) for name, (fact, known) in names.items()},
+                first[rows],
                 None if durations is None else ("the day on which the case ends", durations[rows]),
                 None if starts is None else starts[rows],
             )
@@ -122,9 +125,10 @@ class Hindsight:
         if log.times is not None and log.end_times is not None:
             amounts["its remaining time"] = (log.end_times[cases] - log.times[rows]) / _DAY
             days_left = ("the day on which the case ends", amounts["its remaining time"])
-        following = self.examples.labels.codes[rows].astype(np.int64)
-        names = {"the next activity": (following, log.activities.codes[rows].astype(np.int64))}
-        return [_Facts(rows, self.units.folds[cases], amounts, names, days_left)]
+        current = log.activities.codes[rows].astype(np.int64)
+        names = {"the next activity": (self.examples.labels.codes[rows].astype(np.int64), current)}
+        stage = pd.factorize(current * log.event_count + log.positions[rows])[0]
+        return [_Facts(rows, self.units.folds[cases], amounts, names, stage, days_left)]
 
 
 def _trackings(
@@ -147,8 +151,10 @@ def _trackings(
             score, share = _naming(codes, fact[usable], known[usable], facts.folds[usable])
             clause = f"gives away {name} in {share:.0%} of the cases tested"
             yield Tracking(score, _NAMING_BOUNDS, clause)
-    if numbers is None and len(distinct) <= _FEW_VALUES:
+    if attribute.level == "case" and numbers is None and len(distinct) <= _FEW_VALUES:
         for name, amounts in facts.amounts.items():
+            if _banding(facts.stage[usable], amounts[usable]) >= _BAND_BOUNDS[0]:
+                continue
             clause = f"sorts each case by {name}, with next to no overlap between its values"
             yield Tracking(_banding(codes, amounts[usable]), _BAND_BOUNDS, clause)
 
@@ -158,14 +164,14 @@ def _of_date(days: Floats, facts: _Facts) -> Iterator[Tracking]:
     if facts.days_left is None or not (days > 0).sum() > 0.5 * np.isfinite(days).sum():
         return
     name, left = facts.days_left
-    score = _rank_correlation(days, left)
+    score = _rank_correlation(days, left, facts.stage)
     bounds = _DATE_BOUNDS if facts.starts is not None else _NUMBER_BOUNDS
     yield Tracking(score, bounds, f"follows {name} (rank correlation {score:.2f})")
 
 
 def _of_number(values: Floats, facts: _Facts) -> Iterator[Tracking]:
     for name, amounts in facts.amounts.items():
-        score = abs(_rank_correlation(values, amounts))
+        score = abs(_rank_correlation(values, amounts, facts.stage))
         clause = f"tells of each case {name} (rank correlation {score:.2f})"
         yield Tracking(score, _NUMBER_BOUNDS, clause)
     if facts.days_left is not None and facts.starts is not None:
@@ -184,11 +190,19 @@ def _ranks(values: Floats) -> Floats:
     return pd.Series(values).rank().to_numpy()
 
 
-def _rank_correlation(first: Floats, second: Floats) -> float:
+def _rank_correlation(first: Floats, second: Floats, stage: Ints) -> float:
+    """Among rows at the same stage."""
     both = np.isfinite(first) & np.isfinite(second)
-    if both.sum() < _FEWEST_ROWS:
+    stage = stage[both]
+    if len(stage) - len(pd.unique(stage)) < _FEWEST_ROWS:
         return 0.0
-    return _correlation(_ranks(first[both]), _ranks(second[both]))
+    ranks = _ranks(first[both]), _ranks(second[both])
+    return _correlation(*(values - _means(stage, values) for values in ranks))
+
+
+def _means(codes: Ints, values: Floats) -> Floats:
+    """Per row, the mean of the rows that share its code."""
+    return np.bincount(codes, values)[codes] / np.bincount(codes)[codes]
 
 
 def _correlation_given(values: Floats, left: Floats, starts: Floats) -> float:
@@ -209,7 +223,7 @@ def _banding(codes: Ints, amounts: Floats) -> float:
     if len(codes) - sizes.max() < _FEWEST_ROWS or len(codes) < 10 * len(sizes):
         return 0.0
     ranks = _ranks(amounts)
-    means = (np.bincount(codes, ranks) / np.maximum(sizes, 1))[codes]
+    means = _means(codes, ranks)
     best = _correlation(np.sort(means), np.arange(len(means), dtype=np.float64))
     return _correlation(means, ranks) / best if best else 0.0
 

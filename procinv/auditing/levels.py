@@ -103,12 +103,13 @@ def _commonest(attribute: Attribute, column: "pd.Series[Any]", most: int) -> Lev
 
 
 def _at_least(log: EventLog, attribute: Attribute, value: float) -> str:
-    shown = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     if attribute.kind != "date":
-        return f"{attribute.name} ≥ {shown}"
+        return f"{attribute.name} ≥ {value:{',.0f' if 1e3 <= abs(value) < 1e15 else '.4g'}}"
     if log.times is None:
         return f"{attribute.name} from {np.datetime64(int(value), 'D')} on"
     origin = "the case's start" if attribute.level == "case" else "the event"
+    days = abs(value)
+    distance = f"{days:,.0f} days" if days >= 2 else f"{days * 24:.2g} hours"
     if value < 0:
-        return f"{attribute.name} at most {shown.removeprefix('-')} days before {origin}"
-    return f"{attribute.name} at least {shown} days after {origin}"
+        return f"{attribute.name} at most {distance} before {origin}"
+    return f"{attribute.name} at least {distance} after {origin}"

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from procinv.auditing.change import Forward
 from procinv.auditing.environments import Environment, Setting
+from procinv.auditing.evidence import differs
 from procinv.auditing.rules import Ruling
 from procinv.examples import END
 from procinv.verdicts import Evidence
@@ -26,7 +27,7 @@ def reason_for(
     if ruling.ground == "no help":
         return f"In {cases} it added nothing measurable to what the sequence already says."
     values_move = new_share >= _NEW_VALUES_WORTH_NAMING
-    if ruling.ground == "moves on" and forward and (values_move or not _differ(evidence)):
+    if ruling.ground == "moves on" and forward and (values_move or not differs(evidence)):
         return _does_not_carry_over(forward, new_share if values_move else None)
     if ruling.verdict == "spurious":
         return _changes(evidence, seen)
@@ -36,13 +37,6 @@ def reason_for(
     if ruling.ground == "no times":
         return f"{effect}, but without times or --environment there is no telling if that holds."
     return f"{effect}, but {cases} neither show nor rule out a change {setting.span}."
-
-
-def _differ(evidence: Evidence) -> bool:
-    """Whether some two of the intervals lie apart."""
-    lows = [effect.low for effect in evidence.effects if effect.low is not None]
-    highs = [effect.high for effect in evidence.effects if effect.high is not None]
-    return bool(lows) and max(lows) > min(highs)
 
 
 def _does_not_carry_over(forward: Forward, new_share: float | None) -> str:
