@@ -1,0 +1,1 @@
+"""Predictions over HTTP. This needs the `server` extra."""
