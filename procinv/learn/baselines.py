@@ -37,7 +37,7 @@ class Ngram:
     def predict(self, log: EventLog) -> Ints:
         """Per event, the answer of the longest context that training saw."""
         result = np.full(log.event_count, self.majority)
-        for keys in _contexts(log, self.activities):
+        for keys in _contexts(log, self.activities) if len(self.contexts) else ():
             at = np.searchsorted(self.contexts, keys).clip(max=len(self.contexts) - 1)
             result = np.where(self.contexts[at] == keys, self.answers[at], result)
         return result
@@ -53,8 +53,12 @@ def _contexts(log: EventLog, activities: tuple[str, ...]) -> Iterator[Ints]:
 
 
 def _commonest(keys: Ints, truth: Ints) -> tuple[Ints, Ints]:
+    """Each context with its commonest label. A tie is left for a shorter context to settle."""
     contexts, context = np.unique(keys, return_inverse=True)
     size = truth.max() + 1
     pairs, counts = np.unique(context * size + truth, return_counts=True)
-    pairs = pairs[np.lexsort((-counts, pairs // size))]
-    return contexts, pairs[np.diff(pairs // size, prepend=-1) > 0] % size
+    most = np.zeros(len(contexts), dtype=np.int64)
+    np.maximum.at(most, pairs // size, counts)
+    owner, label = np.divmod(pairs[counts == most[pairs // size]], size)
+    alone = np.bincount(owner)[owner] == 1
+    return contexts[owner[alone]], label[alone]
