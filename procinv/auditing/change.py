@@ -1,6 +1,6 @@
 """The tests of whether an attribute helps, and of whether its help changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -14,6 +14,8 @@ from procinv.log import Floats
 _HELP_Z = 2.0
 _HELP_NATS = 5.0
 _HELP_NATS_PER_CASE = 0.001
+_EQUIVALENCE_LEVEL = 0.025
+_NEW_CHANCE = 0.2
 _TINY = 1e-9
 
 
@@ -36,19 +38,21 @@ class Strength:
         return float(np.sqrt(max(self.squares - self.freedom * self.noise, 0)))
 
     def rules_out(self, spread: float) -> bool:
-        """The equivalence test: would so large a spread give strengths this close under 5%?"""
+        """The equivalence test: would so large a spread hardly ever give strengths this close?"""
         if not self.freedom:
             return False
         ratios = self.squares / self.noise, self.freedom, spread**2 / self.noise
-        return bool(special.chndtr(*ratios) < 0.05)
+        return bool(special.chndtr(*ratios) < _EQUIVALENCE_LEVEL)
 
 
 @dataclass(frozen=True)
 class Comparison:
     division: Division
-    strength: Strength
     local: Gain
     """Won by an effect for each environment, over the common one."""
+    strength: Strength = Strength()
+    turn: Strength = Strength()
+    """For short periods: before against after the likeliest date of a change."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,21 @@ class Measurement:
         return _is_real(gain, self.cases)
 
     @property
+    def best_gain(self) -> float:
+        """The most that it won in any fit, if that is beyond chance and not negligible; else 0."""
+        gains = [self.pooled, *(item.local for item in self.comparisons)]
+        return max((gain.total for gain in gains if self.is_real(gain)), default=0.0)
+
+    @property
     def helps(self) -> bool:
-        return any(map(self.is_real, [self.pooled, *(item.local for item in self.comparisons)]))
+        return self.best_gain > 0
+
+    @property
+    def kept_ahead(self) -> float | None:
+        """The share of its help that is left when it is learned from the past alone."""
+        if self.forward is None or not self.is_real(self.forward.control):
+            return None
+        return self.forward.ahead.total / self.forward.control.total
 
 
 def measure(trial: Trial, setting: Setting) -> Measurement:
@@ -82,7 +99,7 @@ def measure(trial: Trial, setting: Setting) -> Measurement:
     divisions = [division for division in setting.divisions if len(division) > 1]
     if not _is_real(pooled, cases):
         local = (
-            Comparison(division, Strength(), trial.local_gain(decisions.chances, division))
+            Comparison(division, trial.local_gain(decisions.chances, division))
             for division in divisions
         )
         return Measurement(cases, pooled, tuple(local), None)
@@ -92,8 +109,10 @@ def measure(trial: Trial, setting: Setting) -> Measurement:
     comparisons = []
     for division in divisions:
         chances = without_drift(decisions, with_effect, division)
-        strength = _strength(trial, chances, logs, division)
-        comparisons.append(Comparison(division, strength, trial.local_gain(chances, division)))
+        slopes, information = _slopes(trial, chances, logs, division)
+        turn = _turn(slopes, information) if division.basis == "short periods" else Strength()
+        gain = trial.local_gain(chances, division)
+        comparisons.append(Comparison(division, gain, _strength(slopes, information), turn))
     forward = None if setting.timeline is None else _forward(trial, setting.timeline)
     return Measurement(cases, pooled, tuple(comparisons), forward)
 
@@ -118,21 +137,36 @@ def _best_multiplier(decisions: Decisions, logs: Floats) -> float:
     return multiplier
 
 
-def _strength(trial: Trial, chances: Floats, logs: Floats, division: Division) -> Strength:
-    """A score test of one multiplier for all environments, with errors clustered by unit."""
+def _slopes(
+    trial: Trial, chances: Floats, logs: Floats, division: Division
+) -> tuple[Floats, Floats]:
+    """For a multiplier in each environment: its score in each unit, and its information."""
     decisions, count = trial.decisions, len(division)
     environment = division.of_case[decisions.cases]
     slots = decisions.branch * count + environment[decisions.owner]
     weights = chances * (1 - chances)
     means = np.bincount(slots, weights * logs) / (np.bincount(slots, weights) + _TINY)
     slope, curvature = _scores(decisions, chances, logs - means[slots])
-    information = np.bincount(environment, curvature, count)
+    slopes = np.bincount(trial.unit * count + environment, slope, trial.units.count * count)
+    return slopes.reshape(-1, count), np.bincount(environment, curvature, count)
+
+
+def _turn(slopes: Floats, information: Floats) -> Strength:
+    """Two sides of one date need less data than many periods, even when several dates are tried."""
+    periods = np.arange(len(information))
+    splits = [np.column_stack([periods < cut, periods >= cut]) for cut in periods[2::2]]
+    tried = [_strength(slopes @ sides, information @ sides) for sides in splits]
+    best = min(tried, key=lambda strength: strength.p, default=Strength())
+    return replace(best, p=min(1.0, best.p * max(len(tried), 1)))
+
+
+def _strength(slopes: Floats, information: Floats) -> Strength:
+    """A score test of one multiplier for all environments, with errors clustered by unit."""
     telling = information > max(1.0, 0.002 * information.sum())
     freedom = int(telling.sum()) - 1
     if freedom < 1:
         return Strength()
-    slopes = np.bincount(trial.unit * count + environment, slope, trial.units.count * count)
-    slopes, information = slopes.reshape(-1, count)[:, telling], information[telling]
+    slopes, information = slopes[:, telling], information[telling]
     total = information.sum()
     contrasts = slopes - np.outer(slopes.sum(axis=1), information / total)
     sums, covariance = contrasts.sum(axis=0), contrasts.T @ contrasts
@@ -152,8 +186,12 @@ def _forward(trial: Trial, timeline: Division) -> Forward | None:
     period = timeline.of_case[decisions.cases]
     by_period = trial.slots(period)
     counts = trial.counts(decisions.chances, by_period, FOLDS)
-    earlier = (np.maximum(np.cumsum(table, axis=0) - table, 0) for table in counts)
-    ahead = decisions.gains(decisions.chances, trial.ratios(*earlier).ravel()[by_period])
+    observed, expected = (np.maximum(np.cumsum(table, axis=0) - table, 0) for table in counts)
+    ahead = decisions.gains(decisions.chances, trial.ratios(observed, expected).ravel()[by_period])
+    # Where the process itself is new there was nothing to learn from, whatever the attribute.
+    fair_share = np.arange(FOLDS)[:, None] / FOLDS * counts[0].sum(axis=(0, 2))
+    is_new = (observed.sum(axis=2) < fair_share / 2)[period[decisions.owner], decisions.branch]
+    familiar = decisions.sums(decisions.chances * is_new) < _NEW_CHANCE
     # A decision in period t is also scored by a fit on the t folds that follow its own.
     steps = np.arange(FOLDS)
     gaps = (steps - steps[:, None] - 1) % FOLDS
@@ -163,4 +201,4 @@ def _forward(trial: Trial, timeline: Division) -> Forward | None:
     control = decisions.gains(
         decisions.chances, ratios.ravel()[trial.slots(period * FOLDS + trial.fold)]
     )
-    return Forward(trial.gain(ahead), trial.gain(control), trial.gain(control - ahead))
+    return Forward(*(trial.gain(gains * familiar) for gains in (ahead, control, control - ahead)))

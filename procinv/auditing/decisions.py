@@ -70,7 +70,7 @@ class Decisions:
             branch_after,
             branch_outcome + OTHER,
         )
-        return every.keep((widths > 1) & (visits[after] >= _FEWEST_DECISIONS))
+        return every.keep(visits[after] >= _FEWEST_DECISIONS)
 
     def __len__(self) -> int:
         return len(self.events)
@@ -99,16 +99,25 @@ class Decisions:
         return self.branch_after[self.branch[self.firsts]]
 
     def keep(self, wanted: Flags) -> "Decisions":
-        """These decisions alone, with the branches that they use."""
-        options = wanted[self.owner]
+        """These decisions alone."""
+        return self.among(wanted[self.owner])
+
+    def among(self, options: Flags) -> "Decisions":
+        """The choices among these options alone: decisions that took one of two or more of them.
+
+        Odds between the options that remain are as they were, so effects are not biased.
+        """
+        widths = np.bincount(self.owner[options], minlength=len(self))
+        wanted = options[self.chosen] & (widths > 1)
+        options = options & wanted[self.owner]
         used = np.bincount(self.branch[options], minlength=self.branch_count) > 0
         return Decisions(
             self.events[wanted],
             self.cases[wanted],
-            self.widths[wanted],
+            widths[wanted],
             (np.cumsum(used) - 1)[self.branch[options]],
             self.taken[options],
-            self.chances[options],
+            self.chances[options] / self.sums(self.chances * options)[self.owner[options]],
             self.branch_after[used],
             self.branch_outcome[used],
         )

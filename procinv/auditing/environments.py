@@ -13,7 +13,7 @@ from procinv.log import EventLog, Flags, Ints, Times
 Basis = Literal["named", "periods", "held-out", "seasons", "short periods"]
 
 _PERIODS = 5
-_SHORT_PERIODS = 15
+_SHORT_PERIODS = 16
 _MOST_NAMED = 12
 _SEASONS_FROM = np.timedelta64(600, "D")
 _LABEL_FORMATS = ("%b %Y", "%d %b %Y", "%d %b %Y %H:%M", "%d %b %Y %H:%M:%S.%f")
@@ -59,7 +59,9 @@ def setting_of(examples: Examples, held_out: Flags, *, given_apart: bool) -> Set
     divisions, spans = [], []
     timeline = None
     if examples.environments is not None:
-        named = _named(examples.environments, held_out)
+        # Where periods set the held-out cases apart, they also count in their own environments.
+        apart = held_out & (given_apart or starts is None)
+        named = _named(examples.environments, apart)
         if sum(not item.held_out for item in named.environments) > 1:
             divisions.append(named)
             spans.append("across the environments")

@@ -1,5 +1,7 @@
 """The one decision that shows an attribute's effect best, in points of probability."""
 
+from itertools import chain
+
 import numpy as np
 
 from procinv.auditing.decisions import OTHER
@@ -19,13 +21,12 @@ def clearest_decision(
 ) -> Evidence:
     """The strongest effect; if `changing`, the one that is both strong and uneven."""
     environment = division.of_case[trial.decisions.cases]
-    candidates = [
+    candidates = (
         _evidence(examples, trial, division, branch, condition)
         for branch, condition in _clearest(trial, environment, len(division), changing)
-    ]
-    if not candidates:
-        return Evidence(cases=examples.log.case_count)
-    return next((item for item in candidates if differs(item)), candidates[0]) if changing else candidates[0]
+    )
+    first = next(candidates, Evidence(cases=examples.log.case_count))
+    return next(filter(differs, chain([first], candidates)), first) if changing else first
 
 
 def differs(evidence: Evidence) -> bool:
@@ -64,7 +65,7 @@ def _clearest(trial: Trial, environment: Ints, count: int, changing: bool) -> li
     # Of two mirror images, "likelier" reads better.
     scores = scores * np.where((surplus[0] if changing else surplus.sum(0)) > 0, 1.1, 1)
     scores[decisions.branch_outcome == OTHER] = 0
-    best = np.argsort(-scores, axis=None, kind="stable")[: _CANDIDATES if changing else 1]
+    best = np.argsort(-scores, axis=None, kind="stable")[:_CANDIDATES]
     return [divmod(int(cell), scores.shape[1]) for cell in best if scores.flat[cell] > 0]
 
 

@@ -160,9 +160,9 @@ class _Study:
         if found is not None:
             ruling = rule(found, self.setting, level)
             evidence = self._evidence(attribute, found, ruling)
-        forward = found and found.forward
+        kept = None if found is None else found.kept_ahead
         new_share = self._new_share(attribute) if ruling.ground == "moves on" else 0.0
-        reason = reason_for(ruling, evidence, self.setting, forward, new_share)
+        reason = reason_for(ruling, evidence, self.setting, kept, new_share)
         finding = Finding(attribute.name, attribute.level, ruling.verdict, reason, evidence)
         return self._with_hindsight(attribute, finding) if self.examples.kind == "log" else finding
 
@@ -228,6 +228,6 @@ def _statistics(found: Measurement, ruling: Ruling) -> dict[str, float]:
     for comparison in found.comparisons:
         if comparison.division is ruling.division and comparison.strength.freedom:
             statistics["spread"] = comparison.strength.spread
-    if found.forward is not None and found.is_real(found.forward.control):
-        statistics["kept_ahead"] = found.forward.ahead.total / found.forward.control.total
+    if found.kept_ahead is not None:
+        statistics["kept_ahead"] = found.kept_ahead
     return statistics

@@ -233,7 +233,10 @@ def _naming(codes: Ints, fact: Ints, known: Ints, folds: Ints) -> tuple[float, f
     fact = pd.factorize(fact)[0]
     guesses = _guesses(codes, fact, folds)
     tested = guesses >= 0
-    errors_without = np.sum((_guesses(pd.factorize(known)[0], fact, folds) != fact)[tested])
+    errors_without = min(
+        np.sum(_guesses(pd.factorize(known)[0], fact, folds)[tested] != fact[tested]),
+        tested.sum() - np.bincount(fact[tested], minlength=1).max(),
+    )
     if tested.mean() < 0.3 or errors_without < _FEWEST_ERRORS:
         return 0.0, 0.0
     wrong = (guesses != fact)[tested]

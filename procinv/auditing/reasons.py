@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from procinv.auditing.change import Forward
 from procinv.auditing.environments import Environment, Setting
 from procinv.auditing.evidence import differs
 from procinv.auditing.rules import Ruling
@@ -15,7 +14,7 @@ _NEW_VALUES_WORTH_NAMING = 0.2
 
 
 def reason_for(
-    ruling: Ruling, evidence: Evidence, setting: Setting, forward: Forward | None, new_share: float
+    ruling: Ruling, evidence: Evidence, setting: Setting, kept: float | None, new_share: float
 ) -> str:
     """`new_share`: how much of the latest period has values that no earlier case had."""
     seen = [
@@ -27,8 +26,8 @@ def reason_for(
     if ruling.ground == "no help":
         return f"In {cases} it added nothing measurable to what the sequence already says."
     values_move = new_share >= _NEW_VALUES_WORTH_NAMING
-    if ruling.ground == "moves on" and forward and (values_move or not differs(evidence)):
-        return _does_not_carry_over(forward, new_share if values_move else None)
+    if ruling.ground == "moves on" and kept is not None and (values_move or not differs(evidence)):
+        return _does_not_carry_over(kept, new_share if values_move else None)
     if ruling.verdict == "spurious":
         return _changes(evidence, seen)
     effect = _typical(evidence, seen)
@@ -39,8 +38,7 @@ def reason_for(
     return f"{effect}, but {cases} neither show nor rule out a change {setting.span}."
 
 
-def _does_not_carry_over(forward: Forward, new_share: float | None) -> str:
-    kept = forward.ahead.total / forward.control.total
+def _does_not_carry_over(kept: float, new_share: float | None) -> str:
     outcome = f"keeps only {kept:.0%} of its help on" if kept >= 0.01 else "is of no help on"
     sentence = f"What it teaches on earlier cases {outcome} later ones"
     if new_share is None:

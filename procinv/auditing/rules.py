@@ -1,21 +1,26 @@
 """From measurements to a verdict."""
 
 from dataclasses import dataclass
+from math import exp
 from typing import Literal
 
 from scipy import special
 
-from procinv.auditing.change import Comparison, Measurement
+from procinv.auditing.change import Comparison, Measurement, Strength
+from procinv.auditing.effects import Gain
 from procinv.auditing.environments import Division, Setting
 from procinv.verdicts import Verdict
 
 _REPORT_ALARM = 0.05
 _ATTRIBUTE_ALARM = 0.01
-_SPREAD_THAT_MATTERS = 0.12
-_SPREAD_RULED_OUT = 0.2
+_SPREAD_THAT_MATTERS = 0.14
+_WOBBLE_THAT_MATTERS = 0.3
+"""Between short periods it takes more, as ups and downs that brief mostly even out."""
+_SPREAD_RULED_OUT = 0.18
 _LOCAL_SHARE_THAT_MATTERS = 0.1
 _KEPT_AHEAD = 0.5
-_HINT = 0.005
+_KEPT_AHEAD_IF_STEADY = 0.75
+_HINT = 0.03
 
 Ground = Literal["changes", "moves on", "steady", "no help", "no times", "unsure"]
 _VERDICTS: dict[Ground, Verdict] = {
@@ -50,14 +55,16 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
     shown = setting.divisions[0]
     if not found.helps:
         return Ruling("no help", shown)
-    tests = 2 * len(found.comparisons) + 1
-    signs = [(tests * _change_p(found, item), item.division) for item in found.comparisons]
-    forward_p = tests * _forward_p(found)
-    p = min([1.0, forward_p, *(p for p, _ in signs)])
-    changed = [(p, division) for p, division in signs if p < level]
+    signs = [(_corrected(found, _change_p(found, item)), item) for item in found.comparisons]
+    forward_p = _corrected(found, _forward_p(found, _KEPT_AHEAD))
+    p = min([forward_p, *(p for p, _ in signs)])
+    changed = [(p, item) for p, item in signs if p < level]
     if changed:
-        _, shown = min(changed, key=lambda sign: (_is_auxiliary(sign[1]), sign[0]))
-    if forward_p < level and setting.timeline is not None:
+        _, clearest = min(changed, key=lambda sign: (_is_auxiliary(sign[1].division), sign[0]))
+        shown = clearest.division
+        if _matters(clearest.turn) and clearest.turn.p < clearest.strength.p:
+            shown = next(item for item in setting.divisions if item.basis == "periods")
+    if forward_p < level:
         return Ruling("moves on", shown, p)
     if changed:
         return Ruling("changes", shown, p)
@@ -66,26 +73,42 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
     main = [item for item in found.comparisons if not _is_auxiliary(item.division)]
     testable = [item.strength for item in main if item.strength.freedom]
     steady = testable and all(strength.rules_out(_SPREAD_RULED_OUT) for strength in testable)
-    return Ruling("steady" if steady and p > tests * _HINT else "unsure", shown, p)
+    hinted = min(p, _corrected(found, _forward_p(found, _KEPT_AHEAD_IF_STEADY))) < _HINT
+    hinted = hinted or (found.kept_ahead is not None and found.kept_ahead < _KEPT_AHEAD)
+    return Ruling("steady" if steady and not hinted else "unsure", shown, p)
 
 
 def _is_auxiliary(division: Division) -> bool:
     return division.basis in ("seasons", "short periods")
 
 
+def _corrected(found: Measurement, p: float) -> float:
+    """Allows for the several tests, and for the chance that the attribute only seemed to help."""
+    return min(1.0, (len(found.comparisons) + 2) * max(p, exp(-found.best_gain)))
+
+
+def _matters(strength: Strength, spread: float = _SPREAD_THAT_MATTERS) -> bool:
+    return bool(strength.freedom) and not strength.rules_out(spread)
+
+
 def _change_p(found: Measurement, comparison: Comparison) -> float:
-    """The smaller p of the two tests across one division, of those whose change matters."""
-    strength, local = comparison.strength, comparison.local
-    p = strength.p if strength.spread >= _SPREAD_THAT_MATTERS else 1.0
+    """The smallest p of the tests across one division, of those whose change may matter."""
+    is_short = comparison.division.basis == "short periods"
+    signs = [comparison.turn.p] if _matters(comparison.turn) else []
+    if _matters(comparison.strength, _WOBBLE_THAT_MATTERS if is_short else _SPREAD_THAT_MATTERS):
+        signs.append(comparison.strength.p)
+    local = comparison.local
     if found.is_real(local) and local.total >= _LOCAL_SHARE_THAT_MATTERS * found.pooled.total:
-        p = min(p, float(special.ndtr(-local.z)))
-    return p
+        signs.append(_gain_p(local))
+    return min(signs, default=1.0)
 
 
-def _forward_p(found: Measurement) -> float:
-    forward = found.forward
-    if forward is None or not found.is_real(forward.control):
+def _forward_p(found: Measurement, kept: float) -> float:
+    if found.forward is None or found.kept_ahead is None or found.kept_ahead >= kept:
         return 1.0
-    if forward.ahead.total >= _KEPT_AHEAD * forward.control.total:
-        return 1.0
-    return float(special.ndtr(-forward.loss.z))
+    return _gain_p(found.forward.loss)
+
+
+def _gain_p(gain: Gain) -> float:
+    """A small gain can have a large z, since its error leaves out the noise of the fit itself."""
+    return max(float(special.ndtr(-gain.z)), exp(-max(gain.total, 0)))

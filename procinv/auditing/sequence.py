@@ -11,7 +11,8 @@ from procinv.examples import Examples, WordVectors
 from procinv.log import EventLog, Floats, Ints
 
 _PRIOR_COUNT = 3.0
-_SETTLED = 0.995
+_POSSIBLE = 0.01
+_FEWEST_TAKEN = 30
 _MOST_OPTIONS = 400_000
 _FLOOR = 1e-3
 
@@ -25,8 +26,10 @@ def open_decisions(examples: Examples, units: Units, vectors: WordVectors | None
         chances = _counted_chances(examples.log, decisions, units)
     else:
         chances = _network_chances(examples, decisions, vectors)
-    in_doubt = np.maximum.reduceat(chances, decisions.firsts) < _SETTLED
-    return decisions.with_chances(chances).keep(in_doubt)
+    # A branch that is rare everywhere stays, if it is taken often enough to be learned.
+    learnable = np.bincount(decisions.branch, decisions.taken)[decisions.branch] >= _FEWEST_TAKEN
+    possible = (chances >= _POSSIBLE) | (learnable & (chances >= decisions.chances / 2))
+    return decisions.with_chances(chances).among(possible)
 
 
 def thinned(decisions: Decisions) -> Decisions:
