@@ -6,18 +6,7 @@ from procinv_cli import terminal
 from procinv_cli.scores import show_accuracy
 
 if TYPE_CHECKING:
-    from procinv.preparation.prepared import DataSummary
     from procinv.run import Run
-
-
-def show_data(data: "DataSummary") -> None:
-    """What was read, what was guessed in reading it, and how it was split."""
-    from procinv.reporting.background import size_of
-
-    terminal.say("Read ", terminal.styled(data.source, "bold"), f": {size_of(data)}. {data.split}")
-    for note in data.notes:
-        terminal.aside(note)
-    terminal.say()
 
 
 def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None:

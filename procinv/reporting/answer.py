@@ -48,7 +48,7 @@ _GROUPS: dict[Verdict, tuple[str, str]] = {
         "Identifiers",
         "Nearly every {unit} has its own value, so nothing carries over.",
     ),
-    "stable": ("Stable: held steady", "It helps to predict, and no change was seen{period}."),
+    "stable": ("Stable: held steady", "It helps to predict, and no change in its effect was seen."),
     "inconclusive": ("Inconclusive", "It helps, but the data cannot tell whether it holds steady."),
     "uninformative": ("Uninformative", "It adds nothing that could be measured, or is constant."),
 }
@@ -96,11 +96,8 @@ def _if_few(names: Sequence[str]) -> str:
 def _groups(
     rows: Sequence[AttributeRow], data: DataSummary, record: RunRecord | None
 ) -> tuple[Group, ...]:
-    period = ""
-    if data.first_time and data.last_time:
-        period = f" between {data.first_time[:10]} and {data.last_time[:10]}"
     groups = [
-        Group(key, title, _named(rows, key), meaning.format(unit=UNITS[data.kind], period=period))
+        Group(key, title, _named(rows, key), meaning.format(unit=UNITS[data.kind]))
         for key, (title, meaning) in _GROUPS.items()
     ]
     if not (record and record.masks and record.masks.learned and rows):
@@ -133,7 +130,7 @@ def _steps(
         )
     if doubted := [row.name for row in rows if row.warnings and row.verdict not in MISLEADING]:
         steps.append(
-            Step(f"Check the warning on {quoted(doubted)} with someone who knows the data.")
+            Step(f"Read the warning on {quoted(doubted)}, and ask whoever knows the data.")
         )
     if trusted := [r.name for r in rows if r.used and r.verdict in ("stable", "inconclusive")]:
         steps.append(
@@ -154,7 +151,7 @@ def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
         steps.append(Step(advice, _retraining(record, trusted)))
     elif misleading:
         names = quoted([row.name for row in misleading])
-        steps.append(Step(f"This model already does without {names}."))
+        steps.append(Step(f"No need to train again: this model already does without {names}."))
     lost = [row.name for row in rows if row.suppressed and row.verdict == "stable"]
     if lost and record.masks and record.masks.learned:
         advice = (

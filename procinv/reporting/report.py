@@ -1,7 +1,6 @@
 """A run's findings in full, as values that can become a table, JSON or a page."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import msgspec
@@ -9,7 +8,7 @@ import pandas as pd
 
 from procinv.reporting import background, charts
 from procinv.reporting.answer import Answer, answer_of
-from procinv.reporting.pages import render_page
+from procinv.reporting.pages import framed, render_page
 from procinv.reporting.rows import AttributeRow, evidence_folds, run_rows
 from procinv.reporting.spreadsheet import to_csv
 from procinv.runs import summary
@@ -96,11 +95,7 @@ class Report:
         )
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's style from spilling into the notebook.
-        return (
-            f'<iframe title="procinv report" sandbox srcdoc="{escape(self.to_html())}" '
-            'style="width:100%;height:44rem;border:1px solid #ddd"></iframe>'
-        )
+        return framed(self.to_html(), "procinv report")
 
 
 def build_report(name: str, record: RunRecord, audit: Audit | None) -> Report:

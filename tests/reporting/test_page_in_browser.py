@@ -98,3 +98,5 @@ def test_a_report_displays_itself_in_a_notebook_without_restyling_it(opened):
     page = opened(f"<meta charset=utf-8><body>{report._repr_html_()}")
     assert page.frame_locator("iframe").locator(".headline").inner_text() == report.answer.headline
     assert page.locator("style").count() == 0
+    page.frame_locator("iframe").locator("#spurious a").click()
+    assert page.frame_locator("iframe").locator(":target .name").inner_text() == "channel"

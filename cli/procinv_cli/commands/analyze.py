@@ -6,7 +6,7 @@ import click
 
 import procinv
 from procinv_cli import flags, terminal
-from procinv_cli.outcome import show_data, show_outcome
+from procinv_cli.outcome import show_outcome
 
 
 @click.command("analyze")
@@ -23,8 +23,14 @@ def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> N
 
     It runs prepare, audit, train --refit and report, and takes their options.
     """
+    from procinv.reporting.background import size_of
+
     with terminal.progress() as progress:
         run = procinv.analyze(log, dir=workspace, progress=progress, **options)
     if not as_json:
-        show_data(run.record.data)
+        data = run.record.data
+        terminal.say("Read ", terminal.styled(data.source, "bold"), f": {size_of(data)}.")
+        for note in data.notes:
+            terminal.aside(note)
+        terminal.say(f"{data.split}\n")
     show_outcome(run, as_json=as_json)

@@ -7,9 +7,9 @@ import click
 
 import procinv
 from procinv_cli import flags, terminal
-from procinv_cli.outcome import outcome_document, show_data, show_outcome
+from procinv_cli.outcome import outcome_document, show_outcome
 
-_LOG_FILE = "purchasing.xes"
+_LOG_FILE = "demo/simulated-purchasing.xes"
 _RIGHT_VERDICTS = {"causal": "stable", "noise": "uninformative"}
 
 
@@ -24,6 +24,7 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
 
     It needs no file and no network. The log, a purchasing process, is left in the workspace.
     """
+    from procinv.reporting.background import size_of
     from procinv.storage import make_folder, workspace_path
     from procinv_datasets.simulator import PLANTED, simulate_purchasing
     from procinv_datasets.xes import write_xes
@@ -33,15 +34,16 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
         progress("simulating", 0, None)
         make_folder(log.parent)
         write_xes(simulate_purchasing(seed=seed), log)
-        run = procinv.analyze(log, dir=workspace, seed=seed, progress=progress)
+        run = procinv.analyze(log, dir=workspace, reader="stream", seed=seed, progress=progress)
     if as_json:
         terminal.print_json(outcome_document(run) | {"log": log, "planted": PLANTED})
         return
-    terminal.say("Simulated a purchasing process with attributes of known nature.")
-    show_data(run.record.data)
+    terminal.say(f"Simulated a purchasing process: {size_of(run.record.data)}.")
+    terminal.say("The audit's verdicts, beside what the simulator planted:\n")
     _show_truth(PLANTED, {row.name: row.verdict for row in run.report().rows})
     show_outcome(run, as_json=False)
-    terminal.say("Open the report in a browser. Then try your own log: procinv analyze LOG")
+    terminal.say(terminal.styled("Log     ", "bold"), str(log), wrap=False)
+    terminal.say("\nOpen the report in a browser. Then try your own log: procinv analyze LOG")
 
 
 def _show_truth(planted: Mapping[str, Any], verdicts: Mapping[str, str | None]) -> None:
