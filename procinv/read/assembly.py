@@ -17,6 +17,7 @@ from procinv.read.lifecycle import label_events, only
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import find_roles
+from procinv.read.traits import warn_of_lookalikes
 
 _TRACE_ID = "case:concept:name"
 
@@ -33,6 +34,7 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
     if ids is None:
         ids = _by_first_row(_required("case id", roles.case, table, reading))
     activities = _required("activity", roles.activity, table, reading)
+    warn_of_lookalikes("The activity", activities.texts, reading)
     labels = label_events(activities, next((columns[it] for it in roles.lifecycle), None), reading)
     moments = read_times(table, roles, reading)
     times = moments if moments is not None and moments.dtype.kind == "M" else None

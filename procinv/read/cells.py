@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ Texts = Any
 """An Arrow array of strings."""
 TEXT = pa.large_string()
 
-_PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 _WHOLE_FLOATS_END = 1e18
 
 
@@ -104,6 +105,9 @@ class Cells:
         if pc.any(pc.starts_with(texts, '="')).as_py():
             # Exports write ="007" to keep a spreadsheet from dropping the zeros.
             texts = pc.replace_substring_regex(texts, '^="([^"]*)"$', r"\1")
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            # macOS writes an accent apart from its letter.
+            texts = pa.array([normalize("NFC", text) for text in texts.to_pylist()], TEXT)
         cells = self.reworded(texts)
         return cells.blanked(pc.binary_length(cells.texts).to_numpy() == 0)
 

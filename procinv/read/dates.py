@@ -16,6 +16,7 @@ from procinv.read.days import Order, order_of, parse_days
 
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?"
 """A time of day without a date."""
+NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?"
 
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
 _ZONE_HOURS |= {"EEST": 3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -32,6 +33,17 @@ _DAY_LIKE = (
     r"(?i)(?:[a-z]+,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}|\d{8}T\d{4}|"
     r"\d{1,4}\w{0,2}[-/. ]*[a-z]{3,9}[-/., ]*\d{1,4}|[a-z]{3,9}[-/. ]+\d\d?\w{0,2}[-/, ]+\d{2,4}).*"
 )
+_COMPACT_DIGITS = r"0+|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?"
+_SPREADSHEET_DAYS = "spreadsheet day numbers"
+_SPREADSHEET_ZERO = np.datetime64("1899-12-30", "us")
+# Each counts the years from about 1973 to 2200: its least and greatest value, and its microseconds.
+_COUNTS = {
+    _SPREADSHEET_DAYS: (27e3, 11e4, 864e8),
+    "Unix seconds": (1e8, 7e9, 1e6),
+    "Unix milliseconds": (1e11, 7e12, 1e3),
+    "Unix microseconds": (1e14, 7e15, 1.0),
+    "Unix nanoseconds": (1e17, 7e18, 1e-3),
+}
 _SECOND = 1_000_000
 _NEVER = np.datetime64("NaT", "us")
 
@@ -54,6 +66,8 @@ class Dates:
     """NaT where a text is no date."""
     order: Order | None = None
     in_doubt: bool = False
+    unit: str | None = None
+    """Where the texts are counts of seconds or days."""
 
 
 def check_zone(name: str) -> None:
@@ -73,6 +87,8 @@ def resemble_dates(texts: Texts) -> bool:
 def parse_dates(texts: Texts, hints: DateHints) -> Dates:
     if hints.date_format and (dates := _formatted(texts, hints.date_format, hints.zone)):
         return dates
+    if matching(texts, NUMBER).all() and not matching(texts, _COMPACT_DIGITS).all():
+        return _counted(texts, hints.zone)
     return _iso(texts, hints.zone) or _free_form(texts, hints)
 
 
@@ -93,6 +109,21 @@ def _formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None
     values = parsed.tz_convert(None).to_numpy("datetime64[us]")
     has_offset = "%z" in date_format.lower()
     return Dates(values if has_offset else in_utc(values, zone), order_of(date_format))
+
+
+def _counted(texts: Texts, zone: str | None) -> Dates:
+    numbers = np.array(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
+    numbers[numbers == 0] = np.nan
+    least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    unit = next((it for it, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None)
+    if unit is None:
+        return Dates(np.full(len(texts), _NEVER))
+    microseconds = numbers * _COUNTS[unit][2]
+    if unit != _SPREADSHEET_DAYS:
+        return Dates(np.round(microseconds).astype("datetime64[us]"), unit=unit)
+    # Day numbers are seldom written to better than a tenth of a second.
+    since_zero = np.round(microseconds, -6).astype("timedelta64[us]")
+    return Dates(in_utc(_SPREADSHEET_ZERO + since_zero, zone), unit=unit)
 
 
 def _iso(texts: Texts, zone: str | None) -> Dates | None:

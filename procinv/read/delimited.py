@@ -27,6 +27,8 @@ _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 _SPELLED = {name: mark for mark, name in _SEPARATORS.items()} | {"\\t": "\t", "space": " "}
 _HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _LINE_END = re.compile(rb"\r\n?|\n")
+_CONTROL_CODE = re.compile(rb"[\x00\x02-\x08]")
+_FIRST_LINE = 200
 _ROWS_PER_STEP = 20_000
 
 Row = tuple[int, list[str]]
@@ -89,11 +91,11 @@ def _as_utf8(data: bytes, reading: Reading) -> bytes:
             )
         except UnicodeError:
             continue
-        if b"\0" in utf8:
+        if _CONTROL_CODE.search(utf8[:_FIRST_LINE].partition(b"\n")[0]):
             break
         if not reading.given("encoding"):
             name = encoding.removesuffix("-sig")
-            reading.notes.append(f"Encoding: {name} (--encoding names another).")
+            reading.notes.append(f"Encoding: {name} (--encoding).")
         return utf8
     raise ProcinvError(
         f"{reading.source} is not an event log or table that can be read: it is not text in "
@@ -113,9 +115,7 @@ def _separator(data: bytes, hint: str | None, reading: Reading) -> str:
     remembered = reading.remembered("separator") or ","
     choices = [_SPELLED.get(remembered.lower(), remembered), *_SEPARATORS]
     separator = hint or max(choices, key=lambda choice: _fit(data, choice, reading))
-    reading.notes.append(
-        f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator names another)."
-    )
+    reading.notes.append(f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator).")
     return separator
 
 

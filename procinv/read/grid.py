@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _FOOTER = re.compile(
     r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source)\b.*)\W*",
     re.IGNORECASE,
 )
+_NUMERIC = re.compile(r"\s*[-+]?\d")
 _MOST_FOOTER_ROWS = 10
 
 
@@ -49,7 +51,24 @@ def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[st
         best = 0  # the full row is a late one with a stray cell
     if above := sum(map(bool, filled[:best])):
         reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
+    if _gives_units(rows[best + 1 : best + 4]):
+        reading.notes.append("Skipped a row of units below the heading.")
+        return list(rows[best]), best + 2
     return list(rows[best]), best + 1
+
+
+def _gives_units(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has words above numbers, and elsewhere only blanks and brackets."""
+    above_numbers: list[str] = []
+    elsewhere: list[str] = []
+    for text, *below in zip(*rows, strict=False):
+        numeric = below and all(_NUMERIC.match(it) for it in below)
+        (above_numbers if numeric else elsewhere).append(text.strip())
+    return (
+        any(above_numbers)
+        and not any(map(_NUMERIC.match, above_numbers))
+        and all(not text or text[0] + text[-1] in ("[]", "()") for text in elsewhere)
+    )
 
 
 def _given_names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str] | None:
@@ -76,7 +95,7 @@ def table_of(
     limits.check_attribute_count(reading.source, len(columns))
     named: dict[str, Cells] = {}
     for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
-        name = " ".join(heading.strip("\ufeff").split())
+        name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
         if _UNNAMED.fullmatch(name):
             if not len(cells.texts) or (not named and _counts_rows(cells)):
                 continue

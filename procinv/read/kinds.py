@@ -1,6 +1,6 @@
 """An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from procinv.log import Flags, Ints, Kind
-from procinv.read.cells import TEXT, Cells, flags, matching
+from procinv.read.cells import TEXT, Cells, Texts, flags, matching
 from procinv.read.dates import DateHints, parse_dates, resemble_dates
 from procinv.read.days import order_of
-from procinv.read.headings import words_in
 from procinv.read.numbers import parse_numbers
 from procinv.read.reading import Reading, counted, listed
+from procinv.read.traits import are_codes, names_a_date, names_a_label, warn_of_lookalikes
 
 _NULLS = ["nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"]
 NULLS = pa.array(_NULLS, TEXT)
@@ -31,13 +31,10 @@ _TRUE, _FALSE = ["true", "wahr", "vrai"], ["false", "falsch", "faux"]
 _SURELY_BOOLEAN = pa.array(_TRUE + _FALSE, TEXT)
 _YES = pa.array([*_TRUE, "yes", "y", "t", "1"], TEXT)
 _NO = pa.array([*_FALSE, "no", "n", "f", "0"], TEXT)
-_ID_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
-_ID_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "docid", "sku"}
-_ID_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
-_QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
-_FEWEST_CODES = 2
 _MOST_STRAY_TEXTS = 3
 _FEWEST_AROUND_STRAYS = 50
+"""Among this many distinct numbers or dates, one other text is a slip and counts as missing."""
+_NEARLY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,31 +66,45 @@ class Column:
 def infer(name: str, cells: Cells, cases: int, reading: Reading) -> Column:
     """The column in the narrowest kind that its values fit."""
     values = cells.without(NO_VALUE)
-    texts = values.texts
+    for kind in _likely_kinds(name, values.texts, cases, reading):
+        trial = replace(reading, notes=[], warnings=[], guessed={**reading.guessed})
+        parsed, unfit = _PARSERS[kind](name, values, trial)
+        if unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
+            reading.notes += trial.notes
+            reading.warnings += trial.warnings
+            reading.guessed |= trial.guessed
+            return _fitting(name, Column(kind, values, parsed), unfit, reading)
+        if kind == "date":
+            reading.warnings += trial.warnings
+        if values.spread(unfit, False).sum() < _NEARLY * values.filled.sum():
+            reading.warnings.append(
+                f"'{name}' is read as a category, as not every value is a {kind}: "
+                f"{listed(values.texts.filter(unfit), 3)}. Mend or blank those to make it one."
+            )
+    column = convert(name, cells, "category", reading)
+    warn_of_lookalikes(f"'{name}'", column.cells.texts, reading)
+    return column
+
+
+def _likely_kinds(name: str, texts: Texts, cases: int, reading: Reading) -> Iterator[Kind]:
+    """Those worth a trial, by cheap signs."""
     if not len(texts):
-        return convert(name, cells, "category", reading)
+        return
     if len(texts) < 10 and flags(pc.is_in(pc.utf8_lower(texts), _SURELY_BOOLEAN)).all():
-        return convert(name, cells, "boolean", reading)
-    trial = replace(reading, notes=[], warnings=[], guessed=dict(reading.guessed))
-    kind: Kind = "date" if resemble_dates(texts) or _fits_format(texts, reading) else "number"
-    if kind == "number" and _no_numbers(name, values, cases):
-        return convert(name, cells, "category", reading)
-    parsed, unfit = _PARSERS[kind](name, values, trial)
-    if unfit.all() and trial.warnings:
-        reading.warnings += trial.warnings
-    if unfit.sum() > min(_MOST_STRAY_TEXTS, len(texts) // _FEWEST_AROUND_STRAYS):
-        return convert(name, cells, "category", reading)
-    reading.notes += trial.notes
-    reading.warnings += trial.warnings
-    reading.guessed.update(trial.guessed)
-    return _fitting(name, Column(kind, values, parsed), unfit, reading)
+        yield "boolean"
+    dated = resemble_dates(texts)
+    if dated or names_a_date(name) or _fits_format(texts, reading):
+        yield "date"
+    wordy = matching(texts[:100], r"(?s).*\pL{4}.*|\D*|.*\pL.*\d.*\pL.*").sum() > _MOST_STRAY_TEXTS
+    if not (dated or wordy or are_codes(name, texts, cases)):
+        yield "number"
 
 
 def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> Column:
     """The column in this kind. A value that does not fit is missing, with a warning."""
     if kind == "category":
         cells = cells.without(NULLS)
-        if _names_an_id(name):  # pandas writes 12.0 in a column of ids with a gap
+        if names_a_label(name):  # pandas writes 12.0 in a column of ids with a gap
             cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
         return Column(kind, cells)
     cells = cells.without(NO_VALUE)
@@ -168,6 +179,8 @@ def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Fla
             f"Day and month cannot be told apart in '{name}' ({listed(cells.texts, 2)}), so it is "
             "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
         )
+    if dates.unit:
+        reading.notes.append(f"'{name}' has dates as {dates.unit}.")
     if dates.order:
         reading.guessed[f"date_order:{name}"] = dates.order
         reading.notes.append(f"'{name}' has dates with the {dates.order}.")
@@ -177,7 +190,7 @@ def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Fla
 _PARSERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
 
 
-def _fits_format(texts: Any, reading: Reading) -> bool:
+def _fits_format(texts: Texts, reading: Reading) -> bool:
     """Whether the first texts are in the user's own format, which may resemble no date."""
     date_format = reading.given("date_format")
     if date_format is None:
@@ -187,27 +200,3 @@ def _fits_format(texts: Any, reading: Reading) -> bool:
     except ValueError:
         return False
     return bool(len(texts[0].as_py()) >= len("01022024"))
-
-
-def _names_an_id(name: str) -> bool:
-    words = words_in(name)
-    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
-
-
-def _no_numbers(name: str, cells: Cells, cases: int) -> bool:
-    """Whether a column is plainly words, or digits that label things and measure nothing."""
-    texts = cells.texts
-    if matching(texts[:100], r"(?s).*[^\d\W]{4}.*|\D*").sum() > _MOST_STRAY_TEXTS:
-        return True
-    if matching(texts, r"0\d+|\+?\d{16,}").any():
-        return True
-    if _QUANTITY_WORDS.intersection(words_in(name)) and not _names_an_id(name):
-        return False
-    if _names_an_id(name):
-        return bool(matching(texts, r"[+-]?\d+(\.0)?|\D.*").all())
-    if len(texts) < _FEWEST_CODES or not matching(texts, r"\d{6,}").all():
-        return False
-    # Long numbers are codes where they are seldom round, and recur or lie close for their size.
-    numbers = np.sort(texts.cast(pa.int64()).to_numpy())
-    close = np.median(np.diff(numbers)) <= max(10, numbers[0] * 1e-6)
-    return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))

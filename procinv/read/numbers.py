@@ -1,5 +1,6 @@
 """Numbers as people write them, with one decimal mark for a whole column."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from procinv.read.cells import Texts, flags, matching
 
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_GAPS = r" '’\x{a0}\x{2009}\x{202f}"
+_GAPS = " '’"
 _CURRENCY = rf"[{_GAPS}]?(?:R?\p{{Sc}}|EUR|USD|GBP|CHF)[{_GAPS}]?"
+_UNIT = re.compile(r"(?<=\d) [A-Za-z°]{1,3}$")
 _DECORATIONS = (
     (rf"^([-+(−]?){_CURRENCY}|{_CURRENCY}(\)?)$", r"\1\2"),
     (r"^\(([^()]*)\)$|^([^-]*)-$|^−(.*)$", r"-\1\2\3"),  # accountants' and SAP's negatives
@@ -32,9 +34,12 @@ class Numbers:
 def parse_numbers(texts: Texts, preferred: str) -> Numbers:
     """The texts under the decimal mark that fits most of them; under `preferred` if both do."""
     plain = matching(texts, _PLAIN)
-    if plain.all() and (preferred == "." or not _has(texts, ".")):
+    if not len(texts) or (plain.all() and (preferred == "." or not _has(texts, "."))):
         mark = "." if _has(texts, ".") else None
         return Numbers(_floats(texts), mark, bool(mark) and _fits(texts, ",").all().item())
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits
+    texts = _without_unit(texts)
     percent = flags(pc.ends_with(texts, "%"))
     for pattern, replacement in _DECORATIONS:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
@@ -49,6 +54,14 @@ def parse_numbers(texts: Texts, preferred: str) -> Numbers:
     values[percent] /= 100
     tied = fits[preferred].sum() == fits[other].sum()
     return Numbers(values, mark if marked else None, marked and bool(tied))
+
+
+def _without_unit(texts: Texts) -> Texts:
+    """Less a unit such as ` kg`, if every text ends in the same."""
+    unit = _UNIT.search(texts[0].as_py())
+    if unit is None or not pc.all(pc.ends_with(texts, unit[0])).as_py():
+        return texts
+    return pc.utf8_slice_codeunits(texts, 0, -len(unit[0]))
 
 
 def _has(texts: Texts, mark: str) -> bool:

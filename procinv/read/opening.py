@@ -36,6 +36,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DATA_SUFFIXES = ({".xes"}, {".csv", ".tsv", ".xlsx", ".xls", ".parquet"}, {".txt", ".xml", ".vec"})
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+CHUNK = limits.MEGABYTE
 _MOST_LAYERS = 3
 _HEAD = 4096
 
@@ -58,7 +59,7 @@ class Opened:
     def chunks(self, most: int = limits.STREAMED_BYTES) -> Iterator[bytes]:
         self.stream.seek(0)
         unpacked = 0
-        while chunk := self.stream.read(limits.MEGABYTE):
+        while chunk := self.stream.read(CHUNK):
             unpacked += len(chunk)
             limits.check_unpacked_size(self.name, unpacked, self.size, most)
             yield chunk

@@ -91,7 +91,7 @@ def record(role: str, names: list[str], reading: Reading) -> None:
     """Keep a guess for later files, and tell the user."""
     if names and not reading.given(role):
         reading.guessed[role] = ",".join(names)
-        reading.notes.append(f"The {role} is in {listed(names)} (--{role} names another column).")
+        reading.notes.append(f"{role.capitalize()}: {listed(names, _MOST_LISTED)} (--{role}).")
 
 
 def not_found(roles: list[str], columns: Collection[str], reading: Reading) -> ProcinvError:

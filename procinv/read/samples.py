@@ -15,6 +15,7 @@ from procinv.read.headings import simplified
 from procinv.read.kinds import NULLS
 from procinv.read.raw import Table
 from procinv.read.reading import Reading, counted, listed
+from procinv.read.traits import warn_of_lookalikes
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
 _SPLITS = pa.array(["train", "training", "val", "valid", "validation", "dev", "test"], TEXT)
@@ -52,6 +53,7 @@ def examples_of(
             f"Every label in {reading.source} is {listed(labels.texts)}, so there is nothing to "
             "tell apart. Give data of two classes or more, or name another --label."
         )
+    warn_of_lookalikes("The label", labels.texts, reading)
     held_out = _held_out(columns, reading)
     rows = np.arange(len(ids))
     nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))

@@ -27,7 +27,8 @@ from procinv.read.sensor.uci_har import folder_arrays
 from procinv.read.sensor.windows import Windows, window_examples
 from procinv.read.tables import parse_table, read_table
 from procinv.read.texts import read_texts
-from procinv.read.xes_pm4py import columns_of, import_xes
+from procinv.read.xes_columns import XesColumns
+from procinv.read.xes_pm4py import add_traces, import_xes
 from procinv.read.xes_stream import stream_xes
 
 STREAM_ABOVE = 10 * MEGABYTE
@@ -95,7 +96,7 @@ def _raw_log(source: Source, reading: Reading) -> RawLog:
         return RawLog(read_frame(source, reading))
     lineage = {it.__name__ for it in type(source).__mro__ if it.__module__.startswith("pm4py.")}
     if "EventLog" in lineage:
-        return columns_of(source, reading.source).raw_log(reading)
+        return add_traces(source, XesColumns(reading.source)).raw_log(reading)
     if "EventStream" in lineage:
         return RawLog(read_frame(pd.DataFrame([dict(event) for event in source]), reading))
     raise ProcinvError(
@@ -120,6 +121,6 @@ def _read_xes(file: Opened, reading: Reading) -> RawLog:
         reader = reading.like.options.reader
     if reader == "auto":
         reader = "stream" if file.larger_than(STREAM_ABOVE) else "pm4py"
-    parse, name = (import_xes, "pm4py") if reader == "pm4py" else (stream_xes, "streaming")
-    reading.notes.append(f"XES, parsed by the {name} reader (--reader picks the other).")
+    parse = import_xes if reader == "pm4py" else stream_xes
+    reading.notes.append(f"XES reader: {reader} (--reader).")
     return parse(file, reading).raw_log(reading)

@@ -63,5 +63,5 @@ def _likeliest(contents: dict[str, Sheet], reading: Reading) -> str:
         )
     name = max(best, key=lambda it: len(contents[it]))
     reading.guessed["sheet"] = name
-    reading.notes.append(f"Sheet: '{name}' (--sheet names another).")
+    reading.notes.append(f"Sheet: '{name}' (--sheet).")
     return name

@@ -1,11 +1,10 @@
 """Gather the attributes of XES traces and events into columns. Both readers end here."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,51 +18,40 @@ from procinv.read.reading import Reading, counted, listed
 NAME = "concept:name"
 BOOLEAN_DIGITS = {"1": "true", "0": "false"}
 
-_PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
+PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
 _PLACEHOLDERS = pa.array(["__INVALID__"], TEXT)
 
 
 class Rows:
-    """The traces, or the events, of a log. A parser appends to the two lists and calls `pack`."""
+    """The traces, or the events, of a log, a piece at a time."""
 
     def __init__(self, source: str) -> None:
-        self.pairs: list[Mapping[str, Any]] = []
-        """Attributes not yet packed, each with a `key` and a `value`."""
-        self.starts: list[int] = []
-        """For each row begun since, how many pairs were there before it."""
+        self.count = 0
         self._source = source
-        self._packed_rows = 0
         self._pieces: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
 
-    def __len__(self) -> int:
-        return self._packed_rows + len(self.starts)
-
-    def pack(self) -> None:
-        """Move the pairs out of Python objects, which take ten times the room."""
-        pairs = pa.array(self.pairs, _PAIR)
-        counts = np.diff([0, *self.starts, len(pairs)])
-        rows = np.repeat(np.arange(self._packed_rows - 1, len(self), dtype=np.int32), counts)
-        self._packed_rows = len(self)
-        self.pairs.clear()
-        self.starts.clear()
+    def add(self, rows: Ints, chosen: Ints, pairs: Any) -> None:
+        """Give each of `rows` the key and value that `chosen` picks from an array of `PAIR`."""
         keys, values = pairs.field("key").fill_null("").dictionary_encode(), pairs.field("value")
         if (pc.max(pc.binary_length(values)).as_py() or 0) > limits.FIELD_LENGTH:
             raise limits.field_too_long(self._source)
-        codes, names = keys.indices.to_numpy(), keys.dictionary.to_pylist()
-        limits.check_attribute_count(self._source, len(self._pieces.keys() | names))
-        for code, name in enumerate(names):
-            chosen = np.flatnonzero(codes == code)
-            self._pieces[name].append((rows[chosen], values.take(chosen).dictionary_encode()))
+        codes = keys.indices.to_numpy()[chosen]
+        for code in pd.unique(codes):
+            own = codes == code
+            piece = rows[own].astype(np.int32), values.take(chosen[own]).dictionary_encode()
+            self._pieces[keys.dictionary[code].as_py().strip()].append(piece)
+            limits.check_attribute_count(self._source, len(self._pieces))
 
     def columns(self) -> dict[str, Cells]:
-        self.pack()
         columns = {}
         for key in list(self._pieces):
             rows, values = zip(*self._pieces.pop(key), strict=True)
             cells = Cells.of_texts(pa.chunked_array(values), typed=True).without(_PLACEHOLDERS)
-            if key.strip() and len(cells.texts):
-                # Of a key given twice in one row the last value stands, and the other is unused.
-                columns[key.strip()] = cells.placed(np.concatenate(rows), len(self))
+            owners = np.concatenate(rows)
+            last = np.diff(owners, append=-1) != 0  # of a key given twice, the last value stands
+            cells = cells.take(last).placed(owners[last], self.count)
+            if key and len(cells.texts):
+                columns[key] = cells
         return columns
 
 
@@ -71,21 +59,14 @@ class XesColumns:
     def __init__(self, source: str) -> None:
         self.traces = Rows(source)
         self.events = Rows(source)
-        self.first_events = array("q")
+        self.first_events: list[int] = []
+        """For each trace, how many events came before it."""
         self.loose_events = 0
         """Those outside every trace."""
 
-    def begin_trace(self) -> None:
-        self.traces.starts.append(len(self.traces.pairs))
-        self.first_events.append(len(self.events))
-
-    def pack(self) -> None:
-        self.traces.pack()
-        self.events.pack()
-
     def raw_log(self, reading: Reading) -> RawLog:
-        lengths = np.diff([*self.first_events, len(self.events)])
-        if not len(self.events):
+        lengths = np.diff([*self.first_events, self.events.count])
+        if not self.events.count:
             raise ProcinvError(
                 f"{reading.source} has no events inside <trace> elements. Check the export's "
                 "filters; an object-centric log must be flattened to one case notion first."

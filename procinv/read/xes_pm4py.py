@@ -2,14 +2,18 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, islice
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from procinv.errors import ProcinvError
 from procinv.read import limits
 from procinv.read.cells import text_of
 from procinv.read.opening import Opened
 from procinv.read.reading import Reading
-from procinv.read.xes_columns import BOOLEAN_DIGITS, XesColumns
+from procinv.read.xes_columns import BOOLEAN_DIGITS, PAIR, Rows, XesColumns
 from procinv.read.xml_guard import checked_chunks, local_name, too_deep
 
 _TYPED_TAGS = frozenset({"date", "int", "float", "boolean"})
@@ -17,7 +21,7 @@ _TRACES_PER_STEP = 500
 
 
 def import_xes(file: Opened, reading: Reading) -> XesColumns:
-    document, loose_events = _checked_document(file, reading)
+    document = io.BytesIO(b"".join(checked_chunks(file, reading)))
     # pm4py takes seconds to import, so a file is checked first and only this reader pays.
     from lxml import etree
     from pm4py.objects.log.importer.xes.variants.iterparse import import_from_context
@@ -31,67 +35,53 @@ def import_xes(file: Opened, reading: Reading) -> XesColumns:
         remove_comments=True,
         remove_pis=True,
     )
+    columns = XesColumns(file.name)
     try:
-        log = import_from_context(
-            _as_written(elements, document, reading), 0, {"show_progress_bar": False}
-        )
+        written = _as_written(elements, document, columns, reading)
+        log = import_from_context(written, 0, {"show_progress_bar": False})
     except SyntaxError as error:
         raise ProcinvError(
             f"pm4py cannot read {file.name}: {error}. Mend the file, or try --reader stream."
         ) from None
-    columns = columns_of(log, file.name)
-    columns.loose_events = loose_events
+    return add_traces(log, columns)
+
+
+def add_traces(log: Iterable[Any], columns: XesColumns) -> XesColumns:
+    """The columns, with the traces of a pm4py `EventLog` added."""
+    traces = iter(log)
+    while batch := list(islice(traces, _TRACES_PER_STEP)):
+        before = accumulate(map(len, batch[:-1]), initial=columns.events.count)
+        columns.first_events.extend(before)
+        _add([trace.attributes for trace in batch], columns.traces)
+        _add([event for trace in batch for event in trace], columns.events)
     return columns
 
 
-def columns_of(traces: Iterable[Any], source: str) -> XesColumns:
-    """The columns of a pm4py `EventLog`."""
-    columns = XesColumns(source)
-    events = columns.events
-    for number, trace in enumerate(traces, 1):
-        columns.begin_trace()
-        columns.traces.pairs.extend(_pairs(trace.attributes))
-        for event in trace:
-            events.starts.append(len(events.pairs))
-            events.pairs.extend(_pairs(event))
-        if number % _TRACES_PER_STEP == 0:
-            columns.pack()
-    return columns
-
-
-def _pairs(attributes: Mapping[Any, Any]) -> Iterator[dict[str, str | None]]:
-    for key, value in attributes.items():
-        own_value = value.get("value") if isinstance(value, dict) else value
-        yield {"key": text_of(key), "value": text_of(own_value)}
-
-
-def _checked_document(file: Opened, reading: Reading) -> tuple[io.BytesIO, int]:
-    """The file as UTF-8, and the number of its events outside every trace."""
-    open_tags: list[str] = []
-    loose_events = 0
-
-    def on_start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal loose_events
-        open_tags.append(tag)
-        if len(open_tags) > limits.NESTING:
-            raise too_deep(file.name)
-        if len(open_tags) == 2 and local_name(tag) == "event":
-            loose_events += 1
-
-    document = io.BytesIO(b"".join(checked_chunks(file, reading, on_start, open_tags)))
-    return document, loose_events
+def _add(records: list[Mapping[Any, Any]], rows: Rows) -> None:
+    pairs = [
+        # An attribute with others nested in it is a dictionary.
+        (text_of(key), text_of(value.get("value") if isinstance(value, dict) else value))
+        for record in records
+        for key, value in record.items()
+    ]
+    owners = np.repeat(np.arange(len(records)), [len(record) for record in records])
+    rows.add(rows.count + owners, np.arange(len(pairs)), pa.array(pairs, PAIR))
+    rows.count += len(records)
 
 
 def _as_written(
-    elements: Iterable[tuple[str, Any]], document: io.BytesIO, reading: Reading
+    elements: Iterable[tuple[str, Any]], document: io.BytesIO, columns: XesColumns, reading: Reading
 ) -> Iterator[tuple[str, Any]]:
     """The elements, with every value declared a string.
 
     Left to convert them, pm4py drops the zeros of `007`, takes a time without an offset for UTC
     whatever the user's zone, reads the boolean `1` as false, and omits what it cannot convert.
     """
-    size = len(document.getvalue())
+    size, depth = len(document.getvalue()), 0
     for step, element in elements:
+        depth += 1 if step == "start" else -1
+        if depth > limits.NESTING:
+            raise too_deep(reading.source)
         if step == "start":
             name = local_name(element.tag)
             if name == "boolean" and element.get("value") in BOOLEAN_DIGITS:
@@ -100,4 +90,7 @@ def _as_written(
                 element.tag = "string"
             elif name == "trace":
                 reading.progress("Reading with pm4py", document.tell(), size)
+            elif name == "event" and depth == 2:
+                columns.loose_events += 1
+                element.tag = "skipped"
         yield step, element

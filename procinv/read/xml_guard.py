@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from xml.parsers import expat
 
 from procinv.errors import ProcinvError
@@ -20,9 +20,7 @@ _ENDS_EARLY = {
         expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
     )
 }
-_LONGEST_TAG = 8 * limits.FIELD_LENGTH  # escaping makes a value's bytes several times as many
-
-OnStart = Callable[[str, dict[str, str]], None]
+LONGEST_TAG = 8 * limits.FIELD_LENGTH  # escaping makes a value's bytes several times as many
 
 
 def local_name(tag: str) -> str:
@@ -36,19 +34,16 @@ def too_deep(source: str) -> ProcinvError:
     )
 
 
-def checked_chunks(
-    file: Opened, reading: Reading, on_start: OnStart, open_tags: list[str]
-) -> Iterator[bytes]:
-    """Parse the file, and yield each piece as UTF-8 once `on_start` has seen its elements.
-
-    `on_start` appends each tag to `open_tags`, whose length is then the depth.
-    """
+def checked_chunks(file: Opened, reading: Reading) -> Iterator[bytes]:
+    """The file from its root element on, as UTF-8, each piece once expat has passed it."""
     parser = expat.ParserCreate("utf-8")
+    root: int | None = None
 
     def on_root(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal root
         _check_root(file.name, local_name(tag))
-        open_tags.append(tag)
-        parser.StartElementHandler = on_start
+        root = parser.CurrentByteIndex
+        parser.StartElementHandler = None
 
     def on_entity(*declaration: object) -> None:
         raise ProcinvError(
@@ -60,22 +55,22 @@ def checked_chunks(
         _check_root(file.name, local_name(name))
 
     parser.StartElementHandler = on_root
-    # Only the length matters, and a built-in spares a Python call for every element.
-    parser.EndElementHandler = open_tags.remove
     parser.StartDoctypeDeclHandler = on_doctype
     parser.EntityDeclHandler = on_entity
-    parser.specified_attributes = True
-    fed = 0
+    fed, prolog = 0, b""
     try:
         for chunk in _utf8_chunks(file, reading):
+            started = root is not None
             parser.Parse(chunk, False)
             fed += len(chunk)
-            if fed - parser.CurrentByteIndex > _LONGEST_TAG:
+            prolog += b"" if started else chunk
+            if max(fed - parser.CurrentByteIndex, len(prolog)) > LONGEST_TAG:
                 raise limits.field_too_long(file.name)
-            yield chunk
+            if root is not None:
+                yield chunk if started else prolog[root:]
         parser.Parse(b"", True)
     except expat.ExpatError as error:
-        raise _malformed(file.name, error) from None
+        raise malformed(file.name, error) from None
 
 
 def _check_root(source: str, tag: str) -> None:
@@ -91,7 +86,7 @@ def _check_root(source: str, tag: str) -> None:
         )
 
 
-def _malformed(source: str, error: expat.ExpatError) -> ProcinvError:
+def malformed(source: str, error: expat.ExpatError) -> ProcinvError:
     if error.code in _ENDS_EARLY:
         return ProcinvError(
             f"{source} is truncated: it ends at line {error.lineno}, before its closing </log>. "

@@ -45,7 +45,7 @@ def _show(found: dict[str, Any]) -> None:
     else:
         _show_counts("Label", "Cases", found["label_counts"])
     _show_attributes(found)
-    terminal.heading("How it was read")
+    terminal.heading("How it was read, and the options that change it")
     for note in found["notes"]:
         terminal.item("-", note)
     if "traces" in found:

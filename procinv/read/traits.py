@@ -1,0 +1,72 @@
+"""Signs, in a column's name and texts, of what it holds."""
+
+from collections import defaultdict
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+
+from procinv.read.cells import Texts, matching
+from procinv.read.headings import words_in
+from procinv.read.reading import Reading, listed
+
+_LABEL_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
+_LABEL_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "docid", "sku"}
+_LABEL_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
+_QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
+_COUNTING_WORDS = {"per", "of", "num", "n", "avg", "mean", "days", "hours"}
+_DATE_WORDS = {
+    "date",
+    "datum",
+    "timestamp",
+    "deadline",
+    "due",
+    "time",
+    "at",
+    "enddate",
+    "startdate",
+}
+_MOST_COMPARED = 2_000
+
+
+def names_a_label(name: str) -> bool:
+    """Whether the name is one like `vendor_id` or `Cost Type`, whose digits measure nothing."""
+    words = words_in(name)
+    if words[:1] == ["id"]:
+        return True
+    return bool(words) and words[-1] in _LABEL_WORDS and not _COUNTING_WORDS.intersection(words)
+
+
+def names_a_date(name: str) -> bool:
+    words = set(words_in(name))
+    return bool(words & _DATE_WORDS) and not words & _QUANTITY_WORDS
+
+
+def are_codes(name: str, texts: Texts, cases: int) -> bool:
+    """Whether digits label things: they have leading zeros or an id's name, or run on as ids do."""
+    if matching(texts, r"0\d+|\+?\d{16,}").any():
+        return True
+    if names_a_label(name):
+        return not matching(texts, r"[+-]?\d*[.,]\d*[1-9]\d*").any()
+    if _QUANTITY_WORDS.intersection(words_in(name)):
+        return False
+    if len(texts) < 2 or not matching(texts, r"\d{6,}").all():
+        return False
+    # Long numbers are codes where they are seldom round, and recur or lie close for their size.
+    numbers = np.sort(texts.cast(pa.int64()).to_numpy())
+    close = np.median(np.diff(numbers)) <= max(10, numbers[0] * 1e-6)
+    return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))
+
+
+def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:
+    """Values stay as written, but `North` beside `NORTH` is seldom meant."""
+    if reading.like or len(texts) > _MOST_COMPARED:
+        return
+    spellings = defaultdict(list)
+    for text in texts.to_pylist():
+        spellings[" ".join(normalize("NFKC", text).casefold().rstrip(".").split())].append(text)
+    if alike := [found for plain, found in spellings.items() if len(found) > 1 and len(plain) > 1]:
+        reading.warnings.append(
+            f"{what} has values that differ only in letter case, spacing or a final point, such as "
+            f"{listed(alike[0], 3)}. They count as different; unify them if they are not."
+        )
