@@ -14,7 +14,9 @@ from procinv.log import EventLog, Flags, Floats, Ints
 from procinv.preparation.prepared import Endings
 
 _FEWEST_FOR_PAIR = 30
-_STRAY_SHARE = 0.005
+_STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
+"""The last events, up to this share or count, are strays if they follow a pause this many times
+the longest usual one: the more there are, the further off they must lie."""
 _THIN_TAIL = 0.05
 _SECOND = np.timedelta64(1, "s")
 
@@ -65,12 +67,12 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
     times = np.sort(log.times[~np.isnat(log.times)])
     if len(times) == 0:
         return None
-    first_doubtful = len(times) - int(len(times) * _STRAY_SHARE)
-    usual_pauses = np.diff(times[int(len(times) * 0.8) : first_doubtful])
-    if usual_pauses.any():
-        jumps = np.flatnonzero(np.diff(times[first_doubtful - 1 :]) > 2 * usual_pauses.max())
-        if len(jumps):
-            times = times[: first_doubtful + jumps[0]]
+    for share, count, factor in _STRAYS:
+        first = len(times) - int(min(max(share * len(times), count), len(times) / 50))
+        usual_pauses = np.diff(times[int(0.8 * len(times)) : first])
+        if usual_pauses.any():
+            jumps = np.flatnonzero(np.diff(times[first - 1 :]) > factor * usual_pauses.max())
+            times = times[: first + jumps[0]] if len(jumps) else times
     return np.datetime64(times[-1])
 
 
@@ -79,8 +81,7 @@ def _silences(log: EventLog) -> Floats:
     end = end_of_export(log)
     if end is None or log.end_times is None:
         return np.full(log.case_count, np.nan)
-    seconds = (end - log.end_times) / _SECOND
-    return np.where(seconds >= 0, seconds, np.nan)
+    return np.asarray(np.maximum((end - log.end_times) / _SECOND, 0))
 
 
 def _grouped(keys: Ints, fewest: int) -> Iterator[tuple[int, Ints]]:

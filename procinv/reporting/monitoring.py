@@ -7,7 +7,7 @@ import msgspec
 import pandas as pd
 
 from procinv.reporting import charts
-from procinv.reporting.pages import render_page
+from procinv.reporting.pages import framed, render_page
 from procinv.reporting.wording import quoted
 from procinv.runs import summary
 from procinv.runs.record import Reliance, RunRecord
@@ -109,7 +109,7 @@ class Monitoring:
         return render_page("monitor.html", found=self, summary=summary, worths=self._worth_chart)
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        return framed(self.to_html(), "procinv monitor")
 
     def _worth_chart(self, check: "AttributeCheck") -> charts.EffectChart:
         worths: list[tuple[str, int, Reliance | None]] = [

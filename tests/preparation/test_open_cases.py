@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import procinv
+from procinv.examples import Examples
+from procinv.options import PrepareOptions
+from procinv.preparation.build import label_like, prepare_examples
+from procinv.preparation.open_cases import end_of_export, learn_endings, still_open
+from procinv_datasets.simulator import simulate_purchasing
+from small_logs import HOUR, examples_of, log_of
+
+YEAR = 365 * 24 * HOUR
+
+
+def found_open(log):
+    return still_open(log, learn_endings(log))
+
+
+def cut_off(log, share=0.7):
+    moment = np.sort(log.start_times)[int(share * log.case_count)]
+    lengths = np.add.reduceat(log.times <= moment, log.offsets[:-1], dtype=np.int64)
+    cases = np.flatnonzero(lengths)
+    return log.take(cases, lengths[cases]), lengths[cases] < log.lengths[cases]
+
+
+@pytest.fixture(scope="module")
+def complete():
+    return simulate_purchasing(cases=1500)
+
+
+def test_the_cases_cut_off_by_an_export_are_found(complete):
+    export, going_on = cut_off(complete)
+    found = found_open(export)
+    assert going_on.sum() > 20
+    assert found[going_on].mean() > 0.9
+    assert found[~going_on].mean() < 0.005
+
+
+def test_complete_cases_keep_their_end(complete):
+    assert not found_open(complete).any()
+
+
+@pytest.mark.parametrize(("strays", "distance"), [(3, YEAR // 12), (80, 5 * YEAR)])
+def test_stray_future_dates_do_not_move_the_end_of_the_export(complete, strays, distance):
+    export, going_on = cut_off(complete)
+    times = export.times.copy()
+    times[export.offsets[1 : strays + 1] - 1] = times.max() + distance
+    mistyped = replace(export, times=times)
+    assert end_of_export(mistyped) == export.times.max()
+    assert found_open(mistyped)[going_on].mean() > 0.9
+
+
+def test_one_very_long_wait_does_not_reopen_the_cases_that_ended():
+    log = log_of(["ABC"] + ["AB"] * 100)
+    log.times[:2] -= 70 * YEAR
+    assert not found_open(log).any()
+
+
+def test_an_activity_that_seldom_ends_a_case_ends_it_only_after_a_long_silence():
+    traces = ["ABC", "ABC", "ABC", "AB"] * 10
+    log = log_of(traces, starts=[*range(0, 390, 10), 381])
+    assert np.flatnonzero(found_open(log)).tolist() == [39]
+
+
+def test_the_activity_before_the_last_counts_too():
+    traces = ["ABC"] * 120 + ["XB"] * 40 + ["AB", "XB"]
+    log = log_of(traces, starts=[*range(160), 160, 160])
+    assert found_open(log)[-2:].tolist() == [True, False]
+
+
+def test_open_cases_get_no_end_example_unless_told_otherwise(complete):
+    examples = Examples.from_log(cut_off(complete)[0])
+    auto, none = (
+        prepare_examples(examples, PrepareOptions(open_cases=it)) for it in ("auto", "none")
+    )
+    assert auto.summary.open_cases == (~auto.examples.labelled).sum() > 20
+    assert f"{auto.summary.open_cases} cases" in auto.summary.notes[-1]
+    assert none.examples.labelled.all()
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_later_file_is_judged_by_what_training_saw(timed):
+    prepared = prepare_examples(examples_of(["ABC"] * 50, timed=timed), PrepareOptions())
+    later = examples_of(["A", "AB", "ABC", "AZ"], timed=timed)
+    labelled = label_like(later, prepared.options, prepared.summary)
+    assert labelled.open_cases.tolist() == [True, True, False, True]
+
+
+@pytest.mark.real_data
+def test_a_real_log_cut_off_at_a_date(real_data):
+    log = procinv.read_log(real_data / "logs" / "helpdesk.xes.gz", reader="stream")
+    export, going_on = cut_off(log)
+    found = found_open(export)
+    assert found[going_on].mean() > 0.95
+    assert found[~going_on].mean() < 0.005
+    assert found_open(log).mean() < 0.005
