@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from procinv.reporting import background
 from procinv.reporting.answer import Answer
 from procinv.reporting.report import Report
-from procinv.reporting.rows import AttributeRow, notable_rows
+from procinv.reporting.rows import AttributeRow, evidence_folds
 from procinv.reporting.wording import MISSING, listed, points, quoted, signed
 from procinv_cli import terminal
+from procinv_cli.scores import show_accuracy
 
 _COLOURS = {
     "spurious": "red",
@@ -17,6 +18,20 @@ _COLOURS = {
     "inconclusive": "cyan",
 }
 _MOST_NAMES = 8
+
+
+def show_report(report: Report) -> None:
+    terminal.say(f"Run {report.name}, trained on {report.record.data.source}.")
+    show_answer(report.answer)
+    show_steps(report.answer)
+    if report.rows:
+        _show_ranking(report)
+        _show_remarks(report.rows)
+        folds = evidence_folds(report.rows)
+        show_evidence(folds.pop("", []))
+        if folds:
+            terminal.aside("\n--html and --json give the reasons for the other verdicts too.")
+    show_accuracy(report.record, report.record.evaluation)
 
 
 def show_answer(answer: Answer) -> None:
@@ -44,27 +59,39 @@ def show_steps(answer: Answer) -> None:
 
 
 def show_evidence(rows: Sequence[AttributeRow]) -> None:
-    """The reason for each verdict that calls for one."""
-    for row in notable_rows(rows):
+    """The reason for each row's verdict."""
+    for row in rows:
         terminal.say()
-        level = " (of events)" if row.level == "event" else ""
-        terminal.say(terminal.styled(row.name, "bold"), f"{level}: ", _verdict(row))
+        terminal.say(terminal.styled(_name(row), "bold"), ": ", _verdict(row))
         terminal.item(" ", row.reason)
         for warning in row.warnings:
             terminal.item(" ", terminal.styled(f"Warning: {warning}", "yellow"))
-        copies = [f"It says much the same as {quoted(row.near_copies)}."] if row.near_copies else []
-        for remark in (*row.remarks, *copies):
-            terminal.item(" ", terminal.styled(remark, "dim"))
+        if row.near_copies:
+            terminal.item(
+                " ", terminal.styled(f"Much the same as {quoted(row.near_copies)}.", "dim")
+            )
 
 
-def show_ranking(report: Report) -> None:
+def _show_remarks(rows: Sequence[AttributeRow]) -> None:
+    """Each remark once, with the attributes that it applies to."""
+    concerned: dict[str, list[str]] = {}
+    for row in rows:
+        for remark in row.remarks:
+            concerned.setdefault(remark, []).append(row.name)
+    if concerned:
+        terminal.heading("Where the model and the verdict part ways")
+    for remark, names in concerned.items():
+        terminal.item("-", f"{listed(names)}: {remark}")
+
+
+def _show_ranking(report: Report) -> None:
     """Every attribute, lowest mask first, with what its columns mean."""
     masks = report.record.masks
     columns = ["Rank", "Attribute", "Verdict", "In the model", "Mask", "Worth"]
     shown = [name for name in columns if masks or name != "Rank"]
     shown = [name for name in shown if (masks and masks.learned) or name != "Mask"]
     cells = [dict(zip(columns, _ranking_cells(row), strict=True)) for row in report.rows]
-    terminal.say()
+    terminal.heading("Attributes")
     terminal.table(
         shown, ([row[name] for name in shown] for row in cells), right=["Rank", "Mask", "Worth"]
     )
@@ -76,12 +103,16 @@ def show_ranking(report: Report) -> None:
 def _ranking_cells(row: AttributeRow) -> list[terminal.Cell]:
     return [
         str(row.rank or MISSING),
-        row.name + (" (of events)" if row.level == "event" else ""),
+        _name(row),
         _verdict(row),
         row.treatment,
         signed(row.mask),
         f"{points(row.worth)} {row.worth_source or '':5}",
     ]
+
+
+def _name(row: AttributeRow) -> str:
+    return f"{row.name} (per event)" if row.level == "event" else row.name
 
 
 def _verdict(row: AttributeRow) -> terminal.Cell:

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -32,11 +31,7 @@ class Commands(click.Group):
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"procinv_cli.commands.{cmd_name}"
-        if cmd_name not in self.list_commands(ctx) or find_spec(module) is None:
-            return None
-        command: click.Command = import_module(module).command
-        return command
+        return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -48,11 +43,8 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
-            rows = [(f"{n:9}", c.get_short_help_str(120)) for n, c in commands.items() if c]
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+            with formatter.section(title):
+                formatter.write_dl([(f"{n:9}", _load(n).get_short_help_str(120)) for n in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         _survive_narrow_encodings()
@@ -70,6 +62,11 @@ class Commands(click.Group):
             terminal.error(_described(error))
             ctx.exit(EXIT_BAD_INPUT)
         return result
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"procinv_cli.commands.{name}").command
+    return command
 
 
 def _described(error: Exception) -> str:

@@ -10,15 +10,19 @@ if TYPE_CHECKING:
 
 
 def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None:
-    """The scores, the answer in short, and where the run and its report are."""
+    """The scores, the answer in short, where the run and its report are, and any warnings."""
+    if as_json:
+        terminal.print_json(outcome_document(run, with_report=with_report))
+    else:
+        _show_in_words(run, with_report)
+    terminal.warn(*run.record.data.warnings, *run.record.warnings)
+
+
+def _show_in_words(run: "Run", with_report: bool) -> None:
     from procinv.runs import summary
     from procinv.runs.folders import REPORT_FILE
 
     record = run.record
-    terminal.warn(*record.data.warnings, *record.warnings)
-    if as_json:
-        terminal.print_json(outcome_document(run, with_report=with_report))
-        return
     method = record.options.method
     terminal.say("Trained ", terminal.styled(method, "bold"), f": {summary.METHODS[method]}.")
     terminal.say(summary.examples_sentence(record.options, record.data.kind))

@@ -49,7 +49,10 @@ _GROUPS: dict[Verdict, tuple[str, str]] = {
         "Nearly every {unit} has its own value, so nothing carries over.",
     ),
     "stable": ("Stable: held steady", "It helps to predict, and no change in its effect was seen."),
-    "inconclusive": ("Inconclusive", "It helps, but the data cannot tell whether it holds steady."),
+    "inconclusive": (
+        "Inconclusive",
+        "It may help, but the data cannot tell whether that holds steady.",
+    ),
     "uninformative": ("Uninformative", "It adds nothing that could be measured, or is constant."),
 }
 _SUPPRESSED = (
@@ -57,20 +60,21 @@ _SUPPRESSED = (
     "The network leaned on it, so EASP shut it out. That alone does not make it spurious.",
 )
 _MOST_IN_HEADLINE = 3
+_TOO_FEW_CASES = 100
 
 
 def answer_of(
     rows: Sequence[AttributeRow], data: DataSummary, record: RunRecord | None = None
 ) -> Answer:
     """The answer that `rows` give. With the run's `record` it covers the model too."""
-    return Answer(_headline(rows), _groups(rows, data, record), _steps(rows, data, record))
+    return Answer(_headline(rows, data), _groups(rows, data, record), _steps(rows, data, record))
 
 
 def _named(rows: Sequence[AttributeRow], *verdicts: Verdict) -> tuple[str, ...]:
     return tuple(row.name for row in rows if row.verdict in verdicts)
 
 
-def _headline(rows: Sequence[AttributeRow]) -> str:
+def _headline(rows: Sequence[AttributeRow], data: DataSummary) -> str:
     if not rows:
         return "There are no attributes to judge."
     if not _named(rows, *VERDICTS):
@@ -84,7 +88,10 @@ def _headline(rows: Sequence[AttributeRow]) -> str:
     if leaks:
         joint, verb = "and" if spurious else "but", "leaks" if len(leaks) == 1 else "leak"
         return f"{opening}, {joint} {len(leaks)} {verb} the outcome{_if_few(leaks)}."
-    if not spurious and (unsure := _named(rows, "inconclusive")):
+    unsure = _named(rows, "inconclusive")
+    if unsure and not spurious and data.cases < _TOO_FEW_CASES:
+        return f"There are too few {UNITS[data.kind]}s ({data.cases}) to tell what is spurious."
+    if unsure and not spurious:
         return f"{opening}, but for {len(unsure)} of the {len(rows)} the data cannot tell."
     return f"{opening}."
 

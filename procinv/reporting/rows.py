@@ -124,14 +124,16 @@ def _bare(attribute: Attribute) -> AttributeRow:
 
 def _with_run(row: AttributeRow, record: RunRecord) -> AttributeRow:
     row = replace(row, used=row.name in record.relies_on)
-    if reliance := record.reliance.get(row.name):
-        row = replace(
-            row, worth=reliance.worth, worth_interval=reliance.worth_interval, worth_source="model"
-        )
     if record.masks and row.name in record.masks.attributes:
         mask = record.masks.attributes[row.name]
         gate = _sigmoid(mask)
         row = replace(row, mask=mask, gate=gate, suppressed=gate < SUPPRESSED_BELOW)
+    # Hiding what a learned mask has already shut out changes nothing, whatever its worth.
+    shut_out = row.suppressed and record.masks and record.masks.learned
+    if not shut_out and (reliance := record.reliance.get(row.name)):
+        row = replace(
+            row, worth=reliance.worth, worth_interval=reliance.worth_interval, worth_source="model"
+        )
     if record.training_audit:
         verdicts = {item.name: item.verdict for item in record.training_audit.attributes}
         row = replace(row, training_verdict=verdicts.get(row.name))
@@ -175,10 +177,7 @@ def _learned_mask_remark(row: AttributeRow) -> str | None:
             "follows the weights, not the evidence."
         )
     if row.suppressed and row.verdict in ("stable", "inconclusive"):
-        return (
-            "The mask suppressed it because the network leaned on it, though no change in its "
-            "effect was shown. --method easp-audit goes by the verdict instead."
-        )
+        return "The mask suppressed it because the network leaned on it, not because it changed."
     if row.suppressed and row.verdict == "uninformative":
         return "The mask suppressed it because its weights kept moving, as they can on noise."
     return None

@@ -106,6 +106,12 @@ def test_worth_comes_from_the_model_where_it_reads_the_attribute():
     assert (rows["channel"]["worth"], rows["channel"]["worth_source"]) == (0.004, "audit")
 
 
+def test_what_a_learned_mask_shut_out_is_not_called_worthless():
+    record = easp_record(MASKS, reliance={"amount": Reliance(0.0, (0.0, 0.0))})
+    row = rows_of(build_report("run", record, audit_of()))["amount"]
+    assert (row["worth"], row["worth_source"]) == (0.004, "audit")
+
+
 def test_refit_and_validation_figures_are_labelled():
     plain = build_report("run", record_of(), audit_of()).to_html()
     assert "Held-out accuracy" in plain

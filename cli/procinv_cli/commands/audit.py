@@ -19,7 +19,7 @@ def command(fail_on: set[str], workspace: str | None, as_json: bool) -> None:
     """
     from procinv.preparation.stored import load_prepared
     from procinv.reporting.answer import answer_of
-    from procinv.reporting.rows import audit_rows
+    from procinv.reporting.rows import audit_rows, notable_rows
     from procinv.storage import workspace_path
     from procinv_cli import findings
 
@@ -28,7 +28,6 @@ def command(fail_on: set[str], workspace: str | None, as_json: bool) -> None:
         audit = procinv.audit(prepared, progress=progress)
     rows = audit_rows(audit)
     answer = answer_of(rows, prepared.summary)
-    terminal.warn(*prepared.summary.warnings)
     if as_json:
         terminal.print_json(
             {
@@ -42,9 +41,10 @@ def command(fail_on: set[str], workspace: str | None, as_json: bool) -> None:
     else:
         for note in audit.notes:
             terminal.aside(note)
-        findings.show_evidence(rows)
+        findings.show_evidence(notable_rows(rows))
         findings.show_answer(answer)
         findings.show_steps(answer)
+    terminal.warn(*prepared.summary.warnings)
     if failed := [f"{row.name} ({row.verdict})" for row in rows if row.verdict in fail_on]:
         terminal.note(f"Found what --fail-on names: {', '.join(failed)}.")
         sys.exit(flags.EXIT_FINDING)

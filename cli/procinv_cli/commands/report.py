@@ -6,7 +6,6 @@ import click
 
 import procinv
 from procinv_cli import flags, terminal
-from procinv_cli.scores import show_accuracy
 
 
 @click.command("report")
@@ -30,18 +29,12 @@ def command(
     for path, content in written.items():
         if path:
             write_file(path, content())
-    terminal.warn(*report.warnings)
     if as_json:
         terminal.print_json(report.to_dict())
     else:
-        terminal.say(f"Run {run.name}, trained on {run.record.data.source}.")
-        findings.show_answer(report.answer)
-        findings.show_steps(report.answer)
-        if report.rows:
-            findings.show_ranking(report)
-            findings.show_evidence(report.rows)
-        show_accuracy(run.record, run.record.evaluation)
+        findings.show_report(report)
         if not html and (page := run.path / REPORT_FILE).exists():
             terminal.say("\nWith charts: ", str(page), wrap=False)
+    terminal.warn(*report.warnings)
     for path in filter(None, written):
         terminal.note(f"Wrote {path}")
