@@ -12,18 +12,15 @@ from procinv.read.attributes import Attributes, Layout, read_attributes
 from procinv.read.case_table import case_table_columns
 from procinv.read.cells import Cells, joined
 from procinv.read.event_times import event_order, read_times
-from procinv.read.headings import find, numbered
+from procinv.read.headings import numbered
 from procinv.read.lifecycle import label_events, only
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import find_roles
 from procinv.read.traits import warn_of_lookalikes
 
-_TRACE_ID = "case:concept:name"
-
 
 def assemble(raw: RawLog, reading: Reading) -> EventLog:
-    raw = _regrouped(raw, reading)
     table, columns = raw.events, raw.events.columns
     if not table.length:
         raise ProcinvError(
@@ -46,7 +43,7 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
     sorting = next((columns[name] for name in roles.sorting), None)
     order = event_order(ids.codes, moments, sorting, keep_order)
     offsets = np.concatenate([[0], np.cumsum(np.bincount(ids.codes))])
-    for name, cells in case_table_columns(ids.texts, roles.case, reading).items():
+    for name, cells in case_table_columns(ids.texts, roles.case, columns, reading).items():
         raw.case_columns[numbered(name, raw.case_columns)] = cells
     for name in roles.used:
         del columns[name]
@@ -76,22 +73,6 @@ def finished(
         notes=tuple(reading.notes),
         warnings=tuple(reading.warnings),
     )
-
-
-def _regrouped(raw: RawLog, reading: Reading) -> RawLog:
-    """Traces as a flat table, where the user takes the case id from one of their attributes."""
-    told = reading.given("case") or (reading.like and reading.like.options.case)
-    if raw.case_ids is None or not told:
-        return raw
-    traces = {_TRACE_ID: Cells.of_texts(raw.case_ids.texts)}
-    traces |= {f"case:{name}": cells for name, cells in raw.case_columns.items()}
-    if not reading.given("case") and not find(told, traces | raw.events.columns):
-        return raw
-    if told == "concept:name":
-        reading.options = replace(reading.options, case=_TRACE_ID)
-    rows = raw.case_ids.codes.astype(np.int64)
-    columns = {name: cells.take(rows) for name, cells in traces.items()} | raw.events.columns
-    return RawLog(replace(raw.events, columns=columns))
 
 
 def _required(what: str, names: list[str], table: Table, reading: Reading) -> Cells:

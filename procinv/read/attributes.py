@@ -61,6 +61,10 @@ def read_attributes(
     per_case: dict[str, Cells], per_event: dict[str, Cells], layout: Layout, reading: Reading
 ) -> Attributes:
     """Empties both dictionaries as it goes, so that a large log is never held twice."""
+    for name in [it for it in per_case if f"case:{it}" in per_event]:
+        # Converting a pm4py log copies the traces' attributes onto their events.
+        if same_texts(per_case[name].take(layout.ids.codes.astype(int)), per_event[f"case:{name}"]):
+            del per_event[f"case:{name}"]
     sources = _named(per_case, per_event, reading)
     found = Attributes()
     if reading.like:
@@ -100,22 +104,19 @@ def _named(
     known = {it.name: it.level for it in reading.like.attributes} if reading.like else {}
     columns = [*_drained(per_case, True), *_drained(per_event, False)]
     columns.sort(key=lambda it: not it[1].per_case and unprefixed(it[0])[0] != "case")
+    headings = {heading for heading, _ in columns}
     sources: dict[str, _Source] = {}
     for heading, source in columns:
         prefix, name = unprefixed(heading)
-        on_events = not source.per_case and prefix != "case"
-        if on_events and known.get(name) == "event":
-            sources.pop(name, None)
-        elif on_events and (name in sources or (_EVENT + name in known and _varies(name, columns))):
-            name = _EVENT + name
+        if not source.per_case and prefix != "case":
+            own_name = _EVENT + name
+            if known.get(name) == "event":
+                sources.pop(name, None)
+            elif name in sources or (own_name in known and own_name not in headings):
+                name = own_name
         if not name.startswith(_BOOKKEEPING):
             sources[numbered(name, sources)] = source
     return sources
-
-
-def _varies(name: str, columns: list[tuple[str, _Source]]) -> bool:
-    """Whether no other column is headed `event:NAME`, so that this one must be it."""
-    return all(heading != _EVENT + name for heading, _ in columns)
 
 
 def _drained(columns: dict[str, Cells], per_case: bool) -> Iterator[tuple[str, _Source]]:

@@ -1,5 +1,6 @@
 """Case attributes from a second table, as Celonis and SAP export them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,16 +9,19 @@ import pyarrow.compute as pc
 
 from procinv.errors import ProcinvError
 from procinv.log import Ints
+from procinv.options import ReadOptions
 from procinv.read.cells import Cells, Texts, flags, joined
 from procinv.read.grid import without_footer
-from procinv.read.headings import candidates, find
+from procinv.read.headings import candidates, find, unprefixed
 from procinv.read.raw import Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import named
 from procinv.read.tables import read_table
 
 
-def case_table_columns(ids: Texts, case: list[str], reading: Reading) -> dict[str, Cells]:
+def case_table_columns(
+    ids: Texts, case: list[str], headings: Iterable[str], reading: Reading
+) -> dict[str, Cells]:
     """The table's columns with a row for each of `ids`, which the log has in the columns `case`."""
     given, path = reading.given("case_table"), reading.chosen("case_table")
     if path is None and reading.given("case_key"):
@@ -25,8 +29,9 @@ def case_table_columns(ids: Texts, case: list[str], reading: Reading) -> dict[st
     if path is None or not (given or Path(path).is_file()):
         return {}
     # The log's sheet, separator and headings say nothing about this file.
-    options = replace(reading.options, sheet=None, separator=None, columns=None)
-    like = reading.like and replace(reading.like, options=replace(reading.like.options, sheet=None))
+    options, like = _for_any_file(reading.options), reading.like
+    if like is not None:
+        like = replace(like, options=_for_any_file(like.options))
     own = Reading(Path(path).name, options, like, reading.progress, warnings=reading.warnings)
     table = read_table(Path(path), own)
     key = _key_columns(table, ids, case, own)
@@ -42,12 +47,20 @@ def case_table_columns(ids: Texts, case: list[str], reading: Reading) -> dict[st
     reading.guessed["case_key"] = ",".join(key)
     reading.notes.append(f"Case attributes come from {own.source}, by its key {listed(key)}.")
     _report_unmatched(ids, keys, rows, own)
-    matched = np.flatnonzero(rows >= 0)
+    matched, skipped = np.flatnonzero(rows >= 0), set(key)
+    if reading.like and not given:  # what the log says itself is newer than a remembered table
+        known = {item.name for item in reading.like.attributes}
+        own_names = (unprefixed(heading)[1] for heading in headings)
+        skipped.update(name for name in own_names if f"event:{name}" not in known)
     return {
         name: cells.take(rows[matched]).placed(matched, len(ids))
         for name, cells in table.columns.items()
-        if name not in key
+        if name not in skipped
     }
+
+
+def _for_any_file(options: ReadOptions) -> ReadOptions:
+    return replace(options, sheet=None, separator=None, columns=None)
 
 
 def _is_id(table: Table, key: list[str], ids: Texts) -> bool:
@@ -84,7 +97,7 @@ def _refuse_duplicates(keys: Cells, table: Table, reading: Reading) -> None:
 def _report_unmatched(ids: Texts, keys: Cells, rows: Ints, reading: Reading) -> None:
     unmatched = ids.filter(rows < 0)
     spare = keys.texts.filter(~flags(pc.is_in(keys.texts, ids)))
-    if len(spare):
+    if len(spare) and reading.like is None:
         reading.warnings.append(
             f"No case in the log for {counted(len(spare), 'unmatched key')} of {reading.source}: "
             f"{listed(spare, 3)}."

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from procinv.log import Level
 
+TRACE_ID = "case:concept:name"
+
 _ID = "(id|key|no|nr|num|number|nummer|identifier)"
 _MOMENT = "(timestamp|datetime|time|date|ts|at|on)"
 _CASE_NOUNS = (
@@ -73,11 +75,13 @@ def words_in(heading: str) -> list[str]:
 def candidates(role: str, headings: Iterable[str]) -> list[str]:
     """The headings that most surely name this role."""
     simple = {heading: simplified(heading) for heading in headings}
-    if role != "case":
-        simple = {name: it for name, it in simple.items() if unprefixed(name)[0] != "case"}
-    for pattern in ROLES[role]:
-        if found := [name for name, it in simple.items() if re.fullmatch(pattern, it)]:
-            return found
+    # `case:id` or `(case) End date` is an attribute before it is anything else.
+    marked = {it for it in simple if it.startswith(("case:", "(case)")) and it != TRACE_ID}
+    plain = [it for it in simple if it not in marked]
+    for group in (plain, sorted(marked)) if role == "case" else (plain,):
+        for pattern in ROLES[role]:
+            if found := [name for name in group if re.fullmatch(pattern, simple[name])]:
+                return found
     return []
 
 

@@ -1,6 +1,6 @@
 """A few cases given as plain values, such as a request's JSON, read as a run's file was."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from procinv.log import EventLog, Schema
 from procinv.read.assembly import assemble
 from procinv.read.cells import TEXT, Cells, text_of
 from procinv.read.raw import RawLog, Table
-from procinv.read.retyping import already_read
+from procinv.read.retyping import without_file
 
 _FIELDS = {
     "activity": "concept:name",
@@ -38,18 +38,19 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
         heading: Cells.of_values(event.get(field) for event in events)
         for field, heading in _FIELDS.items()
     }
-    columns = _attribute_columns(events, like) | columns
+    given = [case.get("attributes") or {} for case in cases]
+    on_events = [event.get("attributes") or {} for event in events]
+    per_case = {}
+    for name in (item.name for item in like.attributes):
+        if any(name in values for values in on_events):
+            own = zip(on_events, places, strict=True)
+            columns[name] = Cells.of_values(
+                it.get(name, given[at].get(name)) for it, (at, _) in own
+            )
+        elif any(name in values for values in given):
+            per_case[name] = Cells.of_values(values.get(name) for values in given)
     table = Table(columns, len(events), lambda row: "cases[{}].events[{}]".format(*places[row]))
     ids = pa.array([text_of(case["id"]) for case in cases], TEXT)
     case_ids = Cells(np.array([at for at, _ in places], np.int32), ids)
-    reading = already_read("The request", like, like.options.keep_order)
-    told = like.options
-    reading.options = replace(reading.options, timezone=told.timezone)
-    log = assemble(RawLog(table, case_ids, _attribute_columns(cases, like)), reading)
+    log = assemble(RawLog(table, case_ids, per_case), without_file("The request", like))
     return replace(log, schema=like)
-
-
-def _attribute_columns(records: Iterable[Record], like: Schema) -> dict[str, Cells]:
-    values = [record.get("attributes") or {} for record in records]
-    names = dict.fromkeys(name for given in values for name in given)
-    return {name: Cells.of_values(given.get(name) for given in values) for name in names}

@@ -22,7 +22,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         return replace(log, schema=like)
     events = _label_columns(log)
     if log.times is not None:
-        events["time:timestamp"] = cells_of(pd.Series(log.times))
+        events["time:timestamp"] = cells_of(pd.Series(log.times).dt.tz_localize("UTC"))
     cases = {}
     for item in log.attributes:
         if item.level == "case" and item.name not in log.known_from:
@@ -31,7 +31,9 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
             events[item.name] = cells_of(log.visible(item))
     ids = Cells(log.case_of_event.astype(np.int32), pa.array(log.case_ids, TEXT))
     table = Table(events, log.event_count, lambda row: f"case '{ids.text(row)}'")
-    result = assemble(RawLog(table, ids, cases), already_read(log.source, like, keep_order=True))
+    reading = without_file(log.source, like)
+    reading.options = ReadOptions(keep_order=True)
+    result = assemble(RawLog(table, ids, cases), reading)
     return replace(
         result,
         schema=like,
@@ -40,10 +42,10 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
     )
 
 
-def already_read(source: str, like: Schema, keep_order: bool) -> Reading:
-    """A reading of values that come from no file, to which a file's columns do not apply."""
-    options = ReadOptions(lifecycle=like.options.lifecycle, keep_order=keep_order)
-    columns = ("case", "activity", "timestamp", "transition", "time_unit")
+def without_file(source: str, like: Schema) -> Reading:
+    """A reading of values under XES's own keys, to which no file's columns or tables apply."""
+    options = replace(like.options, case=None, activity=None, timestamp=None, case_table=None)
+    columns = ("case", "activity", "timestamp", "transition")
     guessed = {key: value for key, value in like.guessed.items() if key not in columns}
     return Reading(source, ReadOptions(), replace(like, options=options, guessed=guessed))
 

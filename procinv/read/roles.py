@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import pyarrow as pa
+import numpy as np
 import pyarrow.compute as pc
 
 from procinv.errors import ProcinvError, unknown_name
 from procinv.read.cells import Cells, matching, same_texts
-from procinv.read.dates import CLOCK, resemble_dates
+from procinv.read.dates import CLOCK, DateHints, parse_dates, resemble_dates
 from procinv.read.headings import candidates, find, simplified, unprefixed
 from procinv.read.kinds import NO_VALUE
 from procinv.read.reading import Reading, listed
@@ -41,6 +41,8 @@ class Roles:
 
 def find_roles(columns: Columns, needs_case: bool, reading: Reading) -> Roles:
     chosen = {role: named(role, columns, reading) for role in ("case", "activity", "timestamp")}
+    if not needs_case:
+        chosen["case"] = []
     taken = {name for names in chosen.values() for name in names}
     if reading.like:
         attributes = {item.name for item in reading.like.attributes}
@@ -130,11 +132,21 @@ def _lifecycle(columns: Columns, reading: Reading) -> list[str]:
 
 def _time_columns(columns: Columns, reading: Reading) -> list[str]:
     texts = {name: cells.without(NO_VALUE).texts for name, cells in columns.items()}
-    # Sign-offs such as `Completed: yes` have a time's heading, and empty columns order nothing.
-    timely = {it: columns[it] for it in columns if matching(texts[it][:100], r".*\d.*").any()}
+    # A sign-off such as `Completed: yes` has a time's heading too.
+    timely = {
+        name: columns[name]
+        for name, values in texts.items()
+        if len(values) and ("time" in name.lower() or matching(values[:100], r".*\d.*").any())
+    }
     if found := guessed("timestamp", timely, reading) or guessed("start", timely, reading):
         return found
-    dates = [it for it in timely if unprefixed(it)[0] != "case" and resemble_dates(texts[it])]
+    dates = [
+        name
+        for name in timely
+        if unprefixed(name)[0] != "case"
+        and resemble_dates(texts[name])
+        and not np.isnat(parse_dates(texts[name][:100], DateHints()).values).any()
+    ]
     if len(dates) > 1 and not reading.options.keep_order:
         raise _in_doubt("timestamp", dates, reading)
     return dates if len(dates) == 1 else []
@@ -155,7 +167,7 @@ def _with_partner(names: list[str], columns: Columns, reading: Reading) -> list[
 
 
 def _shape(cells: Cells) -> str:
-    texts: pa.Array = cells.texts[:100]
+    texts = cells.texts[:100]
     if len(texts) and matching(texts, CLOCK).mean() > 0.5:
         return "clock"
     timeless = matching(texts, r"[^:]*|.*[ T]00:00(:00(\.0+)?)?").all()

@@ -12,7 +12,7 @@ from procinv.examples import WordVectors
 from procinv.progress import Progress, silent
 from procinv.read import limits
 from procinv.read.opening import Opened, opened
-from procinv.read.reading import listed
+from procinv.read.reading import counted, listed
 
 _FORMAT = (
     "Each line must hold a word and then its numbers, with spaces between them, as GloVe's do."
@@ -54,9 +54,8 @@ def _entry(fields: list[bytes], width: int, place: str) -> tuple[str, NDArray[np
     word = b" ".join(head).decode("utf-8-sig", errors="replace")
     if not width or len(fields) <= width or (len(head) > 1 and _is_number(head[-1])):
         expected = f", where the first vector has {width}" if width else ""
-        raise ProcinvError(
-            f"{place}: a malformed vector of {len(fields) - 1} values{expected}. {_FORMAT}"
-        )
+        found = counted(len(fields) - 1, "value")
+        raise ProcinvError(f"{place}: a malformed vector of {found}{expected}. {_FORMAT}")
     try:
         with np.errstate(over="ignore"):
             vector = np.array(numbers, np.float32)

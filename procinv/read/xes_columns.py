@@ -1,17 +1,20 @@
 """Gather the attributes of XES traces and events into columns. Both readers end here."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from procinv.errors import ProcinvError
 from procinv.log import Ints
 from procinv.read import limits
-from procinv.read.cells import TEXT, Cells
+from procinv.read.cells import TEXT, Cells, Texts
+from procinv.read.headings import TRACE_ID, find
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading, counted, listed
 
@@ -79,27 +82,47 @@ class XesColumns:
         if empty := len(lengths) - len(kept):
             reading.warnings.append(f"Skipped {counted(empty, 'empty trace')}, with no events.")
         traces = {key: cells.take(kept) for key, cells in self.traces.columns().items()}
-        ids = _trace_ids(traces.pop(NAME, None), kept, reading)
-        case_ids = Cells(np.repeat(np.arange(len(kept), dtype=np.int32), lengths[kept]), ids)
+        ids = _trace_ids(traces.pop(NAME, Cells.blank(len(kept))), kept, reading)
+        owners = np.repeat(np.arange(len(kept), dtype=np.int32), lengths[kept])
         events = Table(
-            self.events.columns(), len(case_ids), lambda row: f"trace '{case_ids.text(row)}'"
+            self.events.columns(), len(owners), lambda row: f"trace '{ids[owners[row]]}'"
         )
-        return RawLog(events, case_ids, traces)
+        return _by_other_case(events, owners, traces, reading) or RawLog(
+            events, Cells(owners, _unique(ids, reading)), traces
+        )
 
 
-def _trace_ids(names: Cells | None, positions: Ints, reading: Reading) -> Any:
-    if names is None:
-        names = Cells.blank(len(positions))
-    uses = np.bincount(names.codes[names.filled], minlength=len(names.texts))
-    if (uses > 1).any() and not reading.chosen("case"):
-        raise ProcinvError(
-            f"{reading.source} has duplicate trace ids: {listed(names.texts.filter(uses > 1))}. "
-            "Give each trace its own, or name the attribute that tells cases apart with --case."
-        )
+def _trace_ids(names: Cells, positions: Ints, reading: Reading) -> Texts:
     if names.filled.all():
         return names.rows()
     unnamed = counted(int((~names.filled).sum()), "trace")
-    reading.notes.append(f"{unnamed} had no id, and took their position in the file as one.")
+    reading.notes.append(f"Its position in the file is the id of {unnamed} without one.")
     taken = set(names.texts.to_pylist())
     numbers = [f"{it} (unnamed)" if str(it) in taken else str(it) for it in positions + 1]
     return pc.coalesce(names.rows(), pa.array(numbers, TEXT))
+
+
+def _unique(ids: Texts, reading: Reading) -> Texts:
+    counts = pc.value_counts(ids)
+    if len(counts) < len(ids):
+        repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+        raise ProcinvError(
+            f"{reading.source} has duplicate trace ids: {listed(repeated)}. Give each trace its "
+            "own, or name the attribute that tells cases apart with --case."
+        )
+    return ids
+
+
+def _by_other_case(
+    events: Table, owners: NDArray[np.int32], traces: dict[str, Cells], reading: Reading
+) -> RawLog | None:
+    """The log as a flat table, if the user takes the case id from one of the attributes."""
+    told = reading.given("case") or (reading.like and reading.like.options.case)
+    if not told or told in (NAME, TRACE_ID):
+        reading.options = replace(reading.options, case=None)
+        return None
+    prefixed = {f"case:{name}": cells for name, cells in traces.items()}
+    if not reading.given("case") and not find(told, prefixed | events.columns):
+        return None
+    columns = {name: cells.take(owners.astype(np.int64)) for name, cells in prefixed.items()}
+    return RawLog(replace(events, columns=columns | events.columns))

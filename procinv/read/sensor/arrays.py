@@ -138,18 +138,20 @@ def _labels(
             "Save one label for each window."
         )
     cells = _cells(array.ravel())
-    if classes is None or array.dtype.kind not in "fiu":
+    if array.dtype.kind not in "fiu":
         return cells
+    if classes is None or classes.dtype.kind in "fiu":
+        known = [reading.remembered(f"class:{it}") or it for it in cells.texts.to_pylist()]
+        return cells.reworded(pa.array(known, TEXT))
     names, numbers = _cells(classes.ravel()), cells.texts.cast(pa.float64()).to_numpy()
-    if classes.dtype.kind in "fiu":
-        return cells
     first = 1 if len(numbers) and numbers.min() >= 1 and numbers.max() == len(names) else 0
     if not np.isin(numbers - first, np.arange(len(names))).all():
         raise ProcinvError(
             f"The labels in {reading.source} ({listed(cells.texts, 10)}) do not all index its "
             f"{len(names)} classes. Number them from 0, and save a missing one as NaN."
         )
-    return cells.reworded(names.rows().take((numbers - first).astype(int)).cast(TEXT))
+    reading.guessed |= {f"class:{at + first}": names.text(at) for at in range(len(names))}
+    return cells.reworded(names.rows().take((numbers - first).astype(int)))
 
 
 def _cells(array: NDArray[Any]) -> Cells:

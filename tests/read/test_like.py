@@ -1,0 +1,141 @@
+"""A later file, however small, is read as the training file was."""
+
+import pandas as pd
+import pytest
+
+from procinv.errors import ProcinvError
+from procinv.read.records import read_records
+from procinv.read.source import read_event_log
+from small_logs import content, described, element, event, log_from, trace, traces, written, xes
+
+HEADING = "Folio;activity;lifecycle;time;sum;clerk;zone;paid;due\n"
+FIRST = "1;Check;start;01/02/2024 09:00;1.250;ann;7;;03/04/2024\n"
+TRAINING = (
+    HEADING
+    + FIRST
+    + "1;Check;complete;13/02/2024 09:00;1.250;bob;7;true;03/04/2024\n"
+    + "2;Check;start;14/02/2024 09:00;2,5;ann;B;;13/04/2024\n"
+)
+OPTIONS = {"case": "Folio", "timezone": "Europe/Berlin"}
+
+
+@pytest.fixture
+def training(tmp_path):
+    return log_from(tmp_path, TRAINING, **OPTIONS)
+
+
+def first_event(log):
+    return content(log.take(log.offsets[:1], log.offsets[:1] + 1))
+
+
+def test_one_running_case_is_read_as_in_training(tmp_path, training):
+    later = log_from(tmp_path, HEADING + FIRST, like=training.schema)
+    assert content(later) == first_event(training)
+    assert traces(later) == {"1": ["Check+start"]}
+    assert traces(later, "timestamps") == {"1": ["2024-02-01T08:00:00Z"]}
+    assert traces(later, "attributes")["1"] == {
+        "sum": 1250,
+        "zone": "7",
+        "due": "2024-04-02T22:00:00Z",
+    }
+    assert not later.warnings
+
+
+def test_remembered_options_give_way_where_they_do_not_fit(tmp_path, training):
+    elements = [element("lifecycle:transition", "start"), element("sum", "1.250", "float")]
+    elements.append(element("time:timestamp", "2024-02-01T09:00:00", "date"))
+    later = log_from(tmp_path, xes(trace("1", event("Check", *elements))), like=training.schema)
+    assert traces(later, "attributes") == {"1": {"sum": 1.25}}
+    assert traces(later, "timestamps") == {"1": ["2024-02-01T08:00:00Z"]}
+    later = log_from(tmp_path, "case,activity,SUM,new\n1,Check,2.5,x\n", like=training.schema)
+    assert traces(later, "attributes") == {"1": {"sum": 2.5}}
+    assert traces(later) == {"1": ["Check+complete"]}
+
+
+def test_a_remembered_encoding_never_garbles_utf8(tmp_path):
+    table = "case,activity\n1,Счёт\n"
+    like = log_from(tmp_path, table.encode("cp1251"), encoding="cp1251").schema
+    for encoding in ("cp1251", "utf-8"):
+        assert traces(log_from(tmp_path, table.encode(encoding), like=like)) == {"1": ["Счёт"]}
+
+
+def test_a_case_attribute_is_its_first_value_from_the_event_that_records_it(tmp_path, training):
+    later = log_from(tmp_path, "Folio,activity,sum\n1,A,\n1,B,5\n1,C,6\n", like=training.schema)
+    assert list(later.visible(later.attributes[0]).fillna(0)) == [0, 5, 5]
+
+
+def test_a_value_of_another_kind_is_missing_and_reported(tmp_path, training):
+    later = log_from(tmp_path, "Folio,activity,sum\n1,A,lots\n", like=training.schema)
+    assert described(later) == {"sum": ("case", "number")}
+    assert later.case_values["sum"].isna().all()
+    assert "'lots'" in later.warnings[0]
+
+
+def test_labels_stay_plain_for_a_run_whose_labels_are(tmp_path, training):
+    like = log_from(tmp_path, "case,activity\n1,Check\n").schema
+    assert traces(log_from(tmp_path, TRAINING, like=like, case="Folio"))["1"] == ["Check", "Check"]
+    assert traces(read_event_log(training, like=like))["1"] == ["Check", "Check"]
+
+
+def test_a_log_read_by_itself_is_retyped(tmp_path, training):
+    alone = log_from(tmp_path, HEADING + FIRST, date_format="%d/%m/%Y", decimal=",", **OPTIONS)
+    assert described(alone)["clerk"] == ("case", "category")
+    expected = first_event(training)
+    del expected["attributes"]["paid"], expected["visible"]["paid"]
+    assert content(read_event_log(alone, like=training.schema)) == expected
+
+
+def test_a_shared_name_keeps_its_two_meanings(tmp_path):
+    like = log_from(tmp_path, "case,activity,case:id,id\n1,A,x,e1\n1,B,x,e2\n").schema
+    later = log_from(tmp_path, "case,activity,id\n1,A,e1\n", like=like)
+    assert described(later) == {"event:id": ("event", "category")}
+
+
+def test_a_remembered_case_table_applies_while_it_matches(tmp_path):
+    cases = written(tmp_path, "case,plant\n1,N\n2,S\n", "cases.csv")
+    like = log_from(tmp_path, "case,activity\n1,A\n2,A\n", case_table=str(cases)).schema
+    later = log_from(tmp_path, "case,activity\n2,A\n", like=like)
+    assert traces(later, "attributes") == {"2": {"plant": "S"}}
+    assert not later.warnings
+    assert not log_from(tmp_path, "case,activity\n3,A\n", like=like).attributes
+    later = log_from(tmp_path, "case,activity,plant\n2,A,W\n", like=like)
+    assert traces(later, "attributes") == {"2": {"plant": "W"}}
+    cases.unlink()
+    assert not log_from(tmp_path, "case,activity\n2,A\n", like=like).attributes
+
+
+def test_a_frame_is_read_like_a_file(training):
+    frame = pd.DataFrame({"Folio": [1], "activity": ["Check"], "zone": [7.0], "sum": [1.25]})
+    later = read_event_log(frame, like=training.schema)
+    assert traces(later, "attributes") == {"1": {"sum": 1.25, "zone": "7"}}
+
+
+def test_records_are_read_like_a_file(training):
+    step = {"activity": "Check", "lifecycle": "START", "timestamp": "01/02/2024 09:00"}
+    case = {
+        "id": 1,
+        "attributes": {"sum": 1250, "zone": 7, "paid": None, "due": "03/04/2024", "new": 1},
+        "events": [step | {"attributes": {"clerk": "ann"}}],
+    }
+    assert content(read_records([case], training.schema)) == first_event(training)
+    assert list(read_records([case, case], training.schema).case_ids) == ["1", "1"]
+
+
+def test_records_may_give_an_attribute_at_either_level(training):
+    events = [{"activity": "A"}, {"activity": "B", "attributes": {"sum": 2.125}}]
+    cases = [
+        {"id": "a", "attributes": {"sum": 1, "clerk": "ann"}, "events": events[:1]},
+        {"id": "b", "events": [events[0] | {"attributes": {"clerk": "bob"}}, events[1]]},
+    ]
+    assert content(read_records(cases, training.schema))["visible"] == {
+        "sum": ["1.0", "nan", "2.125"],
+        "clerk": ["ann", "bob", "nan"],
+    }
+
+
+def test_a_bad_record_is_named(training):
+    events = [{"activity": "A"}, {"activity": "B", "timestamp": "soon"}]
+    with pytest.raises(ProcinvError, match=r"cases\[0\]\.events\[1\].*'soon'"):
+        read_records([{"id": "1", "events": events}], training.schema)
+    with pytest.raises(ProcinvError, match=r"cases\[0\] has no events"):
+        read_records([{"id": "1", "events": []}], training.schema)

@@ -1,0 +1,230 @@
+"""Times, the order of events, lifecycle labels, and the kinds and levels of attributes."""
+
+import pytest
+
+from procinv.errors import ProcinvError
+from small_logs import described, log_from, traces
+
+
+def times_of(folder, *texts, **options):
+    rows = "".join(f"{case}\tA\t{text}\n" for case, text in enumerate(texts))
+    log = log_from(folder, "case\tactivity\ttimestamp\n" + rows, **options)
+    return [times[0] for times in traces(log, "timestamps").values()]
+
+
+def column(folder, *texts, name="x", **options):
+    rows = "".join(f"c{case}\tA\t{text}\n" for case, text in enumerate(texts))
+    log = log_from(folder, f"case\tactivity\t{name}\n" + rows, **options)
+    return [values.get(name) for values in traces(log, "attributes").values()], log.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-14T15:30:00+0100",
+        "2024-03-14 16:30:00.0000000 +02:00",
+        "2024-03-14 14:30:00 UTC",
+        "2024-03-14 15:30:00+01",
+        "2024-03-14T15:30+01:00[Europe/Paris]",
+        "2024-03-14-14.30.00.000000",
+        "14.03.2024 15:30 CET",
+        "14.3.24 14:30",
+        "3/14/24 2:30 pm",
+        "14-MAR-24 02.30.00.000000000 PM",
+        "March 14th, 2024 at 2:30\u202fPM",
+        "Thu, 14 Mar 2024 09:30:00 -0500",
+        "14Mar2024:14:30:00",
+        "2024年3月14日 14:30",
+        "20240314143000",
+        "20240314T143000Z",
+        "1710426600.0",
+        "1710426600000000",
+        "1710426600000000000",
+        "45365.604167",
+    ],
+)
+def test_ways_to_write_a_moment(tmp_path, text):
+    assert times_of(tmp_path, text) == ["2024-03-14T14:30:00Z"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "first"),
+    [
+        (["01/02/2024", "13/02/2024 10:00:05"], {}, "2024-02-01T00:00:00Z"),
+        (["01/02/2024", "02/13/2024"], {}, "2024-01-02T00:00:00Z"),
+        (["01.02.2024", "03.04.2024"], {}, "2024-02-01T00:00:00Z"),
+        (["24/03/04", "24/03/28"], {}, "2024-03-04T00:00:00Z"),
+        (["24/03/04", "28/03/04"], {}, "2004-03-24T00:00:00Z"),
+        (["01/02/2024 10:00"], {"date_format": "%m/%d/%Y"}, "2024-01-02T10:00:00Z"),
+        (["01/02/2024 10:00"], {"date_format": "dd/MM/yyyy HH:mm"}, "2024-02-01T10:00:00Z"),
+        (["01022024"], {"date_format": "%d%m%Y"}, "2024-02-01T00:00:00Z"),
+        (["2024-07-01 12:00"], {"timezone": "Europe/Berlin"}, "2024-07-01T10:00:00Z"),
+        (["2024-07-01 12:00Z", "2024-07-01"], {"timezone": "Asia/Tokyo"}, "2024-07-01T12:00:00Z"),
+        (["2024-10-27 02:30"], {"timezone": "Europe/Berlin"}, "2024-10-27T00:30:00Z"),
+        (["2024-03-31 02:30"], {"timezone": "Europe/Berlin"}, "2024-03-31T01:30:00Z"),
+        (["9999-12-31 00:00", "2024-01-01"], {}, "9999-12-31T00:00:00Z"),
+        (["NULL", "2024-01-01"], {}, None),
+        (["0", "1710426600"], {}, None),
+    ],
+)
+def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first):
+    assert times_of(tmp_path, *texts, **options)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "message"),
+    [
+        (["13/01/2024", "14/01/2024", "01/15/2024"], {}, "line 4: '01/15/2024'"),
+        (["2024-02-28", "2024-02-30"], {}, "line 3: '2024-02-30'"),
+        (["2024-02-28 25:00"], {}, "line 2"),
+        (["2024-02-28", "soon"], {}, "line 3: 'soon'"),
+        (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
+        (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
+        (["10:00", "11:00"], {}, "times of day but no dates"),
+    ],
+)
+def test_doubtful_times_are_refused(tmp_path, texts, options, message):
+    with pytest.raises(ProcinvError, match=message):
+        times_of(tmp_path, *texts, **options)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "order"),
+    [
+        ("start,end\n1,A,2024-01-01,2024-01-09\n1,B,2024-01-02,2024-01-03", {}, "BA"),
+        ("start,end\n1,A,2024-01-05,\n1,B,2024-01-02,2024-01-03", {}, "BA"),
+        ("End date,Timestamp\n1,A,2024-02-01,2024-01-09\n1,B,2024-02-01,2024-01-03", {}, "BA"),
+        (
+            "Date,Start time,End time\n1,A,2024-01-01,8:00,11:00\n1,B,2024-01-01,9:00,10:00",
+            {},
+            "BA",
+        ),
+        ("time\n1,A,2024-01-09\n1,B,\n1,C,2024-01-03\n1,D,2024-01-10", {}, "CABD"),
+        ("time\n1,A,\n1,B,2024-01-09\n1,C,2024-01-03", {}, "ACB"),
+        ("time\n1,A,2024-01-09\n1,B,2024-01-03", {"keep_order": True}, "AB"),
+        ("time\n1,A,10\n1,B,9.5", {}, "BA"),
+        ("_SORTING\n1,A,10\n1,B,9", {}, "BA"),
+    ],
+)
+def test_order_of_events(tmp_path, table, options, order):
+    assert traces(log_from(tmp_path, f"case,activity,{table}\n", **options)) == {"1": list(order)}
+
+
+LIFECYCLE = "case,activity,lifecycle,fee\n1,A,START,5\n1,A,COMPLETE,\n1,B,,\n2,A,start,7\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("auto", {"1": ["A+start", "A+complete", "B"], "2": ["A+start"]}),
+        ("ignore", {"1": ["A", "A", "B"], "2": ["A"]}),
+        ("complete", {"1": ["A", "B"]}),
+    ],
+)
+def test_lifecycle_rules(tmp_path, rule, expected):
+    log = log_from(tmp_path, LIFECYCLE, lifecycle=rule)
+    assert traces(log) == expected
+    assert log.visible(log.attributes[0])[0] == 5
+
+
+def test_transitions_are_joined_only_where_they_tell_events_apart(tmp_path):
+    table = "case,activity,lifecycle\n1,A,open\n1,B,closed\n"
+    assert traces(log_from(tmp_path, table)) == {"1": ["A", "B"]}
+    assert traces(log_from(tmp_path, table, lifecycle="join")) == {"1": ["A+open", "B+closed"]}
+    with pytest.raises(ProcinvError, match="no events with the transition 'complete'"):
+        log_from(tmp_path, table, lifecycle="complete")
+
+
+@pytest.mark.parametrize(
+    ("texts", "values"),
+    [
+        (["1,234.50", "12", "1e3"], [1234.5, 12, 1000]),
+        (["1.234", "2,5"], [1234, 2.5]),
+        (["1,234", "2.5"], [1234, 2.5]),
+        (["1\u00a0234,5", "1'000"], [1234.5, 1000]),
+        (["12,34,567.5"], [1234567.5]),
+        (["€ 5,50", "-€ 7", "3 EUR"], [5.5, -7, 3]),
+        (["(5.5)", "7-", "−3", "１２"], [-5.5, -7, -3, 12]),
+        (["12.5%", "50 %"], [0.125, 0.5]),
+        (["5 kg", "7.5 kg"], [5, 7.5]),
+        (["5", "NA", "nan", "#DIV/0!", "inf"], [5, None, None, None, None]),
+        (["250000", "180000"], [250000, 180000]),
+        (["TRUE", "false", "NULL"], [True, False, None]),
+        (["NA", "EU", "nan"], ["NA", "EU", None]),
+        (["00010", "20"], ["00010", "20"]),
+        (["4507000256", "4507000301"], ["4507000256", "4507000301"]),
+        (["9300000000000000001", "5"], ["9300000000000000001", "5"]),
+        (["4e", "6b", "e7"], ["4e", "6b", "e7"]),
+        (["1.2.3", "1.10.0"], ["1.2.3", "1.10.0"]),
+    ],
+)
+def test_values_of_an_attribute(tmp_path, texts, values):
+    assert column(tmp_path, *texts) == (values, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("org:resource", "112", "112"),
+        ("vendorId", "12.0", "12"),
+        ("number_parcels", "12", 12),
+        ("cost per user", "12", 12),
+        ("case:Due date", "20240314", "2024-03-14T00:00:00Z"),
+        ("case:closed_at", "1710426600", "2024-03-14T14:30:00Z"),
+        ("Amount due", "45365", 45365),
+    ],
+)
+def test_a_name_tells_codes_and_dates_from_quantities(tmp_path, name, text, value):
+    log = log_from(tmp_path, f"case,activity,time,{name}\nc,A,2020-01-01,{text}\n")
+    assert traces(log, "attributes") == {"c": {name.removeprefix("case:"): value}}
+
+
+def test_a_doubtful_decimal_mark_is_reported_and_can_be_settled(tmp_path):
+    values, (warning,) = column(tmp_path, "1.234", "5")
+    assert values == [1.234, 5]
+    assert "--decimal" in warning
+    assert column(tmp_path, "1.234", "5", decimal=",") == ([1234, 5], ())
+    log = log_from(tmp_path, "case;activity;count;price\n1;A;1.234;2,50\n")
+    assert traces(log, "attributes") == {"1": {"count": 1234, "price": 2.5}}
+
+
+def test_a_slip_among_numbers_is_reported(tmp_path):
+    values, (warning,) = column(tmp_path, "tbd", *range(100))
+    assert values == [None, *range(100)]
+    assert "'tbd'" in warning
+    values, (warning,) = column(tmp_path, "about 5", *range(5))
+    assert values[:2] == ["about 5", "0"]
+    assert "'about 5'" in warning
+
+
+def test_lookalikes_stay_apart_and_are_reported(tmp_path):
+    values, (warning,) = column(tmp_path, "North", "NORTH")
+    assert values == ["North", "NORTH"]
+    assert "'North', 'NORTH'" in warning
+
+
+def test_dates_among_attributes_follow_the_timestamps_or_stay_text(tmp_path):
+    log = log_from(tmp_path, "case,activity,time,due\n1,A,01/13/2024,02/03/2024\n")
+    assert traces(log, "attributes") == {"1": {"due": "2024-02-03T00:00:00Z"}}
+    table = "case,activity,time,due\n1,A,2024-01-13,02/03/2024\n"
+    assert described(log := log_from(tmp_path, table)) == {"due": ("case", "category")}
+    assert "--date-format" in log.warnings[0]
+    log = log_from(tmp_path, table, date_format="%d/%m/%Y")
+    assert traces(log, "attributes") == {"1": {"due": "2024-03-02T00:00:00Z"}}
+
+
+def test_a_late_value_is_hidden_until_it_is_recorded(tmp_path):
+    rows = "1,Pay,2024-01-03,35\n1,Fine,2024-01-01,\n1,File,2024-01-04,35.0\n2,Fine,2024-01-01,\n"
+    log = log_from(tmp_path, "case,activity,time,case:paid\n" + rows)
+    assert described(log) == {"paid": ("case", "number")}
+    assert list(log.visible(log.attributes[0]).fillna(0)) == [0, 35, 35, 0]
+
+
+def test_names_and_repeats(tmp_path):
+    heading = "case,activity,time,case:id,id,Case Type,Step,key,when,@@index,empty\n"
+    rows = "7,A,2024-01-01,x,e1,t,A,7,1.1.2024,0,\n7,B,2024-01-02,x,e2,t,B,7,2.1.2024,1,\n"
+    assert described(log_from(tmp_path, heading + rows)) == {
+        "id": ("case", "category"),
+        "event:id": ("event", "category"),
+        "Case Type": ("case", "category"),
+    }
