@@ -93,7 +93,7 @@ def fit_model(task: Task, options: TrainOptions, progress: Progress = silent) ->
             for each in trainers:
                 each.advance(each.batches(training), settings.steps)
         else:
-            interval = int(np.clip(size / settings.batch_size, 25, 150))
+            interval = int(np.clip(size / settings.batch_size, 40, 120))
             for each in trainers:
                 each.advance_until_best(each.batches(training), interval, validation.error)
             model = replace(model, temperature=validation.temperature(model.networks))

@@ -17,7 +17,10 @@ from procinv.learn.settings import Settings
 from procinv.log import Floats
 
 _HISTORY_EVERY = 5
+_FEWEST_STEPS = 200
 _PATIENCE = 3
+_WORTHWHILE = 0.002
+"""The share by which the validation error must fall for patience to start afresh."""
 
 
 class Trainer:
@@ -75,12 +78,15 @@ class Trainer:
     ) -> None:
         """Train while the validation `error` falls, then go back to the best settled state."""
         limit = self.settings.steps
-        self.advance(batches, min(max(self.method.settled_at, interval), limit))
+        self.advance(batches, min(max(self.method.settled_at, _FEWEST_STEPS), limit))
         lowest, best_step = error(self.average), self.step
         best = copy.deepcopy(self.average.state_dict())
-        while self.step < limit and self.step - best_step < _PATIENCE * interval:
+        mark, waited = lowest, 0
+        while self.step < limit and waited < _PATIENCE:
             self.advance(batches, min(interval, limit - self.step))
-            if (now := error(self.average)) < lowest:
+            now = error(self.average)
+            mark, waited = (now, 0) if now < mark * (1 - _WORTHWHILE) else (mark, waited + 1)
+            if now < lowest:
                 lowest, best_step = now, self.step
                 best = copy.deepcopy(self.average.state_dict())
         self.average.load_state_dict(best)

@@ -49,6 +49,7 @@ class Network(nn.Module):
     def __init__(self, encoder: Encoder, width: int, hidden: int) -> None:
         super().__init__()
         self.kind = encoder.kind
+        self.attributes = encoder.attributes
         self.content_rows = encoder.content_rows
         features = torch.tensor(encoder.feature_of_row)
         self.first_layer = nn.Parameter(_initial_rows(encoder, width))

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from procinv.examples import Examples
-from procinv.learn.encoder import SEQUENCE
 from procinv.learn.methods.erm import Answers, Erm
 from procinv.learn.network import OPEN_MASK, Network
 from procinv.learn.penalty import PenaltySettings, irm_penalty, scale_gradients
@@ -35,6 +34,8 @@ class EaspSettings(PenaltySettings):
     """Steps after the warm-up and the penalty's start before a state may be kept."""
     absolute: Literal["sequence", "attributes", "all", "none"] = "sequence"
     """The masks that are kept from turning negative."""
+    trust_events: bool = True
+    """Event attributes are sequences too, so the paper's Assumption 1 covers their masks."""
 
 
 class Easp(Erm):
@@ -53,7 +54,8 @@ class Easp(Erm):
         self.mean = network.first_layer.detach().clone()
         self.variance = torch.zeros_like(self.mean[:, 0])
         self.rows = torch.bincount(network.feature_of_row, minlength=len(network.masks))
-        sequence = torch.arange(len(network.masks), device=self.mean.device) == SEQUENCE
+        trusted = [settings.trust_events and item.level == "event" for item in network.attributes]
+        sequence = network.tensor(np.array([True, *trusted]))
         self.free = torch.ones_like(sequence)
         self.absolute = (sequence & (settings.absolute in ("sequence", "all"))) | (
             ~sequence & (settings.absolute in ("attributes", "all"))
