@@ -159,7 +159,7 @@ def progress() -> Iterator[Progress]:
     from rich import progress as bars
 
     display = bars.Progress(
-        bars.SpinnerColumn(),
+        bars.SpinnerColumn(finished_text="…"),
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.TaskProgressColumn(),

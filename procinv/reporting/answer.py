@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.rows import MISLEADING, VERDICTS, AttributeRow
-from procinv.reporting.wording import counted, listed, quoted
+from procinv.reporting.wording import listed, quoted
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS
 from procinv.verdicts import Verdict
@@ -61,6 +61,7 @@ _SUPPRESSED = (
 )
 _MOST_IN_HEADLINE = 3
 _TOO_FEW_CASES = 100
+_WORTH_HAVING = 0.01
 
 
 def answer_of(
@@ -83,7 +84,9 @@ def _headline(rows: Sequence[AttributeRow], data: DataSummary) -> str:
     opening = "No attribute was shown to be spurious"
     if spurious:
         verb = "is" if len(spurious) == 1 else "are"
-        share = f"{len(spurious)} of {counted(len(rows), 'attribute')}"
+        share = (
+            f"{len(spurious)} of {len(rows)} attributes" if len(rows) > 1 else "The one attribute"
+        )
         opening = f"{share} {verb} spurious{_if_few(spurious)}"
     if leaks:
         joint, verb = "and" if spurious else "but", "leaks" if len(leaks) == 1 else "leak"
@@ -137,7 +140,10 @@ def _steps(
         )
     if doubted := [row.name for row in rows if row.warnings and row.verdict not in MISLEADING]:
         steps.append(
-            Step(f"Read the warning on {quoted(doubted)}, and ask whoever knows the data.")
+            Step(
+                f"There are signs of hindsight in {quoted(doubted)}. Ask when the values are "
+                "filled in; if late, prepare with --known-after ATTR=ACTIVITY or --ignore ATTR."
+            )
         )
     if trusted := [r.name for r in rows if r.used and r.verdict in ("stable", "inconclusive")]:
         steps.append(
@@ -159,6 +165,19 @@ def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
     elif misleading:
         names = quoted([row.name for row in misleading])
         steps.append(Step(f"No need to train again: this model already does without {names}."))
+    missed = [
+        row.name
+        for row in misleading
+        if row.verdict == "spurious" and not row.used and (row.worth or 0) >= _WORTH_HAVING
+    ]
+    if missed:
+        steps.append(
+            Step(
+                f"In spite of the change, {quoted(missed)} would still have raised "
+                f"{record.evaluation.scored_on} accuracy. To take the risk, train with --keep ATTR "
+                "and monitor the run."
+            )
+        )
     lost = [row.name for row in rows if row.suppressed and row.verdict == "stable"]
     if lost and record.masks and record.masks.learned:
         advice = (

@@ -28,8 +28,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    """As "a, b and c", or "a, b and 7 more" beyond `most` names."""
-    shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
+    """As "a, b and c", or "a, b and 7 more" well beyond `most` names."""
+    shown = list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 

@@ -92,6 +92,15 @@ def test_an_attribute_that_turned_after_training_is_shown_as_still_read():
     assert "in training: stable" in report.to_html()
 
 
+def test_a_spurious_attribute_that_still_helps_is_not_dropped_in_silence():
+    def advice(worth):
+        record = audited_record(VERDICTS, reliance={"channel": Reliance(worth, (worth, worth))})
+        return " ".join(s.advice for s in build_report("run", record, audit_of()).answer.steps)
+
+    assert "--keep" in advice(0.05)
+    assert "--keep" not in advice(-0.05)
+
+
 def test_the_advised_command_survives_the_shell():
     verdicts = {"it's $(odd); really": "spurious"}
     record = record_of(verdicts, options=TrainOptions(method="erm", prefix=3))
