@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.errors import ProcinvError, unknown_name
-from procinv.log import Attribute, EventLog, Flags, Floats, Ints, Kind, Times
+from procinv.log import Attribute, EventLog, Flags, Floats, Ints, Kind
 
 SignalKind = Literal["category", "number"]
 
@@ -95,13 +95,10 @@ def plant(
     cases in start order. The behaviour "groups" instead deals the agreements (0.9 and 0.8 unless
     given) in turn to the values of the case attribute `environment`. A leak has its own kind.
     """
-    if behaviour not in BEHAVIOURS:
-        raise unknown_name("behaviour", behaviour, BEHAVIOURS)
-    if agreement is not None and not (len(agreement) and all(0 <= a <= 1 for a in agreement)):
-        raise ProcinvError("An agreement is a chance between 0 and 1, such as 0.85.")
+    check_behaviour(behaviour, agreement, environment)
     if behaviour in LEAKS:
         return with_attribute(log, name, *_leak(log, behaviour))
-    if behaviour == "groups":
+    if environment is not None:
         chances = np.array(agreement or (0.9, 0.8))
         right = chances[_group_numbers(log, environment) % len(chances)]
     elif agreement is None:
@@ -116,6 +113,25 @@ def plant(
         return with_attribute(log, name, kind, pd.Categorical(np.where(says_yes, "high", "low")))
     values = random.normal(100 + 10 * _SIDES_APART * says_yes, 10).round(2)
     return with_attribute(log, name, kind, values)
+
+
+def check_behaviour(
+    behaviour: str, agreement: Sequence[float] | None, environment: str | None
+) -> None:
+    """Refuse a behaviour that does not exist, or that does not go with the other choices."""
+    if behaviour not in BEHAVIOURS:
+        raise unknown_name("behaviour", behaviour, BEHAVIOURS)
+    if (behaviour == "groups") != (environment is not None):
+        raise ProcinvError(
+            "--behaviour groups and --environment, the case attribute to group by, go together. "
+            "Give both or neither."
+        )
+    if agreement is None:
+        return
+    if behaviour in LEAKS:
+        raise ProcinvError(f"The leak '{behaviour}' is exact. Leave --agreement out.")
+    if not (len(agreement) and all(0 <= share <= 1 for share in agreement)):
+        raise ProcinvError("An agreement is a chance between 0 and 1, such as 0.85.")
 
 
 def with_attribute(log: EventLog, name: str, kind: Kind, values: Any) -> EventLog:
@@ -144,11 +160,7 @@ def start_order(log: EventLog) -> Floats:
     return np.argsort(order) / log.case_count
 
 
-def _group_numbers(log: EventLog, environment: str | None) -> Ints:
-    if environment is None:
-        raise ProcinvError(
-            "The behaviour 'groups' needs a case attribute to group by: name it with --environment."
-        )
+def _group_numbers(log: EventLog, environment: str) -> Ints:
     if environment not in log.case_values:
         raise unknown_name("case attribute", environment, log.case_values.columns)
     return pd.factorize(log.case_values[environment], sort=True)[0].astype(np.int64)
@@ -159,7 +171,7 @@ def _leak(log: EventLog, behaviour: str) -> tuple[Kind, Any]:
         return "number", log.lengths.astype(np.float64)
     if behaviour == "last-activity":
         return "category", log.activities[log.offsets[1:] - 1].remove_unused_categories()
-    ends: Times | None = log.end_times
+    ends = log.end_times
     if ends is None:
         raise ProcinvError("This log has no times, so no end time to plant. Try 'case-length'.")
     return "date", pd.Series(ends).dt.tz_localize("UTC")

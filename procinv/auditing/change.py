@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from procinv.auditing.decisions import Decisions
+from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.effects import Gain, Trial, without_drift
 from procinv.auditing.environments import Division, Setting
 from procinv.auditing.units import FOLDS
@@ -147,8 +147,8 @@ def _slopes(
     weights = chances * (1 - chances)
     means = np.bincount(slots, weights * logs) / (np.bincount(slots, weights) + _TINY)
     slope, curvature = _scores(decisions, chances, logs - means[slots])
-    slopes = np.bincount(trial.unit * count + environment, slope, trial.units.count * count)
-    return slopes.reshape(-1, count), np.bincount(environment, curvature, count)
+    slopes = totals(trial.unit * count + environment, slope, trial.units.count * count)
+    return slopes.reshape(-1, count), totals(environment, curvature, count)
 
 
 def _turn(slopes: Floats, information: Floats) -> Strength:

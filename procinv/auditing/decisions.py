@@ -17,6 +17,11 @@ _MOST_OUTCOMES = 10
 _MOST_CLASSES = 30
 
 
+def totals(slots: Ints, values: Floats | Flags, size: int) -> Floats:
+    """The sum of the values in each of `size` slots."""
+    return np.asarray(np.bincount(slots, values, size), dtype=np.float64)
+
+
 @dataclass(frozen=True, eq=False)
 class Decisions:
     """A decision is a labelled event. It has an option for each branch that leaves its activity.
@@ -127,7 +132,7 @@ class Decisions:
 
     def sums(self, values: Floats) -> Floats:
         """Per decision, the sum over its options."""
-        return np.bincount(self.owner, values, len(self))
+        return totals(self.owner, values, len(self))
 
     def tilt(self, chances: Floats, ratios: Floats) -> Floats:
         """`chances` times `ratios`, scaled so that each decision's sum to one."""

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from procinv.auditing.decisions import Decisions
+from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.environments import Division
 from procinv.auditing.levels import Levels
 from procinv.auditing.units import FOLDS, Units
@@ -51,7 +51,7 @@ class Trial:
 
     @cached_property
     def fold(self) -> Ints:
-        return self.unit % FOLDS
+        return self.units.folds[self.decisions.cases]
 
     def slots(self, sheet: Ints) -> Ints:
         """Per option, its place in a stack of tables, given each decision's sheet."""
@@ -63,7 +63,7 @@ class Trial:
         shape = (*sheets, self.decisions.branch_count, len(self.levels))
         size = int(np.prod(shape))
         observed = np.bincount(slots[self.decisions.chosen], minlength=size)
-        expected = np.bincount(slots, chances, size)
+        expected = totals(slots, chances, size)
         return (
             observed.astype(np.float32).reshape(shape),
             expected.astype(np.float32).reshape(shape),
@@ -116,12 +116,12 @@ def without_drift(decisions: Decisions, chances: Floats, division: Division) -> 
     """`chances` matched to each environment, so that no attribute is blamed for the process."""
     slots = decisions.branch * len(division) + division.of_case[decisions.cases][decisions.owner]
     size = decisions.branch_count * len(division)
-    observed = np.bincount(slots, decisions.taken, size).reshape(-1, len(division))
+    observed = totals(slots, decisions.taken, size).reshape(-1, len(division))
     for _ in range(2):
-        expected = np.bincount(slots, chances, size).reshape(observed.shape)
+        expected = totals(slots, chances, size).reshape(observed.shape)
         chances = decisions.tilt(chances, shrunk_ratios(observed, expected).ravel()[slots])
     return chances
 
 
 def _other_folds(counts: Floats) -> Floats:
-    return np.maximum(counts.sum(axis=0) - counts, 0)
+    return np.asarray(np.maximum(counts.sum(axis=0) - counts, 0))

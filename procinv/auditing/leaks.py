@@ -8,15 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from procinv.auditing.association import (
+    FEWEST_ROWS,
+    banding,
+    naming,
+    partial_correlation,
+    rank_correlation,
+)
 from procinv.auditing.levels import numbers_of
 from procinv.auditing.units import Units
 from procinv.examples import Examples
 from procinv.log import Attribute, Flags, Floats, Ints
 
-_FEWEST_ROWS = 30
-_FEWEST_ERRORS = 8
 _MOST_ROWS = 50_000
 _FEW_VALUES = 50
+_VALUES_OF_A_FLAG = 3
+_SET_DISTANCES = 5
+_END = "the moment at which the case ends"
 _DAY = np.timedelta64(1, "D")
 
 # The score from which an attribute earns a warning, and that from which it is a leak.
@@ -51,7 +59,7 @@ class _Facts:
     """Each with what was known beforehand, which the attribute has to beat."""
     stage: Ints
     """How far the case had come. An attribute that only repeats this knows no `amounts`."""
-    days_left: tuple[str, Floats] | None
+    days_left: Floats | None
     starts: Floats | None = None
 
 
@@ -86,21 +94,24 @@ class Hindsight:
         marks = np.random.default_rng(0).integers(1, 2**62, (2, max(codes.max() + 1, *log.lengths)))
         variants = np.add.reduceat(marks[0, codes] * marks[1, log.positions], log.offsets[:-1])
         first = codes[log.offsets[:-1]]
-        amounts: dict[str, Floats] = {"the number of its events": log.lengths.astype(np.float64)}
+        amounts: dict[str, Floats] = {
+            "the number of events in the case": log.lengths.astype(np.float64)
+        }
         names = {
-            "the case's whole sequence of activities": (variants, first),
-            "the number of the case's events": (log.lengths, first),
+            "the case's whole path": (variants, first),
+            "the number of events in the case": (log.lengths, first),
             "the case's last activity": (codes[log.offsets[1:] - 1], first),
         }
         durations = starts = None
         if log.start_times is not None and log.end_times is not None:
             starts = (log.start_times - np.datetime64(0, "us")) / _DAY
-            durations = amounts["its duration"] = (log.end_times - log.start_times) / _DAY
+            durations = amounts["the case's duration"] = (log.end_times - log.start_times) / _DAY
             ends_in, starts_in = (
                 times.astype("datetime64[M]").astype(np.int64)
                 for times in (log.end_times, log.start_times)
             )
             names["the month in which the case ends"] = (ends_in, starts_in)
+        samples = [np.arange(log.case_count)] + ([] if closed.all() else [np.flatnonzero(closed)])
         return [
             _Facts(
                 rows,
@@ -108,10 +119,10 @@ class Hindsight:
                 {name: values[rows] for name, values in amounts.items()},
                 {name: (fact[rows], known[rows]) for name, (fact, known) in names.items()},
                 first[rows],
-                None if durations is None else ("the day on which the case ends", durations[rows]),
+                None if durations is None else durations[rows],
                 None if starts is None else starts[rows],
             )
-            for rows in [np.arange(log.case_count), np.flatnonzero(closed)][: 2 - closed.all()]
+            for rows in samples
         ]
 
     @cached_property
@@ -120,11 +131,11 @@ class Hindsight:
         rows = np.flatnonzero(~self.examples.open_cases[log.case_of_event])[:_MOST_ROWS]
         cases = log.case_of_event[rows]
         left = (log.lengths[cases] - log.positions[rows]).astype(np.float64)
-        amounts: dict[str, Floats] = {"the number of its events still to come": left}
+        amounts: dict[str, Floats] = {"the number of events still to come": left}
         days_left = None
         if log.times is not None and log.end_times is not None:
-            amounts["its remaining time"] = (log.end_times[cases] - log.times[rows]) / _DAY
-            days_left = ("the day on which the case ends", amounts["its remaining time"])
+            days_left = (log.end_times[cases] - log.times[rows]) / _DAY
+            amounts["the case's remaining time"] = days_left
         current = log.activities.codes[rows].astype(np.int64)
         names = {"the next activity": (self.examples.labels.codes[rows].astype(np.int64), current)}
         stage = pd.factorize(current * log.event_count + log.positions[rows])[0]
@@ -138,119 +149,48 @@ def _trackings(
     facts: _Facts,
     usable: Flags,
 ) -> Iterator[Tracking]:
-    if usable.sum() < _FEWEST_ROWS:
+    if usable.sum() < FEWEST_ROWS:
         return
-    if numbers is not None:
-        values = np.where(usable, numbers[facts.rows], np.nan)
-        yield from (_of_date if attribute.kind == "date" else _of_number)(values, facts)
-    if attribute.kind == "date":
+    if attribute.kind == "date" and numbers is not None:
+        yield from _of_date(np.where(usable, numbers[facts.rows], np.nan), facts)
         return
     codes, distinct = pd.factorize(column.iloc[facts.rows[usable]], use_na_sentinel=False)
-    for name, (fact, known) in facts.names.items():
-        if len(distinct) <= max(_FEW_VALUES, 2 * len(pd.unique(fact[usable]))):
-            score, share = _naming(codes, fact[usable], known[usable], facts.folds[usable])
-            clause = f"gives away {name} in {share:.0%} of the cases tested"
-            yield Tracking(score, _NAMING_BOUNDS, clause)
-    if attribute.level == "case" and numbers is None and len(distinct) <= _FEW_VALUES:
+    if numbers is not None and len(distinct) > _VALUES_OF_A_FLAG:
+        yield from _of_number(np.where(usable, numbers[facts.rows], np.nan), facts)
+    elif attribute.level == "case" and len(distinct) <= _FEW_VALUES:
         for name, amounts in facts.amounts.items():
-            if _banding(facts.stage[usable], amounts[usable]) >= _BAND_BOUNDS[0]:
-                continue
-            clause = f"sorts each case by {name}, with next to no overlap between its values"
-            yield Tracking(_banding(codes, amounts[usable]), _BAND_BOUNDS, clause)
+            if banding(facts.stage[usable], amounts[usable]) < _BAND_BOUNDS[0]:
+                clause = f"sorts the cases by {name}, with next to no overlap between its values"
+                yield Tracking(banding(codes, amounts[usable]), _BAND_BOUNDS, clause)
+    for name, (fact, known) in facts.names.items():
+        # With many more values than the fact has, it names batches of like cases, not the fact.
+        if len(distinct) <= max(_FEW_VALUES, 2 * len(pd.unique(fact[usable]))):
+            score, share = naming(codes, fact[usable], known[usable], facts.folds[usable])
+            clause = f"gives away {name}, rightly {share:.0%} of the time"
+            yield Tracking(score, _NAMING_BOUNDS, clause)
 
 
 def _of_date(days: Floats, facts: _Facts) -> Iterator[Tracking]:
-    """A date counts from the start, so a deadline at a fixed distance tracks nothing."""
-    if facts.days_left is None or not (days > 0).sum() > 0.5 * np.isfinite(days).sum():
+    """A date counts from the start, so a start date or a fixed deadline follows nothing."""
+    if facts.days_left is None:
         return
-    name, left = facts.days_left
-    score = _rank_correlation(days, left, facts.stage)
-    bounds = _DATE_BOUNDS if facts.starts is not None else _NUMBER_BOUNDS
-    yield Tracking(score, bounds, f"follows {name} (rank correlation {score:.2f})")
+    days = np.maximum(days, 0)
+    # Deadlines by priority also follow the end somewhat, but they lie at a few set distances.
+    distances = pd.Series(np.ceil(days)).value_counts(normalize=True)
+    is_free = distances.iloc[:_SET_DISTANCES].sum() < 0.9
+    bounds = _DATE_BOUNDS if is_free else (_DATE_BOUNDS[0], _NUMBER_BOUNDS[1])
+    every = (facts.days_left, _NUMBER_BOUNDS if facts.starts is None else bounds)
+    # A date without a time of day can only show in the cases that outlast their first day.
+    longer = (np.where(facts.days_left >= 1, facts.days_left, np.nan), _NUMBER_BOUNDS)
+    for left, bounds in (every, longer):
+        score = rank_correlation(days, left, facts.stage)
+        yield Tracking(score, bounds, f"follows {_END} (rank correlation {score:.2f})")
 
 
 def _of_number(values: Floats, facts: _Facts) -> Iterator[Tracking]:
     for name, amounts in facts.amounts.items():
-        score = abs(_rank_correlation(values, amounts, facts.stage))
-        clause = f"tells of each case {name} (rank correlation {score:.2f})"
-        yield Tracking(score, _NUMBER_BOUNDS, clause)
-    if facts.days_left is not None and facts.starts is not None:
-        name, left = facts.days_left
-        score = _correlation_given(values, left, facts.starts)
-        yield Tracking(score, _BAND_BOUNDS, f"follows {name} (partial correlation {score:.2f})")
-
-
-def _correlation(first: Floats, second: Floats) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    scale = np.sqrt(first @ first) * np.sqrt(second @ second)
-    return float(first @ second / scale) if scale > 0 else 0.0
-
-
-def _ranks(values: Floats) -> Floats:
-    return pd.Series(values).rank().to_numpy()
-
-
-def _rank_correlation(first: Floats, second: Floats, stage: Ints) -> float:
-    """Among rows at the same stage."""
-    both = np.isfinite(first) & np.isfinite(second)
-    stage = stage[both]
-    if len(stage) - len(pd.unique(stage)) < _FEWEST_ROWS:
-        return 0.0
-    ranks = _ranks(first[both]), _ranks(second[both])
-    return _correlation(*(values - _means(stage, values) for values in ranks))
-
-
-def _means(codes: Ints, values: Floats) -> Floats:
-    """Per row, the mean of the rows that share its code."""
-    return np.bincount(codes, values)[codes] / np.bincount(codes)[codes]
-
-
-def _correlation_given(values: Floats, left: Floats, starts: Floats) -> float:
-    """Finds an end time that is stored as a plain number."""
-    table = np.column_stack([values, left, starts])
-    table = table[(np.abs(table) < 1e100).all(axis=1)]
-    if len(table) < _FEWEST_ROWS:
-        return 0.0
-    table -= table.mean(axis=0)
-    rest = table[:, :2] - table[:, 2:] @ np.linalg.lstsq(table[:, 2:], table[:, :2])[0]
-    return _correlation(rest[:, 0], rest[:, 1])
-
-
-def _banding(codes: Ints, amounts: Floats) -> float:
-    """1 where each value of a category is a band of `amounts`, as "late" and "on time" are."""
-    codes, amounts = codes[np.isfinite(amounts)], amounts[np.isfinite(amounts)]
-    sizes = np.bincount(codes, minlength=1)
-    if len(codes) - sizes.max() < _FEWEST_ROWS or len(codes) < 10 * len(sizes):
-        return 0.0
-    ranks = _ranks(amounts)
-    means = _means(codes, ranks)
-    best = _correlation(np.sort(means), np.arange(len(means), dtype=np.float64))
-    return _correlation(means, ranks) / best if best else 0.0
-
-
-def _naming(codes: Ints, fact: Ints, known: Ints, folds: Ints) -> tuple[float, float]:
-    """The share of wrong guesses at `fact` that the attribute puts right, and its own accuracy."""
-    fact = pd.factorize(fact)[0]
-    guesses = _guesses(codes, fact, folds)
-    tested = guesses >= 0
-    errors_without = min(
-        np.sum(_guesses(pd.factorize(known)[0], fact, folds)[tested] != fact[tested]),
-        tested.sum() - np.bincount(fact[tested], minlength=1).max(),
-    )
-    if tested.mean() < 0.3 or errors_without < _FEWEST_ERRORS:
-        return 0.0, 0.0
-    wrong = (guesses != fact)[tested]
-    return float(1 - wrong.sum() / errors_without), float(1 - wrong.mean())
-
-
-def _guesses(keys: Ints, fact: Ints, folds: Ints) -> Ints:
-    """Per row, the commonest fact for its key in the other half of the folds; else -1."""
-    guesses = np.full(len(keys), -1)
-    width = int(fact.max()) + 1
-    for asked in (folds % 2 == 0, folds % 2 == 1):
-        pairs, counts = np.unique((keys * width + fact)[~asked], return_counts=True)
-        key, value = np.divmod(pairs[np.argsort(counts, kind="stable")], width)
-        commonest = np.full(keys.max() + 1, -1)
-        commonest[key] = value
-        guesses[asked] = commonest[keys[asked]]
-    return guesses
+        score = abs(rank_correlation(values, amounts, facts.stage))
+        yield Tracking(score, _NUMBER_BOUNDS, f"follows {name} (rank correlation {score:.2f})")
+    if facts.days_left is not None and facts.starts is not None:  # an end time as a plain number
+        score = partial_correlation(values, facts.days_left, facts.starts)
+        yield Tracking(score, _BAND_BOUNDS, f"follows {_END} (partial correlation {score:.2f})")

@@ -1,8 +1,9 @@
 """A verdict's reason, as one sentence that can be passed on."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
-from procinv.auditing.environments import Environment, Setting
+from procinv.auditing.environments import Environment
 from procinv.auditing.evidence import differs
 from procinv.auditing.rules import Ruling
 from procinv.examples import END
@@ -13,16 +14,28 @@ _Seen = list[tuple[Environment, float]]
 _NEW_VALUES_WORTH_NAMING = 0.2
 
 
-def reason_for(
-    ruling: Ruling, evidence: Evidence, setting: Setting, kept: float | None, new_share: float
-) -> str:
-    """`new_share`: how much of the latest period has values that no earlier case had."""
+@dataclass(frozen=True)
+class Circumstances:
+    """What a reason may mention besides the evidence."""
+
+    span: str
+    parent: str | None = None
+    """The attribute, such as an order, whose cases were counted as one."""
+    kept_ahead: float | None = None
+    new_share: float = 0.0
+    """How much of the latest period has values that no earlier case had."""
+
+
+def reason_for(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> str:
+    kept, new_share, span = circumstances.kept_ahead, circumstances.new_share, circumstances.span
     seen = [
         (environment, effect.effect)
         for environment, effect in zip(ruling.division.environments, evidence.effects, strict=False)
         if effect.effect is not None
     ]
     cases = f"{evidence.cases:,} cases"
+    if circumstances.parent is not None:
+        cases += f" (those that share a '{circumstances.parent}' counted as one)"
     if ruling.ground == "no help":
         return f"In {cases} it added nothing measurable to what the sequence already says."
     values_move = new_share >= _NEW_VALUES_WORTH_NAMING
@@ -32,10 +45,10 @@ def reason_for(
         return _changes(evidence, seen)
     effect = _typical(evidence, seen)
     if ruling.ground == "steady":
-        return f"{effect}, and no change that matters was seen {setting.span}."
+        return f"{effect}, and no change that matters was seen {span}."
     if ruling.ground == "no times":
         return f"{effect}, but without times or --environment there is no telling if that holds."
-    return f"{effect}, but {cases} neither show nor rule out a change {setting.span}."
+    return f"{effect}, but {cases} neither show nor rule out a change {span}."
 
 
 def _does_not_carry_over(kept: float, new_share: float | None) -> str:

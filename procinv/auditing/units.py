@@ -14,6 +14,8 @@ FOLDS = 5
 _MOST_CASES = 40_000
 _MOST_EVENTS = 600_000
 _BLOCKS = 500
+_STRETCHES = 125
+_LONGEST_RUN = 0.01
 _FEWEST_PARENTS = 50
 _FEWEST_EVEN_PARENTS = 20
 
@@ -30,8 +32,7 @@ class Units:
 
     @classmethod
     def blocks(cls, log: EventLog, groups: Ints) -> "Units":
-        starts = log.start_times
-        order = np.arange(log.case_count) if starts is None else np.argsort(starts, kind="stable")
+        order = _start_order(log)
         by_first_start = np.empty(log.case_count, dtype=np.int64)
         by_first_start[order] = pd.factorize(groups[order])[0]
         sizes = np.bincount(by_first_start)
@@ -44,7 +45,8 @@ class Units:
 
     @cached_property
     def folds(self) -> Ints:
-        return self.of_case % FOLDS
+        """Neighbours in time mostly share a fold, so that few batches straddle two."""
+        return self.of_case // max(self.count // _STRETCHES, 1) % FOLDS
 
 
 def sample_cases(examples: Examples) -> Ints:
@@ -59,6 +61,22 @@ def sample_cases(examples: Examples) -> Ints:
         groups = np.arange(log.case_count)
     count = int(groups.max()) + 1
     return np.flatnonzero(random.permutation(count)[groups] < share * count)
+
+
+def runs_of(log: EventLog, attribute: Attribute) -> Ints:
+    """Per case, its run of cases that started one after the other with one value: maybe a batch."""
+    order = _start_order(log)
+    codes = pd.factorize(log.values(attribute))[0][order]
+    begins = np.append(True, codes[1:] != codes[:-1])
+    place = np.arange(log.case_count) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
+    runs = np.empty(log.case_count, dtype=np.int64)
+    runs[order] = np.cumsum(place % np.ceil(_LONGEST_RUN * log.case_count) == 0)
+    return runs
+
+
+def _start_order(log: EventLog) -> Ints:
+    starts = log.start_times
+    return np.arange(log.case_count) if starts is None else np.argsort(starts, kind="stable")
 
 
 def parent_columns(log: EventLog) -> dict[str, Ints]:

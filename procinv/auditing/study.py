@@ -1,0 +1,184 @@
+"""One log, made ready for its attributes to be measured against it and judged."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from procinv.auditing.cautions import Snapshot, ask_when_known, likely_environments
+from procinv.auditing.change import Measurement, measure
+from procinv.auditing.decisions import Decisions
+from procinv.auditing.effects import Trial, without_drift
+from procinv.auditing.environments import Setting
+from procinv.auditing.evidence import clearest_decision, held_out_hits
+from procinv.auditing.leaks import Hindsight
+from procinv.auditing.levels import Levels, levels_of
+from procinv.auditing.reasons import Circumstances, reason_for
+from procinv.auditing.rules import Ruling, rule
+from procinv.auditing.sequence import open_decisions, thinned
+from procinv.auditing.units import Units, parent_columns, parent_of, runs_of
+from procinv.examples import Examples, WordVectors
+from procinv.log import Attribute, Ints
+from procinv.verdicts import Evidence, Finding
+
+_FEWEST_CASES = 50
+_FEWEST_UNITS = 10
+_MOST_CELLS = 30_000
+_LEVEL_BOUNDS = (30, 500)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What all attributes of one log are measured against, each part worked out when needed."""
+
+    examples: Examples
+    setting: Setting
+    vectors: WordVectors | None
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.blocks(self.examples.log, self.examples.clusters)
+
+    @cached_property
+    def parents(self) -> dict[str, Ints]:
+        return parent_columns(self.examples.log) if self.examples.groups is None else {}
+
+    @cached_property
+    def hindsight(self) -> Hindsight:
+        return Hindsight(self.examples, self.units)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.examples)
+
+    @cached_property
+    def in_doubt(self) -> Decisions:
+        return open_decisions(self.examples, self.units, self.vectors)
+
+    @cached_property
+    def by_sequence(self) -> Decisions:
+        return thinned(self.in_doubt)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """With the chances that the sequence and the environment give together."""
+        chances = self.by_sequence.chances
+        for division in self.setting.divisions:
+            chances = without_drift(self.by_sequence, chances, division)
+        return self.by_sequence.with_chances(chances)
+
+    def levels(self, attribute: Attribute) -> Levels:
+        most = np.clip(_MOST_CELLS // max(self.by_sequence.branch_count, 1), *_LEVEL_BOUNDS)
+        return levels_of(self.examples.log, attribute, int(most))
+
+    def trial(self, attribute: Attribute, decisions: Decisions) -> Trial:
+        log, levels = self.examples.log, self.levels(attribute)
+        level = levels.at_events(log, attribute)[decisions.events]
+        return Trial(decisions, self._units_for(attribute), levels, level)
+
+    def too_few(self, attribute: Attribute) -> Finding | None:
+        cases = self.examples.log.case_count
+        if cases >= _FEWEST_CASES and self.units.count >= _FEWEST_UNITS:
+            return None
+        few = f"{cases} cases" if cases < _FEWEST_CASES else f"{self.units.count} groups of cases"
+        reason = f"With only {few} there is no telling whether it helps."
+        return Finding(attribute.name, attribute.level, "inconclusive", reason, Evidence(cases))
+
+    def measure(self, attribute: Attribute) -> Measurement | None:
+        """None where the sequence leaves nothing in doubt."""
+        if not len(self.by_sequence):
+            return None
+        return measure(self.trial(attribute, self.decisions), self.setting)
+
+    def finding(self, attribute: Attribute, found: Measurement | None, level: float) -> Finding:
+        ruling = Ruling("no help", self.setting.divisions[0])
+        evidence = Evidence(self.examples.log.case_count)
+        if found is not None:
+            ruling = rule(found, self.setting, level)
+            evidence = self._evidence(attribute, found, ruling)
+        circumstances = Circumstances(
+            self.setting.span,
+            parent_of(self.examples.log, attribute, self.parents),
+            None if found is None else found.kept_ahead,
+            self._new_share(attribute) if ruling.ground == "moves on" else 0.0,
+        )
+        reason = reason_for(ruling, evidence, circumstances)
+        finding = Finding(attribute.name, attribute.level, ruling.verdict, reason, evidence)
+        return self._with_hindsight(attribute, finding) if self.examples.kind == "log" else finding
+
+    def notes(self, all_cases: int) -> tuple[str, ...]:
+        notes, cases = [], self.examples.log.case_count
+        if cases < all_cases:
+            notes.append(f"The audit drew a random sample of {cases:,} of the {all_cases:,} cases.")
+        if not self.setting.can_show_change:
+            notes.append(
+                "These data have no times and no environments, so no attribute can be shown to "
+                "hold steady or to change. Name a grouping with --environment."
+            )
+        if self.examples.environments is None:
+            notes += [
+                f"'{name}' looks like an environment. To compare effects between its values, "
+                f"prepare with --environment '{name}'."
+                for name in likely_environments(self.examples)
+            ]
+        return tuple(notes)
+
+    def _units_for(self, attribute: Attribute) -> Units:
+        """Where the user named no groups, the attribute's own values may show that there are."""
+        log = self.examples.log
+        if attribute.level == "event" or self.examples.groups is not None:
+            return self.units
+        parent = parent_of(log, attribute, self.parents)
+        return Units.blocks(
+            log, runs_of(log, attribute) if parent is None else self.parents[parent]
+        )
+
+    def _evidence(self, attribute: Attribute, found: Measurement, ruling: Ruling) -> Evidence:
+        trial = self.trial(attribute, self.decisions)
+        changing = ruling.verdict == "spurious"
+        evidence = clearest_decision(self.examples, trial, ruling.division, changing=changing)
+        held_out, gain = self.setting.held_out, None
+        if scored := np.sum(self.examples.labelled & held_out[self.examples.log.case_of_event]):
+            every = self.trial(attribute, self.in_doubt)
+            gain = float(held_out_hits(every, held_out) / scored)
+        return replace(evidence, held_out_gain=gain, statistics=_statistics(found, ruling))
+
+    def _new_share(self, attribute: Attribute) -> float:
+        log, timeline = self.examples.log, self.setting.timeline
+        if timeline is None or attribute.kind != "category":
+            return 0.0
+        latest = timeline.of_case == len(timeline) - 1
+        latest = latest if attribute.level == "case" else latest[log.case_of_event]
+        column = log.values(attribute)
+        is_new = ~column[latest].dropna().isin(pd.unique(column[~latest]))
+        return float(is_new.mean()) if len(is_new) else 0.0
+
+    def _with_hindsight(self, attribute: Attribute, finding: Finding) -> Finding:
+        tracking = self.hindsight.closest(attribute)
+        if tracking is not None and tracking.is_leak:
+            reason = f"It {tracking.clause}, so it was written after the fact."
+            statistics = finding.evidence.statistics | {"leak_score": tracking.score}
+            evidence = replace(finding.evidence, statistics=statistics)
+            return replace(finding, verdict="leak", reason=reason, evidence=evidence)
+        doubts = [] if tracking is None else [tracking.clause]
+        doubts += self.snapshot.doubts(attribute, self.levels(attribute))
+        if not doubts:
+            return finding
+        advice = f" {ask_when_known(attribute.name)}" if attribute.level == "case" else ""
+        warning = f"Was it known in time? It {', and it '.join(doubts)}.{advice}"
+        return replace(finding, warnings=(warning,))
+
+
+def _statistics(found: Measurement, ruling: Ruling) -> dict[str, float]:
+    statistics = {
+        "gain_per_case": found.pooled.total / found.cases,
+        "gain_z": found.pooled.z,
+        "change_p": ruling.p,
+    }
+    for comparison in found.comparisons:
+        if comparison.division is ruling.division and comparison.strength.freedom:
+            statistics["spread"] = comparison.strength.spread
+    if found.kept_ahead is not None:
+        statistics["kept_ahead"] = found.kept_ahead
+    return statistics

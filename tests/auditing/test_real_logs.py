@@ -1,0 +1,64 @@
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+import procinv
+from branching_logs import findings_of, verdicts_of
+from procinv_datasets.planting import LEAKS, plant, shuffle_start_times
+
+pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("error::RuntimeWarning")]
+
+
+@pytest.fixture(scope="module")
+def read(real_data):
+    return cache(lambda name: procinv.read_log(real_data / f"logs/{name}.xes.gz", reader="stream"))
+
+
+def unnamed_findings(log):
+    """The findings for case attributes whose names the audit cannot see."""
+    masks = {name: f"a{index}" for index, name in enumerate(log.case_values)}
+    attributes = [replace(a, name=masks[a.name]) for a in log.attributes if a.level == "case"]
+    masked = replace(
+        log.without(list(log.event_values)),
+        case_values=log.case_values.rename(columns=masks),
+        known_from={masks[name]: first for name, first in log.known_from.items()},
+        schema=replace(log.schema, attributes=tuple(attributes)),
+    )
+    findings = findings_of(masked)
+    return {name: findings[mask] for name, mask in masks.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "leaks", "queried"),
+    [
+        ("bpic2019_3way_after_gr", {"variant", "variant-index"}, set()),
+        ("bpic2015_1", {"endDate"}, {"last_phase"}),
+        ("receipt", set(), {"enddate"}),
+        ("bpic2012", set(), set()),
+        ("bpic2020_international", set(), set()),
+        ("sepsis", set(), set()),
+    ],
+)
+def test_the_known_leaks_and_no_others_are_found_without_names(read, name, leaks, queried):
+    findings = unnamed_findings(read(name))
+    assert {name for name, found in findings.items() if found.verdict == "leak"} == leaks
+    assert queried <= {name for name, found in findings.items() if found.warnings}
+
+
+@pytest.mark.parametrize("scope", ["all", "training"])
+@pytest.mark.parametrize("name", ["helpdesk", "receipt", "sepsis", "bpic2020_request_for_payment"])
+def test_planted_leaks_are_found(read, name, scope):
+    log = read(name).without([attribute.name for attribute in read(name).attributes])
+    for leak in LEAKS:
+        log = plant(log, leak, behaviour=leak)
+    assert verdicts_of(log, scope) == dict.fromkeys(LEAKS, "leak")
+
+
+@pytest.mark.parametrize("kind", ["category", "number"])
+def test_planted_signals_get_their_verdicts(read, kind):
+    log = shuffle_start_times(read("helpdesk"))
+    expected = {"step": "spurious", "reversal": "spurious", "steady": "stable"}
+    for behaviour in expected:
+        log = plant(log, behaviour, behaviour=behaviour, kind=kind)
+    assert verdicts_of(log).items() >= expected.items()
