@@ -151,11 +151,37 @@ _TRAINING = {
 }
 
 
+class _Sectioned(click.Command):
+    """Its help has the command's own options first, then each shared set under a title."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for param in self.get_params(ctx):
+            if record := param.get_help_record(ctx):
+                sections.setdefault(getattr(param, "section", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+class _Shared(click.Option):
+    def __init__(self, *args: Any, section: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.section = section
+
+
+def command(name: str) -> Callable[[Callback], click.Command]:
+    """`click.command`, with a long list of options set out in sections."""
+    return click.command(name, cls=_Sectioned)
+
+
 def _keyword(flag: str) -> str:
     return "settings" if flag == "--set" else flag.removeprefix("--").replace("-", "_")
 
 
-def _only_given(flags: Mapping[str, dict[str, Any]], without: Collection[str]) -> Decorator:
+def _only_given(
+    section: str, flags: Mapping[str, dict[str, Any]], without: Collection[str]
+) -> Decorator:
     chosen = {flag: spec for flag, spec in flags.items() if flag not in without}
 
     def decorate(callback: Callback) -> Callback:
@@ -169,7 +195,9 @@ def _only_given(flags: Mapping[str, dict[str, Any]], without: Collection[str]) -
 
         decorated: Callback = with_given
         for flag, spec in reversed(chosen.items()):
-            decorated = click.option(flag, _keyword(flag), **spec)(decorated)
+            decorated = click.option(flag, _keyword(flag), cls=_Shared, section=section, **spec)(
+                decorated
+            )
         return decorated
 
     return decorate
@@ -177,17 +205,17 @@ def _only_given(flags: Mapping[str, dict[str, Any]], without: Collection[str]) -
 
 def reading(*, without: Collection[str] = ()) -> Decorator:
     """The flags of `ReadOptions`, less those named in `without`."""
-    return _only_given(_READING, without)
+    return _only_given("Reading", _READING, without)
 
 
 def preparing(*, without: Collection[str] = ()) -> Decorator:
     """The flags of `PrepareOptions`, less those named in `without`."""
-    return _only_given(_PREPARING, without)
+    return _only_given("Preparing", _PREPARING, without)
 
 
 def training(*, without: Collection[str] = ()) -> Decorator:
     """The flags of `TrainOptions`, less those named in `without`."""
-    return _only_given(_TRAINING, without)
+    return _only_given("Training", _TRAINING, without)
 
 
 def fail_on(*findings: str) -> Decorator:

@@ -2,13 +2,11 @@
 
 import sys
 
-import click
-
 import procinv
 from procinv_cli import flags, terminal
 
 
-@click.command("audit")
+@flags.command("audit")
 @flags.fail_on("spurious", "leak", "identifier", "uninformative", "inconclusive")
 @flags.workspace
 @flags.as_json

@@ -13,7 +13,7 @@ _LOG_FILE = "demo/simulated-purchasing.xes"
 _RIGHT_VERDICTS = {"causal": "stable", "noise": "uninformative"}
 
 
-@click.command("demo")
+@flags.command("demo")
 @click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Simulate another log."
 )

@@ -9,7 +9,7 @@ from procinv_cli import flags, terminal
 from procinv_cli.scores import show_scores_in_full
 
 
-@click.command("evaluate")
+@flags.command("evaluate")
 @click.argument("log", required=False)
 @flags.run
 @flags.allow_missing

@@ -9,7 +9,7 @@ import procinv
 from procinv_cli import flags, terminal
 
 
-@click.command("predict")
+@flags.command("predict")
 @click.argument("log")
 @flags.run
 @click.option("--open-only", is_flag=True, help="Only the cases that have not ended.")

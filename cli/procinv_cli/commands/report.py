@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import click
-
 import procinv
 from procinv_cli import flags, terminal
 
 
-@click.command("report")
+@flags.command("report")
 @flags.run
 @flags.output("--html", "FILE", "Write the report as one self-contained page.")
 @flags.output("--csv", "FILE", "Write the table of attributes.")

@@ -9,7 +9,7 @@ from procinv_cli import flags, terminal
 from procinv_cli.outcome import show_outcome
 
 
-@click.command("train")
+@flags.command("train")
 @flags.training()
 @flags.name
 @flags.overwrite
