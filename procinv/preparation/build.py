@@ -16,28 +16,25 @@ from procinv.preparation.open_cases import learn_endings
 from procinv.preparation.prepared import DataSummary, Endings, Part, Prepared
 from procinv.preparation.rules import apply_rules, left_open, open_cases, with_known_names
 from procinv.preparation.splitting import Division, divide
-from procinv.preparation.summary import counted, summarise
+from procinv.preparation.summary import summarise
 from procinv.preparation.tables import case_table, event_table
 from procinv.progress import Progress, silent
+from procinv.read.reading import counted
+from procinv.read.source import read_examples
+from procinv.read.vectors import read_vectors
 
 
 def prepare_source(
     source: Any, read: ReadOptions, options: PrepareOptions, progress: Progress = silent
 ) -> Prepared:
     """Read a file, a DataFrame or a log, and prepare it in memory."""
-    from procinv.read.source import read_examples
-
     _check(options, read.kind)
     examples = read_examples(source, read, progress=progress)
     test = None
     if options.test_log is not None:
         alike = ReadOptions(kind=read.kind, case_table=read.case_table, case_key=read.case_key)
         test = read_examples(options.test_log, alike, like=examples.log.schema, progress=progress)
-    vectors = None
-    if options.vectors is not None:
-        from procinv.read.vectors import read_vectors
-
-        vectors = read_vectors(Path(options.vectors))
+    vectors = None if options.vectors is None else read_vectors(Path(options.vectors))
     progress("Splitting", 0, None)
     prepared = prepare_examples(examples, options, test=test, vectors=vectors)
     progress("Splitting", 1, 1)
@@ -71,7 +68,8 @@ def prepare_examples(
         examples = examples.take(np.flatnonzero(~twice))
 
     division = divide(examples, options)
-    prepared = Prepared(
+    warnings += _without_examples(examples, division)
+    return Prepared(
         examples,
         division.parts,
         options,
@@ -80,8 +78,6 @@ def prepare_examples(
         division.usable_lengths,
         vectors,
     )
-    _check_labelled(prepared)
-    return prepared
 
 
 def label_like(examples: Examples, options: PrepareOptions, summary: DataSummary) -> Examples:
@@ -127,26 +123,22 @@ def _overlap_warning(overlapping: int, training_cases: int) -> str:
             "is left to train on. Give --test-log other cases, or leave it out."
         )
     return (
-        f"Left out of training: {counted(overlapping)} also among the held-out cases, "
+        f"Left out of training: {counted(overlapping, 'case')} also among the held-out cases, "
         "or in a group with one."
     )
 
 
-def _check_labelled(prepared: Prepared) -> None:
-    """Refuse a split that leaves training, validation or the test without any example."""
-    log = prepared.examples.log
-    usable = prepared.examples.labelled
-    if prepared.usable_lengths is not None:
-        kept = prepared.usable_lengths
+def _without_examples(examples: Examples, division: Division) -> list[str]:
+    """A warning for each part that has cases but no known outcome. For training, an error."""
+    log, usable = examples.log, examples.labelled
+    if (kept := division.usable_lengths) is not None:
         usable = usable & (log.positions < (kept - (kept < log.lengths))[log.case_of_event])
-    empty = np.setdiff1d(prepared.parts, prepared.parts[log.case_of_event[usable]])
-    if len(empty):
-        name = {Part.TRAIN: "training", Part.VALIDATION: "validation", Part.TEST: "held-out"}
-        fix = "--split random or --open-cases none" if prepared.summary.kind == "log" else "--label"
-        raise ProcinvError(
-            f"None of the {name[Part(empty[0])]} cases has a known outcome to learn or to score. "
-            f"Try {fix}, or give more cases."
-        )
+    empty = np.setdiff1d(division.parts, division.parts[log.case_of_event[usable]])
+    fix = "--split random or --open-cases none" if examples.kind == "log" else "another --label"
+    if Part.TRAIN in empty:
+        raise ProcinvError(f"No training case has a known outcome to learn. Try {fix}.")
+    names = {Part.VALIDATION: "validation", Part.TEST: "held-out"}
+    return [f"No {names[part]} case has a known outcome to score. Try {fix}." for part in empty]
 
 
 def _fingerprint(examples: Examples, division: Division, vectors: WordVectors | None) -> str:

@@ -99,13 +99,14 @@ def _joined_frames(first: pd.DataFrame, second: pd.DataFrame, added_rows: int) -
     for name, upper in first.items():
         lower = second[name] if name in second else upper[:0].reindex(range(added_rows))
         if isinstance(upper.dtype, pd.CategoricalDtype):
-            columns[name] = _joined_categories(pd.Categorical(upper), pd.Categorical(lower))
+            columns[name] = _joined_categories(upper.array, pd.Categorical(lower))
         else:
             columns[name] = pd.concat([upper, lower], ignore_index=True)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(first) + added_rows))
 
 
-def _joined_categories(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:
+def _joined_categories(first: Any, second: Any) -> pd.Categorical:
+    """Categories are made texts first: those of a column without values have no type."""
     parts = [part.rename_categories(part.categories.astype("str")) for part in (first, second)]
     return pd.api.types.union_categoricals(parts)
 

@@ -33,16 +33,17 @@ def learn_endings(log: EventLog) -> Endings:
 
     codes = log.activities.codes.astype(np.int64)
     after_activity = {
-        names[code]: _patience(waits[events], last[events]) for code, events in _grouped(codes, 1)
+        names[code]: patience
+        for code, events in _grouped(codes, 1)
+        if (patience := _patience(waits[events], last[events])) is not None
     }
     after_pair: dict[str, dict[str, float | None]] = {}
     pairs = np.where(log.positions > 0, codes * len(names) + np.roll(codes, 1), -1)
     for pair, events in _grouped(pairs, _FEWEST_FOR_PAIR):
         activity, before = names[pair // len(names)], names[pair % len(names)]
-        if after_activity[activity] is not None:
+        if activity in after_activity:
             after_pair.setdefault(activity, {})[before] = _patience(waits[events], last[events])
-    ending = {name: wait for name, wait in after_activity.items() if wait is not None}
-    return Endings(ending, after_pair)
+    return Endings(after_activity, after_pair)
 
 
 def still_open(log: EventLog, endings: Endings) -> Flags:

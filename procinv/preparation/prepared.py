@@ -25,7 +25,7 @@ class Endings:
     After an activity that is not listed, or where the value is None, no case was seen to end.
     """
 
-    after_activity: dict[str, float | None] = field(default_factory=dict)
+    after_activity: dict[str, float] = field(default_factory=dict)
     after_pair: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """By the last activity, then the one before it. Where a pair is listed, it decides."""
 

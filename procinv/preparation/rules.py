@@ -12,9 +12,9 @@ from procinv.log import Attribute, EventLog, Flags, Ints
 from procinv.options import PrepareOptions
 from procinv.preparation.open_cases import still_open
 from procinv.preparation.prepared import Endings
+from procinv.read.headings import find, unprefixed
 
 NO_ENVIRONMENT = "(missing)"
-_COLUMN_PREFIXES = ("case:", "case ", "(case) ", "(case)_", "event ")
 
 
 def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
@@ -44,7 +44,8 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
         if examples.groups is not None:
             groups = _linked(groups, examples.groups)
         examples = replace(examples, groups=groups)
-    log = log.without([*options.ignore, *filter(None, [options.environment])])
+    if no_inputs := attributes.keys() & {*options.ignore, options.environment}:
+        log = log.without(no_inputs)
     return replace(examples, log=_hidden_until(log, options.known_after))
 
 
@@ -67,12 +68,9 @@ def left_open(examples: Examples, running: Flags) -> Examples:
 
 def _spelled(given: str, names: list[str]) -> str:
     """An attribute's name, from that name or from its column's heading in the file."""
-    if given in names:
-        return given
-    for prefix in ("", *_COLUMN_PREFIXES):
-        matches = [name for name in names if (prefix + name).casefold() == given.casefold()]
-        if len(matches) == 1:
-            return matches[0]
+    for spelling in (given, unprefixed(given)[1]):
+        if len(found := find(spelling, names)) == 1:
+            return found[0]
     raise unknown_name("attribute", given, names)
 
 

@@ -27,7 +27,7 @@ class Division:
 def divide(examples: Examples, options: PrepareOptions) -> Division:
     """Split the cases: the latest-starting are held out, or those that `held_out` marks."""
     log = examples.log
-    by_time = options.split != "random" and has_start_order(log)
+    by_time = options.split != "random" and _has_start_order(log)
     ranks = _unit_ranks(examples, by_time, options.seed)
     if examples.held_out is None:
         test = _last_share(ranks, options.test_share, spare_units=2)
@@ -46,7 +46,7 @@ def divide(examples: Examples, options: PrepareOptions) -> Division:
     return Division(parts, by_time, moment, usable_lengths)
 
 
-def has_start_order(log: EventLog) -> bool:
+def _has_start_order(log: EventLog) -> bool:
     """Whether some cases are known to start later than others."""
     starts = log.start_times
     return starts is not None and bool(np.fmin.reduce(starts) < np.fmax.reduce(starts))
@@ -59,7 +59,7 @@ def _unit_ranks(examples: Examples, by_time: bool, seed: int) -> Ints:
     if not by_time or starts is None:
         return np.random.default_rng(seed).permutation(len(distinct))[units]
     first_starts = pd.Series(starts).groupby(units).min()
-    return first_starts.rank(method="first", na_option="top").to_numpy(np.int64)[units]
+    return np.asarray(first_starts.rank(method="first", na_option="top"), dtype=np.int64)[units]
 
 
 def _last_share(ranks: Ints, share: float, spare_units: int) -> Flags:

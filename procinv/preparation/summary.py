@@ -10,6 +10,8 @@ from procinv.options import PrepareOptions
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import Division
+from procinv.read.reading import counted
+from procinv.read.words import words_of
 
 _ENOUGH_CASES = 100
 _SAMPLED_TEXTS = 2000
@@ -49,10 +51,6 @@ def summarise(
         ),
         endings=endings,
     )
-
-
-def counted(number: int, noun: str = "case") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _iso(moment: np.datetime64) -> str | None:
@@ -103,7 +101,7 @@ def _open_cases_note(examples: Examples, options: PrepareOptions) -> str:
     end = end_of_export(examples.log)
     if options.end_activity:
         ends = " or ".join(f"'{name}'" for name in options.end_activity)
-        return f"Open, and given no [end] example: {counted(count)} not ending in {ends}."
+        return f"Open, and given no [end] example: {counted(count, 'case')} not ending in {ends}."
     if options.open_cases == "none":
         return "Every case counts as finished (--open-cases none)."
     if end is None:
@@ -111,7 +109,7 @@ def _open_cases_note(examples: Examples, options: PrepareOptions) -> str:
     if count == 0:
         return "No case seems to be cut off by the end of the export."
     return (
-        f"Open, and given no [end] example: {counted(count)} that the end of the export "
+        f"Open, and given no [end] example: {counted(count, 'case')} that the end of the export "
         f"({_day(end)}) seems to have cut off. --end-activity or --open-cases none overrules this."
     )
 
@@ -122,8 +120,6 @@ def _vector_notes(examples: Examples, vectors: WordVectors | None) -> Iterator[s
     if vectors is None:
         yield "Word vectors will be learned; --vectors gives ready-made ones."
         return
-    from procinv.read.words import words_of
-
     sample = examples.texts[:: max(1, len(examples.texts) // _SAMPLED_TEXTS)]
     known = set(vectors.words)
     covered = [word in known for text in sample for word in words_of(text)]

@@ -86,7 +86,7 @@ class Monitoring:
         if self.changed:
             return (
                 "Ask what changed in the process or in the export. Then prepare a log that "
-                "includes these cases and train again, with --drop for an attribute that misleads."
+                "includes these cases and train again, dropping any attribute that misleads."
             )
         if self.checks.accuracy_fell or self.new_activities:
             return "To follow the process as it is now, train again on a log with these cases."

@@ -62,17 +62,18 @@ def effect_strengths(
         return {}
     choices = _choices(sample, encoded.labels, wanted, len(model.labels))
     shown = _log_chances(model, encoded, choices, hide=[])
+    start = _rough_intercepts(choices, shown)
     strengths, suspects = {}, {}
     for done, name in enumerate(names, start=1):
         effect = shown - _log_chances(model, encoded, choices, hide=[name])
-        strengths[name] = _strength(choices, shown, [effect])
+        strengths[name] = _strength(choices, shown, [effect], start)
         if _misfit(strengths[name]):
             suspects[name] = effect
         progress("Testing effects", done, len(names))
     worse: list[Floats] = []
     for name in sorted(suspects, key=lambda name: -_misfit(strengths[name])):
         if worse:
-            strengths[name] = _strength(choices, shown, [suspects[name], *worse])
+            strengths[name] = _strength(choices, shown, [suspects[name], *worse], start)
         if _misfit(strengths[name]) and len(worse) < _MOST_ADJUSTED_FOR:
             worse.append(suspects[name])
     return strengths
@@ -114,14 +115,28 @@ def _log_chances(model: Model, encoded: Encoded, choices: _Choices, hide: list[s
         chances[rows, :-1] = np.take_along_axis(batch, labels, axis=1)
     chances[:, -1] = 1 - chances.sum(axis=1)
     # The floor keeps a handful of surprises from deciding the multiplier.
-    return np.log(chances.clip(min=0) + _LEAST_CHANCE)
+    return np.asarray(np.log(chances.clip(min=0) + _LEAST_CHANCE))
 
 
-def _strength(choices: _Choices, shown: Floats, effects: list[Floats]) -> EffectStrength:
-    """That of the first of `effects`, by Newton's method from the model as it is."""
+def _rough_intercepts(choices: _Choices, shown: Floats) -> Floats:
+    """Near enough to the best ones to spare every attribute most of its Newton steps."""
+    observed = np.add.reduceat(choices.chosen, choices.starts, dtype=float)
+    intercepts = np.zeros(observed.shape)
+    for _ in range(_MOST_STEPS):
+        chances = _loss(choices, shown[:, :, None], np.zeros(1), intercepts)[1]
+        expected = np.add.reduceat(chances, choices.starts)
+        intercepts += (observed - expected - _RIDGE * intercepts) / (
+            np.maximum(observed, expected) + _RIDGE
+        )
+    return intercepts
+
+
+def _strength(
+    choices: _Choices, shown: Floats, effects: list[Floats], intercepts: Floats
+) -> EffectStrength:
+    """That of the first of `effects`, by Newton's method from these intercepts."""
     terms = np.stack([*effects, shown - sum(effects)], axis=2)
     shifts = np.zeros(terms.shape[2])
-    intercepts = np.zeros((len(choices.starts), terms.shape[1]))
     loss, chances = _loss(choices, terms, shifts, intercepts)
     for _ in range(_MOST_STEPS):
         information, scores, shift_step, intercept_step = _newton(

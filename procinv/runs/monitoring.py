@@ -128,7 +128,7 @@ def _unfamiliar_values(encoder: Encoder, log: EventLog, attribute: Attribute) ->
     feature = encoder.attributes.index(attribute) + 1
     coding = next(item.category for item in encoder.inputs if item.feature == feature)
     if coding is None or attribute.kind != "category":
-        return pd.Series([], dtype=float)
+        return pd.Series(np.empty(0))
     shares = log.values(attribute).value_counts(normalize=True)
     return shares[(shares > 0) & ~shares.index.isin(coding.values)]
 

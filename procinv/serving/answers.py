@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,7 @@ Places = dict[str, list[tuple[str, Any]]]
 """For each attribute's name: the fields that give it, with their values."""
 
 _MOST_CELLS = 10_000_000
+_SURELY_FIT = {"number": (NoneType, int, float), "boolean": (NoneType, bool), "date": (NoneType,)}
 
 
 def answer(run: TrainedRun, question: Question) -> Answer:
@@ -42,12 +45,11 @@ def answer(run: TrainedRun, question: Question) -> Answer:
         return Answer(predictions=[])
     places = _attribute_places(cases)
     _check_size(cases, places)
+    _check_kinds(places, run.record.schema)
     try:
-        examples = _examples(run, cases)
+        examples = _examples(run, _with_read_attributes(run, cases))
     except ProcinvError as error:
         raise BadRequestError("cases", str(error)) from None
-    if examples.log.warnings:
-        _check_kinds(places, run.record.schema)
     examples = apply_rules(examples, run.record.preparation)
     table = predict_table(run, examples, top=question.top, explain=question.explain)
     columns = {
@@ -60,6 +62,19 @@ def answer(run: TrainedRun, question: Question) -> Answer:
         predictions=[Prediction(**row) for row in rows],
         warnings=[*examples.log.warnings, *_warnings(run, examples, places)],
     )
+
+
+def _with_read_attributes(run: TrainedRun, cases: list[Record]) -> list[Record]:
+    """The cases less the attributes that the model does not read: each column costs time."""
+    read = {_plain(item.name) for item in run.model.encoder.varying}
+
+    def trimmed(record: Record) -> Record:
+        given = record["attributes"] or {}
+        events = [trimmed(event) for event in record.get("events", ())]
+        kept = {name: value for name, value in given.items() if _plain(name) in read}
+        return record | {"attributes": kept, "events": events}
+
+    return [trimmed(case) for case in cases]
 
 
 def _examples(run: TrainedRun, cases: list[Record]) -> Examples:
@@ -114,6 +129,7 @@ def _check_size(cases: list[Record], places: Places) -> None:
     raise BadRequestError("cases", f"The request {problem}. Send fewer at a time.", status=413)
 
 
+@lru_cache(MOST_ATTRIBUTE_NAMES)
 def _plain(name: str) -> str:
     """What two spellings of one attribute's name have in common."""
     return simplified(unprefixed(name.removeprefix("event:"))[1])
@@ -125,7 +141,7 @@ def _check_kinds(places: Places, schema: Schema) -> None:
     kinds |= {item.name: item.kind for item in schema.attributes}
     for name, given in places.items():
         kind = kinds.get(name) or kinds.get(_plain(name), "category")
-        if kind == "category":
+        if kind == "category" or all(type(value) in _SURELY_FIT[kind] for _, value in given):
             continue
         cells = Cells.of_values(value for _, value in given)
         column = convert(name, cells, kind, already_read("The request", schema, keep_order=True))

@@ -124,6 +124,11 @@ def test_two_cases_train_and_validate():
     assert any("validation figures" in warning for warning in prepared.summary.warnings)
 
 
+def test_held_out_cases_that_have_only_just_begun_get_a_warning():
+    prepared = prepare(examples_of(["AB", "AB", "A"]), end_activity=("B",))
+    assert "No held-out case has a known outcome" in prepared.summary.warnings[0]
+
+
 @pytest.mark.parametrize(
     ("traces", "options", "message"),
     [
@@ -135,7 +140,7 @@ def test_two_cases_train_and_validate():
         (["AB"] * 5, {"vectors": "glove.txt"}, "--kind text"),
         (["AB"] * 5, {"ignore": ("b",)}, "Unknown attribute 'b'"),
         (["AB"] * 5, {"end_activity": ("Z",)}, "Unknown activity 'Z'"),
-        (["AB", "A", "A"], {"end_activity": ("B",)}, "None of the validation cases"),
+        (["A", "AB", "AB"], {"end_activity": ("B",)}, "No training case has a known outcome"),
     ],
 )
 def test_refusals_name_their_cause(traces, options, message):
