@@ -1,55 +1,62 @@
-"""Small files written on the spot, and plain views of what was read from them."""
+"""Logs small enough to work out by hand."""
 
-from xml.sax.saxutils import quoteattr
+from dataclasses import replace
 
-from procinv.options import ReadOptions
-from procinv.read.overview import overview
-from procinv.read.source import read_event_log, read_examples
+import numpy as np
+import pandas as pd
 
+from procinv.examples import Examples
+from procinv.log import Attribute, EventLog, Schema
 
-def written(folder, content, name="log.csv"):
-    path = folder / name
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-def log_from(folder, content, name="log.csv", like=None, **options):
-    options = ReadOptions(**{"reader": "stream"} | options)
-    return read_event_log(written(folder, content, name), options, like=like)
+START = np.datetime64("2024-01-01", "us")
+HOUR = np.timedelta64(1, "h")
 
 
-def examples_from(source, kind, like=None, **options):
-    return read_examples(source, ReadOptions(kind=kind, **options), like=like)
-
-
-def traces(log, field="activities"):
-    return {trace["id"]: trace[field] for trace in overview(log, cases=True)["traces"]}
-
-
-def described(log):
-    return {item.name: (item.level, item.kind) for item in log.attributes}
-
-
-def content(log):
-    """All that a log holds, in a form that `==` compares."""
-    return {
-        "traces": overview(log, cases=True)["traces"],
-        "attributes": described(log),
-        "visible": {it.name: list(map(str, log.visible(it))) for it in log.attributes},
+def log_of(traces, *, starts=None, timed=True, ids=None, case_values=None, event_values=None):
+    """Each trace is a string with a letter per event, an hour apart. Cases start a day apart."""
+    starts = 24 * np.arange(len(traces)) if starts is None else starts
+    hours = np.concatenate([s + np.arange(len(t)) for s, t in zip(starts, traces, strict=True)])
+    frames = {
+        "case": _frame(case_values, len(traces)),
+        "event": _frame(event_values, len(hours)),
     }
+    attributes = [
+        Attribute(name, level, _kind(column))
+        for level, frame in frames.items()
+        for name, column in frame.items()
+    ]
+    return EventLog(
+        case_ids=np.array([str(i) for i in ids or range(len(traces))], dtype=object),
+        offsets=np.cumsum([0, *map(len, traces)]),
+        activities=pd.Categorical(list("".join(traces))),
+        times=START + hours * HOUR if timed else None,
+        case_values=frames["case"],
+        event_values=frames["event"],
+        schema=Schema(tuple(attributes)),
+        source="small.csv",
+    )
 
 
-def element(key, value, tag="string"):
-    return f"<{tag} key={quoteattr(key)} value={quoteattr(str(value))}/>"
+def examples_of(traces, **details):
+    return Examples.from_log(log_of(traces, **details))
 
 
-def event(activity, *elements):
-    return f"<event>{element('concept:name', activity)}{''.join(elements)}</event>"
+def texts_of(texts, labels, **details):
+    log = log_of(["x"] * len(texts), timed=False, **details)
+    log = replace(log, activities=pd.Categorical([""] * len(texts)))
+    return Examples(log, pd.Categorical(labels), texts=np.array(texts, dtype=object))
 
 
-def trace(name, *elements):
-    return f"<trace>{element('concept:name', name)}{''.join(elements)}</trace>"
+def windows_of(windows, labels, **details):
+    return replace(texts_of([""] * len(labels), labels, **details), texts=None, windows=windows)
 
 
-def xes(*elements):
-    return "<log>" + "\n".join(elements) + "</log>"
+def _frame(columns, rows):
+    frame = pd.DataFrame(columns or {}, index=pd.RangeIndex(rows))
+    return frame.astype(dict.fromkeys(frame.select_dtypes(["str", "object"]), "category"))
+
+
+def _kind(column):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    return {"b": "boolean", "M": "date"}.get(column.dtype.kind, "number")

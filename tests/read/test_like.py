@@ -6,7 +6,7 @@ import pytest
 from procinv.errors import ProcinvError
 from procinv.read.records import read_records
 from procinv.read.source import read_event_log
-from small_logs import content, described, element, event, log_from, trace, traces, written, xes
+from written_files import content, described, element, event, log_from, trace, traces, written, xes
 
 HEADING = "Folio;activity;lifecycle;time;sum;clerk;zone;paid;due\n"
 FIRST = "1;Check;start;01/02/2024 09:00;1.250;ann;7;;03/04/2024\n"

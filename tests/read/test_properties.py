@@ -15,7 +15,17 @@ from hypothesis import strategies as st
 
 from procinv.errors import ProcinvError
 from procinv.read.overview import examples_overview
-from small_logs import content, element, event, examples_from, log_from, trace, traces, written, xes
+from written_files import (
+    content,
+    element,
+    event,
+    examples_from,
+    log_from,
+    trace,
+    traces,
+    written,
+    xes,
+)
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 FIRST_DAY = datetime(2024, 3, 13, tzinfo=UTC)  # the 13th tells day from month

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from procinv.errors import ProcinvError
-from small_logs import described, examples_from
+from written_files import described, examples_from
 
 X = np.random.default_rng(0).normal(size=(6, 8, 2)).astype(np.float32)
 Y = np.array([0, 1, 0, 1, 0, 1])

@@ -14,7 +14,7 @@ import pytest
 from procinv.errors import ProcinvError
 from procinv.options import ReadOptions
 from procinv.read.source import read_event_log
-from small_logs import content, described, log_from, traces, written
+from written_files import content, described, log_from, traces, written
 
 HEADING = "case,activity,timestamp,amount\n"
 ROWS = "1,Prüfen,2024-03-14 09:00,5\n1,Pay,2024-03-15 09:00,5\n2,Prüfen,2024-03-16 09:00,7.5\n"

@@ -9,7 +9,7 @@ import pytest
 from procinv.errors import ProcinvError
 from procinv.read.vectors import read_vectors
 from procinv.read.words import words_of
-from small_logs import described, examples_from, written
+from written_files import described, examples_from, written
 
 
 def texts_from(folder, table, **options):

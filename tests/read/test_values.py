@@ -3,7 +3,7 @@
 import pytest
 
 from procinv.errors import ProcinvError
-from small_logs import described, log_from, traces
+from written_files import described, log_from, traces
 
 
 def times_of(folder, *texts, **options):

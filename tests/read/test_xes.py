@@ -7,7 +7,7 @@ import pytest
 from procinv.errors import ProcinvError
 from procinv.options import ReadOptions
 from procinv.read import limits, source
-from small_logs import content, element, event, log_from, trace, traces, written, xes
+from written_files import content, element, event, log_from, trace, traces, written, xes
 
 both_readers = pytest.mark.parametrize("reader", ["pm4py", "stream"])
 PLAIN = xes(trace("1", element("city", "Köln"), event("a > b"), event("B")), trace("2", event("B")))
