@@ -8,6 +8,7 @@ from procinv.log import Floats, Ints
 FEWEST_ROWS = 30
 
 _FEWEST_ERRORS = 8
+_FEWEST_ODD_ONES = 3
 _FEWEST_TESTED = 0.1
 _SQUARABLE = 1e100
 
@@ -49,6 +50,10 @@ def naming(codes: Ints, fact: Ints, known: Ints, folds: Ints) -> tuple[float, fl
     """The share of the wrong guesses at `fact` from `known` that `codes` puts right, on rows that
     it did not learn from; and its own accuracy there."""
     fact = pd.factorize(fact)[0]
+    sizes = np.bincount(fact)
+    varies = len(fact) - sizes.max() >= _FEWEST_ODD_ONES and len(sizes) <= len(fact) / 2
+    if varies and one_to_one(codes, fact) and not determines(known, fact):
+        return 1.0, 1.0  # also where nearly all cases end alike, and too few are left to test
     guesses = _guesses(codes, fact, folds)
     tested = guesses >= 0
     errors_without = min(
@@ -59,6 +64,18 @@ def naming(codes: Ints, fact: Ints, known: Ints, folds: Ints) -> tuple[float, fl
         return 0.0, 0.0
     wrong = (guesses != fact)[tested]
     return float(1 - wrong.sum() / errors_without), float(1 - wrong.mean())
+
+
+def one_to_one(first: Ints, second: Ints) -> bool:
+    """Whether two columns differ only in what they call their values."""
+    return determines(first, second) and determines(second, first)
+
+
+def determines(keys: Ints, values: Ints) -> bool:
+    keys = pd.factorize(keys)[0]
+    value_of_key = np.zeros(len(keys), dtype=np.int64)
+    value_of_key[keys] = values
+    return bool((value_of_key[keys] == values).all())
 
 
 def _guesses(keys: Ints, fact: Ints, folds: Ints) -> Ints:

@@ -63,13 +63,20 @@ class Forward:
     control: Gain
     loss: Gain
 
+    @property
+    def kept(self) -> float:
+        """The share of its help that is left when it is learned from the past alone."""
+        return self.ahead.total / self.control.total
+
 
 @dataclass(frozen=True)
 class Measurement:
     cases: int
     pooled: Gain
     comparisons: tuple[Comparison, ...]
-    forward: Forward | None
+    forward: Forward | None = None
+    """Over all periods. None without times, or where even the control shows no help."""
+    forward_by_period: tuple[Forward, ...] = ()
 
     def is_real(self, gain: Gain) -> bool:
         return _is_real(gain, self.cases)
@@ -84,13 +91,6 @@ class Measurement:
     def helps(self) -> bool:
         return self.best_gain > 0
 
-    @property
-    def kept_ahead(self) -> float | None:
-        """The share of its help that is left when it is learned from the past alone."""
-        if self.forward is None or not self.is_real(self.forward.control):
-            return None
-        return self.forward.ahead.total / self.forward.control.total
-
 
 def measure(trial: Trial, setting: Setting) -> Measurement:
     decisions, cases = trial.decisions, len(setting.held_out)
@@ -102,7 +102,7 @@ def measure(trial: Trial, setting: Setting) -> Measurement:
             Comparison(division, trial.local_gain(decisions.chances, division))
             for division in divisions
         )
-        return Measurement(cases, pooled, tuple(local), None)
+        return Measurement(cases, pooled, tuple(local))
     logs = np.log(ratios, dtype=np.float64)
     logs *= _best_multiplier(decisions, logs)
     with_effect = decisions.tilt(decisions.chances, np.exp(logs))
@@ -113,8 +113,11 @@ def measure(trial: Trial, setting: Setting) -> Measurement:
         turn = _turn(slopes, information) if division.basis == "short periods" else Strength()
         gain = trial.local_gain(chances, division)
         comparisons.append(Comparison(division, gain, _strength(slopes, information), turn))
-    forward = None if setting.timeline is None else _forward(trial, setting.timeline)
-    return Measurement(cases, pooled, tuple(comparisons), forward)
+    checks = [] if setting.timeline is None else _forward(trial, setting.timeline)
+    if not checks or not _is_real(checks[0].control, cases):
+        return Measurement(cases, pooled, tuple(comparisons))
+    by_period = tuple(check for check in checks[1:] if _is_real(check.control, cases))
+    return Measurement(cases, pooled, tuple(comparisons), checks[0], by_period)
 
 
 def _is_real(gain: Gain, cases: int) -> bool:
@@ -179,9 +182,10 @@ def _strength(slopes: Floats, information: Floats) -> Strength:
     )
 
 
-def _forward(trial: Trial, timeline: Division) -> Forward | None:
+def _forward(trial: Trial, timeline: Division) -> list[Forward]:
+    """The check over all periods, and then for each."""
     if len(timeline) != FOLDS:  # tied times have merged periods, so the sizes would not match
-        return None
+        return []
     decisions = trial.decisions
     period = timeline.of_case[decisions.cases]
     by_period = trial.slots(period)
@@ -201,4 +205,7 @@ def _forward(trial: Trial, timeline: Division) -> Forward | None:
     control = decisions.gains(
         decisions.chances, ratios.ravel()[trial.slots(period * FOLDS + trial.fold)]
     )
-    return Forward(*(trial.gain(gains * familiar) for gains in (ahead, control, control - ahead)))
+    return [
+        Forward(*(trial.gain(gains * scored) for gains in (ahead, control, control - ahead)))
+        for scored in (familiar, *(familiar & (period == later) for later in steps[1:]))
+    ]

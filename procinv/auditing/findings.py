@@ -1,14 +1,18 @@
 """The audit itself: every attribute screened, measured and given its finding."""
 
 from dataclasses import replace
+from typing import Any
 
+import pandas as pd
+
+from procinv.auditing.association import one_to_one
 from procinv.auditing.copies import near_copies
 from procinv.auditing.environments import setting_of
 from procinv.auditing.rules import alarm_level
 from procinv.auditing.study import Study
 from procinv.auditing.units import sample_cases
 from procinv.examples import Examples, WordVectors
-from procinv.log import Attribute, EventLog, Flags
+from procinv.log import Attribute, Flags, Ints
 from procinv.progress import Progress, silent
 from procinv.verdicts import Audit, Evidence, Finding, Scope, Verdict
 
@@ -26,11 +30,11 @@ def audit_examples(
     progress: Progress = silent,
 ) -> Audit:
     """A finding for each attribute. `given_apart`: the held-out cases had their own source."""
-    whole, cases = examples.log, sample_cases(examples)
-    if len(cases) < whole.case_count:
+    whole, cases = examples, sample_cases(examples)
+    if len(cases) < whole.log.case_count:
         examples, held_out = examples.take(cases), held_out[cases]
     study = Study(examples, setting_of(examples, held_out, given_apart=given_apart), vectors)
-    attributes = whole.attributes
+    attributes = whole.log.attributes
     stage = "Auditing attributes" if scope == "all" else "Auditing the training cases"
     plain, measured = {}, {}
     for done, attribute in enumerate(attributes):
@@ -46,11 +50,12 @@ def audit_examples(
         copies = near_copies({item.name: study.levels(item) for item in alike})
         findings |= {item: replace(findings[item], near_copies=copies[item.name]) for item in alike}
     progress(stage, len(attributes), len(attributes))
-    notes = study.notes(whole.case_count) if measured else ()
+    notes = study.notes(whole.log.case_count) if measured else ()
     return Audit(scope, tuple(findings[attribute] for attribute in attributes), notes)
 
 
-def _by_values_alone(log: EventLog, attribute: Attribute) -> Finding | None:
+def _by_values_alone(examples: Examples, attribute: Attribute) -> Finding | None:
+    log = examples.log
     column = log.values(attribute)
     filled, distinct = int(column.count()), column.nunique()
     rows = f"{attribute.level}s"
@@ -69,6 +74,16 @@ def _by_values_alone(log: EventLog, attribute: Attribute) -> Finding | None:
             f"It has {distinct:,} different values in {filled:,} {rows}, "
             "so a model could only learn them by heart."
         )
+    elif attribute.level == "case" and _names_groups(column, examples.groups):
+        verdict = "identifier"
+        reason = f"It names the {distinct:,} groups of cases, and a new group has a new value."
     else:
         return None
     return Finding(attribute.name, attribute.level, verdict, reason, Evidence(log.case_count))
+
+
+def _names_groups(column: "pd.Series[Any]", groups: Ints | None) -> bool:
+    if groups is None or len(pd.unique(groups)) > 0.9 * len(groups):
+        return False
+    codes = pd.factorize(column)[0]
+    return bool((codes >= 0).mean() > 0.5) and one_to_one(codes[codes >= 0], groups[codes >= 0])

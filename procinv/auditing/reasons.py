@@ -21,13 +21,12 @@ class Circumstances:
     span: str
     parent: str | None = None
     """The attribute, such as an order, whose cases were counted as one."""
-    kept_ahead: float | None = None
     new_share: float = 0.0
-    """How much of the latest period has values that no earlier case had."""
+    """The largest share of a period that had values which no earlier period had."""
 
 
 def reason_for(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> str:
-    kept, new_share, span = circumstances.kept_ahead, circumstances.new_share, circumstances.span
+    new_share, span = circumstances.new_share, circumstances.span
     seen = [
         (environment, effect.effect)
         for environment, effect in zip(ruling.division.environments, evidence.effects, strict=False)
@@ -39,8 +38,8 @@ def reason_for(ruling: Ruling, evidence: Evidence, circumstances: Circumstances)
     if ruling.ground == "no help":
         return f"In {cases} it added nothing measurable to what the sequence already says."
     values_move = new_share >= _NEW_VALUES_WORTH_NAMING
-    if ruling.ground == "moves on" and kept is not None and (values_move or not differs(evidence)):
-        return _does_not_carry_over(kept, new_share if values_move else None)
+    if ruling.failed is not None and (values_move or not differs(evidence)):
+        return _does_not_carry_over(ruling.failed.kept, new_share if values_move else None)
     if ruling.verdict == "spurious":
         return _changes(evidence, seen)
     effect = _typical(evidence, seen)
@@ -52,11 +51,11 @@ def reason_for(ruling: Ruling, evidence: Evidence, circumstances: Circumstances)
 
 
 def _does_not_carry_over(kept: float, new_share: float | None) -> str:
-    outcome = f"keeps only {kept:.0%} of its help on" if kept >= 0.01 else "is of no help on"
+    outcome = f"can lose {1 - kept:.0%} of its help on" if kept >= 0.01 else "can be of no help on"
     sentence = f"What it teaches on earlier cases {outcome} later ones"
     if new_share is None:
         return f"{sentence}, so its meaning shifts with time."
-    return f"{sentence}: its values move on, and {new_share:.0%} of the latest are new."
+    return f"{sentence}: its values move on, with up to {new_share:.0%} of them new in one period."
 
 
 def _changes(evidence: Evidence, seen: _Seen) -> str:

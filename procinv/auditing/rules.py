@@ -6,7 +6,7 @@ from typing import Literal
 
 from scipy import special
 
-from procinv.auditing.change import Comparison, Measurement, Strength
+from procinv.auditing.change import Comparison, Forward, Measurement, Strength
 from procinv.auditing.effects import Gain
 from procinv.auditing.environments import Division, Setting
 from procinv.verdicts import Verdict
@@ -19,7 +19,6 @@ _WOBBLE_THAT_MATTERS = 0.3
 _SPREAD_RULED_OUT = 0.18
 _LOCAL_SHARE_THAT_MATTERS = 0.1
 _KEPT_AHEAD = 0.5
-_KEPT_AHEAD_IF_STEADY = 0.75
 _HINT = 0.03
 
 Ground = Literal["changes", "moves on", "steady", "no help", "no times", "unsure"]
@@ -40,6 +39,7 @@ class Ruling:
     """The one to show the effect over."""
     p: float = 1.0
     """Of the strongest sign of a change that matters, corrected for the tests of this attribute."""
+    failed: Forward | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -56,7 +56,7 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
     if not found.helps:
         return Ruling("no help", shown)
     signs = [(_corrected(found, _change_p(found, item)), item) for item in found.comparisons]
-    forward_p = _corrected(found, _forward_p(found, _KEPT_AHEAD))
+    forward_p, failed = _failed_forward(found)
     p = min([forward_p, *(p for p, _ in signs)])
     changed = [(p, item) for p, item in signs if p < level]
     if changed:
@@ -65,7 +65,7 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
         if _matters(clearest.turn) and clearest.turn.p < clearest.strength.p:
             shown = next(item for item in setting.divisions if item.basis == "periods")
     if forward_p < level:
-        return Ruling("moves on", shown, p)
+        return Ruling("moves on", shown, p, failed)
     if changed:
         return Ruling("changes", shown, p)
     if not setting.can_show_change:
@@ -73,8 +73,7 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
     main = [item for item in found.comparisons if not _is_auxiliary(item.division)]
     testable = [item.strength for item in main if item.strength.freedom]
     steady = testable and all(strength.rules_out(_SPREAD_RULED_OUT) for strength in testable)
-    hinted = min(p, _corrected(found, _forward_p(found, _KEPT_AHEAD_IF_STEADY))) < _HINT
-    hinted = hinted or (found.kept_ahead is not None and found.kept_ahead < _KEPT_AHEAD)
+    hinted = p < _HINT or (found.forward is not None and found.forward.kept < _KEPT_AHEAD)
     return Ruling("steady" if steady and not hinted else "unsure", shown, p)
 
 
@@ -103,10 +102,18 @@ def _change_p(found: Measurement, comparison: Comparison) -> float:
     return min(signs, default=1.0)
 
 
-def _forward_p(found: Measurement, kept: float) -> float:
-    if found.forward is None or found.kept_ahead is None or found.kept_ahead >= kept:
-        return 1.0
-    return _gain_p(found.forward.loss)
+def _failed_forward(found: Measurement) -> tuple[float, Forward | None]:
+    """The clearest loss of help ahead: over all periods, or in one, as after a renumbering."""
+    if found.forward is None:
+        return 1.0, None
+    tries = len(found.forward_by_period)
+    checks = [(1, found.forward), *((tries, check) for check in found.forward_by_period)]
+    failed = [
+        (_corrected(found, times * _gain_p(check.loss)), check)
+        for times, check in checks
+        if check.kept < _KEPT_AHEAD
+    ]
+    return min(failed, key=lambda item: item[0], default=(1.0, None))
 
 
 def _gain_p(gain: Gain) -> float:

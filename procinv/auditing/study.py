@@ -100,7 +100,6 @@ class Study:
         circumstances = Circumstances(
             self.setting.span,
             parent_of(self.examples.log, attribute, self.parents),
-            None if found is None else found.kept_ahead,
             self._new_share(attribute) if ruling.ground == "moves on" else 0.0,
         )
         reason = reason_for(ruling, evidence, circumstances)
@@ -130,9 +129,8 @@ class Study:
         if attribute.level == "event" or self.examples.groups is not None:
             return self.units
         parent = parent_of(log, attribute, self.parents)
-        return Units.blocks(
-            log, runs_of(log, attribute) if parent is None else self.parents[parent]
-        )
+        groups = runs_of(log, attribute) if parent is None else self.parents[parent]
+        return Units.blocks(log, groups)
 
     def _evidence(self, attribute: Attribute, found: Measurement, ruling: Ruling) -> Evidence:
         trial = self.trial(attribute, self.decisions)
@@ -148,11 +146,12 @@ class Study:
         log, timeline = self.examples.log, self.setting.timeline
         if timeline is None or attribute.kind != "category":
             return 0.0
-        latest = timeline.of_case == len(timeline) - 1
-        latest = latest if attribute.level == "case" else latest[log.case_of_event]
-        column = log.values(attribute)
-        is_new = ~column[latest].dropna().isin(pd.unique(column[~latest]))
-        return float(is_new.mean()) if len(is_new) else 0.0
+        period = (
+            timeline.of_case if attribute.level == "case" else timeline.of_case[log.case_of_event]
+        )
+        periods = pd.Series(period)[log.values(attribute).notna()]
+        is_new = periods == periods.groupby(log.values(attribute)).transform("min")
+        return float(is_new[periods > 0].groupby(periods).mean().max())
 
     def _with_hindsight(self, attribute: Attribute, finding: Finding) -> Finding:
         tracking = self.hindsight.closest(attribute)
@@ -179,6 +178,6 @@ def _statistics(found: Measurement, ruling: Ruling) -> dict[str, float]:
     for comparison in found.comparisons:
         if comparison.division is ruling.division and comparison.strength.freedom:
             statistics["spread"] = comparison.strength.spread
-    if found.kept_ahead is not None:
-        statistics["kept_ahead"] = found.kept_ahead
+    if found.forward is not None:
+        statistics["kept_ahead"] = found.forward.kept
     return statistics

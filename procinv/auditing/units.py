@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from procinv.auditing.association import determines
 from procinv.examples import Examples
 from procinv.log import Attribute, EventLog, Ints
 
@@ -104,9 +105,7 @@ def parent_of(log: EventLog, attribute: Attribute, parents: dict[str, Ints]) -> 
         return None
     codes, names = pd.factorize(log.values(attribute), use_na_sentinel=False)
     for name, parent in parents.items():
-        value_of_parent = np.zeros(parent.max() + 1, dtype=np.int64)
-        value_of_parent[parent] = codes
-        renames_it = attribute.kind == "category" and len(names) > len(value_of_parent) / 2
-        if name != attribute.name and not renames_it and (value_of_parent[parent] == codes).all():
+        renames_it = attribute.kind == "category" and len(names) > parent.max() / 2
+        if name != attribute.name and not renames_it and determines(parent, codes):
             return name
     return None

@@ -64,13 +64,14 @@ def test_a_drifting_process_is_not_blamed_on_a_steady_attribute():
     assert verdicts_of(log) == {"steady": "stable", "serial": "uninformative"}
 
 
-def test_values_that_move_on_are_spurious():
+@pytest.mark.parametrize("renumbered", [[0.2, 0.4, 0.6, 0.8], [0.8]])
+def test_values_that_move_on_are_spurious(renumbered):
     log = planted(branching_log(), "steady")
-    years = (start_order(log) * 5).astype(int).astype(str)
+    years = np.digitize(start_order(log), renumbered).astype(str)
     budgets = np.char.add(log.case_values["steady"].to_numpy(dtype=str), years)
     finding = findings_of(with_columns(log, budget=budgets), "all")["budget"]
     assert finding.verdict == "spurious"
-    assert "its values move on, and 100% of the latest are new" in finding.reason
+    assert "its values move on, with up to 100% of them new in one period" in finding.reason
 
 
 def test_a_turn_by_season_is_found_and_named():
@@ -126,6 +127,11 @@ def test_noise_with_one_value_for_each_batch_stays_uninformative(together):
         log = replace(log, times=log.times + shifts[log.case_of_event])
         log = with_columns(log, order=orders)
     assert verdicts_of(log)["label"] == "uninformative"
+
+
+def test_the_group_itself_is_an_identifier():
+    log = with_columns(branching_log(200), order=np.arange(200) // 4)
+    assert verdicts_of(log, group="order") == {"order": "identifier"}
 
 
 def test_an_event_attribute_gets_a_verdict():

@@ -12,7 +12,7 @@ from procinv_cli import flags, terminal
 _FORMATS = (".xes", ".xes.gz", ".csv", ".csv.gz")
 
 
-@click.command("plant")
+@flags.command("plant")
 @click.argument("log")
 @click.option(
     "--out",
