@@ -69,7 +69,8 @@ def _split_rule(examples: Examples, division: Division, options: PrepareOptions)
         rule = f"The held-out cases are those of the test {'file' if options.test_log else 'set'}"
     elif division.held_out_from is not None:
         since = _day(division.held_out_from)
-        rule = f"The latest-starting {share:.0%} of cases are held out (from {since})"
+        what = "cases" if examples.groups is None else "cases, by group,"
+        rule = f"The latest-starting {share:.0%} of {what} are held out (from {since})"
     else:
         rule = f"A random {share:.0%} of cases are held out"
     rule += "; the latest" if division.by_time else "; a random"
@@ -130,17 +131,18 @@ def _size_warnings(examples: Examples) -> Iterator[str]:
     log = examples.log
     few = log.case_count < _ENOUGH_CASES
     flat = not any(values.nunique(dropna=False) > 1 for _, values in log.case_values.items())
-    if few:
-        yield (
-            f"There are too few cases ({log.case_count}) for scores or verdicts to mean much; "
-            "the audit needs about a thousand."
-        )
-    if flat:
-        yield "There is no varying case attribute, so none can be found spurious."
+    too_few = f"too few cases ({log.case_count}) for scores or verdicts to mean much"
+    no_attribute = "no varying case attribute, so none can be found spurious"
     if few and flat:
-        yield "`procinv demo` has both: enough cases, and case attributes that vary."
-    elif (few or flat) and examples.kind == "log":
-        yield "`procinv demo` has enough cases, and case attributes that vary."
+        yield (
+            f"There are {too_few}, and there is {no_attribute}. "
+            "`procinv demo` has both: enough cases, and case attributes that vary."
+        )
+    elif few:
+        yield f"There are {too_few}. `procinv demo` has enough."
+    elif flat:
+        hint = " `procinv demo` has some." if examples.kind == "log" else ""
+        yield f"There is {no_attribute}.{hint}"
 
 
 def _split_warnings(
@@ -157,6 +159,14 @@ def _split_warnings(
             yield "Too few cases or groups to hold any out: scores are validation figures."
         elif examples.groups is not None and abs(test.mean() - options.test_share) > 0.1:
             yield f"The groups are so large that {test.mean():.0%} of the cases are held out."
+    starts, moment = examples.log.start_times, division.held_out_from
+    if examples.held_out is None and starts is not None and moment is not None:
+        late = np.mean(starts[~test] > moment)
+        if late > 0.2:
+            yield (
+                f"The groups last so long that {late:.0%} of the training cases start within the "
+                "held-out period. The scores then tell of new groups more than of later cases."
+            )
     if examples.environments is not None:
         sizes = pd.Series(examples.environments[~test]).value_counts()
         sizes = sizes[sizes > 0]

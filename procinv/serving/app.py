@@ -23,8 +23,8 @@ _QUESTIONS = {
 }
 _MOST_PROBLEMS = 20
 _LIMITS = (
-    f"A request may hold {messages.MOST_BYTES // 2**20} MiB, {messages.MOST_CASES:,} cases, "
-    f"{messages.MOST_EVENTS:,} events and {messages.MOST_ATTRIBUTE_NAMES:,} attribute names."
+    f"A request may hold {messages.MOST_BYTES // 2**20} MiB, {messages.MOST_CASES:,} cases "
+    f"and {messages.MOST_EVENTS:,} events."
 )
 
 

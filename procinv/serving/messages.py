@@ -8,7 +8,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat,
 MOST_BYTES = 8 * 2**20
 MOST_CASES = 10_000
 MOST_EVENTS = 100_000
-MOST_ATTRIBUTE_NAMES = 1_000
 _MOST_CHARACTERS = 100_000
 
 
@@ -83,15 +82,15 @@ class Question(_Message):
 
 
 class LogQuestion(Question):
-    cases: list[LogCase] = Field(max_length=MOST_CASES)
+    cases: list[LogCase]
 
 
 class TextQuestion(Question):
-    cases: list[TextCase] = Field(max_length=MOST_CASES)
+    cases: list[TextCase]
 
 
 class SensorQuestion(Question):
-    cases: list[SensorCase] = Field(max_length=MOST_CASES)
+    cases: list[SensorCase]
 
 
 class Prediction(BaseModel):

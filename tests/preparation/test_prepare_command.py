@@ -30,7 +30,7 @@ DAY_FIRST = ("--date-format", "%d/%m/%Y %H:%M")
 def test_the_summary_shows_what_was_found_and_guessed(prepare, tmp_path):
     result = prepare(write_log(tmp_path / "log.csv", 25), *DAY_FIRST)
     assert result.exit_code == 0
-    for told in ("25 cases", "16 train, 4 validate, 5 are held out", "category: team", "--case"):
+    for told in ("25 cases", "16 training, 4 validation, 5 held out", "category: team", "--case"):
         assert told in result.stdout
     assert "too few cases" in result.stderr
 

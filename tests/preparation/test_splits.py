@@ -67,6 +67,11 @@ def test_a_strict_split_hides_the_held_out_period_from_training():
     assert prepared.select(Part.TEST).log.lengths.tolist() == [6]
 
 
+def test_groups_that_span_the_whole_log_get_a_warning():
+    examples = examples_of(["AB"] * 200, case_values={"vendor": list("abcde") * 40})
+    assert "groups last so long" in prepare(examples, group="vendor").summary.warnings[0]
+
+
 def test_a_log_without_times_is_split_at_random_and_told_so():
     summary = prepare(examples_of(["AB"] * 20, timed=False)).summary
     assert "random" in summary.split

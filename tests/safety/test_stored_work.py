@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+import procinv
 from procinv import storage
 from procinv.errors import ProcinvError
 from procinv.options import PrepareOptions
@@ -18,6 +19,7 @@ from procinv.preparation.stored import load_prepared, save_prepared, stored_fing
 from small_logs import examples_of
 
 OLD, NEW = (prepare_examples(examples_of(["AB"] * cases), PrepareOptions()) for cases in (5, 9))
+QUICK = {"method": "erm", "report": False, "device": "cpu", "settings": {"steps": 2}}
 DISK_CALLS = ("fsync", "replace", "rename", "unlink", "rmdir")
 
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -86,16 +88,21 @@ def test_a_prepare_killed_at_any_step_leaves_whole_data(tmp_path):
 
 
 @forks
-def test_an_overwrite_killed_at_any_step_leaves_a_whole_folder(tmp_path):
+def test_a_train_killed_at_any_step_leaves_a_whole_run(tmp_path):
+    def train(seed):
+        return procinv.train(OLD, dir=tmp_path, name="run", overwrite=True, seed=seed, **QUICK)
+
+    log = OLD.examples.log
+    answers = {seed: train(seed).predict(log) for seed in (1, 0)}
     survivors = set()
     for step in itertools.count(1):
-        write_folder(tmp_path / "run", "old")
-        if not was_killed(lambda: write_folder(tmp_path / "run", "new"), step):
+        if not was_killed(lambda: train(1), step):
             break
-        with storage.locked(tmp_path):
-            survivors.add(tuple(path.read_text() for path in (tmp_path / "run").iterdir()))
-        assert names_in(tmp_path) == ["run"]
-    assert survivors == {("old", "old"), ("new", "new")}
+        run = procinv.load_run(dir=tmp_path)
+        assert run.predict(log).equals(answers[run.record.options.seed])
+        assert names_in(tmp_path / "runs") == ["run"]
+        survivors.add(run.record.options.seed)
+    assert survivors == {0, 1}
 
 
 @pytest.mark.parametrize("failing", [1, 2, 3])

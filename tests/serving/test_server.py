@@ -81,6 +81,14 @@ def test_unseen_activities_and_missing_attributes_are_answered_with_a_warning(cl
     assert all(word in " ".join(answer["warnings"]) for word in ("amuont", "amount", "timestamps"))
 
 
+def test_an_attribute_may_be_spelled_as_its_column_was(client):
+    bodies = [one_case(attributes={name: 90_000}) for name in ("amount", "case:Amount", "other")]
+    plain, prefixed, absent = (
+        client.post("/predict", json=it).json()["predictions"] for it in bodies
+    )
+    assert plain == prefixed != absent
+
+
 def test_no_cases_get_no_predictions(client):
     assert client.post("/predict", json={"cases": []}).json() == {"predictions": []}
 
@@ -149,7 +157,7 @@ def test_requests_past_the_limits_are_refused(client):
     headers = {"content-type": "application/json"}
     assert client.post("/predict", content=padded, headers=headers).status_code == 413
     long = one_case(events=[{"activity": "A"}] * (messages.MOST_EVENTS + 1))
-    wide = one_case(attributes=dict.fromkeys(range(messages.MOST_ATTRIBUTE_NAMES + 1), 1))
+    wide = {"cases": one_case()["cases"] * (messages.MOST_CASES + 1)}
     assert [client.post("/predict", json=body).status_code for body in (long, wide)] == [413, 413]
 
 
@@ -158,6 +166,23 @@ def test_the_routes_are_documented(client, run):
     document = client.get("/openapi.json").json()
     assert set(document["paths"]) == {"/health", "/predict"}
     assert "8 MiB" in document["info"]["description"]
+
+
+def test_a_request_needs_none_of_the_files_dialect(tmp_path):
+    rows = [
+        f"{case};Check;{step};{case % 9 + 1:02}.03.2024 {hour + case % 5}:00;{case},5"
+        for case in range(40)
+        for step, hour in (("start", 10), ("complete", 12))
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["case;activity;lifecycle;time;amount", *rows]))
+    dialect = {"date_format": "%d.%m.%Y %H:%M", "timezone": "Asia/Tokyo"}
+    run = trained(tmp_path / "log.csv", tmp_path, **dialect)
+    client = TestClient(create_app(run))
+    expected = run.predict(tmp_path / "log.csv", every_prefix=True)[2:3].reset_index(drop=True)
+    for time in ("2024-03-02 11:00", "2024-03-02T02:00:00Z"):
+        event = {"activity": "Check", "lifecycle": "START", "timestamp": time}
+        body = one_case(attributes={"amount": 1.5}, events=[event])
+        assert_as_predicted(client.post("/predict", json=body).json()["predictions"], expected)
 
 
 def test_texts_are_served(tmp_path):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _STYLES = {"changed": "bold red", "holds": "green", "inconclusive": "yellow"}
 
 
-@click.command("monitor")
+@flags.command("monitor")
 @click.argument("log")
 @flags.run
 @click.option("--since", metavar="DATE", help="Only the cases that start on or after this date.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_NAMES = 20
 
 
-@click.command("prepare")
+@flags.command("prepare")
 @click.argument("log")
 @flags.reading()
 @flags.preparing()
@@ -57,8 +57,8 @@ def _show(prepared: "Prepared") -> None:
     if data.first_time and data.last_time:
         facts.append(("Period", f"{data.first_time[:10]} to {data.last_time[:10]}"))
     sizes = (
-        f"{data.train_cases:,} train, {data.validation_cases:,} validate, "
-        f"{data.test_cases:,} are held out"
+        f"{data.train_cases:,} training, {data.validation_cases:,} validation, "
+        f"{data.test_cases:,} held out"
     )
     facts += [("Split", sizes), ("", data.split)]
     for level in ("case", "event") if data.kind == "log" else ("case",):

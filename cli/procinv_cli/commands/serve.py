@@ -8,7 +8,7 @@ from procinv_cli import flags, terminal
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-@click.command("serve")
+@flags.command("serve")
 @flags.run
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
