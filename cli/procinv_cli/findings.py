@@ -1,6 +1,9 @@
 """The answer and its evidence on the terminal."""
 
+import shlex
 from collections.abc import Sequence
+
+import click
 
 from procinv.reporting import background
 from procinv.reporting.answer import Answer
@@ -52,10 +55,12 @@ def show_answer(answer: Answer) -> None:
 def show_steps(answer: Answer) -> None:
     if answer.steps:
         terminal.heading("What to do")
+    workspace = click.get_current_context().params.get("workspace")
+    where = f" --dir {shlex.quote(workspace)}" if workspace else ""
     for number, step in enumerate(answer.steps, 1):
         terminal.item(f"{number}.", step.advice)
         if step.command:
-            terminal.command_line(step.command)
+            terminal.command_line(step.command + where)
 
 
 def show_evidence(rows: Sequence[AttributeRow]) -> None:

@@ -17,10 +17,10 @@ def show_accuracy(record: "RunRecord", evaluation: "Evaluation") -> None:
 
     low, high = evaluation.accuracy_interval
     terminal.heading(summary.accuracy_label(evaluation))
-    rows = [(record.options.method, f"{evaluation.accuracy:.1%}  (95%: {low:.1%} to {high:.1%})")]
-    for name, score in reversed(summary.baseline_scores(evaluation).items()):
-        rows.append((f"{name} baseline", f"{score:.1%}"))
-    terminal.facts(rows)
+    own = f"{evaluation.accuracy:.1%}  (95%: {low:.1%} to {high:.1%})"
+    baselines = reversed(summary.baseline_scores(evaluation).items())
+    rows = [(f"{name} baseline", f"{score:.1%}") for name, score in baselines]
+    terminal.facts([(record.options.method, own), *rows])
     terminal.say(summary.standing_sentence(evaluation))
     for caveat in (*summary.score_caveats(record, evaluation), *evaluation.notes):
         terminal.aside(caveat)

@@ -8,7 +8,7 @@ from procinv.preparation.prepared import DataSummary
 from procinv.reporting.rows import MISLEADING, VERDICTS, AttributeRow
 from procinv.reporting.wording import listed, quoted
 from procinv.runs.record import RunRecord
-from procinv.runs.summary import UNITS
+from procinv.runs.summary import UNITS, was_refitted
 from procinv.verdicts import Verdict
 
 
@@ -159,12 +159,17 @@ def _steps(
 def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
     misleading = [row for row in rows if row.verdict in MISLEADING]
     steps = []
-    if trusted := [row.name for row in misleading if row.used]:
+    kept = [row for row in misleading if row.used and _kept_on_purpose(row, record)]
+    if trusted := [row.name for row in misleading if row.used and row not in kept]:
         advice = f"This model still reads {quoted(trusted)}. Train again before relying on it."
         steps.append(Step(advice, _retraining(record, trusted)))
-    elif misleading:
-        names = quoted([row.name for row in misleading])
+    elif names := quoted([row.name for row in misleading if not row.used]):
         steps.append(Step(f"No need to train again: this model already does without {names}."))
+    if kept:
+        names = quoted([row.name for row in kept])
+        steps.append(
+            Step(f"The model was given {names} in spite of the verdict. Watch it closely.")
+        )
     missed = [
         row.name
         for row in misleading
@@ -186,6 +191,12 @@ def _model_steps(rows: Sequence[AttributeRow], record: RunRecord) -> list[Step]:
         )
         steps.append(Step(advice, _retraining(record, [])))
     return steps
+
+
+def _kept_on_purpose(row: AttributeRow, record: RunRecord) -> bool:
+    """By the user, or by an audited fit that knew the verdict and did better with it."""
+    knew = record.training_audit and (was_refitted(record) or row.training_verdict == row.verdict)
+    return bool(knew) or row.name in record.options.keep
 
 
 def _retraining(record: RunRecord, unwanted: Sequence[str]) -> str:

@@ -28,12 +28,14 @@ def mask_note(record: RunRecord) -> str:
     if record.masks is None:
         return f"The method {record.options.method} has no masks."
     if record.masks.learned:
+        has_events = any(attribute.level == "event" for attribute in record.attributes)
+        exempt = has_events and record.settings.get("trust_events")
         return (
             "A mask falls when the weights that read an attribute keep moving, so it measures how "
             "much the network leaned on the attribute. It does not measure whether the attribute "
             f"is spurious: a steady, useful one falls just as far. Rank 1 is the lowest mask. "
             f"Its sigmoid is the gate; a gate under {SUPPRESSED_BELOW} suppresses the attribute."
-        )
+        ) + (" Event attributes count as part of the sequence, and stay open." if exempt else "")
     return (
         "The masks of this run were set from the audit's verdicts, not learned. Each is simply "
         "open or shut, so a mask's rank adds nothing to the verdict."

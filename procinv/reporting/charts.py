@@ -161,5 +161,5 @@ def _ticks(values: Iterable[float], least_step: float) -> list[float]:
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= wanted)
     first, last = math.floor(ordered[0] / step), math.ceil(ordered[-1] / step)
     if first == last:
-        first -= 1
+        first, last = (first - 1, last) if first else (0, 1)
     return [index * step for index in range(first, last + 1)]

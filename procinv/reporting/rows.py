@@ -163,14 +163,16 @@ def _mask_remark(row: AttributeRow, record: RunRecord) -> str | None:
     if record.masks is None or row.mask is None or row.verdict is None:
         return None
     if record.masks.learned:
-        return _learned_mask_remark(row)
+        return _learned_mask_remark(row, record)
     deciding = row.verdict if was_refitted(record) else row.training_verdict or row.verdict
     if not row.suppressed and deciding in ("spurious", "uninformative"):
         return "Its mask is open all the same: the model did better with it on validation cases."
     return None
 
 
-def _learned_mask_remark(row: AttributeRow) -> str | None:
+def _learned_mask_remark(row: AttributeRow, record: RunRecord) -> str | None:
+    if row.verdict in MISLEADING and row.level == "event" and record.settings.get("trust_events"):
+        return "EASP takes an event attribute for part of the sequence, which it never suppresses."
     if not row.suppressed and row.verdict in MISLEADING:
         return (
             "The mask left it open because the network's weights on it moved little: a mask "

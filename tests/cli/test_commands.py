@@ -8,9 +8,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from procinv_cli.main import main
+from command_line import call, document
 
 QUICK = ["--set", "steps=60"]
 ODD_NAME = "=[red]<b>rush"
@@ -22,16 +21,6 @@ SIX_CASES = {
     "5": "Open Inspect Decide Reopen Check Decide Refuse",
     "6": "Open Check Decide Refund",
 }
-
-
-def call(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def document(*arguments, status=0):
-    return json.loads(call(*arguments, "--json", status=status).stdout, parse_constant=pytest.fail)
 
 
 def write_log(path, traces, **attributes):
@@ -84,6 +73,7 @@ def test_analyze_ends_with_the_scores_the_answer_and_the_report(analyzed):
     for words in ("Held-out accuracy", "n-gram baseline", "majority baseline", "first fit"):
         assert words in shown
     assert f"1 of 2 attributes is spurious ({ODD_NAME})" in shown
+    assert f"procinv monitor NEWER_FILE --dir {folder}" in shown
     assert str(folder / "runs/first/report.html") in shown
     assert "&lt;b&gt;rush" in (folder / "runs/first/report.html").read_text(encoding="utf-8")
 
@@ -119,7 +109,9 @@ def test_evaluate_scores_the_held_out_cases_or_another_log(workspace, orders):
     assert (scores["scored_on"], scores["cases"], scores["refit"]) == ("held-out", 300, True)
     assert scores["accuracy"] > scores["baselines"]["ngram"] + 0.05
     assert f"{scores['accuracy']:.1%}" in call("evaluate").stdout
-    assert document("evaluate", orders)["cases"] == 1500
+    again = call("evaluate", orders, "--json")
+    assert json.loads(again.stdout)["cases"] == 1500
+    assert "trained on a file of this name" in again.stderr
 
 
 def test_predict_writes_csv_to_stdout_or_a_file(workspace, tmp_path):
@@ -224,13 +216,3 @@ def test_a_damaged_workspace_exits_with_2_and_the_fix(workspace, folder, command
     for file in (workspace / folder).glob("*.*"):
         file.write_bytes(file.read_bytes()[:40])
     assert fix in call(command, status=2).stderr
-
-
-def test_demo_finds_what_the_simulator_planted(tmp_path):
-    found = document("demo", "--dir", tmp_path)
-    verdicts = {row["name"]: row["verdict"] for row in found["attributes"]}
-    right = {"causal": "stable", "noise": "uninformative"}
-    assert verdicts == {
-        name: right.get(nature, nature) for name, nature in found["planted"].items()
-    }
-    assert found["report"] == str(tmp_path / "runs" / found["run"] / "report.html")

@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 import procinv
+from command_line import leaf_commands
 from procinv.errors import ProcinvError
 from procinv.options import PrepareOptions, ReadOptions, TrainOptions
 from procinv_cli import flags, terminal
@@ -19,13 +20,6 @@ from procinv_cli.main import SECTIONS, main
 
 PROGRAM = [sys.executable, "-c", "from procinv_cli.main import main; main()"]
 HOSTILE = "[red]a[/red] [/b] :smile: \x1b[2J\x07\x9b1m\u202e"
-
-
-def leaf_commands(group=main):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield from leaf_commands(command) if isinstance(command, click.Group) else [command]
 
 
 def test_help_lists_every_command_and_imports_nothing_heavy():

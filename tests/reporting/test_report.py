@@ -12,6 +12,7 @@ from made_up_runs import (
     audit_of,
     audited_record,
     easp_record,
+    finding,
     record_of,
 )
 from procinv.options import TrainOptions
@@ -19,7 +20,7 @@ from procinv.reporting import charts
 from procinv.reporting.report import build_report
 from procinv.runs.record import Baselines, Reliance
 from procinv.runs.summary import standing_sentence
-from procinv.verdicts import Effect
+from procinv.verdicts import Audit, Effect
 
 MASKS = {
     "amount": -9.6,
@@ -58,6 +59,19 @@ def test_a_mask_that_disagrees_with_the_verdict_is_explained():
     assert "leaned on it" in rows["amount"]["remarks"][0]
     assert "left it open" in rows["closed_on"]["remarks"][0]
     assert rows["channel"]["remarks"] == []
+
+
+def test_easp_says_why_it_left_a_spurious_event_attribute_open():
+    record = easp_record({"desk": 0.1}, settings={"trust_events": True})
+    audit = Audit("all", (replace(finding("desk", "spurious"), level="event"),))
+    assert "part of the sequence" in build_report("run", record, audit).rows[0].remarks[0]
+
+
+def test_an_attribute_kept_on_purpose_does_not_call_for_training_again():
+    verdicts = {"channel": "spurious"}
+    record = record_of(verdicts, options=TrainOptions(keep=("channel",)))
+    step = build_report("run", record, audit_of(verdicts)).answer.steps[0]
+    assert ("in spite of the verdict" in step.advice, step.command) == (True, None)
 
 
 def test_a_method_without_masks_has_nulls_and_the_gravest_verdict_first():

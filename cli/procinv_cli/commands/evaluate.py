@@ -1,5 +1,6 @@
 """`procinv evaluate`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -32,3 +33,8 @@ def command(
     else:
         terminal.say(f"Run {run.name}, trained on {run.record.data.source}.")
         show_scores_in_full(run.record, evaluation)
+    if log and Path(log).name == run.record.data.source:
+        terminal.warn(
+            "The run was trained on a file of this name. Cases that it learned from flatter the "
+            "scores; without LOG you get those of the held-out cases."
+        )

@@ -23,10 +23,10 @@ def command(
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         report = run.report(progress=progress)
-    written = {html: report.to_html, csv: report.to_csv}
-    for path, content in written.items():
-        if path:
-            write_file(path, content())
+    if html:
+        write_file(html, report.to_html())
+    if csv:
+        write_file(csv, report.to_csv())
     if as_json:
         terminal.print_json(report.to_dict())
     else:
@@ -34,5 +34,5 @@ def command(
         if not html and (page := run.path / REPORT_FILE).exists():
             terminal.say("\nWith charts: ", str(page), wrap=False)
     terminal.warn(*report.warnings)
-    for path in filter(None, written):
+    for path in filter(None, (html, csv)):
         terminal.note(f"Wrote {path}")
