@@ -89,11 +89,13 @@ def train(
 def load_run(run: Folder = None, *, dir: Folder = None) -> Run:
     """The run of that name in the workspace, or in that folder; by default the newest."""
     workspace = workspace_path(dir)
-    path = folders.find_run(workspace, run)
+    with locked(folders.runs_folder(workspace)):
+        path = folders.find_run(workspace, run)
+        record = folders.read_record(path)
     home = path.resolve().parent.parent
     if folders.runs_folder(home) == path.resolve().parent:
         workspace = home
-    return Run(path, folders.read_record(path), workspace)
+    return Run(path, record, workspace)
 
 
 def analyze(

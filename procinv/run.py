@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from procinv.errors import ProcinvError
 from procinv.examples import Examples
-from procinv.options import ReadOptions, build_options
 from procinv.preparation.prepared import Part
 from procinv.preparation.stored import load_prepared, stored_fingerprint
 from procinv.progress import Progress, silent
@@ -55,10 +53,11 @@ class Run:
         **read_options: Any,
     ) -> pd.DataFrame:
         """The next activity of each case of `source`, taken as a running case."""
+        from procinv.runs.later_files import cautions
         from procinv.runs.prediction import predict_table
 
         examples = self._read(source, read_options, allow_missing, progress, find_open=open_only)
-        return predict_table(
+        table = predict_table(
             self._trained,
             examples,
             every_prefix=every_prefix,
@@ -66,6 +65,8 @@ class Run:
             open_only=open_only,
             explain=explain,
         )
+        table.attrs["warnings"] = list(cautions(self._trained, examples.log))
+        return table
 
     def evaluate(
         self,
@@ -77,10 +78,12 @@ class Run:
     ) -> Evaluation:
         """Scores on the cases of `source`; without one, the held-out scores from training."""
         if source is not None:
+            from procinv.runs.later_files import cautions
             from procinv.runs.scoring import score_run
 
             examples = self._read(source, read_options, allow_missing, progress)
-            return score_run(self._trained, examples, "log")
+            scores = score_run(self._trained, examples, "log")
+            return replace(scores, notes=(*cautions(self._trained, examples.log), *scores.notes))
         scores = self.record.evaluation
         if self._has_its_data():
             return scores
@@ -137,32 +140,13 @@ class Run:
         *,
         find_open: bool = False,
     ) -> Examples:
-        """`find_open` looks for running cases even if the run was prepared with none."""
-        from procinv.preparation.build import label_like
-        from procinv.read.source import read_examples
+        from procinv.runs.later_files import read_for
 
-        record = self.record
-        options = build_options(ReadOptions, {"kind": record.data.kind, **given})
-        if options.kind != record.data.kind:
-            raise ProcinvError(f"This run reads {record.data.kind} data. Leave out --kind.")
-        examples = read_examples(source, options, like=record.schema, progress=progress)
-        if not allow_missing:
-            self._check_columns(examples)
-        rules = replace(record.preparation, open_cases="auto") if find_open else record.preparation
-        return label_like(examples, rules, record.data)
-
-    def _check_columns(self, examples: Examples) -> None:
-        present = {attribute.name for attribute in examples.log.attributes}
-        missing = [f"'{name}'" for name in self.record.relies_on if name not in present]
-        if (
-            examples.kind == "log"
-            and self._trained.model.encoder.times
-            and examples.log.times is None
-        ):
-            missing.append("timestamps")
-        if missing:
-            raise ProcinvError(
-                f"This run relies on {', '.join(missing)}, which {examples.log.source or 'the log'}"
-                " lacks. Add what is missing (--case-table joins a table of case attributes), pass "
-                "--allow-missing to predict without it, or train again with --drop ATTR."
-            )
+        return read_for(
+            self._trained,
+            source,
+            given,
+            allow_missing=allow_missing,
+            find_open=find_open,
+            progress=progress,
+        )

@@ -1,6 +1,6 @@
 """Examples as arrays for the network, by codings fitted on training cases."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -94,13 +94,17 @@ class Encoder:
         return tuple(item for i, item in enumerate(self.attributes, start=1) if i in features)
 
     @cached_property
+    def _unvarying(self) -> set[Attribute]:
+        return set(self.attributes) - set(self.varying)
+
+    @cached_property
     def _row_of_word(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
     def encode(self, examples: Examples, vectors: Floats | None = None) -> Encoded:
-        """An attribute that `examples` lack is simply not read."""
+        """An attribute that `examples` lack is read as having no value."""
         log = examples.log
-        columns = _columns(self.kind, log, self.attributes, self.times)
+        columns = _columns(self.kind, log, self.attributes, self.times, skipped=self._unvarying)
         cases = self._slots(columns, True, log.case_count)
         events = self._slots(columns, False, log.event_count)
         labels = CategoryCoding(self.labels).rows(examples.labels).astype(np.int64)
@@ -126,8 +130,9 @@ class Encoder:
         for item in self.inputs:
             first, end = end, end + item.rows
             column = columns.get((item.feature, item.name))
-            if column is None or column.per_case != per_case or not item.rows:
+            if not item.rows or per_case != (column is None or column.per_case):
                 continue
+            column = column or _no_values(item, lines)
             if isinstance(column.values, pd.Categorical):
                 assert item.category
                 picked = item.category.rows(column.values)
@@ -179,12 +184,16 @@ def fit_encoder(
 
 
 def _columns(
-    kind: DataKind, log: EventLog, attributes: Sequence[Attribute], times: bool
+    kind: DataKind,
+    log: EventLog,
+    attributes: Sequence[Attribute],
+    times: bool,
+    skipped: Collection[Attribute] = (),
 ) -> dict[tuple[int, str], Column]:
     sequence = sequence_columns(log, times) if kind == "log" else {}
     columns = {(SEQUENCE, name): column for name, column in sequence.items()}
     for feature, attribute in enumerate(attributes, start=1):
-        if attribute in log.attributes:
+        if attribute in log.attributes and attribute not in skipped:
             columns[feature, attribute.name] = attribute_column(log, attribute, times)
     return columns
 
@@ -196,3 +205,7 @@ def _fit_input(feature: int, name: str, column: Column, log: EventLog) -> Input:
     if feature == SEQUENCE:
         return Input(name, feature, CategoryCoding.fit(column.values, cases, fewest=1))
     return Input(name, feature, CategoryCoding.fit(column.values, cases))
+
+
+def _no_values(item: Input, lines: int) -> Column:
+    return Column(np.full(lines, np.nan) if item.number else pd.Categorical([None] * lines))

@@ -13,6 +13,7 @@ from procinv.learn.encoder import Encoder
 from procinv.learn.model import Model
 from procinv.learn.network import Network
 from procinv.runs.folders import RECORD_FILE, RETRAIN
+from procinv.runs.presence import Presence
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
 from procinv.storage import damaged, read_document, read_file, write_document, write_file
@@ -31,6 +32,7 @@ class _StoredModel:
     arrays_sha256: str
     ngram_activities: tuple[str, ...]
     majority: int
+    presence: Presence
     encoder: Encoder
 
 
@@ -55,6 +57,7 @@ def write_run(run: TrainedRun, folder: Path) -> None:
         arrays_sha256=hashlib.sha256(content).hexdigest(),
         ngram_activities=ngram.activities,
         majority=ngram.majority,
+        presence=run.presence,
         encoder=model.encoder,
     )
     write_file(folder / _ARRAYS_FILE, content)
@@ -82,6 +85,5 @@ def read_run(folder: Path, record: RunRecord) -> TrainedRun:
     vectors = arrays.get("vectors")
     model = Model(stored.encoder, tuple(networks), stored.prefix, stored.temperature, vectors)
     contexts, answers = arrays["ngram.contexts"], arrays["ngram.answers"]
-    return TrainedRun(
-        record, model, Ngram(stored.ngram_activities, stored.majority, contexts, answers)
-    )
+    ngram = Ngram(stored.ngram_activities, stored.majority, contexts, answers)
+    return TrainedRun(record, model, ngram, stored.presence)

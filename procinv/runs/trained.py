@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from procinv.learn.baselines import Ngram
 from procinv.learn.model import Model
+from procinv.runs.presence import Presence
 from procinv.runs.record import RunRecord
 
 
@@ -13,3 +14,4 @@ class TrainedRun:
     model: Model
     ngram: Ngram
     """The baseline, fitted on the cases that the model saw."""
+    presence: Presence

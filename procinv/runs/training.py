@@ -20,6 +20,7 @@ from procinv.options import TrainOptions
 from procinv.preparation.prepared import Part, Prepared
 from procinv.progress import Progress, silent
 from procinv.runs.monitor_effects import effect_strengths
+from procinv.runs.presence import Presence
 from procinv.runs.record import SUPPRESSED_BELOW, Masks, RunRecord, ScoredOn
 from procinv.runs.reliance import measure_reliance
 from procinv.runs.scoring import scorable, score_model
@@ -72,8 +73,8 @@ def train_run(
         )
     audit = _audit(prepared, "all", progress) if findings or (audited and options.refit) else None
     if options.refit and prepared.summary.test_cases:
-        validation = prepared.parts == Part.TEST
-        fit, ngram = _fit(prepared, prepared.examples, validation, options, audit, progress)
+        examples, validation = prepared.examples, prepared.parts == Part.TEST
+        fit, ngram = _fit(prepared, examples, validation, options, audit, progress)
     record = RunRecord(
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         procinv_version=__version__,
@@ -94,7 +95,7 @@ def train_run(
         training_audit=training_audit,
         audit=audit,
     )
-    return TrainedRun(record, fit.model, ngram)
+    return TrainedRun(record, fit.model, ngram, Presence.of(examples.log, record.relies_on))
 
 
 def _check(options: TrainOptions, prepared: Prepared) -> None:

@@ -1,0 +1,64 @@
+"""A later file, read as the run's own data were."""
+
+from dataclasses import replace
+from typing import Any
+
+from procinv.errors import ProcinvError
+from procinv.examples import Examples
+from procinv.log import EventLog
+from procinv.options import ReadOptions, build_options
+from procinv.preparation.build import label_like
+from procinv.progress import Progress
+from procinv.read.reading import listed
+from procinv.read.source import read_examples
+from procinv.runs.trained import TrainedRun
+
+
+def read_for(
+    run: TrainedRun,
+    source: Any,
+    given: dict[str, Any],
+    *,
+    allow_missing: bool,
+    find_open: bool,
+    progress: Progress,
+) -> Examples:
+    """`find_open` looks for running cases even if the run was prepared with none."""
+    record = run.record
+    options = build_options(ReadOptions, {"kind": record.data.kind, **given})
+    if options.kind != record.data.kind:
+        raise ProcinvError(f"This run reads {record.data.kind} data. Leave out --kind.")
+    examples = read_examples(source, options, like=record.schema, progress=progress)
+    rules = replace(record.preparation, open_cases="auto") if find_open else record.preparation
+    examples = label_like(examples, rules, record.data)
+    log = examples.log
+    if not (lacking := lacking_in(run, log)):
+        return examples
+    problem = f"This run relies on {lacking}, which {log.source or 'the log'} lacks"
+    if not allow_missing:
+        raise ProcinvError(
+            f"{problem}. Add what is missing (--case-table joins a table of case attributes), "
+            "pass --allow-missing to do without it, or train again with --drop ATTR."
+        )
+    warning = f"{problem}, so its answers are poorer than its scores suggest."
+    return replace(examples, log=replace(log, warnings=(*log.warnings, warning)))
+
+
+def lacking_in(run: TrainedRun, log: EventLog) -> str:
+    """What the run relies on and `log` lacks, in words; empty if nothing."""
+    lacking = [f"'{name}'" for name in run.presence.lost_in(log)]
+    if run.record.data.kind == "log" and run.model.encoder.times and log.times is None:
+        lacking.append("timestamps")
+    return ", ".join(lacking)
+
+
+def cautions(run: TrainedRun, log: EventLog) -> tuple[str, ...]:
+    """What a user should know before trusting answers about `log`."""
+    known = set(run.presence.activities)
+    new = [name for name in log.activities.unique().tolist() if name not in known]
+    if not new:
+        return log.warnings
+    return (
+        *log.warnings,
+        f"Training never saw {listed(new)}; after those, the run can only guess.",
+    )

@@ -1,0 +1,49 @@
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from procinv.examples import Examples
+from procinv.learn.baselines import Ngram
+from procinv.learn.encoder import fit_encoder
+from procinv.options import TrainOptions
+from procinv.runs.scoring import clustered_margin, score_model
+from toy_data import toy_log
+
+
+def test_scores_worked_by_hand():
+    training = Examples.from_log(toy_log(["AB", "AB", "A"]))
+    encoder, _ = fit_encoder(training, (), times=False)
+    assert encoder.labels == ("B", "[end]")
+    # The truth is B, [end], then C (which is new), [end].
+    chances = np.array([[0.75, 0.25], [0.75, 0.25], [0.25, 0.75], [0.05, 0.95]])
+    model = SimpleNamespace(
+        labels=encoder.labels,
+        encode=encoder.encode,
+        answers=lambda *_: [(np.arange(4), chances)],
+    )
+    ngram = Ngram.fit(training, encoder.labels, training.labelled)
+
+    scores = score_model(
+        model, ngram, Examples.from_log(toy_log(["AB", "AC"])), TrainOptions(), "log"
+    )
+
+    assert (scores.examples, scores.accuracy, scores.top3_accuracy) == (4, 0.5, 0.75)
+    assert scores.macro_f1 == pytest.approx((2 / 3 + 1 / 2 + 0) / 3)
+    assert scores.log_loss == pytest.approx(-math.log(0.75 * 0.25 * 1e-7 * 0.95) / 4)
+    assert scores.calibration_error == pytest.approx((3 * (0.75 - 1 / 3) + 0.05) / 4)
+    assert (scores.baselines.majority, scores.baselines.ngram) == (0.5, 0.75)
+    assert [(s.prefix_length, s.accuracy, s.ngram) for s in scores.by_prefix_length] == [
+        (1, 0.5, 0.5),
+        (2, 0.5, 1.0),
+    ]
+    assert {(c.actual, c.predicted) for c in scores.confusions} == {("[end]", "B"), ("C", "[end]")}
+    assert scores.accuracy_interval[0] < 0.2 < 0.8 < scores.accuracy_interval[1]
+
+
+def test_repeating_examples_within_a_case_does_not_narrow_the_interval():
+    values = np.array([0.0, 1.0] * 50)
+    once = clustered_margin(values, np.arange(100))
+    assert once == pytest.approx(1.96 * values.std(ddof=1) / 10)
+    assert clustered_margin(values.repeat(7), np.arange(100).repeat(7)) == pytest.approx(once)
