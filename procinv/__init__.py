@@ -10,17 +10,29 @@ from procinv.errors import ProcinvError
 
 if TYPE_CHECKING:
     from procinv.api import analyze, audit, load_run, prepare, read_log, train
+    from procinv.comparison.methods import compare
     from procinv.run import Run
 
 __version__ = "0.1.0"
-__all__ = ["ProcinvError", "Run", "analyze", "audit", "load_run", "prepare", "read_log", "train"]
+__all__ = [
+    "ProcinvError",
+    "Run",
+    "analyze",
+    "audit",
+    "compare",
+    "load_run",
+    "prepare",
+    "read_log",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `procinv --help` waits for neither pandas nor torch."""
     if name not in __all__:
         raise AttributeError(f"module 'procinv' has no attribute '{name}'")
-    return getattr(import_module("procinv.api"), name)
+    home = "procinv.comparison.methods" if name == "compare" else "procinv.api"
+    return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:

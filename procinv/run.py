@@ -106,7 +106,9 @@ class Run:
             record = replace(record, audit=audit_prepared(prepared, "all", progress))
             if record.evaluation.scored_on == "held-out" and not record.options.refit:
                 model, held_out = self._trained.model, prepared.select(Part.TEST)
-                reliance = measure_reliance(model, held_out, record.options, progress)
+                reliance = measure_reliance(
+                    model, held_out, record.options, record.relies_on, progress
+                )
                 record = replace(record, reliance=reliance)
         return build_report(self.name, record, record.audit)
 

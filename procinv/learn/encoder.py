@@ -101,6 +101,9 @@ class Encoder:
     def _row_of_word(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
+    def features(self, names: Collection[str]) -> list[int]:
+        return [i for i, item in enumerate(self.attributes, start=1) if item.name in names]
+
     def encode(self, examples: Examples, vectors: Floats | None = None) -> Encoded:
         """An attribute that `examples` lack is read as having no value."""
         log = examples.log

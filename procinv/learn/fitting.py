@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -17,8 +17,9 @@ from procinv.learn.loop import Trainer
 from procinv.learn.methods import METHODS
 from procinv.learn.model import Model
 from procinv.learn.network import Network
-from procinv.learn.segments import in_windows, segments_for
+from procinv.learn.segments import Segments, in_windows, segments_for
 from procinv.learn.settings import KIND_DEFAULTS, Settings
+from procinv.learn.trial import is_helpful
 from procinv.learn.validation import Validation
 from procinv.log import Attribute, EventLog, Flags, Floats
 from procinv.options import DataKind, TrainOptions, build_options
@@ -36,6 +37,8 @@ class Task:
     vectors: WordVectors | None = None
     forecasting: bool = False
     """Whether the model will meet later cases than these, so that recent ones count for more."""
+    on_trial: Collection[str] = ()
+    """Attributes to shut out unless the validation cases show that they help."""
 
 
 @dataclass(frozen=True)
@@ -58,54 +61,82 @@ def fit_model(task: Task, options: TrainOptions, progress: Progress = silent) ->
     examples, log = task.examples, task.examples.log
     settings = settings_for(options, examples.kind)
     device = choose_device(options.device)
-    usable = examples.labelled & in_windows(log, options.prefix, options.windows)
+    trained, checked = _trained_and_checked(task, options, settings)
+    size = int(trained.sum())
+    settings = _sized(settings, size)
+    encoder, vectors = fit_encoder(examples, task.attributes, settings.times, task.vectors)
+    encoded = encoder.encode(examples, vectors)
+    rng = np.random.default_rng(options.seed)
+    done, planned = count(1), settings.ensemble * round(settings.steps * (1 + settings.last_fit))
+
+    def on_step() -> None:
+        progress("Training", min(next(done), planned), planned)
+
+    def new_trainer() -> Trainer:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            network = Network(encoder, settings.width, settings.hidden).to(device)
+        method = METHODS[options.method](settings, network, examples, rng)
+        method.hold_open(encoder.features(options.keep))
+        return Trainer(method, encoded, settings, size, rng, on_step)
+
+    trainers = [new_trainer() for _ in range(settings.ensemble)]
+    model = Model(encoder, tuple(each.average for each in trainers), options.prefix, 1.0, vectors)
+    training, on_trial = segments_for(log, trained, options.prefix), encoder.features(task.on_trial)
+    validated = None
+    with small_matrices():
+        if checked.any():
+            validation = Validation.sampled(
+                encoded, segments_for(log, checked, options.prefix), rng
+            )
+            _train_to_best(trainers, training, validation, on_trial, rng)
+            model = replace(model, temperature=validation.temperature(model.networks))
+            validated = replace(model, networks=copy.deepcopy(model.networks))
+            everything = segments_for(log, trained | checked, options.prefix)
+            chances = _recency(log, settings.recency * task.forecasting)[everything.cases]
+            for each in trainers:
+                steps = math.ceil(each.step * settings.last_fit)
+                each.advance(each.batches(everything, chances), steps)
+        else:
+            for each in trainers:
+                each.shut(on_trial)
+                each.advance(each.batches(training), settings.steps)
+    progress("Training", planned, planned)
+    first = trainers[0]
+    history = first.mask_history if first.method.learns_masks else None
+    return Fit(model, validated, settings, first.step, history)
+
+
+def _trained_and_checked(
+    task: Task, options: TrainOptions, settings: Settings
+) -> tuple[Flags, Flags]:
+    """Per event: the examples to train on, and those to hold back for validation."""
+    log = task.examples.log
+    usable = task.examples.labelled & in_windows(log, options.prefix, options.windows)
     if not usable.any():
         raise ProcinvError(_no_examples(log, options))
     checked = usable & task.validation[log.case_of_event]
     if not settings.early_stopping or checked.sum() == usable.sum():
         checked[:] = False
-    size = int((usable & ~checked).sum())
-    settings = _sized(settings, size)
-    encoder, vectors = fit_encoder(examples, task.attributes, settings.times, task.vectors)
-    encoded = encoder.encode(examples, vectors)
-    training, held_back, everything = (
-        segments_for(log, wanted, options.prefix) for wanted in (usable & ~checked, checked, usable)
-    )
-    rng = np.random.default_rng(options.seed)
-    validation = Validation.sampled(encoded, held_back, rng) if len(held_back) else None
-    done, planned = count(1), settings.ensemble * round(settings.steps * (1 + settings.last_fit))
+    return usable & ~checked, checked
 
-    def trainer() -> Trainer:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(rng.integers(2**62)))
-            network = Network(encoder, settings.width, settings.hidden).to(device)
-        method = METHODS[options.method](settings, network, examples, rng)
-        method.hold_open([i for i, a in enumerate(task.attributes, 1) if a.name in options.keep])
-        return Trainer(
-            method, encoded, settings, size, rng, lambda: progress("Training", next(done), planned)
-        )
 
-    trainers = [trainer() for _ in range(settings.ensemble)]
-    model = Model(encoder, tuple(each.average for each in trainers), options.prefix, 1.0, vectors)
-    validated = None
-    with small_matrices():
-        if validation is None:
-            for each in trainers:
-                each.advance(each.batches(training), settings.steps)
-        else:
-            interval = int(np.clip(size / settings.batch_size, 40, 120))
-            for each in trainers:
-                each.advance_until_best(each.batches(training), interval, validation.error)
-            model = replace(model, temperature=validation.temperature(model.networks))
-            validated = replace(model, networks=copy.deepcopy(model.networks))
-            chances = _recency(log, settings.recency * task.forecasting)[everything.cases]
-            for each in trainers:
-                steps = math.ceil(each.step * settings.last_fit)
-                each.advance(each.batches(everything, chances), steps)
-    progress("Training", planned, planned)
-    first = trainers[0]
-    history = first.mask_history if first.method.learns_masks else None
-    return Fit(model, validated, settings, first.step, history)
+def _train_to_best(
+    trainers: list[Trainer],
+    training: Segments,
+    validation: Validation,
+    on_trial: list[int],
+    rng: np.random.Generator,
+) -> None:
+    epoch = training.answers.sum() / trainers[0].settings.batch_size
+    interval = min(int(np.clip(epoch, 40, 120)), trainers[0].settings.steps)
+    for each in trainers:
+        each.advance_until_best(each.batches(training), interval, validation.error)
+    networks = [each.average for each in trainers]
+    if useless := [item for item in on_trial if not is_helpful(item, networks, validation, rng)]:
+        for each in trainers:
+            each.shut(useless)
+            each.advance(each.batches(training), interval)
 
 
 def _sized(settings: Settings, examples: int) -> Settings:

@@ -10,7 +10,7 @@ from procinv.errors import ProcinvError
 from procinv.learn.batches import Batch, shuffled_batches
 from procinv.learn.encoder import Encoded
 from procinv.learn.methods.erm import Answers, Erm
-from procinv.learn.network import Dropout, Network
+from procinv.learn.network import OPEN_MASK, Dropout, Network
 from procinv.learn.optimiser import Optimiser
 from procinv.learn.segments import Segments
 from procinv.learn.settings import Settings
@@ -93,6 +93,9 @@ class Trainer:
         self.network.load_state_dict(best)
         self.step = best_step
         self.mask_history = {at: m for at, m in self.mask_history.items() if at <= best_step}
+
+    def shut(self, features: list[int]) -> None:
+        self.network.masks[features] = self.average.masks[features] = -OPEN_MASK
 
     def _answers(self, batch: Batch) -> Answers:
         events = batch.answered_events

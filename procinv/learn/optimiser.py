@@ -20,6 +20,8 @@ class Optimiser:
         self.prior = (network.feature_of_row != SEQUENCE)[:, None] * (
             settings.attribute_prior / examples
         )
+        is_attribute = (network.feature_of_row != SEQUENCE)[:, None]
+        self.paces = torch.where(is_attribute, settings.attribute_pace, 1.0)
         self._restart(1.0)
 
     def _restart(self, scale: float) -> None:
@@ -43,6 +45,8 @@ class Optimiser:
                 if weight is self.network.first_layer:
                     gradient.addcmul_(weight, self.prior)
             norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
+            first_layer = self.network.first_layer
+            before = None if settings.attribute_pace == 1 else first_layer.clone()
             adam(
                 self.weights,
                 gradients,
@@ -61,3 +65,5 @@ class Optimiser:
                 eps=1e-8,
                 maximize=False,
             )
+            if before is not None:
+                first_layer.copy_(before.lerp_(first_layer, self.paces))

@@ -27,6 +27,9 @@ class Settings:
     """Examples in a step; 0 works it out from the size of the data."""
     batch_by_length: bool = True
     learning_rate: Rate = 0.01
+    attribute_pace: Weight = 1.0
+    """Multiplies the learning rate of the weights that read attributes. If it is high, the IRM
+    penalty is met by letting go of an attribute, and not by overfitting the environments."""
     l1: Weight = 0.0
     l2: Weight = 0.0
     weight_decay: Weight = 0.05

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 
 from procinv.learn.encoder import Encoded
 from procinv.learn.model import mean_logits
 from procinv.learn.network import Network
 from procinv.learn.segments import Segments
+from procinv.log import Floats, Ints
 
 _MOST_EXAMPLES = 20_000
 _TEMPERATURES = np.geomspace(0.5, 3, 37).tolist()
@@ -29,19 +31,29 @@ class Validation:
         before = np.cumsum(segments.answers[order]) - segments.answers[order]
         return cls(encoded, segments.take(order[before < _MOST_EXAMPLES]))
 
-    def error(self, network: Network) -> float:
-        """The Brier score, which tracks accuracy where a few confident misses rule the log loss."""
-        logits, labels = self._answers([network])
+    def errors(
+        self, networks: Sequence[Network], shown: NDArray[np.float32] | None = None
+    ) -> tuple[Ints, Floats]:
+        """Events and their Brier scores: a few confident misses would rule the log loss."""
+        events, logits, labels = self._answers(networks, shown)
         chances = torch.softmax(logits, dim=1)
         right = chances.gather(1, labels[:, None])[:, 0]
-        return float((chances.square().sum(dim=1) - 2 * right + 1).mean())
+        return events, (chances.square().sum(dim=1) - 2 * right + 1).numpy()
+
+    def error(self, network: Network) -> float:
+        return float(self.errors([network])[1].mean())
 
     def temperature(self, networks: Sequence[Network]) -> float:
         """What to divide the logits by for the lowest log loss."""
-        logits, labels = self._answers(networks)
+        _, logits, labels = self._answers(networks)
         losses = [float(cross_entropy(logits / value, labels)) for value in _TEMPERATURES]
         return float(_TEMPERATURES[int(np.argmin(losses))])
 
-    def _answers(self, networks: Sequence[Network]) -> tuple[torch.Tensor, torch.Tensor]:
-        events, logits = zip(*mean_logits(networks, self.encoded, self.segments), strict=True)
-        return torch.cat(logits), torch.from_numpy(self.encoded.labels[np.concatenate(events)])
+    def _answers(
+        self, networks: Sequence[Network], shown: NDArray[np.float32] | None = None
+    ) -> tuple[Ints, torch.Tensor, torch.Tensor]:
+        pieces, logits = zip(
+            *mean_logits(networks, self.encoded, self.segments, shown), strict=True
+        )
+        events = np.concatenate(pieces)
+        return events, torch.cat(logits), torch.from_numpy(self.encoded.labels[events])

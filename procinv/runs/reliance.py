@@ -1,5 +1,7 @@
 """What each attribute is worth to a model: the accuracy lost when it is hidden."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from procinv.examples import Examples
@@ -13,7 +15,11 @@ _MOST_EXAMPLES = 30_000
 
 
 def measure_reliance(
-    model: Model, examples: Examples, options: TrainOptions, progress: Progress
+    model: Model,
+    examples: Examples,
+    options: TrainOptions,
+    names: Sequence[str],
+    progress: Progress,
 ) -> dict[str, Reliance]:
     """On a seeded sample of the cases where they are many, as each attribute takes a pass."""
     log = examples.log
@@ -25,10 +31,10 @@ def measure_reliance(
     truth, clusters = encoded.labels[wanted], sample.clusters[sample.log.case_of_event[wanted]]
     right = outcomes_of(model, encoded, wanted).predicted == truth
     reliance = {}
-    for done, attribute in enumerate(model.encoder.varying, start=1):
-        hidden = outcomes_of(model, encoded, wanted, hide=[attribute.name]).predicted == truth
+    for done, name in enumerate(names, start=1):
+        hidden = outcomes_of(model, encoded, wanted, hide=[name]).predicted == truth
         gain = right.astype(np.float64) - hidden
         worth, margin = float(gain.mean()), clustered_margin(gain, clusters)
-        reliance[attribute.name] = Reliance(worth, (worth - margin, worth + margin))
-        progress("Weighing attributes", done, len(model.encoder.varying))
+        reliance[name] = Reliance(worth, (worth - margin, worth + margin))
+        progress("Weighing attributes", done, len(names))
     return reliance

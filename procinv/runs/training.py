@@ -50,7 +50,7 @@ def train_run(
     """Train and score. `findings` adds what a report needs: all verdicts and each one's worth."""
     started = time.perf_counter()
     attributes = prepared.examples.log.attributes
-    _check(options, prepared)
+    check_options(options, prepared)
     audited = METHODS[options.method].needs_audit
     training_audit = _audit(prepared, "training", progress) if audited else None
     examples = prepared.select(Part.TRAIN, Part.VALIDATION)
@@ -58,19 +58,20 @@ def train_run(
     fit, ngram = _fit(prepared, examples, validation, options, training_audit, progress)
     scored = _to_score(prepared, fit, ngram, options)
     evaluation = score_model(scored.model, scored.ngram, scored.examples, options, scored.on)
-    reliance = (
-        measure_reliance(scored.model, scored.examples, options, progress) if findings else {}
-    )
-    strengths = {}
-    if findings and fit.validated is not None:
-        strengths = effect_strengths(
-            fit.validated,
-            prepared.select(Part.VALIDATION),
-            options,
-            _relied_on(fit.model),
-            most_events=_REFERENCE_EVENTS,
-            progress=progress,
-        )
+    reliance, strengths = {}, {}
+    if findings:
+        read = _relied_on(fit.model)
+        reliance = measure_reliance(scored.model, scored.examples, options, read, progress)
+        if fit.validated is not None:
+            checked = prepared.select(Part.VALIDATION)
+            strengths = effect_strengths(
+                fit.validated,
+                checked,
+                options,
+                read,
+                most_events=_REFERENCE_EVENTS,
+                progress=progress,
+            )
     audit = _audit(prepared, "all", progress) if findings or (audited and options.refit) else None
     if options.refit and prepared.summary.test_cases:
         examples, validation = prepared.examples, prepared.parts == Part.TEST
@@ -98,7 +99,7 @@ def train_run(
     return TrainedRun(record, fit.model, ngram, Presence.of(examples.log, record.relies_on))
 
 
-def _check(options: TrainOptions, prepared: Prepared) -> None:
+def check_options(options: TrainOptions, prepared: Prepared) -> None:
     """Refuse a wrong call before any long work."""
     kind = prepared.examples.kind
     names = [attribute.name for attribute in prepared.examples.log.attributes]
@@ -133,13 +134,17 @@ def _fit(
     progress: Progress,
 ) -> tuple[Fit, Ngram]:
     offered = examples.log.attributes
-    left_out = METHODS[options.method].left_out(offered, options, audit)
-    left_out = (left_out | set(options.drop)) - set(options.keep)
-    read = [attribute for attribute in offered if attribute.name not in left_out]
-    forecasting = prepared.options.split != "random"
-    fit = fit_model(
-        Task(examples, validation, read, prepared.vectors, forecasting), options, progress
+    method, kept = METHODS[options.method], set(options.keep)
+    left_out = (method.left_out(offered, options, audit) | set(options.drop)) - kept
+    task = Task(
+        examples,
+        validation,
+        attributes=[attribute for attribute in offered if attribute.name not in left_out],
+        vectors=prepared.vectors,
+        forecasting=prepared.options.split != "random",
+        on_trial=method.on_trial(audit) - kept,
     )
+    fit = fit_model(task, options, progress)
     return fit, Ngram.fit(examples, fit.model.labels, scorable(examples, options))
 
 
@@ -162,8 +167,8 @@ def _relied_on(model: Model) -> tuple[str, ...]:
 
 
 def _set_masks(model: Model, offered: tuple[Attribute, ...]) -> Masks:
-    read = model.encoder.attributes
-    masks = {item.name: OPEN_MASK if item in read else -OPEN_MASK for item in offered}
+    read = dict(zip(model.encoder.attributes, model.masks[1:], strict=True))
+    masks = {item.name: read.get(item, -OPEN_MASK) for item in offered}
     return Masks(learned=False, sequence=OPEN_MASK, attributes=masks)
 
 

@@ -103,3 +103,13 @@ def test_a_device_trains_a_run_that_loads_on_the_cpu_or_is_refused(data, device,
     write_run(run, tmp_path)
     chances = read_run(tmp_path, run.record).model.probabilities(data.examples)
     np.testing.assert_allclose(chances, run.model.probabilities(data.examples), atol=1e-3)
+
+
+def test_validation_keeps_attributes_that_help_only_together_and_shuts_out_noise():
+    left, right, noise = np.random.default_rng(0).integers(2, size=(3, 600)).astype(str)
+    traces = np.where(left == right, "AX", "AY").tolist()
+    data = prepared(Examples.from_log(toy_log(traces, left=left, right=right, noise=noise)))
+    record = quick_run(data, "easp-audit", {"steps": 120, "width": 16, "hidden": 16}).record
+    assert record.training_audit.named("uninformative") == ["left", "right", "noise"]
+    assert record.relies_on == ("left", "right")
+    assert record.evaluation.accuracy == 1

@@ -1,4 +1,4 @@
-"""The masked network with masks set by the audit: a gate is shut or open, and stays so."""
+"""The masked network with masks set by the audit: each gate is shut or open."""
 
 from collections.abc import Sequence
 
@@ -16,4 +16,11 @@ class EaspAudit(Erm):
         cls, attributes: Sequence[Attribute], options: TrainOptions, audit: Audit | None
     ) -> set[str]:
         assert audit is not None
-        return set(audit.named("spurious", "leak", "identifier", "uninformative"))
+        return set(audit.named("spurious", "leak", "identifier")) - cls.on_trial(audit)
+
+    @classmethod
+    def on_trial(cls, audit: Audit | None) -> set[str]:
+        """One that is no use alone may help with others, and staff change but still tell much."""
+        assert audit is not None
+        events = {finding.name for finding in audit.attributes if finding.level == "event"}
+        return {*audit.named("uninformative"), *events.intersection(audit.spurious)}

@@ -50,6 +50,11 @@ class Erm:
         """The attributes that the method does not read. `--drop` and `--keep` override this."""
         return set()
 
+    @classmethod
+    def on_trial(cls, audit: Audit | None) -> set[str]:
+        """The attributes whose gates stay open only if validation shows that they help."""
+        return set()
+
     def hold_open(self, features: Sequence[int]) -> None:
         """Leave these features' gates open whatever training finds."""
 
