@@ -10,14 +10,16 @@ from procinv.errors import ProcinvError
 from procinv.log import EventLog, Schema
 from procinv.read.attributes import Attributes, Layout, read_attributes
 from procinv.read.case_table import case_table_columns
-from procinv.read.cells import Cells, joined
-from procinv.read.event_times import event_order, read_times
+from procinv.read.cells import Cells, joined, matching
+from procinv.read.event_times import dated, event_order, read_times
 from procinv.read.headings import numbered
 from procinv.read.lifecycle import label_events, only
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import find_roles
 from procinv.read.traits import warn_of_lookalikes
+
+_MANY_EVENTS = 50
 
 
 def assemble(raw: RawLog, reading: Reading) -> EventLog:
@@ -31,22 +33,24 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
     if ids is None:
         ids = _by_first_row(_required("case id", roles.case, table, reading))
     activities = _required("activity", roles.activity, table, reading)
-    warn_of_lookalikes("The activity", activities.texts, reading)
+    _warn_of_odd_names(ids, activities, reading)
     labels = label_events(activities, next((columns[it] for it in roles.lifecycle), None), reading)
     moments = read_times(table, roles, reading)
-    times = moments if moments is not None and moments.dtype.kind == "M" else None
+    times = dated(moments)
     if moments is None:
         reading.notes.append("There are no timestamps, so the events keep the file's order.")
     keep_order = reading.options.keep_order or bool(
         reading.like and reading.like.options.keep_order
     )
     sorting = next((columns[name] for name in roles.sorting), None)
-    order = event_order(ids.codes, moments, sorting, keep_order)
+    order = event_order(ids.codes.astype(np.int64), moments, sorting, keep_order)
     offsets = np.concatenate([[0], np.cumsum(np.bincount(ids.codes))])
     for name, cells in case_table_columns(ids.texts, roles.case, columns, reading).items():
         raw.case_columns[numbered(name, raw.case_columns)] = cells
     for name in roles.used:
         del columns[name]
+    if ".order" in roles.sorting:  # bupaR's, and R writes NA for whatever is missing
+        columns.update({name: cells.without({"NA"}) for name, cells in columns.items()})
     layout = Layout(order, offsets, ids, activities, times)
     attributes = read_attributes(raw.case_columns, columns, layout, reading)
     log = finished(layout, labels.cells, attributes, reading, labels.joined)
@@ -85,6 +89,23 @@ def _required(what: str, names: list[str], table: Table, reading: Reading) -> Ce
             f"the event, or name another column with --{what.split()[0]}."
         )
     return cells
+
+
+def _warn_of_odd_names(ids: Cells, activities: Cells, reading: Reading) -> None:
+    """Signs that ids were damaged, or that the wrong column was taken."""
+    if reading.like:
+        return
+    warn_of_lookalikes("The activity", activities.texts, reading)
+    if (rounded := matching(ids.texts, r"\d[.,]\d+[eE]\+\d\d")).any():
+        reading.warnings.append(
+            f"A spreadsheet has rounded case ids, such as {listed(ids.texts.filter(rounded), 2)}, "
+            "which merges different cases. Export the log again with the ids as text."
+        )
+    for role, cells in (("case", ids), ("activity", activities)):
+        if len(cells.texts) == len(cells) >= _MANY_EVENTS:
+            reading.warnings.append(
+                f"Every event has its own {role}. If that is wrong, name the column with --{role}."
+            )
 
 
 def _by_first_row(ids: Cells) -> Cells:

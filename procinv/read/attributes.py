@@ -152,15 +152,20 @@ def _place(
     elif level == "event":
         rows = layout.order
     else:
-        keys, starts = column.keys()[layout.order], layout.offsets[:-1]
-        recorded = np.append(np.flatnonzero(keys >= 0), len(keys))
-        first = recorded[np.searchsorted(recorded, starts)]
+        starts = layout.offsets[:-1]
+        recorded = np.flatnonzero(np.concatenate([column.cells.filled[layout.order], [True]]))
+        first = recorded[recorded.searchsorted(starts)]
         present = first < layout.offsets[1:]
         first = np.where(present, first, starts)
-        steady = level or ((keys < 0) | (keys == np.repeat(keys[first], layout.lengths))).all()
+        steady = level == "case" or _never_changes(column, first, layout)
         level = "case" if steady else "event"
         rows = np.where(present, layout.order[first], -1) if steady else layout.order
         if steady and (first > starts).any():
             found.known_from[name] = np.where(present, first - starts, layout.lengths)
     found.described.append(Attribute(name, level, column.kind))
     found.arrays[name] = column.array(rows)
+
+
+def _never_changes(column: Column, first: Ints, layout: Layout) -> bool:
+    keys = column.keys()[layout.order]
+    return bool(((keys < 0) | (keys == np.repeat(keys[first], layout.lengths))).all())

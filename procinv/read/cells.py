@@ -1,6 +1,7 @@
 """A column as it was written. Each distinct text is held, cleaned and parsed only once."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
@@ -19,6 +20,11 @@ Texts = Any
 TEXT = pa.large_string()
 
 _PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
+"""Texts that surely need no tidying."""
+_FEW, _SHORT = 50, 40
+"""Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
+_STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 _WHOLE_FLOATS_END = 1e18
 
 
@@ -35,14 +41,21 @@ class Cells:
         encoded = pc.dictionary_encode(texts)
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        return cls(_codes(encoded), encoded.dictionary.cast(TEXT), typed).trimmed()
+        cells = cls(_codes(encoded), encoded.dictionary.cast(TEXT), typed)
+        untidy = ~matching(cells.texts, _TIDY)
+        if not untidy.any():
+            return cells
+        tidied = pa.array(map(_tidied, cells.texts.filter(untidy).to_pylist()), TEXT)
+        return cells.reworded(pc.replace_with_mask(cells.texts, untidy, tidied))
 
     @classmethod
     def of_values(cls, values: Iterable[object]) -> "Cells":
         """From Python values of any mix of types."""
-        values = list(values)
-        texts = pa.array([text_of(value) for value in values], TEXT)
-        return cls.of_texts(texts, typed=any(isinstance(value, float) for value in values))
+        values, seen = list(values), dict[str | None, int]({None: -1})
+        texts = (value if value is None else _tidied(text_of(value) or "") for value in values)
+        codes = np.array([seen.setdefault(text, len(seen) - 1) for text in texts], np.int32)
+        typed = any(isinstance(value, float) for value in values)
+        return cls(codes, pa.array(list(seen)[1:], TEXT), typed)
 
     @classmethod
     def blank(cls, length: int) -> "Cells":
@@ -64,18 +77,19 @@ class Cells:
 
     def spread(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
         """A value per distinct text as a value per row."""
-        per_row: NDArray[Any] = np.append(values, np.array([blank], values.dtype))[self.codes]
-        return per_row
+        return np.concatenate([values, np.array([blank], values.dtype)])[self.codes]
 
     def rows(self) -> Texts:
         return self.texts.take(pa.array(self.codes, mask=self.codes < 0))
 
     def take(self, rows: Ints | Flags) -> "Cells":
         """These rows, with only the texts that they use."""
-        codes = self.codes[rows]
-        used = np.zeros(len(self.texts) + 1, bool)
-        used[codes] = True
-        return replace(self, codes=codes).blanked(~used[:-1])
+        return Cells(self.codes[rows], self.texts, self.typed).compacted()
+
+    def compacted(self) -> "Cells":
+        unused = np.ones(len(self.texts) + 1, bool)
+        unused[self.codes] = False
+        return self.blanked(unused[:-1])
 
     def placed(self, rows: NDArray[np.integer[Any]], length: int) -> "Cells":
         """These cells at `rows` of a longer column that is blank elsewhere."""
@@ -90,8 +104,8 @@ class Cells:
         renumbered = np.where(flagged, -1, np.cumsum(~flagged) - 1).astype(np.int32)
         return Cells(self.spread(renumbered, -1), self.texts.filter(~flagged), self.typed)
 
-    def without(self, words: Texts) -> "Cells":
-        return self.blanked(flags(pc.is_in(self.texts, words)))
+    def without(self, words: Set[str]) -> "Cells":
+        return self.blanked(among(self.texts, words))
 
     def reworded(self, texts: Texts) -> "Cells":
         """With a new text for each distinct one. Those that become equal are merged."""
@@ -100,23 +114,14 @@ class Cells:
         encoded = pc.dictionary_encode(texts)
         return Cells(self.spread(_codes(encoded), -1), encoded.dictionary, self.typed)
 
-    def trimmed(self) -> "Cells":
-        texts = pc.utf8_trim(self.texts, _PADDING)
-        if pc.any(pc.starts_with(texts, '="')).as_py():
-            # Exports write ="007" to keep a spreadsheet from dropping the zeros.
-            texts = pc.replace_substring_regex(texts, '^="([^"]*)"$', r"\1")
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            # macOS writes an accent apart from its letter.
-            texts = pa.array([normalize("NFC", text) for text in texts.to_pylist()], TEXT)
-        cells = self.reworded(texts)
-        return cells.blanked(pc.binary_length(cells.texts).to_numpy() == 0)
-
     def categorical(self) -> pd.Categorical:
         """With sorted categories, so that the order of a file's rows leaves no trace."""
-        order = pc.sort_indices(self.texts).to_numpy()
+        order = pc.array_sort_indices(self.texts).to_numpy()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        categories = pd.Index(pd.array(self.texts.take(order), dtype="str"))
+        categories = pd.Index(
+            pd.arrays.ArrowStringArray(self.texts.take(order), dtype=_STRINGS), copy=False
+        )
         return pd.Categorical.from_codes(self.spread(ranks, -1), categories, validate=False)
 
 
@@ -146,7 +151,7 @@ def text_of(value: object) -> str | None:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return None
-        whole = value.is_integer() and abs(value) < _WHOLE_FLOATS_END
+        whole = value.is_integer() and abs(float(value)) < _WHOLE_FLOATS_END
         return str(int(value) if whole else value)
     if isinstance(value, date | time):
         return value.isoformat()
@@ -160,9 +165,30 @@ def flags(booleans: Any) -> Flags:
     return np.asarray(booleans.to_numpy(zero_copy_only=False), bool)
 
 
+def among(texts: Texts, words: Set[str]) -> Flags:
+    if len(texts) <= _FEW:
+        return np.array([text in words for text in texts.to_pylist()], bool)
+    return flags(pc.is_in(texts, pa.array(list(words), TEXT)))
+
+
 def matching(texts: Texts, pattern: str) -> Flags:
-    """Which texts match the pattern as a whole."""
+    """Which texts match the pattern as a whole. It must mean the same to Python and to RE2."""
+    if len(texts) <= _FEW:
+        few = texts.to_pylist()
+        if all(len(text) <= _SHORT for text in few):  # Python's engine can be slow on long texts
+            fullmatch = re.compile(pattern, re.ASCII).fullmatch
+            return np.array([fullmatch(text) is not None for text in few], bool)
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def _tidied(text: str) -> str | None:
+    text = text.strip(_PADDING)
+    if text.startswith('="') and text.endswith('"'):  # keeps a spreadsheet from dropping zeros
+        text = text[2:-1]
+    if text.isascii():
+        return text or None
+    # macOS writes an accent apart from its letter, and JSON can hold half a character.
+    return normalize("NFC", text.encode(errors="replace").decode())
 
 
 def _codes(encoded: Any) -> NDArray[np.int32]:

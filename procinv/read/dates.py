@@ -30,9 +30,9 @@ _MOMENT = (
 )
 _COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
 _DAY_LIKE = (
-    r"(?i)(?:[a-z]+,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}|\d{8}T\d{4}|"
-    r"\d{1,4}\w{0,2}[-/. ]*[a-z]{3,9}[-/., ]*\d{1,4}|[a-z]{3,9}[-/. ]+\d\d?\w{0,2}[-/, ]+\d{2,4}).*"
-)
+    r"(?i:(?:[a-z]+,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}|\d{8}T\d{4}"
+    r"|\d{1,4}\w{0,2}[-/. ]*MONTH[-/., ]*\d{1,4}|MONTH[-/. ]+\d\d?\w{0,2}[-/, ]+\d{2,4})).*"
+).replace("MONTH", "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}")
 _COMPACT_DIGITS = r"0+|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?"
 _SPREADSHEET_DAYS = "spreadsheet day numbers"
 _SPREADSHEET_ZERO = np.datetime64("1899-12-30", "us")

@@ -76,8 +76,8 @@ def _spaced(text: str) -> str:
 
 def _settled(readings: dict[Order | None, Times], dotted: bool) -> Days:
     if (year_first := readings.pop("year first", None)) is not None:
-        span = np.ptp(year_first) * _YEAR_FIRST_SPAN
-        if all(span < np.ptp(values) for values in readings.values()):
+        span = np.ptp(year_first.astype(np.int64)) * _YEAR_FIRST_SPAN
+        if all(span < np.ptp(values.astype(np.int64)) for values in readings.values()):
             return Days(year_first, "year first", in_doubt=False)
     if len(readings) == 1:
         order, values = readings.popitem()

@@ -17,7 +17,7 @@ import pyarrow.csv
 from procinv.errors import ProcinvError
 from procinv.log import Ints
 from procinv.read import limits
-from procinv.read.cells import TEXT, Cells, matching
+from procinv.read.cells import TEXT, Cells
 from procinv.read.grid import SAMPLE_ROWS, heading_of, is_footer, recognised, table_of
 from procinv.read.opening import known_encoding, marked_encoding
 from procinv.read.raw import Table
@@ -140,11 +140,7 @@ def _table(data: bytes, separator: str, reading: Reading) -> Table:
         names = ["", *names]
     parsed = _parse_regular(data, dialect, len(names), first) if tidy else None
     texts, lines = parsed or _parse_irregular(data, dialect, len(names), first, reading)
-    columns = []
-    while texts:
-        if (pc.max(pc.binary_length(texts[0])).as_py() or 0) > limits.FIELD_LENGTH:
-            raise limits.field_too_long(reading.source)
-        columns.append(Cells.of_texts(texts.pop(0)))
+    columns = [Cells.of_texts(texts.pop(0)) for _ in names]
     return table_of(names, columns, lambda row: f"line {lines[row]}", reading)
 
 
@@ -153,7 +149,7 @@ def _has_tidy_quotes(data: bytes, separator: str) -> bool:
     mark = f"\\x{ord(separator):02x}"
     field = f'(?:"(?:[^"\\r\\n]|"")*"|[^"\\r\\n{mark}]*)'
     whole = pa.array([data], pa.large_binary())
-    return bool(matching(whole, f"{field}(?:[\\r\\n{mark}]{field})*")[0])
+    return bool(pc.match_substring_regex(whole, f"^{field}(?:[\\r\\n{mark}]{field})*$")[0].as_py())
 
 
 def _untidy_dialect(data: bytes, separator: str, reading: Reading) -> _Dialect:

@@ -1,6 +1,7 @@
 """The time of each event, and the order of a case's events."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 from procinv.errors import ProcinvError
 from procinv.log import Floats, Ints, Times
 from procinv.read.cells import Cells, Texts, joined, matching
-from procinv.read.dates import CLOCK, NUMBER, Dates, parse_dates
+from procinv.read.dates import CLOCK, NUMBER, Dates, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.kinds import NO_VALUE, date_hints
 from procinv.read.numbers import parse_numbers
@@ -17,6 +18,7 @@ from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import Roles
 
 _STEPS = "plain numbers"
+_FAR = np.timedelta64(40 * 365, "D")
 _WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
 
 
@@ -57,6 +59,7 @@ def parse_times(name: str, cells: Cells, table: Table, reading: Reading) -> Time
     if steps and not reading.given("date_format") and matching(texts, NUMBER).all():
         return cells.spread(_steps(name, texts, reading), np.nan)
     _check(name, dates, cells, table, reading)
+    _warn_of_strays(name, dates.values, cells, table, reading)
     if dates.order:
         reading.guessed["date_order"] = dates.order
         if hints.order not in (None, dates.order):
@@ -69,6 +72,11 @@ def parse_times(name: str, cells: Cells, table: Table, reading: Reading) -> Time
                 f"Times without an offset are in {hints.zone or 'UTC'} (--timezone)."
             )
     return cells.spread(dates.values, "NaT")
+
+
+def dated(moments: Times | Floats | None) -> Times | None:
+    """The moments, if they are times and not just steps."""
+    return cast(Times, moments) if moments is not None and moments.dtype.kind == "M" else None
 
 
 def event_order(
@@ -106,10 +114,32 @@ def _steps(name: str, texts: Texts, reading: Reading) -> Floats:
     return parse_numbers(pc.replace_substring(texts, ",", "."), ".").values
 
 
+def _warn_of_strays(name: str, times: Times, cells: Cells, table: Table, reading: Reading) -> None:
+    """Systems write 1900, 1970 or 9999 for a time that they do not know."""
+    stated = np.sort(times[~np.isnat(times)])
+    if len(stated) and (far := abs(times - stated[len(stated) // 2]) > _FAR).any():
+        row = cells.first_row(far)
+        reading.warnings.append(
+            f"'{name}' has {counted(cells.spread(far, False).sum(), 'time')} decades away from the "
+            f"rest, such as '{cells.text(row)}' in {table.where(row)}. If those mean 'unknown', "
+            "blank them: they decide the order of events."
+        )
+
+
+def _contradicts(date_format: str, dates: Dates, cells: Cells, table: Table) -> bool:
+    """Whether a format fits neither the times nor, as it might, dates among the attributes."""
+    if cells.typed or order_of(date_format) in (dates.order, "year first"):
+        return False
+    samples = (column.texts[:100] for column in table.columns.values())
+    return not any(resemble_dates(it) and not matching(it, r"\d{4}.*").any() for it in samples)
+
+
 def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading) -> None:
+    date_format = reading.given("date_format")
     # Systems write 0 for a time that they never set.
-    if (unfit := np.isnat(dates.values) & ~matching(cells.texts, "0+")).any():
-        row, date_format = cells.first_row(unfit), reading.given("date_format")
+    unfit = np.isnat(dates.values) & ~matching(cells.texts, "0+")
+    if unfit.any() or (date_format and _contradicts(date_format, dates, cells, table)):
+        row = cells.first_row(unfit)
         expected = f"in the format {date_format}" if date_format else "in the column's format"
         raise ProcinvError(
             f"{reading.source}, {table.where(row)}: {listed([cells.text(row)])} in '{name}' is not "

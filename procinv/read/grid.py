@@ -95,6 +95,7 @@ def table_of(
     limits.check_attribute_count(reading.source, len(columns))
     named: dict[str, Cells] = {}
     for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
+        limits.check_field_lengths(reading.source, cells.texts)
         name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
         if _UNNAMED.fullmatch(name):
             if not len(cells.texts) or (not named and _counts_rows(cells)):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from procinv.log import Level
 
@@ -63,6 +64,7 @@ _PREFIXES: dict[str, Level] = {
 _WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
+@lru_cache(maxsize=4096)
 def simplified(heading: str) -> str:
     """In lower case, without accents, spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading.casefold())))
@@ -92,6 +94,7 @@ def known_count(row: Sequence[str], named: Collection[str]) -> int:
     return roles + len(simple & set(named))
 
 
+@lru_cache(maxsize=4096)
 def unprefixed(heading: str) -> tuple[Level | None, str]:
     """The level that a heading's prefix claims, and the rest of it."""
     for prefix, level in _PREFIXES.items():
@@ -102,8 +105,8 @@ def unprefixed(heading: str) -> tuple[Level | None, str]:
 
 def find(name: str, headings: Collection[str]) -> list[str]:
     """The column that a user means by `name`, or those of a list such as `Date,Time`; else []."""
-    if name in headings:
-        return [name]
+    if name in headings or not name:
+        return [name] if name else []
     for spelling in (simplified, lambda heading: simplified(unprefixed(heading)[1])):
         found = [heading for heading in headings if spelling(heading) == spelling(name)]
         if len(found) == 1 and simplified(name):

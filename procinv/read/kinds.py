@@ -6,31 +6,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from procinv.log import Flags, Ints, Kind
-from procinv.read.cells import TEXT, Cells, Texts, flags, matching
+from procinv.read.cells import Cells, Texts, matching
 from procinv.read.dates import DateHints, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.numbers import parse_numbers
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.traits import are_codes, names_a_date, names_a_label, warn_of_lookalikes
 
-_NULLS = ["nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"]
-NULLS = pa.array(_NULLS, TEXT)
+NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
 """What programs write for a missing value."""
-_BLANKS = ["NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."]
-_NOT_FINITE = ["inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"]
-_FAILED = ["#DIV/0!", "#VALUE!", "#REF!", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000"]
-NO_VALUE = pa.array(_NULLS + _BLANKS + _NOT_FINITE + _FAILED, TEXT)
+NO_VALUE = NULLS.union(
+    ("NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."),
+    ("inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"),
+    ("#DIV/0!", "#VALUE!", "#REF!", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000"),
+)
 """Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
 
-_TRUE, _FALSE = ["true", "wahr", "vrai"], ["false", "falsch", "faux"]
-_SURELY_BOOLEAN = pa.array(_TRUE + _FALSE, TEXT)
-_YES = pa.array([*_TRUE, "yes", "y", "t", "1"], TEXT)
-_NO = pa.array([*_FALSE, "no", "n", "f", "0"], TEXT)
+_SURELY_BOOLEAN = "(?i:true|false|wahr|falsch|vrai|faux)"
+_YES, _NO = "(?i:true|wahr|vrai|yes|y|t|1)", "(?i:false|falsch|faux|no|n|f|0)"
+_WORDY = r"(?s:.*[A-Za-z]{4}.*|\D*|.*[A-Za-z].*\d.*[A-Za-z].*)"
 _MOST_STRAY_TEXTS = 3
 _FEWEST_AROUND_STRAYS = 50
 """Among this many distinct numbers or dates, one other text is a slip and counts as missing."""
@@ -52,10 +50,10 @@ class Column:
 
     def array(self, rows: Ints) -> Any:
         """The values of these rows, in the type of the kind. Row -1 is a missing value."""
-        cells = replace(self.cells, codes=np.append(self.cells.codes, np.int32(-1)))
+        codes = np.where(rows < 0, -1, self.cells.codes[rows])
+        cells = Cells(codes, self.cells.texts)
         if self.values is None:
-            return cells.take(rows).categorical()
-        cells = replace(cells, codes=cells.codes[rows])
+            return cells.compacted().categorical()
         if self.kind == "boolean":
             return pd.arrays.BooleanArray(cells.spread(self.values, False), ~cells.filled)
         if self.kind == "date":
@@ -90,12 +88,12 @@ def _likely_kinds(name: str, texts: Texts, cases: int, reading: Reading) -> Iter
     """Those worth a trial, by cheap signs."""
     if not len(texts):
         return
-    if len(texts) < 10 and flags(pc.is_in(pc.utf8_lower(texts), _SURELY_BOOLEAN)).all():
+    if len(texts) < 10 and matching(texts, _SURELY_BOOLEAN).all():
         yield "boolean"
     dated = resemble_dates(texts)
     if dated or names_a_date(name) or _fits_format(texts, reading):
         yield "date"
-    wordy = matching(texts[:100], r"(?s).*\pL{4}.*|\D*|.*\pL.*\d.*\pL.*").sum() > _MOST_STRAY_TEXTS
+    wordy = matching(texts[:100], _WORDY).sum() > _MOST_STRAY_TEXTS
     if not (dated or wordy or are_codes(name, texts, cases)):
         yield "number"
 
@@ -104,7 +102,8 @@ def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> Column:
     """The column in this kind. A value that does not fit is missing, with a warning."""
     if kind == "category":
         cells = cells.without(NULLS)
-        if names_a_label(name):  # pandas writes 12.0 in a column of ids with a gap
+        # pandas writes 12.0 in a column of ids with a gap.
+        if names_a_label(name) and matching(cells.texts, r"\d+\.0").any():
             cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
         return Column(kind, cells)
     cells = cells.without(NO_VALUE)
@@ -149,9 +148,8 @@ def _fitting(name: str, column: Column, unfit: Flags, reading: Reading) -> Colum
 
 
 def _booleans(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
-    lower = pc.utf8_lower(cells.texts)
-    yes = flags(pc.is_in(lower, _YES))
-    return yes, ~yes & ~flags(pc.is_in(lower, _NO))
+    yes = matching(cells.texts, _YES)
+    return yes, ~yes & ~matching(cells.texts, _NO)
 
 
 def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:

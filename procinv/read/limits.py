@@ -1,5 +1,9 @@
 """How much a file may hold. Every limit lies far above the largest public logs."""
 
+from typing import Any
+
+import pyarrow.compute as pc
+
 from procinv.errors import ProcinvError
 
 MEGABYTE = 2**20
@@ -24,6 +28,11 @@ def field_too_long(source: str) -> ProcinvError:
         f"{source} holds a value longer than the limit of {FIELD_LENGTH:,} bytes. "
         "Export it again without attachments or documents."
     )
+
+
+def check_field_lengths(source: str, texts: Any) -> None:
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) > FIELD_LENGTH:
+        raise field_too_long(source)
 
 
 def check_attribute_count(source: str, count: int) -> None:

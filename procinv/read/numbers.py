@@ -33,10 +33,11 @@ class Numbers:
 
 def parse_numbers(texts: Texts, preferred: str) -> Numbers:
     """The texts under the decimal mark that fits most of them; under `preferred` if both do."""
-    plain = matching(texts, _PLAIN)
-    if not len(texts) or (plain.all() and (preferred == "." or not _has(texts, "."))):
-        mark = "." if _has(texts, ".") else None
-        return Numbers(_floats(texts), mark, bool(mark) and _fits(texts, ",").all().item())
+    if matching(texts, _PLAIN).all():
+        pointed = _has(texts, ".")
+        if preferred == "." or not pointed:
+            in_doubt = pointed and bool(_fits(texts, ",").all())
+            return Numbers(_floats(texts), "." if pointed else None, in_doubt)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits
     texts = _without_unit(texts)

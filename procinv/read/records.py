@@ -1,6 +1,6 @@
 """A few cases given as plain values, such as a request's JSON, read as a run's file was."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from procinv.errors import ProcinvError
 from procinv.log import EventLog, Schema
 from procinv.read.assembly import assemble
 from procinv.read.cells import TEXT, Cells, text_of
+from procinv.read.headings import unprefixed
 from procinv.read.raw import RawLog, Table
 from procinv.read.retyping import without_file
 
@@ -38,11 +39,13 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
         heading: Cells.of_values(event.get(field) for event in events)
         for field, heading in _FIELDS.items()
     }
-    given = [case.get("attributes") or {} for case in cases]
-    on_events = [event.get("attributes") or {} for event in events]
+    given = [_attributes(case, set()) for case in cases]
+    names = {item.name for item in like.attributes}
+    on_events = [_attributes(event, names) for event in events]
+    on_any_event = {name for values in on_events for name in values}
     per_case = {}
     for name in (item.name for item in like.attributes):
-        if any(name in values for values in on_events):
+        if name in on_any_event:
             own = zip(on_events, places, strict=True)
             columns[name] = Cells.of_values(
                 it.get(name, given[at].get(name)) for it, (at, _) in own
@@ -54,3 +57,9 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
     case_ids = Cells(np.array([at for at, _ in places], np.int32), ids)
     log = assemble(RawLog(table, case_ids, per_case), without_file("The request", like))
     return replace(log, schema=like)
+
+
+def _attributes(record: Record, known: Collection[str]) -> dict[str, Any]:
+    """By the names that a file's columns would get: `event:NAME` where that is `known`."""
+    plain = {unprefixed(key)[1]: value for key, value in (record.get("attributes") or {}).items()}
+    return {f"event:{it}" if f"event:{it}" in known else it: plain[it] for it in plain}

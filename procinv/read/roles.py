@@ -60,7 +60,7 @@ def find_roles(columns: Columns, needs_case: bool, reading: Reading) -> Roles:
         it: cells for it, cells in free.items() if it not in chosen["case"] + chosen["activity"]
     }
     timestamp = chosen["timestamp"] or _time_columns(free, reading)
-    chosen["timestamp"] = _with_partner(timestamp, columns, reading)
+    chosen["timestamp"] = _with_partner(timestamp, columns)
     for role, names in chosen.items():
         record(role, names, reading)
     return Roles(
@@ -152,11 +152,10 @@ def _time_columns(columns: Columns, reading: Reading) -> list[str]:
     return dates if len(dates) == 1 else []
 
 
-def _with_partner(names: list[str], columns: Columns, reading: Reading) -> list[str]:
+def _with_partner(names: list[str], columns: Columns) -> list[str]:
     """A column of days with its column of clock times, where a table keeps them apart."""
-    if len(names) != 1 or _shape(columns[names[0]]) == "moment":
+    if len(names) != 1 or (own := _shape(columns[names[0]])) == "moment":
         return names
-    own = _shape(columns[names[0]])
     others = [it for it, cells in columns.items() if _shape(cells) not in (own, "moment")]
     stem = _stem(names[0])
     partners = [it for it in others if _stem(it) == stem] or candidates("timestamp", others)

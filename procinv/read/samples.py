@@ -10,7 +10,7 @@ from procinv.examples import Examples
 from procinv.log import Flags, Times
 from procinv.read.assembly import finished
 from procinv.read.attributes import Layout, read_attributes
-from procinv.read.cells import TEXT, Cells, flags
+from procinv.read.cells import TEXT, Cells, matching
 from procinv.read.headings import simplified
 from procinv.read.kinds import NULLS
 from procinv.read.raw import Table
@@ -18,7 +18,7 @@ from procinv.read.reading import Reading, counted, listed
 from procinv.read.traits import warn_of_lookalikes
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
-_SPLITS = pa.array(["train", "training", "val", "valid", "validation", "dev", "test"], TEXT)
+_SPLITS = "(?i:train|training|val|valid|validation|dev|test)"
 
 
 def class_labels(cells: Cells) -> Cells:
@@ -69,9 +69,9 @@ def examples_of(
 def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
     """Takes out a column that says `train` or `test`, and gives the rows that say `test`."""
     for name in [it for it in columns if simplified(it) in _SPLIT_HEADINGS]:
-        parts = pc.utf8_lower(columns[name].texts)
-        if flags(pc.is_in(parts, _SPLITS)).all():
-            test = columns.pop(name).spread(flags(pc.equal(parts, "test")), False)
+        parts = columns[name].texts
+        if matching(parts, _SPLITS).all():
+            test = columns.pop(name).spread(matching(parts, "(?i:test)"), False)
             if test.any() and not test.all() and reading.like is None:
                 reading.notes.append(f"The source marks {counted(test.sum(), 'case')} as test.")
                 return test

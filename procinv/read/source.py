@@ -86,7 +86,7 @@ def _reading(
     return Reading(name, options, like, progress)
 
 
-def _raw_log(source: Source, reading: Reading) -> RawLog:
+def _raw_log(source: Any, reading: Reading) -> RawLog:
     if isinstance(source, str | os.PathLike):
         with opened(Path(source).expanduser(), reading.progress) as file:
             if file.format == "xml":

@@ -1,5 +1,6 @@
 """A table from a file of any format, or from a DataFrame."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from procinv.read.reading import Reading
 from procinv.read.workbook import read_workbook
 
 _PARSERS = {"text": read_delimited, "workbook": read_workbook, "parquet": read_parquet}
+_OTHER_FORMAT = re.compile(rb'(?P<PDF>%PDF)|(?P<SQLite>SQLite format)|(?P<JSON>[\s\[]*\{\s*")')
 
 
 def read_table(source: Path | pd.DataFrame, reading: Reading) -> Table:
@@ -30,4 +32,9 @@ def parse_table(file: Opened, reading: Reading) -> Table:
         )
     if file.format == "xml":
         raise ProcinvError(f"{file.name} is XML, not a table. Give a CSV, xlsx or Parquet file.")
+    if other := _OTHER_FORMAT.match(file.head):
+        raise ProcinvError(
+            f"{file.name} is not an event log or a plain table but {other.lastgroup}. "
+            "Export it as XES, CSV, xlsx or Parquet."
+        )
     return _PARSERS[file.format](file.whole(), reading)

@@ -10,7 +10,7 @@ from procinv.examples import Examples
 from procinv.log import Times
 from procinv.read.cells import Cells, joined
 from procinv.read.dates import resemble_dates
-from procinv.read.event_times import parse_times
+from procinv.read.event_times import dated, parse_times
 from procinv.read.headings import simplified
 from procinv.read.kinds import NO_VALUE
 from procinv.read.raw import Table
@@ -93,5 +93,4 @@ def _times(names: list[str], table: Table, reading: Reading) -> Times | None:
     parts = [table.columns[name].without(NO_VALUE) for name in names]
     if not parts or not len(parts[0].texts):
         return None
-    times = parse_times(",".join(names), joined(parts, " "), table, reading)
-    return times if times.dtype.kind == "M" else None
+    return dated(parse_times(",".join(names), joined(parts, " "), table, reading))

@@ -1,9 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
+import zipfile
+from functools import reduce
 from typing import Any
 
 from procinv.errors import ProcinvError, unknown_name
+from procinv.read import limits
 from procinv.read.cells import Cells, text_of
 from procinv.read.grid import SAMPLE_ROWS, heading_of, recognised, table_of
 from procinv.read.headings import find
@@ -12,25 +16,44 @@ from procinv.read.reading import Reading, listed
 
 Sheet = list[list[Any]]
 
+_FAR_CELL = re.compile(rb'<c r="([A-Z]{3})\d+"[^>/]*>')
+
 
 def read_workbook(data: bytes, reading: Reading) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
+        _check_width(data, reading.source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [it for it in book.sheets_metadata if it.typ == SheetTypeEnum.WorkSheet]
         visible = [it.name for it in sheets if it.visible == SheetVisibleEnum.Visible]
         names = _named([it.name for it in sheets], reading) or visible
         contents = {it: book.get_sheet_by_name(it).to_python(skip_empty_area=False) for it in names}
-    except CalamineError as error:
+    except (CalamineError, RuntimeError, ValueError) as error:
         raise ProcinvError(
             f"{reading.source} is a damaged or password-protected workbook ({error}). "
             "Save it again without a password, or as CSV."
         ) from None
-    rows = contents[_likeliest(contents, reading)] if len(contents) > 1 else contents.popitem()[1]
+    rows = (
+        contents[_likeliest(contents, reading)]
+        if len(names) > 1
+        else next(iter(contents.values()), [])
+    )
     headings, first = heading_of(_sample(rows), reading)
     columns = [Cells.of_values(row[at] for row in rows[first:]) for at in range(len(headings))]
     return table_of(headings, columns, lambda row: f"row {first + row + 1}", reading)
+
+
+def _check_width(data: bytes, source: str) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell could take all memory."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            sheet = archive.read(name) if name.startswith("xl/worksheets/") else b""
+            for letters in set(_FAR_CELL.findall(sheet)):
+                column = reduce(lambda number, letter: number * 26 + letter - ord("@"), letters, 0)
+                limits.check_attribute_count(source, column)
 
 
 def _named(names: list[str], reading: Reading) -> list[str]:

@@ -22,7 +22,7 @@ NAME = "concept:name"
 BOOLEAN_DIGITS = {"1": "true", "0": "false"}
 
 PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
-_PLACEHOLDERS = pa.array(["__INVALID__"], TEXT)
+_PLACEHOLDERS = {"__INVALID__"}
 
 
 class Rows:
@@ -36,8 +36,7 @@ class Rows:
     def add(self, rows: Ints, chosen: Ints, pairs: Any) -> None:
         """Give each of `rows` the key and value that `chosen` picks from an array of `PAIR`."""
         keys, values = pairs.field("key").fill_null("").dictionary_encode(), pairs.field("value")
-        if (pc.max(pc.binary_length(values)).as_py() or 0) > limits.FIELD_LENGTH:
-            raise limits.field_too_long(self._source)
+        limits.check_field_lengths(self._source, values)
         codes = keys.indices.to_numpy()[chosen]
         for code in pd.unique(codes):
             own = codes == code

@@ -23,7 +23,7 @@ _TRACES_PER_STEP = 500
 def import_xes(file: Opened, reading: Reading) -> XesColumns:
     document = io.BytesIO(b"".join(checked_chunks(file, reading)))
     # pm4py takes seconds to import, so a file is checked first and only this reader pays.
-    from lxml import etree
+    from lxml import etree  # type: ignore[import-untyped]
     from pm4py.objects.log.importer.xes.variants.iterparse import import_from_context
 
     elements = etree.iterparse(

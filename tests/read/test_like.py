@@ -89,6 +89,9 @@ def test_a_shared_name_keeps_its_two_meanings(tmp_path):
     like = log_from(tmp_path, "case,activity,case:id,id\n1,A,x,e1\n1,B,x,e2\n").schema
     later = log_from(tmp_path, "case,activity,id\n1,A,e1\n", like=like)
     assert described(later) == {"event:id": ("event", "category")}
+    step = {"activity": "A", "attributes": {"id": "e1"}}
+    later = read_records([{"id": "1", "attributes": {"case:id": "x"}, "events": [step]}], like)
+    assert content(later)["visible"] == {"id": ["x"], "event:id": ["e1"]}
 
 
 def test_a_remembered_case_table_applies_while_it_matches(tmp_path):

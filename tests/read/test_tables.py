@@ -79,6 +79,9 @@ def test_headings_are_recognised(tmp_path, heading):
         (ROWS, {"columns": "case,activity"}, "2 names.*4 columns"),
         ("Dear all\nthe log follows\n", {}, "not an event log"),
         (b"\x89PNG\x00\x00\x00\r\n", {}, "not an event log"),
+        ('[{"case": 1, "activity": "A"}]', {}, "not an event log.*JSON"),
+        pytest.param(PLAIN + "3," + "x" * 1_000_001, {}, "longer than the limit", id="long"),
+        pytest.param("a," * 2_001, {}, "more attributes than the limit", id="wide"),
         ("", {}, "no events"),
         (PLAIN + "3,Pay, then file,2024-03-17 09:00,1\n", {}, "line 5, has 5 fields"),
         (PLAIN + '3,Pay,2024-03-17 09:00,"1\n4,Pay,2024-03-17 09:00,1\n', {}, "quote.*line 5"),
@@ -200,6 +203,12 @@ def test_doubt_between_sheets_is_settled_by_the_user(tmp_path):
         assert traces(read_event_log(path, ReadOptions(sheet=sheet))) == {"1": ["April"]}
     with pytest.raises(ProcinvError, match="Unknown sheet 'May'"):
         read_event_log(path, ReadOptions(sheet="May"))
+
+
+def test_a_cell_past_the_last_allowed_column_is_refused(tmp_path):
+    path = workbook(tmp_path / "log.xlsx", Events=[["case", "activity"], {"XFD": "stray"}])
+    with pytest.raises(ProcinvError, match="more attributes than the limit"):
+        read_event_log(path)
 
 
 EVENTS = "_CASE_KEY,ACTIVITY_EN\n001,A\n001,B\n002,A\n003,A\n"

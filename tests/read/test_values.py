@@ -13,7 +13,7 @@ def times_of(folder, *texts, **options):
 
 
 def column(folder, *texts, name="x", **options):
-    rows = "".join(f"c{case}\tA\t{text}\n" for case, text in enumerate(texts))
+    rows = "".join(f"c{case}\tA\t{text}\nc{case}\tB\n" for case, text in enumerate(texts))
     log = log_from(folder, f"case\tactivity\t{name}\n" + rows, **options)
     return [values.get(name) for values in traces(log, "attributes").values()], log.warnings
 
@@ -63,6 +63,7 @@ def test_ways_to_write_a_moment(tmp_path, text):
         (["2024-10-27 02:30"], {"timezone": "Europe/Berlin"}, "2024-10-27T00:30:00Z"),
         (["2024-03-31 02:30"], {"timezone": "Europe/Berlin"}, "2024-03-31T01:30:00Z"),
         (["9999-12-31 00:00", "2024-01-01"], {}, "9999-12-31T00:00:00Z"),
+        (["9999-12-31 23:59", "0001-01-01"], {"timezone": "Asia/Tokyo"}, "9999-12-31T14:59:00Z"),
         (["NULL", "2024-01-01"], {}, None),
         (["0", "1710426600"], {}, None),
     ],
@@ -79,6 +80,7 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
         (["2024-02-28 25:00"], {}, "line 2"),
         (["2024-02-28", "soon"], {}, "line 3: 'soon'"),
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
+        (["2024-01-02"], {"date_format": "%d/%m/%Y"}, "not a date in the format"),
         (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
         (["10:00", "11:00"], {}, "times of day but no dates"),
     ],
@@ -189,8 +191,8 @@ def test_a_doubtful_decimal_mark_is_reported_and_can_be_settled(tmp_path):
 
 
 def test_a_slip_among_numbers_is_reported(tmp_path):
-    values, (warning,) = column(tmp_path, "tbd", *range(100))
-    assert values == [None, *range(100)]
+    values, (warning,) = column(tmp_path, "tbd", *range(100, 200))
+    assert values == [None, *range(100, 200)]
     assert "'tbd'" in warning
     values, (warning,) = column(tmp_path, "about 5", *range(5))
     assert values[:2] == ["about 5", "0"]
@@ -228,3 +230,23 @@ def test_names_and_repeats(tmp_path):
         "event:id": ("event", "category"),
         "Case Type": ("case", "category"),
     }
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        (["1,A,1900-01-01", "1,B,2024-01-01", "1,C,2024-01-02"], "'1900-01-01' in line 2"),
+        (["9.3E+18,A,2024-01-01"], "rounded case ids"),
+        ([f"{case},A,2024-01-01" for case in range(50)], "its own case"),
+        (["1,Pay,2024-01-01", "1,pay,2024-01-02"], "'Pay', 'pay'"),
+        (["1,A,2024-01-01", "1,B,"], "1 event without a time, the first in line 3"),
+    ],
+)
+def test_signs_of_a_damaged_export_are_reported(tmp_path, rows, warning):
+    (found,) = log_from(tmp_path, "\n".join(["case,activity,time", *rows])).warnings
+    assert warning in found
+
+
+def test_na_is_missing_in_a_log_saved_from_r(tmp_path):
+    log = log_from(tmp_path, "case_id,activity,.order,ward\nNA,A,1,East\nNA,B,2,NA\n")
+    assert traces(log, "attributes") == {"NA": {"ward": "East"}}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from procinv.errors import ProcinvError
 from procinv.log import Times
 from procinv.read.cells import TEXT, Cells
-from procinv.read.event_times import parse_times
+from procinv.read.event_times import dated, parse_times
 from procinv.read.frames import cells_of
 from procinv.read.headings import candidates
 from procinv.read.opening import Opened
@@ -164,5 +164,4 @@ def _times(table: Table, reading: Reading) -> Times | None:
     names = named("timestamp", table.columns, reading) or candidates("timestamp", table.columns)
     if not names or not len(table.columns[names[0]].texts):
         return None
-    times = parse_times(names[0], table.columns.pop(names[0]), table, reading)
-    return times if times.dtype.kind == "M" else None
+    return dated(parse_times(names[0], table.columns.pop(names[0]), table, reading))

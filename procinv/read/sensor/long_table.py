@@ -9,7 +9,7 @@ from procinv.errors import ProcinvError
 from procinv.log import Flags, Floats, Ints, Times, spans
 from procinv.read.cells import Cells, joined, matching
 from procinv.read.dates import CLOCK
-from procinv.read.event_times import parse_times
+from procinv.read.event_times import dated, parse_times
 from procinv.read.headings import candidates, find
 from procinv.read.kinds import NO_VALUE, convert, guess_decimal_mark
 from procinv.read.numbers import parse_numbers
@@ -59,7 +59,7 @@ def table_windows(table: Table, reading: Reading) -> Windows:
         labels.take(rows),
         Table(others, len(rows), lambda at: table.where(int(rows[at]))),
         stretch if groups is None else groups[rows],
-        moments[rows] if moments is not None and moments.dtype.kind == "M" else None,
+        dated(None if moments is None else moments[rows]),
     )
 
 

@@ -23,11 +23,11 @@ def folder_arrays(folder: Path) -> Arrays:
             f"{folder} is a folder, but not one laid out as UCI HAR is, with "
             f"train/{_SIGNALS}/*_train.txt and train/y_train.txt. Name such a folder, or a file."
         )
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for part in parts:
         arrays |= _part_arrays(part, part.resolve().name)
     if (key := parts[0].resolve().parent / "activity_labels.txt").is_file():
-        names = dict(_numbers(key, str)[:, :2].tolist()) if _numbers(key, str).shape[1] > 1 else {}
+        names = {number: " ".join(words) for number, *words in _numbers(key, str).tolist()}
         for name in [it for it in arrays if it.startswith("y_")]:
             arrays[name] = np.array([names.get(it, it) for it in arrays[name].ravel().tolist()])
     return arrays

@@ -73,21 +73,17 @@ def overlap_groups(values: Floats, reading: Reading) -> Ints | None:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count, steps, channels = values.shape
+    count, steps, _ = values.shape
     if steps <= _LEAST_OVERLAP:
         return None
-    random = np.random.default_rng(0)
-    # One number for every few steps in a row; elementwise, so that equal steps give equal sums.
-    per_step = sum(values[:, :, at] * weight for at, weight in enumerate(random.random(channels)))
-    runs = np.lib.stride_tricks.sliding_window_view(per_step, _LEAST_OVERLAP, axis=1)
-    marks = sum(runs[:, :, at] * weight for at, weight in enumerate(random.random(_LEAST_OVERLAP)))
-    beginnings = pd.Series(np.arange(count), marks[:, 0])[np.ptp(runs[:, 0], axis=1) > 0]
-    beginnings = beginnings[~beginnings.index.duplicated()]
-    found = beginnings.index.get_indexer(marks.ravel()).reshape(marks.shape)
+    marks = _marks(values)
+    moving = np.flatnonzero(marks[:, 0] != marks[:, 1])  # any two still windows would match
+    beginnings, firsts = np.unique(marks[moving, 0], return_index=True)
+    found = pd.Index(beginnings).get_indexer(pd.Index(marks.ravel())).reshape(marks.shape)
     links = [
         (one, other)
         for one, shift, other in zip(
-            *np.nonzero(found >= 0), beginnings.iloc[found[found >= 0]], strict=True
+            *np.nonzero(found >= 0), moving[firsts[found[found >= 0]]], strict=True
         )
         if one != other and np.array_equal(values[one, shift:], values[other, : steps - shift])
     ]
@@ -99,6 +95,17 @@ def overlap_groups(values: Floats, reading: Reading) -> Ints | None:
         f"Windows that share readings form {counted(total, 'group')}, which are never split apart."
     )
     return np.asarray(groups, np.int64)
+
+
+def _marks(values: Floats) -> Floats:
+    """One number for every few steps in a row, which is the same wherever those steps recur."""
+    count, steps, channels = values.shape
+    marks = np.zeros((count, steps - _LEAST_OVERLAP + 1))
+    weights = np.random.default_rng(0).random((_LEAST_OVERLAP, channels))
+    # Term by term: a matrix product may round equal rows differently.
+    for (step, channel), weight in np.ndenumerate(weights):
+        marks += values[:, step : step + marks.shape[1], channel] * weight
+    return marks
 
 
 def _check_shape(shape: tuple[int, ...], reading: Reading) -> None:
