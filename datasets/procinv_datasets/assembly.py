@@ -1,6 +1,7 @@
 """Event logs put together from generated columns."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,25 +36,31 @@ def assemble_log(
     event_columns: Mapping[str, Any],
 ) -> EventLog:
     """A log of these columns. Each attribute's kind follows from its column's type."""
+    events = _typed(event_columns, len(activities))
+    log = EventLog(
+        case_ids=np.array(case_ids, dtype=object),
+        offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
+        activities=pd.Categorical(activities),
+        times=times,
+        case_values=pd.DataFrame(),
+        event_values=events,
+        source=source,
+    )
+    return with_case_columns(log, case_columns)
+
+
+def with_case_columns(log: EventLog, columns: Mapping[str, Any]) -> EventLog:
+    """The log with these case attributes in place of its own."""
     frames: dict[Level, pd.DataFrame] = {
-        "case": _typed(case_columns, len(case_ids)),
-        "event": _typed(event_columns, len(activities)),
+        "case": _typed(columns, log.case_count),
+        "event": log.event_values,
     }
     attributes = tuple(
         Attribute(str(name), level, _kind(column))
         for level, frame in frames.items()
         for name, column in frame.items()
     )
-    return EventLog(
-        case_ids=np.array(case_ids, dtype=object),
-        offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
-        activities=pd.Categorical(activities),
-        times=times,
-        case_values=frames["case"],
-        event_values=frames["event"],
-        schema=Schema(attributes),
-        source=source,
-    )
+    return replace(log, case_values=frames["case"], known_from={}, schema=Schema(attributes))
 
 
 def _kind(column: "pd.Series[Any]") -> Kind:

@@ -161,7 +161,7 @@ def _event_columns(
     }
 
 
-def _coded(codes: Any, names: list[str]) -> pd.Categorical:
+def _coded(codes: Any, names: list[str]) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(codes, categories=pd.Index(names))
 
 

@@ -1,0 +1,79 @@
+"""`procinv compare`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from procinv_cli import flags, grids, terminal
+
+
+def _listed(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> list[str]:
+    return [item.strip() for text in given for item in text.split(",")]
+
+
+def _lengths(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> list[int | None]:
+    length = click.IntRange(1)
+    return [
+        None if item == "all" else length(item, param, ctx) for item in _listed(ctx, param, given)
+    ]
+
+
+@flags.command("compare")
+@click.option(
+    "--methods",
+    "--method",
+    metavar="A,B",
+    multiple=True,
+    callback=_listed,
+    help="Of erm, inv-erm, irm, easp and easp-audit.  [default: all]",
+)
+@click.option(
+    "--prefixes",
+    "--prefix",
+    metavar="N,M",
+    multiple=True,
+    callback=_lengths,
+    help="How many events the model reads; 'all' is the whole case so far.  [default: all]",
+)
+@grids.options
+@flags.training(without=["--method", "--prefix", "--seed", "--refit"])
+@flags.workspace
+@flags.as_json
+def command(workspace: str | None, as_json: bool, **options: Any) -> None:
+    """Compare methods over prefix lengths and seeds.
+
+    Trains on the prepared data, and writes a table and a plot in DIR/compare. Each finished run is
+    saved there, so the same command carries on after an interruption.
+    """
+    from procinv.comparison.grid import with_spread
+    from procinv.comparison.methods import compare
+    from procinv.storage import workspace_path
+
+    with terminal.progress() as progress:
+        comparison = compare(dir=workspace, progress=progress, **options)
+    paths = comparison.save(workspace_path(workspace) / "compare")
+    terminal.warn(*comparison.notes)
+    if as_json:
+        terminal.print_json(comparison)
+        return
+    terminal.say(
+        f"{comparison.source}: accuracy in %, mean ± standard deviation over seeds "
+        f"({comparison.rows[0].seeds})."
+    )
+    numbers = ["Training", comparison.scored_on.capitalize(), "n-gram"]
+    terminal.table(
+        ["Prefix", "Method", *numbers],
+        [
+            [
+                str(row.prefix or "all"),
+                row.method,
+                with_spread(row.train_accuracy, row.train_std),
+                with_spread(row.test_accuracy, row.test_std),
+                with_spread(row.ngram_accuracy, None),
+            ]
+            for row in comparison.rows
+        ],
+        right=numbers,
+    )
+    terminal.say(f"\nWrote {', '.join(map(str, paths))}")

@@ -1,0 +1,1 @@
+"""Grids of independent training runs, on local processes or a cluster, that can be resumed."""

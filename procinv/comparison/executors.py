@@ -1,0 +1,107 @@
+"""Where jobs run. Each function yields a job with its outcome as soon as that is known."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import as_completed
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
+from typing import Any
+
+import loky
+
+from procinv.comparison.jobs import Alteration, Job, Outcome, run_job
+from procinv.errors import ProcinvError
+from procinv.options import TrainOptions
+from procinv.preparation.prepared import Prepared
+
+Finished = Generator[tuple[Job, Outcome], None, None]
+
+_MOST_BY_DEFAULT = 8  # each process holds torch and its own copy of the data
+_IDLE_SECONDS = 60  # after which the workers of a killed parent end too
+_CONNECT_SECONDS = 10
+_WORKER_WAIT_SECONDS = 120
+_SINGLE_THREADED = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+_worker_data: dict[str, Prepared] = {}
+
+
+def run_locally(jobs: Sequence[Job], workers: int | None) -> Finished:
+    """In `workers` processes, by default one a core. A single worker is this process."""
+    workers = min(workers or min(loky.cpu_count(), _MOST_BY_DEFAULT), len(jobs))
+    if workers == 1:
+        yield from ((job, run_job(job.data, job.options, job.alteration)) for job in jobs)
+        return
+    pool = loky.ProcessPoolExecutor(
+        workers,
+        timeout=_IDLE_SECONDS,
+        initializer=_receive,
+        initargs=(_distinct_data(jobs),),
+        env=_SINGLE_THREADED,
+    )
+    try:
+        futures = {
+            pool.submit(_run_on_received, job.data.fingerprint, job.options, job.alteration): job
+            for job in jobs
+        }
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    except BrokenProcessPool:
+        raise ProcinvError(
+            "A worker process was killed, perhaps for lack of memory. The finished runs are saved: "
+            "run the same command again with fewer --workers."
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
+    """On a Dask cluster. Its workers need procinv, but no folder in common with this machine."""
+    try:
+        import distributed
+    except ImportError:
+        raise ProcinvError(
+            "--scheduler needs Dask, the 'cluster' extra: pip install 'procinv[cluster]'."
+        ) from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ProcinvError(
+            f"No Dask scheduler answers at '{address}' ({error}). Start one with `dask scheduler` "
+            "and give its address, such as tcp://HOST:8786, or leave --scheduler out."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+            sent = {
+                fingerprint: client.scatter(
+                    replace(data, workspace=None), broadcast=True, hash=False
+                )
+                for fingerprint, data in _distinct_data(jobs).items()
+            }
+            futures = {
+                client.submit(
+                    run_job, sent[job.data.fingerprint], job.options, job.alteration, pure=False
+                ): job
+                for job in jobs
+            }
+            for future in dask.as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
+        except (TimeoutError, dask.KilledWorker, dask.client.FutureCancelledError) as error:
+            raise ProcinvError(
+                f"The cluster at '{address}' has no workers, or lost them ({error}). The finished "
+                f"runs are saved: start some with `dask worker {address}`, and run this again."
+            ) from None
+
+
+def _distinct_data(jobs: Sequence[Job]) -> dict[str, Prepared]:
+    return {job.data.fingerprint: job.data for job in jobs}
+
+
+def _receive(data: dict[str, Prepared]) -> None:
+    _worker_data.update(data)
+
+
+def _run_on_received(
+    fingerprint: str, options: TrainOptions, alteration: Alteration | None
+) -> Outcome:
+    return run_job(_worker_data[fingerprint], options, alteration)

@@ -1,0 +1,102 @@
+"""Many jobs: each distinct one runs once, and is saved as it finishes."""
+
+import statistics
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from procinv.comparison.executors import run_locally, run_on_cluster
+from procinv.comparison.jobs import Job, Outcome
+from procinv.errors import ProcinvError
+from procinv.progress import Progress, silent
+from procinv.storage import NewerFormatError, make_folder, read_document, write_document
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """The mean accuracies of one cell's runs. The deviations are None for a single run."""
+
+    seeds: int
+    train_accuracy: float
+    train_std: float | None
+    test_accuracy: float
+    test_std: float | None
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> "Scores":
+        train = [outcome.train_accuracy for outcome in outcomes]
+        test = [outcome.test_accuracy for outcome in outcomes]
+        several = len(outcomes) > 1
+        return cls(
+            seeds=len(outcomes),
+            train_accuracy=statistics.fmean(train),
+            train_std=statistics.stdev(train) if several else None,
+            test_accuracy=statistics.fmean(test),
+            test_std=statistics.stdev(test) if several else None,
+        )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where jobs run, and the folder that keeps their outcomes; with None, nothing is kept."""
+
+    folder: Path | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise ProcinvError(f"--workers is {self.workers}. Give 1 or more.")
+        if self.workers and self.scheduler:
+            raise ProcinvError("--workers counts local processes. Leave it or --scheduler out.")
+
+    def run(
+        self, rows: Sequence[Sequence[Job]], progress: Progress = silent
+    ) -> list[list[Outcome]]:
+        """The outcomes of each row's jobs, usually one for each seed.
+
+        Lower seeds run first, so that an interrupted grid is whole for fewer of them.
+        """
+        ordered = sorted((job for row in rows for job in row), key=lambda job: job.options.seed)
+        distinct = {job.key: job for job in ordered}
+        known = {key: outcome for key in distinct if (outcome := self._saved(key))}
+        if waiting := [job for key, job in distinct.items() if key not in known]:
+            if self.folder:
+                make_folder(self.folder)
+            progress("Training", len(known), len(distinct))
+            finished = (
+                run_on_cluster(waiting, self.scheduler)
+                if self.scheduler
+                else run_locally(waiting, self.workers)
+            )
+            with closing(finished):
+                for job, outcome in finished:
+                    known[job.key] = outcome
+                    if self.folder:
+                        write_document(self.folder / f"{job.key}.json", outcome)
+                    progress("Training", len(known), len(distinct))
+        return [[known[job.key] for job in row] for row in rows]
+
+    def _saved(self, key: str) -> Outcome | None:
+        if self.folder is None:
+            return None
+        try:
+            return read_document(self.folder / f"{key}.json", Outcome)
+        except NewerFormatError:
+            raise
+        except ProcinvError:  # absent or damaged: the job simply runs again
+            return None
+
+
+def seed_range(seeds: int) -> range:
+    if seeds < 1:
+        raise ProcinvError(f"--seeds is {seeds}. Give the number of runs, 1 or more.")
+    return range(seeds)
+
+
+def with_spread(mean: float | None, deviation: float | None) -> str:
+    """A share in percent, as "61.2 ± 1.1"."""
+    if mean is None:
+        return "–"
+    return f"{100 * mean:.1f}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")

@@ -1,0 +1,72 @@
+"""One run of a grid: what it needs, and the few numbers that it gives back."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from procinv import __version__
+from procinv.options import TrainOptions
+from procinv.preparation.prepared import Part, Prepared
+from procinv.runs.record import ScoredOn
+
+Alteration = Callable[[Prepared], Prepared]
+"""A change made to the data where the job runs. Its `repr` must say all that it does."""
+
+# torch's seed and thread count belong to the process, which a Dask worker's threads share.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    data: Prepared
+    """Jobs share it: it travels to each worker once."""
+    options: TrainOptions
+    alteration: Alteration | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """The same for jobs that must give the same outcome."""
+        facts = (__version__, self.data.fingerprint, self.options, repr(self.alteration))
+        return hashlib.sha256(msgspec.json.encode(facts, order="sorted")).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    train_accuracy: float
+    test_accuracy: float
+    ngram_accuracy: float | None
+    scored_on: ScoredOn
+    seconds: float
+
+
+def run_job(data: Prepared, options: TrainOptions, alteration: Alteration | None) -> Outcome:
+    # Late: a grid that is already finished needs no torch.
+    from procinv.runs.scoring import score_run
+    from procinv.runs.training import train_run
+
+    prepared = alteration(data) if alteration else data
+    with _ONE_AT_A_TIME, _one_thread():
+        run = train_run(prepared, options)
+        training = score_run(run, prepared.select(Part.TRAIN, Part.VALIDATION), "training")
+    test = run.record.evaluation
+    return Outcome(
+        training.accuracy, test.accuracy, test.baselines.ngram, test.scored_on, run.record.seconds
+    )
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums then have one order, so a job gives the same numbers wherever it runs."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,140 @@
+"""Methods by prefix lengths by seeds, on the user's own prepared data."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from procinv.comparison import plots
+from procinv.comparison.grid import Grid, Scores, seed_range
+from procinv.comparison.jobs import Job
+from procinv.comparison.settings import settings_by_method
+from procinv.errors import ProcinvError
+from procinv.options import MethodName, TrainOptions, build_options
+from procinv.preparation.prepared import Part, Prepared
+from procinv.preparation.stored import load_prepared
+from procinv.progress import Progress, silent
+from procinv.reporting.spreadsheet import to_csv
+from procinv.runs.record import ScoredOn
+from procinv.runs.training import check_options
+from procinv.storage import workspace_path, write_document, write_file
+
+_SET_BY_THE_GRID = ("method", "prefix", "seed", "refit")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonRow(Scores):
+    method: MethodName
+    prefix: int | None
+    ngram_accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    source: str
+    scored_on: ScoredOn
+    rows: tuple[ComparisonRow, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        frame = pd.DataFrame(map(asdict, self.rows)).astype({"prefix": "Int64"})
+        return frame.set_index(["method", "prefix"]).reset_index()
+
+    def plot(self) -> Figure:
+        series: dict[str, list[tuple[float | None, float | None]]] = {}
+        for row in self.rows:
+            series.setdefault(row.method, []).append((row.test_accuracy, row.test_std))
+        baseline = {row.prefix: row.ngram_accuracy for row in self.rows}
+        if None not in baseline.values():
+            series["n-gram"] = [(accuracy, None) for accuracy in baseline.values()]
+        title = f"{self.source}: {self.scored_on} accuracy, seeds: {self.rows[0].seeds}"
+        figure, (panel,) = plots.panels(title, width=8)
+        if len(baseline) == 1:
+            plots.draw_lines(panel, list(series), {"": [points[0] for points in series.values()]})
+            panel.lines[0].set_linestyle("none")
+            return figure
+        plots.draw_lines(panel, [str(prefix or "whole case") for prefix in baseline], series)
+        panel.set_xlabel("Events read")
+        return plots.with_legend(figure)
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the table as CSV and JSON, and the plot."""
+        paths = [Path(folder) / f"comparison.{suffix}" for suffix in ("csv", "json", "png")]
+        write_file(paths[0], to_csv(self.table))
+        write_document(paths[1], self)
+        write_file(paths[2], plots.to_png(self.plot()))
+        return paths
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(index=False)
+
+
+def compare(
+    data: Prepared | None = None,
+    *,
+    dir: str | os.PathLike[str] | None = None,
+    methods: Iterable[str] = (),
+    prefixes: Iterable[int | None] = (),
+    seeds: int = 3,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **train_options: Any,
+) -> Comparison:
+    """Train each method at each prefix length `seeds` times, and give the means and deviations.
+
+    `data` defaults to the workspace's. No `methods` means all that the data allow, and a prefix of
+    None the whole case. A setting goes to the methods that have it. Finished runs are kept in the
+    workspace, if the data have one, and are not run again.
+    """
+    if given := set(_SET_BY_THE_GRID) & set(train_options):
+        raise ProcinvError(
+            f"compare has no option '{min(given)}'. See methods, prefixes and seeds."
+        )
+    common = build_options(TrainOptions, train_options)
+    prepared = data or load_prepared(workspace_path(dir))
+    if not isinstance(prepared, Prepared):
+        raise ProcinvError("compare needs prepared data. Call procinv.prepare on the log first.")
+    chosen, notes = _methods([methods] if isinstance(methods, str) else methods, prepared)
+    settings = settings_by_method(common.settings, chosen)
+    cells = [
+        replace(common, method=method, prefix=prefix, settings=settings[method])
+        for prefix in dict.fromkeys(prefixes) or [None]
+        for method in chosen
+    ]
+    for options in cells:
+        check_options(options, prepared)
+
+    workspace = workspace_path(dir) if dir else prepared.workspace
+    grid = Grid(workspace and workspace / "compare" / "finished", workers, scheduler)
+    jobs = [[Job(prepared, replace(cell, seed=n)) for n in seed_range(seeds)] for cell in cells]
+    outcomes = grid.run(jobs, progress)
+    rows = tuple(
+        ComparisonRow(
+            method=cell.method,
+            prefix=cell.prefix,
+            ngram_accuracy=runs[0].ngram_accuracy,
+            **asdict(Scores.of(runs)),
+        )
+        for cell, runs in zip(cells, outcomes, strict=True)
+    )
+    return Comparison(prepared.summary.source, outcomes[0][0].scored_on, rows, notes)
+
+
+def _methods(names: Iterable[Any], prepared: Prepared) -> tuple[list[MethodName], tuple[str, ...]]:
+    if asked := list(dict.fromkeys(names)):
+        return [build_options(TrainOptions, {"method": name}).method for name in asked], ()
+    every: list[MethodName] = list(get_args(MethodName))
+    training = prepared.select(Part.TRAIN, Part.VALIDATION)
+    environments = (
+        training.log.start_times if training.environments is None else training.environments
+    )
+    if environments is not None and len(pd.unique(environments)) > 1:
+        return every, ()
+    note = "irm is left out: it needs start times, or two values or more of --environment."
+    return [method for method in every if method != "irm"], (note,)

@@ -1,0 +1,66 @@
+"""Accuracies with their spread over seeds, as lines or bars."""
+
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+Series = Mapping[str, Sequence[tuple[float | None, float | None]]]
+"""By name, a mean and a deviation for each place on the x axis."""
+
+# Okabe and Ito's colours, with a marker each, stay apart for colour-blind readers and in print.
+_COLOURS = ("#D55E00", "#56B4E9", "#0072B2", "#009E73", "#555555", "#CC79A7")
+_MARKERS = "os^Dvx"
+
+
+def panels(title: str, count: int = 1, width: float = 5.2) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(width * count, 3.8), layout="constrained")
+    figure.suptitle(title, parse_math=False, wrap=True, fontsize="medium")
+    axes = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
+    axes[0].set_ylabel("Accuracy, %")
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(axis="y", alpha=0.3)
+        panel.set_axisbelow(True)
+    return figure, axes
+
+
+def draw_lines(panel: Axes, ticks: Sequence[str], series: Series) -> None:
+    for index, (name, points) in enumerate(series.items()):
+        means, deviations = 100 * np.array(points, dtype=float).T
+        nudge = 0.04 * (index - (len(series) - 1) / 2)  # so that equal means stay visible
+        panel.errorbar(
+            np.arange(len(ticks)) + nudge,
+            means,
+            np.nan_to_num(deviations),
+            label=name,
+            color=_COLOURS[index],
+            marker=_MARKERS[index],
+            markersize=4,
+            capsize=2,
+        )
+    panel.set_xticks(range(len(ticks)), ticks)
+    panel.set_xlim(-0.5, len(ticks) - 0.5)
+
+
+def draw_bars(panel: Axes, ticks: Sequence[str], series: Series) -> None:
+    width = 0.8 / len(series)
+    for index, (name, points) in enumerate(series.items()):
+        means, deviations = 100 * np.array(points, dtype=float).T
+        places = np.arange(len(ticks)) + width * (index - (len(series) - 1) / 2)
+        panel.bar(places, means, width, yerr=deviations, label=name, color=_COLOURS[index])
+    panel.set_xticks(range(len(ticks)), ticks, fontsize="small")
+
+
+def with_legend(figure: Figure) -> Figure:
+    handles, names = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+    return figure
+
+
+def to_png(figure: Figure) -> bytes:
+    picture = BytesIO()
+    figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
+    return picture.getvalue()

@@ -1,0 +1,22 @@
+"""One list of settings, shared out among several methods."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+
+from procinv.errors import unknown_name
+from procinv.learn.methods import METHODS
+from procinv.options import MethodName, SettingValue
+
+
+def settings_by_method(
+    given: Mapping[str, SettingValue], methods: Sequence[MethodName]
+) -> dict[MethodName, dict[str, SettingValue]]:
+    """Each method gets the settings that it has. One that none has is refused."""
+    offered = {
+        name: [item.name for item in fields(METHODS[name].settings_type)] for name in methods
+    }
+    known = dict.fromkeys(setting for settings in offered.values() for setting in settings)
+    for key in given:
+        if key not in known:
+            raise unknown_name("setting", key, known)
+    return {name: {key: given[key] for key in given if key in offered[name]} for name in methods}
