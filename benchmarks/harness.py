@@ -1,0 +1,128 @@
+"""What the accuracy and speed benchmarks share: the logs, saved results and the docs' tables."""
+
+import argparse
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import procinv
+from procinv.examples import Examples
+from procinv.log import EventLog, Flags
+from procinv.options import PrepareOptions
+from procinv.preparation.build import prepare_examples
+from procinv.preparation.prepared import Part, Prepared
+from procinv.preparation.stored import load_prepared
+from procinv.runs.scoring import clustered_margin, outcomes_of
+from procinv.runs.trained import TrainedRun
+from procinv.storage import write_file
+
+LOGS = {
+    "Helpdesk": "helpdesk",
+    "Sepsis": "sepsis",
+    "Receipt": "receipt",
+    "BPIC 2012": "bpic2012",
+    "BPIC 2013 incidents": "bpic2013_incidents",
+    "BPIC 2013 closed problems": "bpic2013_closed_problems",
+    "BPIC 2020 prepaid": "bpic2020_prepaid",
+    "BPIC 2020 payments": "bpic2020_request_for_payment",
+    "BPIC 2020 international": "bpic2020_international",
+}
+# Written when the case ends. The data only hint at that, so the audit warns and calls no leak.
+KNOWN_LEAKS = {"Receipt": ("enddate",)}
+RESULTS = Path(os.environ.get("PROCINV_DIR", "procinv-out")) / "benchmarks"
+PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+
+Job = tuple[Any, ...]
+Result = dict[str, Any]
+
+
+def log_path(stem: str) -> Path:
+    if "PROCINV_DATA" not in os.environ:
+        sys.exit("Set PROCINV_DATA to the folder whose logs/ holds the public logs.")
+    return Path(os.environ["PROCINV_DATA"]) / "logs" / f"{stem}.xes.gz"
+
+
+@cache
+def prepared_log(name: str) -> Prepared:
+    """The latest fifth held out, every case closed, and leaks set aside. Kept between calls."""
+    folder = RESULTS / "logs" / LOGS[name]
+    if not (folder / "data").exists():
+        log = procinv.read_log(log_path(LOGS[name]), reader="stream")
+        leaks = procinv.audit(split(log)).named("leak")
+        ignore = (*leaks, *KNOWN_LEAKS.get(name, ()))
+        procinv.prepare(log, dir=folder, open_cases="none", ignore=ignore)
+    return load_prepared(folder)
+
+
+def split(log: EventLog) -> Prepared:
+    return prepare_examples(Examples.from_log(log), PrepareOptions(open_cases="none"))
+
+
+def held_out_hits(run: TrainedRun, prepared: Prepared) -> Flags:
+    held_out = prepared.select(Part.TEST)
+    encoded = run.model.encode(held_out)
+    predicted = outcomes_of(run.model, encoded, held_out.labelled).predicted
+    return predicted == encoded.labels[held_out.labelled]
+
+
+def packed(hits: Flags) -> str:
+    return "".join(np.where(hits, "1", "0"))
+
+
+def mean_hits(results: Iterable[Result]) -> np.ndarray:
+    """Per held-out example, the share of these runs that got it right."""
+    return np.mean([np.array(list(result["hits"])) == "1" for result in results], axis=0)
+
+
+def lead(ours: np.ndarray, theirs: np.ndarray, prepared: Prepared) -> tuple[float, float]:
+    """In points: the difference in accuracy, and half its paired 95% interval by case."""
+    cases = prepared.select(Part.TEST).log.case_of_event
+    return 100 * float((ours - theirs).mean()), 100 * clustered_margin(ours - theirs, cases)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(description=description)
+    flags.add_argument(
+        "--minutes", type=float, help="start no job after this; call again to resume"
+    )
+    flags.add_argument("--workers", type=int, default=2)
+    return flags
+
+
+def run_jobs(
+    work: Callable[..., Result], jobs: Sequence[Job], flags: argparse.Namespace
+) -> dict[Job, Result]:
+    """`work(*job)` for each job, on one thread each. A result is saved at once, and reused."""
+    folder = RESULTS / Path(sys.argv[0]).stem
+    paths = {job: folder / f"{'-'.join(map(str, job))}.json" for job in jobs}
+    deadline = time.time() + 60 * (flags.minutes or float("inf"))
+    pending = [(job, path) for job, path in paths.items() if not path.exists()]
+    with ProcessPoolExecutor(flags.workers, initializer=partial(torch.set_num_threads, 1)) as pool:
+        list(pool.map(partial(_run_job, work, deadline), pending))
+    if left := sum(not path.exists() for path in paths.values()):
+        sys.exit(f"{left} of {len(paths)} jobs are left. Call again to go on.")
+    return {job: json.loads(path.read_text()) for job, path in paths.items()}
+
+
+def _run_job(work: Callable[..., Result], deadline: float, pending: tuple[Job, Path]) -> None:
+    if time.time() < deadline:
+        write_file(pending[1], json.dumps(work(*pending[0])))
+
+
+def publish(name: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table, and put it in its place on the page."""
+    lines = [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]
+    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    print(table)
+    place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    write_file(PAGE, place.sub(lambda _: table, PAGE.read_text()))

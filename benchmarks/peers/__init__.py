@@ -1,0 +1,1 @@
+"""Other predictors, run on the splits that procinv gets."""

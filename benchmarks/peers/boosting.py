@@ -1,0 +1,63 @@
+"""LightGBM on the last five activities, activity counts, times and all attributes."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+
+from procinv.learn.columns import attribute_column, sequence_columns
+from procinv.log import EventLog, Flags
+from procinv.preparation.prepared import Part, Prepared
+
+# Nothing is sampled, so the result does not depend on a seed. The ridge keeps the leaves of rare
+# classes from blowing up.
+SETTINGS = {
+    "objective": "multiclass",
+    "learning_rate": 0.1,
+    "lambda_l2": 1.0,
+    "max_bin": 63,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+MOST_ROUNDS = 300
+PATIENCE = 10
+
+
+def features(log: EventLog) -> pd.DataFrame:
+    """A row per event. An event attribute keeps its last recorded value."""
+    cases, codes = log.case_of_event, log.activities.codes
+    columns = [column.values for column in sequence_columns(log, times=True).values()]
+    for back in range(1, 5):
+        earlier = np.where(log.positions >= back, np.roll(codes, back), -1)
+        columns.append(pd.Categorical.from_codes(earlier, dtype=log.activities.dtype))
+    counts = pd.get_dummies(log.activities, dtype=np.int16).groupby(cases).cumsum()
+    columns += [log.positions, *(counts[name] for name in counts)]
+    for attribute in log.attributes:
+        column = attribute_column(log, attribute, relative_dates=True)
+        values = pd.Series(column.values[cases] if column.per_case else column.values)
+        columns.append(values.groupby(cases).ffill())
+    return pd.DataFrame({f"f{index}": column for index, column in enumerate(columns)})
+
+
+def held_out_hits(prepared: Prepared) -> Flags:
+    """Stops early on the validation cases, then fits that many rounds with them included."""
+    examples = prepared.examples
+    table, labels = features(examples.log), examples.labels.codes
+    part = prepared.parts[examples.log.case_of_event]
+    settings = SETTINGS | {"num_class": len(examples.labels.categories)}
+
+    def rows(*parts: Part, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
+        chosen = np.isin(part, parts) & examples.labelled
+        return lightgbm.Dataset(table[chosen], labels[chosen], reference=reference)
+
+    training = rows(Part.TRAIN)
+    rounds = lightgbm.train(
+        settings,
+        training,
+        MOST_ROUNDS,
+        valid_sets=[rows(Part.VALIDATION, reference=training)],
+        callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
+    ).best_iteration
+    model = lightgbm.train(settings, rows(Part.TRAIN, Part.VALIDATION), rounds)
+    held_out = (part == Part.TEST) & examples.labelled
+    return model.predict(table[held_out]).argmax(axis=1) == labels[held_out]
