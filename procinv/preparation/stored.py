@@ -75,12 +75,12 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
 
 def load_prepared(workspace: Path) -> Prepared:
     folder = data_folder(workspace)
+    if not (folder / _MANIFEST).exists():
+        raise ProcinvError(
+            f"There are no prepared data in {workspace}. Run `procinv prepare LOG` first, "
+            "or name the right workspace with --dir."
+        )
     with storage.locked(folder):
-        if not (folder / _MANIFEST).exists():
-            raise ProcinvError(
-                f"There are no prepared data in {workspace}. Run `procinv prepare LOG` first, "
-                "or name the right workspace with --dir."
-            )
         manifest = storage.read_document(folder / _MANIFEST, _Manifest, fix=_FIX)
         cases = _read_table(folder, manifest, "cases.parquet")
         events = _read_table(folder, manifest, "events.parquet")
@@ -179,6 +179,8 @@ def _file_name(name: str, checksum: str) -> str:
 def _remove_unlisted(folder: Path) -> None:
     """Delete procinv's own files that the stored document does not list."""
     manifest = _intact_manifest(folder)
+    if manifest is None and (folder / _MANIFEST).exists():
+        return  # it may only be unreadable for the moment
     listed = {_file_name(*item) for item in manifest.checksums.items()} if manifest else set()
     for path in folder.iterdir():
         own = _DATA_FILE.fullmatch(path.name) or path.name.endswith(storage.UNFINISHED)

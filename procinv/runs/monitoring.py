@@ -8,12 +8,12 @@ import pandas as pd
 
 from procinv.errors import ProcinvError
 from procinv.examples import Examples
-from procinv.learn.encoder import SEQUENCE, Encoder
+from procinv.learn.encoder import Encoder
 from procinv.log import Attribute, EventLog, Level
 from procinv.progress import Progress, silent
 from procinv.runs.monitor_effects import effect_strengths
 from procinv.runs.monitor_verdicts import Status, interval_of, judge
-from procinv.runs.record import EffectStrength, Evaluation, Reliance, RunRecord
+from procinv.runs.record import EffectStrength, Evaluation, Reliance
 from procinv.runs.reliance import measure_reliance
 from procinv.runs.scoring import score_run
 from procinv.runs.trained import TrainedRun
@@ -76,9 +76,9 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
         open_cases=int(examples.open_cases.sum()),
         evaluation=evaluation,
         accuracy_fell=_fell(evaluation, record.evaluation),
-        new_activities=_new_activities(run.model.encoder, examples),
+        new_activities=_new_activities(run, examples),
         attributes=tuple(sorted(checks, key=lambda check: _ORDER.index(check.status))),
-        warnings=(*log.warnings, *_warnings(record, log)),
+        warnings=(*log.warnings, *_warnings(run, log)),
     )
 
 
@@ -133,11 +133,8 @@ def _unfamiliar_values(encoder: Encoder, log: EventLog, attribute: Attribute) ->
     return shares[(shares > 0) & ~shares.index.isin(coding.values)]
 
 
-def _new_activities(encoder: Encoder, examples: Examples) -> tuple[str, ...]:
-    known = set(encoder.labels)
-    for item in encoder.inputs:
-        if item.feature == SEQUENCE and item.name == "activity" and item.category:
-            known.update(item.category.values)
+def _new_activities(run: TrainedRun, examples: Examples) -> tuple[str, ...]:
+    known = {*run.model.labels, *run.presence.activities}
     seen = examples.log.activities if examples.kind == "log" else examples.labels
     counts = pd.Series(seen).value_counts()
     return tuple(name for name in counts.index[counts > 0] if name not in known)
@@ -149,12 +146,13 @@ def _fell(now: Evaluation, then: Evaluation) -> bool:
     return apart and then.accuracy - now.accuracy >= _LEAST_FALL
 
 
-def _warnings(record: RunRecord, log: EventLog) -> Iterator[str]:
+def _warnings(run: TrainedRun, log: EventLog) -> Iterator[str]:
+    record = run.record
     if log.case_count < _ENOUGH_CASES:
         yield f"With under {_ENOUGH_CASES} cases, only a large change can show."
-    filled = {item.name for item in log.attributes if log.values(item).notna().any()}
-    for name in record.relies_on:
-        if name not in filled:
+    empty = {item.name for item in log.attributes if log.values(item).isna().all()}
+    for name in run.presence.lost_in(log.without(empty)):
+        if name in empty:
             yield f"The run relies on '{name}', which has no value in any of these cases."
     if record.relies_on and not record.effect_strengths:
         yield (

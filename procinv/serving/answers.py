@@ -12,6 +12,7 @@ from procinv.log import EventLog, Floats
 from procinv.preparation.rules import apply_rules
 from procinv.read.reading import listed
 from procinv.read.records import read_records
+from procinv.runs.later_files import cautions, lacking_in
 from procinv.runs.prediction import predict_table
 from procinv.runs.trained import TrainedRun
 from procinv.serving.fields import Record, keep_attributes
@@ -42,7 +43,7 @@ def answer(run: TrainedRun, question: Question) -> Answer:
     table = predict_table(run, examples, top=question.top, explain=question.explain)
     return Answer(
         predictions=_predictions(table),
-        warnings=[*examples.log.warnings, *_warnings(run, examples.log, unknown)],
+        warnings=list(_warnings(run, examples.log, unknown)),
     )
 
 
@@ -54,7 +55,8 @@ def _examples(run: TrainedRun, cases: list[Record]) -> Examples:
         case | {"events": [{"activity": kind, "timestamp": case.get("timestamp")}]}
         for case in cases
     ]
-    examples = Examples.from_log(read_records(one_event, schema))
+    log = read_records(one_event, schema)
+    examples = Examples.from_log(replace(log, activities=pd.Categorical([""] * len(cases))))
     if kind == "text":
         return replace(examples, texts=np.array([case["text"] for case in cases], dtype=object))
     return replace(examples, windows=_windows(cases, run.model.encoder.content_rows))
@@ -83,10 +85,8 @@ def _predictions(table: pd.DataFrame) -> list[Prediction]:
 
 def _warnings(run: TrainedRun, log: EventLog, unknown: list[str]) -> Iterator[str]:
     """What the caller may not have meant, although it can be answered."""
+    yield from cautions(run, log)
     if unknown:
         yield f"The run knows no attribute {listed(unknown)}."
-    present = {item.name for item in log.attributes}
-    if absent := [name for name in run.record.relies_on if name not in present]:
-        yield f"The run relies on {listed(absent)}, which no case gives."
-    if run.record.data.kind == "log" and run.model.encoder.times and log.times is None:
-        yield "The run relies on timestamps, which no event gives."
+    if lacking := lacking_in(run, log):
+        yield f"The run relies on {lacking}, which the request lacks."

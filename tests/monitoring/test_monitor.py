@@ -85,6 +85,12 @@ def test_recoded_values_are_a_change(run):
     assert set(found.checks.attributes[0].new_values) == {"YES", "NO"}
 
 
+def test_an_emptied_column_gets_a_warning(run):
+    log = newer()
+    found = run.monitor(replace(log, case_values=log.case_values.assign(size=np.nan)))
+    assert "'size', which has no value" in found.checks.warnings[0]
+
+
 def test_open_cases_are_not_scored_as_ended(run):
     log = newer(100)
     found = run.monitor(log.take(np.arange(100), np.full(100, 3)))
@@ -125,6 +131,18 @@ def test_a_change_is_beyond_chance_and_large_enough_to_matter(now, then, tests, 
     assert judge(EffectStrength(*now), then and EffectStrength(*then), 0, tests)[0] == status
 
 
+def test_texts_are_monitored_too(tmp_path):
+    def reviews(agreement):
+        liked = np.arange(600) % 2 == 0
+        says = liked == (np.random.default_rng(0).random(600) < agreement)
+        labels, shops = np.where(liked, "up", "down"), np.where(says, "north", "south")
+        return pd.DataFrame({"text": "a film", "label": labels, "shop": shops})
+
+    prepared = procinv.prepare(reviews(0.9), dir=tmp_path, kind="text")
+    run = procinv.train(prepared, method="erm", report=False, settings={"steps": 200})
+    assert [run.monitor(reviews(it)).changed for it in (0.9, 0.2)] == [[], ["shop"]]
+
+
 @pytest.fixture
 def monitor(run, tmp_path):
     def invoke(log, *arguments):
@@ -162,4 +180,4 @@ def test_a_log_without_a_column_that_the_run_relies_on(monitor):
     assert monitor(log).exit_code == 2
     result = monitor(log, "--allow-missing")
     assert result.exit_code == 0
-    assert "'size', which has no value" in result.stderr
+    assert "relies on 'size'" in result.stderr

@@ -66,6 +66,15 @@ def test_the_answers_are_those_of_predict(run, client, running, options):
     assert_as_predicted(answer["predictions"], run.predict(running, **options))
 
 
+def test_an_answer_does_not_depend_on_the_other_cases_of_a_request(client, running):
+    bare = {"id": "bare", "events": [{"activity": "Check invoice"}]}
+    alone, among = (
+        client.post("/predict", json={"cases": [bare, *others]}).json()["predictions"][0]
+        for others in ([], request_cases(running))
+    )
+    assert alone == pytest.approx(among, abs=1e-5)
+
+
 def test_events_are_put_in_order_of_time(client, running):
     case = request_cases(running)[5]
     backwards = case | {"events": case["events"][::-1]}
@@ -78,7 +87,10 @@ def test_unseen_activities_and_missing_attributes_are_answered_with_a_warning(cl
     answer = client.post("/predict", json=body).json()
     assert answer["predictions"][0]["case"] == "7"
     assert 0 < answer["predictions"][0]["probability"] <= 1
-    assert all(word in " ".join(answer["warnings"]) for word in ("amuont", "amount", "timestamps"))
+    assert all(
+        word in " ".join(answer["warnings"])
+        for word in ("amuont", "amount", "timestamps", "Never seen")
+    )
 
 
 def test_an_attribute_may_be_spelled_as_its_column_was(client):
