@@ -65,7 +65,7 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     strengths = effect_strengths(
         run.model, examples, record.options, names, most_events=_MOST_EVENTS, progress=progress
     )
-    worths = measure_reliance(run.model, examples, record.options, progress) if names else {}
+    worths = measure_reliance(run.model, examples, record.options, names, progress)
     checks = [
         _check(run, log, item, strengths.get(item.name, _UNTESTED), worths.get(item.name))
         for item in relied_on

@@ -67,7 +67,7 @@ def test_the_answers_are_those_of_predict(run, client, running, options):
 
 
 def test_an_answer_does_not_depend_on_the_other_cases_of_a_request(client, running):
-    bare = {"id": "bare", "events": [{"activity": "Check invoice"}]}
+    bare = {"id": "bare", "events": [EVENT]}
     alone, among = (
         client.post("/predict", json={"cases": [bare, *others]}).json()["predictions"][0]
         for others in ([], request_cases(running))
