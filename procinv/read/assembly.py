@@ -14,9 +14,9 @@ from procinv.read.cells import Cells, joined, matching
 from procinv.read.event_times import dated, event_order, read_times
 from procinv.read.headings import numbered
 from procinv.read.lifecycle import label_events, only
+from procinv.read.log_roles import find_roles
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading, counted, listed
-from procinv.read.roles import find_roles
 from procinv.read.traits import warn_of_lookalikes
 
 _MANY_EVENTS = 50
@@ -28,7 +28,7 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
         raise ProcinvError(
             f"{reading.source} has no events, only a heading. Check the export's filters."
         )
-    roles = find_roles(columns, raw.case_ids is None, reading)
+    roles = find_roles(columns, raw.case_ids, reading)
     ids = raw.case_ids
     if ids is None:
         ids = _by_first_row(_required("case id", roles.case, table, reading))

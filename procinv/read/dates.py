@@ -19,7 +19,16 @@ CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?"
 
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
-_ZONE_HOURS |= {"EEST": 3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONE_HOURS |= {
+    "EEST": 3,
+    "BST": 1,
+    "EST": -5,
+    "EDT": -4,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+}
 _SPACE = r"[\s\x{a0}\x{202f}]*"
 _MOMENT = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>[^:]{6,24}?)"
@@ -29,6 +38,7 @@ _MOMENT = (
     rf"(?P<zone>(?:{'|'.join(_ZONE_HOURS)})?(?:[+-]\d\d?(?::?\d\d)?)?)(?: UTC|\[.*\])?)?$"
 )
 _COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
+_YEAR_LAST = (r"^[A-Za-z]{3} ([A-Za-z]{3} +\d+) (\d+:.*) (\d{4})$", r"\1 \3 \2")  # Java's and C's
 _DAY_LIKE = (
     r"(?i:(?:[a-z]+,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}|\d{8}T\d{4}"
     r"|\d{1,4}\w{0,2}[-/. ]*MONTH[-/., ]*\d{1,4}|MONTH[-/. ]+\d\d?\w{0,2}[-/, ]+\d{2,4})).*"
@@ -139,7 +149,8 @@ def _iso(texts: Texts, zone: str | None) -> Dates | None:
 
 
 def _free_form(texts: Texts, hints: DateHints) -> Dates:
-    texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, *_COMPACT), ":")
+    for pattern, replacement in (_COMPACT, _YEAR_LAST):
+        texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, pattern, replacement), ":")
     matches = pc.extract_regex(texts, _MOMENT)
     found = flags(matches.is_valid())
     values = np.full(len(texts), _NEVER)

@@ -26,10 +26,11 @@ _FORMATS: dict[str, Order | None] = {
     "%b %d %y": None,
 }
 _GAP = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b\W*|[-/.,\s年月日]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
-_MONTH = re.compile(
-    "(jan)uary|(feb)ruary|(mar)ch|(apr)il|(jun)e|(jul)y|(aug)ust|(sep)t(?:ember)?|(oct)ober|"
-    "(nov)ember|(dec)ember"
-)
+_WORD = re.compile(r"[a-zà-ÿ]{3,}")
+# By their first letters: German, Dutch, French and Spanish months that start unlike English ones.
+_MONTHS = {"ene": "jan", "fév": "feb", "mär": "mar", "mrz": "mar", "mrt": "mar", "maa": "mar"}
+_MONTHS |= {"avr": "apr", "abr": "apr", "mai": "may", "mei": "may", "juin": "jun", "juil": "jul"}
+_MONTHS |= {"aoû": "aug", "ago": "aug", "okt": "oct", "dez": "dec", "déc": "dec", "dic": "dec"}
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)$")
 _YEAR_FIRST_SPAN = 10
 """`24/03/04` is read year first only where the days then lie this many times as close."""
@@ -70,8 +71,12 @@ def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Da
 
 
 def _spaced(text: str) -> str:
-    short = _MONTH.sub(lambda month: month[month.lastindex or 0], text.lower())
+    short = _WORD.sub(lambda word: _month(word[0]), text.lower())
     return _GAP.sub(" ", _COMPACT.sub(r"\1 \2 \3", short)).strip()
+
+
+def _month(word: str) -> str:
+    return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3], word[:3])
 
 
 def _settled(readings: dict[Order | None, Times], dotted: bool) -> Days:

@@ -8,14 +8,15 @@ import pyarrow.compute as pc
 
 from procinv.errors import ProcinvError
 from procinv.log import Floats, Ints, Times
-from procinv.read.cells import Cells, Texts, joined, matching
+from procinv.read.cells import Cells, Texts, matching
 from procinv.read.dates import CLOCK, NUMBER, Dates, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.kinds import NO_VALUE, date_hints
+from procinv.read.log_roles import Roles
 from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
 from procinv.read.reading import Reading, counted, listed
-from procinv.read.roles import Roles
+from procinv.read.time_columns import time_cells
 
 _STEPS = "plain numbers"
 _FAR = np.timedelta64(40 * 365, "D")
@@ -24,13 +25,10 @@ _WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
 
 def read_times(table: Table, roles: Roles, reading: Reading) -> Times | Floats | None:
     """Per event: times; numbers, where the column only counts steps; None without a column."""
-    parts = [table.columns[name].without(NO_VALUE) for name in roles.timestamp]
-    if len(parts) > 1:  # a spreadsheet's day comes with a midnight of its own
-        days = pc.replace_substring_regex(parts[0].texts, r"[ T]00:00(:00(\.0+)?)?$", "")
-        parts[0] = parts[0].reworded(days)
-    if not parts or not len(parts[0].texts):
+    stated = time_cells(roles.timestamp, table.columns)
+    if stated is None:
         return None
-    times = parse_times(",".join(roles.timestamp), joined(parts, " "), table, reading)
+    times = parse_times(",".join(roles.timestamp), stated, table, reading)
     if roles.start and times.dtype.kind == "M" and np.isnat(times).any():
         cells = table.columns[roles.start[0]].without(NO_VALUE)
         starts = parse_dates(cells.texts, date_hints(roles.start[0], reading))

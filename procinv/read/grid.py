@@ -19,10 +19,12 @@ SAMPLE_ROWS = 200
 _COLUMN_OPTIONS = ("case", "activity", "timestamp", "case_key", "text", "label")
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__")
 _FOOTER = re.compile(
-    r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source)\b.*)\W*",
+    r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source:).*)\W*",
     re.IGNORECASE,
 )
 _NUMERIC = re.compile(r"\s*[-+]?\d")
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+")
+_RULE = re.compile(r"[-=+:| ]{3,}")
 _MOST_FOOTER_ROWS = 10
 
 
@@ -51,6 +53,8 @@ def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[st
         best = 0  # the full row is a late one with a stray cell
     if above := sum(map(bool, filled[:best])):
         reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
+    if rows[best + 1 : best + 2] and _RULE.fullmatch("".join(rows[best + 1])):
+        return list(rows[best]), best + 2
     if _gives_units(rows[best + 1 : best + 4]):
         reading.notes.append("Skipped a row of units below the heading.")
         return list(rows[best]), best + 2
@@ -117,7 +121,8 @@ def is_footer(row: Sequence[str]) -> bool:
     texts = [text for text in row if text.strip()]
     if len(texts) == 1:
         return len(row) > 2 and row[0] == texts[0]
-    return 0 < len(texts) < len(row) and bool(_FOOTER.fullmatch(texts[0]))
+    record = len(texts) == len(row) or (len(texts) > 2 and any(map(_DATE.match, texts)))
+    return bool(texts and _FOOTER.fullmatch(texts[0])) and not record
 
 
 def without_footer(table: Table, reading: Reading) -> Table:

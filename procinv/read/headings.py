@@ -11,6 +11,7 @@ TRACE_ID = "case:concept:name"
 
 _ID = "(id|key|no|nr|num|number|nummer|identifier)"
 _MOMENT = "(timestamp|datetime|time|date|ts|at|on)"
+_DONE = "(complete|completed|completion|end|ended|finish|finished)"
 _CASE_NOUNS = (
     "order|salesorder|purchaseorder|po|ticket|incident|claim|application|request|patient|invoice|"
     "session|issue|loan|journey|instance|process|workflow|auftrags?|vorgangs?"
@@ -33,10 +34,9 @@ ROLES: dict[str, tuple[str, ...]] = {
     ),
     "timestamp": (
         "(event)?timetimestamp",
-        f"(event|activity)?complet(e|ed|ion){_MOMENT}|(timestamp|time)complete",
+        f"(event|activity)?{_DONE}(timestamp|datetime|time|ts)|(timestamp|time){_DONE}",
         "(event|activity)?(timestamp|datetime)(utc|ms)?|eventtime|zeitstempel|horodatage",
-        f"(event|activity)?(end|ended|finish|finished){_MOMENT}|(timestamp|time)end|"
-        "end|complete|completed|finish|ende|endzeit",
+        f"(event|activity)?{_DONE}{_MOMENT}?|ende|endzeit",
         "(event|activity)?date|datum|fecha",
         "(activity)?time|zeit|uhrzeit|zeitpunkt",
     ),

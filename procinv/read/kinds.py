@@ -156,7 +156,10 @@ def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], F
     key = f"decimal:{name}"
     told = "." if cells.typed else reading.given("decimal")
     told = told or reading.remembered(key) or reading.remembered("decimal")
-    numbers = parse_numbers(cells.texts, told or reading.guessed.get("decimal", "."))
+    # Semicolons separate the columns where commas are taken.
+    commas = reading.guessed.get("separator") == ";" and matching(cells.texts, ".*,.*").any()
+    usual = reading.guessed.get("decimal", "," if commas else ".")
+    numbers = parse_numbers(cells.texts, told or usual)
     if numbers.mark and not cells.typed:
         reading.guessed[key] = numbers.mark
         if numbers.in_doubt and not told:

@@ -12,11 +12,11 @@ from procinv.read.cells import Cells, joined
 from procinv.read.dates import resemble_dates
 from procinv.read.event_times import dated, parse_times
 from procinv.read.headings import simplified
-from procinv.read.kinds import NO_VALUE
 from procinv.read.raw import Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import guessed, named, not_found, record
 from procinv.read.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.read.time_columns import time_cells
 
 _ID_HEADINGS = {"id", "idx", "index", "caseid"}
 
@@ -90,7 +90,5 @@ def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading
 
 
 def _times(names: list[str], table: Table, reading: Reading) -> Times | None:
-    parts = [table.columns[name].without(NO_VALUE) for name in names]
-    if not parts or not len(parts[0].texts):
-        return None
-    return dated(parse_times(",".join(names), joined(parts, " "), table, reading))
+    cells = time_cells(names, table.columns)
+    return None if cells is None else dated(parse_times(",".join(names), cells, table, reading))

@@ -30,6 +30,7 @@ SAME_LOG = {
     "titles": "Orders\nExported:,today\n\n" + PLAIN,
     "group names above the heading": "Who,What,When,\n" + PLAIN,
     "units": HEADING + ",,,EUR\n" + ROWS,
+    "a rule below the heading": HEADING + "----,--------,---------,------\n" + ROWS,
     "totals": PLAIN + "Total,,,17.5\n",
     "a remark at the end": PLAIN + "\n(3 rows affected)",
     "two exports end to end": PLAIN.replace("\n2,", "\n" + HEADING + "2,"),
@@ -110,6 +111,10 @@ def test_options_name_what_cannot_be_guessed(tmp_path):
 def test_rows_may_omit_their_empty_end(tmp_path):
     log = log_from(tmp_path, "case,activity,note\n1,A\n1,B,late\n2,A\n2,B")
     assert traces(log, "attributes") == {"1": {"note": "late"}, "2": {}}
+
+
+def test_a_last_record_is_no_footer(tmp_path):
+    assert log_from(tmp_path, PLAIN + "Total,Pay,2024-03-17,\n").event_count == 4
 
 
 def test_a_quote_within_a_value_stays(tmp_path):

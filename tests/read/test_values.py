@@ -33,6 +33,8 @@ def column(folder, *texts, name="x", **options):
         "14-MAR-24 02.30.00.000000000 PM",
         "March 14th, 2024 at 2:30\u202fPM",
         "Thu, 14 Mar 2024 09:30:00 -0500",
+        "Thu Mar 14 15:30:00 CET 2024",
+        "14. März 2024 14:30 Uhr",
         "14Mar2024:14:30:00",
         "2024年3月14日 14:30",
         "20240314143000",
@@ -105,6 +107,10 @@ def test_doubtful_times_are_refused(tmp_path, texts, options, message):
         ("time\n1,A,\n1,B,2024-01-09\n1,C,2024-01-03", {}, "ACB"),
         ("time\n1,A,2024-01-09\n1,B,2024-01-03", {"keep_order": True}, "AB"),
         ("time\n1,A,10\n1,B,9.5", {}, "BA"),
+        ("Date,Completion time\n1,A,2024-01-09,2024-02-01\n1,B,2024-01-03,2024-02-01", {}, "BA"),
+        ("Start,End date\n1,A,2024-01-09,2024-02-01\n1,B,2024-01-03,2024-02-01", {}, "BA"),
+        ("Event date,Event time\n1,A,20240305,90000\n1,B,20240304,100000", {}, "BA"),
+        ("Date,Time\n1,A,2024-03-05,09:00\n1,B,2024-03-04,09:00", {}, "BA"),
         ("_SORTING\n1,A,10\n1,B,9", {}, "BA"),
     ],
 )
@@ -188,6 +194,11 @@ def test_a_doubtful_decimal_mark_is_reported_and_can_be_settled(tmp_path):
     assert column(tmp_path, "1.234", "5", decimal=",") == ([1234, 5], ())
     log = log_from(tmp_path, "case;activity;count;price\n1;A;1.234;2,50\n")
     assert traces(log, "attributes") == {"1": {"count": 1234, "price": 2.5}}
+    for table, value in (
+        ("case;activity;x\nc;A;1,234\n", 1.234),
+        ('case,activity,x\nc,A,"1,234"', 1234),
+    ):
+        assert traces(log_from(tmp_path, table), "attributes") == {"c": {"x": value}}
 
 
 def test_a_slip_among_numbers_is_reported(tmp_path):

@@ -17,6 +17,7 @@ from procinv.read.raw import Table
 from procinv.read.reading import Reading, counted, listed
 from procinv.read.roles import guessed, named, not_found, record
 from procinv.read.sensor.windows import FEWEST_GROUPS, Windows, named_groups
+from procinv.read.time_columns import time_cells, with_partner
 
 _USUAL_WINDOW = 128
 _LONGEST_WHOLE = 512
@@ -74,6 +75,8 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
         if role == "label":  # here, y is an axis
             free = {name: cells for name, cells in free.items() if name.lower() != "y"}
         roles[role] = roles[role] or guessed(role, free, reading)
+        if role == "timestamp":
+            roles[role] = with_partner(roles[role], table.columns)
         record(role, roles[role], reading)
     if not roles["label"] and reading.like is None:
         raise not_found(["label"], table.columns, reading)
@@ -83,11 +86,11 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
 def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats | None:
     """What orders the readings: times, seconds since a start, or the numbers of the steps."""
     names = names or candidates("step", table.columns)[:1]
-    parts = [table.columns[name].without(NO_VALUE) for name in names]
-    if not parts or not parts[0].filled.all() or matching(parts[0].texts[:1], CLOCK).all():
+    cells = time_cells(names, table.columns)
+    if cells is None or not cells.filled.all() or matching(cells.texts[:1], CLOCK).all():
         return None
     # Plain numbers are as good as times here, and merit no warning.
-    return parse_times(",".join(names), joined(parts, " "), table, replace(reading, warnings=[]))
+    return parse_times(",".join(names), cells, table, replace(reading, warnings=[]))
 
 
 def _stretches(units: Ints, labels: Cells, moments: Times | Floats | None) -> tuple[Ints, Flags]:

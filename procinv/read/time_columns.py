@@ -1,0 +1,104 @@
+"""Which columns say when an event happened: of several times, of a day and a clock time apart."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from procinv.read.cells import Cells, joined, matching
+from procinv.read.dates import CLOCK, DateHints, parse_dates, resemble_dates
+from procinv.read.headings import candidates, simplified, unprefixed
+from procinv.read.kinds import NO_VALUE
+from procinv.read.reading import Reading
+from procinv.read.roles import Columns, guessed, in_doubt
+
+_MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?"
+_CLOCK_DIGITS = r"\d{1,6}"
+"""SAP's HHMMSS, perhaps less its leading zeros."""
+_TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day")
+
+
+def time_columns(columns: Columns, ids: Cells, reading: Reading) -> list[str]:
+    """By heading, where a case's own date such as its end gives way; else the only one of dates."""
+    stated = {name: cells.without(NO_VALUE) for name, cells in columns.items()}
+    # A sign-off such as `Completed: yes` has a time's heading too.
+    timely = {
+        name: cells
+        for name, cells in stated.items()
+        if len(cells.texts)
+        and ("time" in name.lower() or matching(cells.texts[:100], r".*\d.*").any())
+    }
+    headed = {
+        name: cells
+        for name, cells in timely.items()
+        if candidates("timestamp", [name]) or candidates("start", [name])
+    }
+    if len(headed) > 1:
+        headed = {name: it for name, it in headed.items() if _varies(it, ids)} or headed
+    usual = {name: cells for name, cells in headed.items() if cells.filled.mean() > 0.5}
+    for role, among in (("timestamp", usual), ("timestamp", headed), ("start", headed)):
+        if found := guessed(role, among, reading):
+            return found
+    dates = [it for it in timely if unprefixed(it)[0] != "case" and _holds_dates(timely[it])]
+    if len(dates) > 1 and not reading.options.keep_order:
+        raise in_doubt("timestamp", dates, reading)
+    return dates if len(dates) == 1 else []
+
+
+def with_partner(names: list[str], columns: Columns) -> list[str]:
+    """A column of days with its column of clock times, where a table keeps them apart."""
+    if len(names) != 1 or (own := _shape(columns[names[0]])) == "moment":
+        return names
+    others = [it for it, cells in columns.items() if _shape(cells) not in (own, "moment")]
+    stem = _stem(names[0])
+    alike = [it for it in others if _stem(it) == stem and _TIME_WORDS.search(simplified(it))]
+    partners = alike or candidates("timestamp", others)
+    if own == "day":
+        return names + [it for it in partners if _stem(it) in (stem, "") or not stem][:1]
+    return partners[:1] + names
+
+
+def time_cells(names: list[str], columns: Columns) -> Cells | None:
+    """One text per row from one column, or from a day and a clock time; None if there is none."""
+    parts = [columns[name].without(NO_VALUE) for name in names]
+    if not parts or not len(parts[0].texts):
+        return None
+    if len(parts) == 2:
+        days, clock = parts
+        # A spreadsheet's day comes with a midnight of its own.
+        parts[0] = days.reworded(pc.replace_substring_regex(days.texts, _MIDNIGHT + "$", ""))
+        if matching(clock.texts, _CLOCK_DIGITS).all():
+            digits = pc.utf8_lpad(clock.texts, 6, "0")
+            parts[1] = clock.reworded(
+                pc.replace_substring_regex(digits, "(..)(..)(..)", r"\1:\2:\3")
+            )
+    return joined(parts, " ")
+
+
+def _varies(cells: Cells, ids: Cells) -> bool:
+    """Whether some case has more than one value."""
+    codes, cases = cells.codes[cells.filled], ids.codes[cells.filled]
+    last = np.zeros(len(ids.texts) + 1, codes.dtype)
+    last[cases] = codes
+    return bool((last[cases] != codes).any())
+
+
+def _holds_dates(cells: Cells) -> bool:
+    texts = cells.texts[:100]
+    return resemble_dates(texts) and not np.isnat(parse_dates(texts, DateHints()).values).any()
+
+
+def _shape(cells: Cells) -> str:
+    texts = cells.texts[:100]
+    if not len(texts):
+        return "moment"
+    if matching(texts, CLOCK).mean() > 0.5:
+        return "clock"
+    if matching(texts, _CLOCK_DIGITS).all() and matching(texts, r"\d{6}").any():
+        return "clock"
+    is_day = resemble_dates(texts) or matching(texts, r"\d{8}").all()
+    return "day" if is_day and matching(texts, f"[^:]*|.*{_MIDNIGHT}").all() else "moment"
+
+
+def _stem(heading: str) -> str:
+    return _TIME_WORDS.sub("", simplified(heading))
