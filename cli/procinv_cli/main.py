@@ -1,5 +1,7 @@
 """The `procinv` program: it finds the commands, and turns what goes wrong into an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -26,6 +28,12 @@ EXIT_PIPE_CLOSED = 141
 
 class Commands(click.Group):
     """Loads the command NAME from `commands/NAME.py` when it is first needed."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Collecting among the objects of torch and pandas, as they load and at exit, frees nothing.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in SECTIONS.values() for name in names]

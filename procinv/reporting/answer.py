@@ -59,7 +59,7 @@ _SUPPRESSED = (
     "Suppressed by the mask",
     "The network leaned on it, so EASP shut it out. That alone does not make it spurious.",
 )
-_MOST_IN_HEADLINE = 3
+_FEW_NAMES = 3
 _TOO_FEW_CASES = 100
 _WORTH_HAVING = 0.01
 
@@ -100,7 +100,7 @@ def _headline(rows: Sequence[AttributeRow], data: DataSummary) -> str:
 
 
 def _if_few(names: Sequence[str]) -> str:
-    return f" ({listed(names)})" if len(names) <= _MOST_IN_HEADLINE else ""
+    return f" ({listed(names)})" if len(names) <= _FEW_NAMES else ""
 
 
 def _groups(
@@ -145,10 +145,11 @@ def _steps(
                 "filled in; if late, prepare with --known-after ATTR=ACTIVITY or --ignore ATTR."
             )
         )
-    if trusted := [r.name for r in rows if r.used and r.verdict in ("stable", "inconclusive")]:
+    if trusted := [r.name for r in rows if r.used and r.verdict not in (*MISLEADING, None)]:
+        read = quoted(trusted) if len(trusted) <= _FEW_NAMES else f"{len(trusted)} attributes"
         steps.append(
             Step(
-                f"The model reads {quoted(trusted)}. What held so far can still turn, so check it "
+                f"The model reads {read}. What held so far can still turn, so check it "
                 "against newer data from time to time.",
                 "procinv monitor NEWER_FILE",
             )

@@ -63,7 +63,7 @@ def baseline_scores(evaluation: Evaluation) -> dict[str, float]:
 def standing_sentence(evaluation: Evaluation) -> str:
     """Whether the model earned its keep against the better baseline."""
     name, score = max(reversed(baseline_scores(evaluation).items()), key=lambda item: item[1])
-    gap = 100 * (evaluation.accuracy - score)
+    gap = round(100 * evaluation.accuracy, 1) - round(100 * score, 1)  # of the figures as shown
     if abs(gap) < 0.05:
         return f"The model is level with the {name} baseline."
     low, high = evaluation.accuracy_interval

@@ -1,0 +1,100 @@
+"""The README and the docs are held to the program."""
+
+import re
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import pytest
+
+from command_line import call, document, leaf_commands
+from procinv.runs import training
+from procinv_datasets.planting import plant
+from procinv_datasets.simulator import simulate_purchasing
+from procinv_datasets.xes import write_xes
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+
+
+def code_blocks(page, *languages):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    return [code for language, code in blocks if language in languages]
+
+
+def commands_in(path):
+    shell = "\n".join(
+        code_blocks((ROOT / path).read_text(encoding="utf-8"), "console", "sh", "bash", "")
+    )
+    lines = re.findall(
+        r"(?:^(?:\$ )?|&& )(?:\S*/)?procinv ([^&|\n]+)", shell.replace("\\\n", ""), re.MULTILINE
+    )
+    commands = [shlex.split(line, comments=True) for line in lines]
+    return [words for words in commands if words[:2] != ["datasets", "fetch"]]  # it needs a network
+
+
+@pytest.fixture(autouse=True)
+def brief_training_in_an_empty_folder(tmp_path, monkeypatch):
+    train_run = training.train_run
+
+    def brief(prepared, options, **more):
+        return train_run(prepared, replace(options, settings={"steps": 20}), **more)
+
+    monkeypatch.setattr(training, "train_run", brief)
+    monkeypatch.delenv("PROCINV_DIR", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+def write_stand_in(path):
+    """A simulated log with the one attribute of Sepsis that the walk-through names."""
+    write_xes(plant(simulate_purchasing(cases=120), "Diagnose", behaviour="steady"), path)
+
+
+def test_the_commands_of_the_readme_work():
+    write_stand_in("log.xes")
+    commands = commands_in("README.md")
+    assert {"demo", "prepare", "train", "report"} <= {words[0] for words in commands}
+    for words in commands:
+        call(*words)
+
+
+def test_the_commands_of_the_walk_through_work():
+    write_stand_in("sepsis.xes.gz")
+    for words in commands_in("docs/walkthrough.md"):
+        call(*words)
+    assert "Which attributes" in Path("sepsis.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.real_data
+def test_the_walk_through_tells_the_story_of_sepsis(real_data):
+    shutil.copy(real_data / "logs/sepsis.xes.gz", ".")
+    shown = "".join(call(*words).stdout for words in commands_in("docs/walkthrough.md"))
+    assert "1,050 cases, 15,214 events, 16 activities" in shown
+    assert "signs of hindsight in 'Diagnose'" in shown
+    assert document("audit")["spurious"] == []
+    assert document("audit", "--dir", "planted")["spurious"] == ["triage_flag"]
+
+
+def test_the_python_example_works(capsys):
+    write_stand_in("log.xes")
+    (example,) = code_blocks(REFERENCE, "python")
+    exec(example, {})
+    assert "prediction" in capsys.readouterr().out
+
+
+def test_the_reference_names_every_flag():
+    options = [p for c in leaf_commands() for p in c.params if isinstance(p, click.Option)]
+    assert {option.opts[0] for option in options} <= set(re.findall(r"--[\w-]+", REFERENCE))
+
+
+def test_demo_finds_what_was_planted_and_the_reference_names_its_keys():
+    found = document("demo")
+    verdicts = {row["name"]: row["verdict"] for row in found["attributes"]}
+    right = {"causal": "stable", "noise": "uninformative"}
+    assert verdicts == {name: right.get(kind, kind) for name, kind in found["planted"].items()}
+    assert Path(found["report"]).exists()
+    row = found["attributes"][0]
+    parts = [found, found["answer"], found["evaluation"], found["data"], row, row["evidence"]]
+    assert {key for part in parts for key in part} <= set(re.findall(r"`(\w+)`", REFERENCE))
