@@ -1,6 +1,6 @@
 """Columns become attributes: each gets a name, a kind, a level and the event that reveals it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -66,18 +66,28 @@ def read_attributes(
         if same_texts(per_case[name].take(layout.ids.codes.astype(int)), per_event[f"case:{name}"]):
             del per_event[f"case:{name}"]
     sources = _named(per_case, per_event, reading)
-    found = Attributes()
-    if reading.like:
-        spelled = {simplified(name): name for name in sources}
-        exact = {item.name for item in reading.like.attributes} & sources.keys()
-        for item in reading.like.attributes:
-            name = item.name if item.name in exact else spelled.get(simplified(item.name), "")
-            if name in sources and (name == item.name or name not in exact):
-                source = sources.pop(name)
-                column = convert(item.name, source.cells, item.kind, reading)
-                _place(item.name, column, source.per_case, item.level, layout, found)
-        return found
+    if reading.like is None:
+        return _inferred(sources, layout, reading)
+    return _imposed(reading.like.attributes, sources, layout, reading)
+
+
+def _imposed(
+    attributes: Sequence[Attribute], sources: dict[str, _Source], layout: Layout, reading: Reading
+) -> Attributes:
+    """Those of a run's attributes that the file has, if need be in another spelling."""
+    found, known = Attributes(), {item.name for item in attributes}
+    respelled = {simplified(name): name for name in sources if name not in known}
+    for item in attributes:
+        name = item.name if item.name in sources else respelled.get(simplified(item.name), "")
+        if source := sources.pop(name, None):
+            column = convert(item.name, source.cells, item.kind, reading)
+            _place(item.name, column, source.per_case, item.level, layout, found)
+    return found
+
+
+def _inferred(sources: dict[str, _Source], layout: Layout, reading: Reading) -> Attributes:
     guess_decimal_mark((source.cells for source in sources.values()), reading)
+    found = Attributes()
     repeats, total = [], len(sources)
     for done, name in enumerate(list(sources), 1):
         source = sources.pop(name)

@@ -51,7 +51,8 @@ class Cells:
     @classmethod
     def of_values(cls, values: Iterable[object]) -> "Cells":
         """From Python values of any mix of types."""
-        values, seen = list(values), dict[str | None, int]({None: -1})
+        values = list(values)
+        seen: dict[str | None, int] = {None: -1}
         texts = (value if value is None else _tidied(text_of(value) or "") for value in values)
         codes = np.array([seen.setdefault(text, len(seen) - 1) for text in texts], np.int32)
         typed = any(isinstance(value, float) for value in values)
@@ -119,9 +120,7 @@ class Cells:
         order = pc.array_sort_indices(self.texts).to_numpy()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        categories = pd.Index(
-            pd.arrays.ArrowStringArray(self.texts.take(order), dtype=_STRINGS), copy=False
-        )
+        categories = pd.Index(pd.array(self.texts.take(order), dtype=_STRINGS), copy=False)
         return pd.Categorical.from_codes(self.spread(ranks, -1), categories, validate=False)
 
 

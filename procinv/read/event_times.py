@@ -11,7 +11,7 @@ from procinv.log import Floats, Ints, Times
 from procinv.read.cells import Cells, Texts, matching
 from procinv.read.dates import CLOCK, NUMBER, Dates, parse_dates, resemble_dates
 from procinv.read.days import order_of
-from procinv.read.kinds import NO_VALUE, date_hints
+from procinv.read.kinds import date_hints
 from procinv.read.log_roles import Roles
 from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
@@ -25,15 +25,15 @@ _WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
 
 def read_times(table: Table, roles: Roles, reading: Reading) -> Times | Floats | None:
     """Per event: times; numbers, where the column only counts steps; None without a column."""
-    stated = time_cells(roles.timestamp, table.columns)
+    ends, starts = (time_cells(names, table.columns) for names in (roles.timestamp, roles.start))
+    name, stated = (roles.start, starts) if ends is None else (roles.timestamp, ends)
     if stated is None:
         return None
-    times = parse_times(",".join(roles.timestamp), stated, table, reading)
-    if roles.start and times.dtype.kind == "M" and np.isnat(times).any():
-        cells = table.columns[roles.start[0]].without(NO_VALUE)
-        starts = parse_dates(cells.texts, date_hints(roles.start[0], reading))
-        if not starts.in_doubt:
-            times = np.where(np.isnat(times), cells.spread(starts.values, "NaT"), times)
+    times = parse_times(",".join(name), stated, table, reading)
+    if starts is not None and times.dtype.kind == "M" and np.isnat(times).any():
+        begun = parse_dates(starts.texts, date_hints(roles.start[0], reading))
+        if not begun.in_doubt:
+            times = np.where(np.isnat(times), starts.spread(begun.values, "NaT"), times)
     if missing := int(np.isnan(times).sum()):
         reading.warnings.append(
             f"{counted(missing, 'event')} without a time, the first in "
@@ -44,10 +44,10 @@ def read_times(table: Table, roles: Roles, reading: Reading) -> Times | Floats |
 
 def parse_times(name: str, cells: Cells, table: Table, reading: Reading) -> Times | Floats:
     """Per row. Unlike an attribute's, these values must all be understood."""
-    texts, date_format = cells.texts, reading.chosen("date_format") or ""
+    texts = cells.texts
     hints = date_hints(name, reading)
     hints = replace(hints, binding=bool(order_of(reading.given("date_format") or "")))
-    if matching(texts, CLOCK).all() and not date_format:
+    if matching(texts, CLOCK).all() and not hints.date_format:
         raise ProcinvError(
             f"'{name}' in {reading.source} has times of day but no dates. Name both columns, as in "
             "--timestamp Date,Time, or give --date-format %H:%M:%S if all is on one day."

@@ -169,7 +169,7 @@ def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], F
                 "its mark could be for decimals or thousands. Name the decimal mark with --decimal."
             )
         elif numbers.mark == ",":
-            reading.notes.append(f"'{name}' has a decimal comma (--decimal names another mark).")
+            reading.notes.append(f"'{name}' has a decimal comma (--decimal).")
     return numbers.values, np.isnan(numbers.values)
 
 

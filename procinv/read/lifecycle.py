@@ -68,7 +68,7 @@ def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> b
     if len(np.unique(pairs // count)) < len(pairs):
         reading.notes.append(
             "Some activities have several lifecycle transitions, so labels are "
-            "activity+transition (--lifecycle names another rule)."
+            "activity+transition (--lifecycle)."
         )
         return True
     for activity, transition in zip(pairs // count, pairs % count, strict=True):

@@ -39,16 +39,16 @@ def find_roles(columns: Columns, ids: Cells | None, reading: Reading) -> Roles:
     if ids is not None:
         chosen["case"] = []
     taken = {name for names in chosen.values() for name in names}
-    if reading.like:
-        attributes = {item.name for item in reading.like.attributes}
-        starts = candidates("start", columns)
-        taken |= {it for it in columns if unprefixed(it)[1] in attributes and it not in starts}
     free = {name: cells for name, cells in columns.items() if name not in taken}
-    lifecycle = _lifecycle(free, reading)
+    lifecycle = _lifecycle(_no_attributes(free, reading), reading)
     free = {name: cells for name, cells in free.items() if name not in lifecycle}
     needed = ("case", "activity") if ids is None else ("activity",)
     for role in needed:
-        chosen[role] = chosen[role] or guessed(role, free, reading)
+        chosen[role] = (
+            chosen[role]
+            or guessed(role, _no_attributes(free, reading), reading)
+            or guessed(role, free, reading)
+        )
     if missing := [role for role in needed if not chosen[role]]:
         raise not_found(missing, columns, reading)
     free = {
@@ -56,16 +56,23 @@ def find_roles(columns: Columns, ids: Cells | None, reading: Reading) -> Roles:
     }
     if not chosen["timestamp"]:
         ids = joined([columns[name] for name in chosen["case"]], "+") if ids is None else ids
-        chosen["timestamp"] = time_columns(free, ids, reading)
+        chosen["timestamp"] = time_columns(_no_attributes(free, reading), ids, reading)
     chosen["timestamp"] = with_partner(chosen["timestamp"], columns)
     for role, names in chosen.items():
         record(role, names, reading)
+    starts = candidates("start", free)
     return Roles(
         **chosen,
-        start=[it for it in candidates("start", free)[:1] if it not in chosen["timestamp"]],
+        start=[it for it in starts[:1] if chosen["timestamp"] and it not in chosen["timestamp"]],
         lifecycle=lifecycle,
         sorting=[name for name in free if name.lower() in _SORTING][:1],
     )
+
+
+def _no_attributes(columns: Columns, reading: Reading) -> Columns:
+    """Less those that a run knows as attributes."""
+    known = {item.name for item in reading.like.attributes} if reading.like else set()
+    return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
 
 
 def _lifecycle(columns: Columns, reading: Reading) -> list[str]:

@@ -34,7 +34,11 @@ def names_a_label(name: str) -> bool:
     words = words_in(name)
     if words[:1] == ["id"]:
         return True
-    return bool(words) and words[-1] in _LABEL_WORDS and not _COUNTING_WORDS.intersection(words)
+    return (
+        words not in ([], ["number"])
+        and words[-1] in _LABEL_WORDS
+        and not _COUNTING_WORDS.intersection(words)
+    )
 
 
 def names_a_date(name: str) -> bool:

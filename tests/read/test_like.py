@@ -94,6 +94,20 @@ def test_a_shared_name_keeps_its_two_meanings(tmp_path):
     assert content(later)["visible"] == {"id": ["x"], "event:id": ["e1"]}
 
 
+def test_an_attribute_may_share_the_heading_of_the_activity(tmp_path):
+    like = log_from(tmp_path, xes(trace("1", element("Activity", "trip"), event("Pay")))).schema
+    later = log_from(tmp_path, "Case ID,Activity,(case) Activity\n2,Pay,trip\n", like=like)
+    assert traces(later) == {"2": ["Pay"]}
+    assert traces(later, "attributes") == {"2": {"Activity": "trip"}}
+
+
+def test_a_running_activity_has_only_its_start(tmp_path):
+    heading = "case,activity,start time,end time\n"
+    like = log_from(tmp_path, heading + "1,A,2024-01-01,2024-01-02\n").schema
+    later = log_from(tmp_path, heading + "2,A,2024-02-01,\n", like=like)
+    assert traces(later, "timestamps") == {"2": ["2024-02-01T00:00:00Z"]}
+
+
 def test_a_remembered_case_table_applies_while_it_matches(tmp_path):
     cases = written(tmp_path, "case,plant\n1,N\n2,S\n", "cases.csv")
     like = log_from(tmp_path, "case,activity\n1,A\n2,A\n", case_table=str(cases)).schema

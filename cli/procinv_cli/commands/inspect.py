@@ -12,7 +12,7 @@ _LONGEST_VALUE = 24
 _LONGEST_VARIANT = 12
 
 
-@click.command("inspect")
+@flags.command("inspect")
 @click.argument("log")
 @click.option("--cases", is_flag=True, help="Also list every case.")
 @flags.reading()
