@@ -127,7 +127,7 @@ def main() -> None:
 @click.argument("results", type=click.Path(path_type=Path))
 @click.option("--log", "logs", multiple=True, default=LOGS)
 @click.option("--first-seed", default=1000)
-@click.option("--seeds", default=20)
+@click.option("--seeds", default=10)
 def run(results: Path, logs: tuple[str, ...], first_seed: int, seeds: int) -> None:
     """Plant, audit, and add each verdict to RESULTS."""
     for name in logs:

@@ -19,6 +19,7 @@ _WOBBLE_THAT_MATTERS = 0.3
 _SPREAD_RULED_OUT = 0.18
 _LOCAL_SHARE_THAT_MATTERS = 0.1
 _KEPT_AHEAD = 0.5
+_KEPT_IF_STEADY = 0.7
 _HINT = 0.03
 
 Ground = Literal["changes", "moves on", "steady", "no help", "no times", "unsure"]
@@ -72,9 +73,9 @@ def rule(found: Measurement, setting: Setting, level: float) -> Ruling:
         return Ruling("no times", shown, p)
     main = [item for item in found.comparisons if not _is_auxiliary(item.division)]
     testable = [item.strength for item in main if item.strength.freedom]
-    steady = testable and all(strength.rules_out(_SPREAD_RULED_OUT) for strength in testable)
-    hinted = p < _HINT or (found.forward is not None and found.forward.kept < _KEPT_AHEAD)
-    return Ruling("steady" if steady and not hinted else "unsure", shown, p)
+    steady = testable and all(map(_is_even, testable))
+    fades = found.forward is not None and found.forward.kept < _KEPT_IF_STEADY
+    return Ruling("steady" if steady and p >= _HINT and not fades else "unsure", shown, p)
 
 
 def _is_auxiliary(division: Division) -> bool:
@@ -88,6 +89,11 @@ def _corrected(found: Measurement, p: float) -> float:
 
 def _matters(strength: Strength, spread: float = _SPREAD_THAT_MATTERS) -> bool:
     return bool(strength.freedom) and not strength.rules_out(spread)
+
+
+def _is_even(strength: Strength) -> bool:
+    """Rough estimates that happen to lie close together do not count."""
+    return strength.noise < (_SPREAD_RULED_OUT / 2) ** 2 and strength.rules_out(_SPREAD_RULED_OUT)
 
 
 def _change_p(found: Measurement, comparison: Comparison) -> float:

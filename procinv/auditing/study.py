@@ -146,10 +146,8 @@ class Study:
         log, timeline = self.examples.log, self.setting.timeline
         if timeline is None or attribute.kind != "category":
             return 0.0
-        period = (
-            timeline.of_case if attribute.level == "case" else timeline.of_case[log.case_of_event]
-        )
-        periods = pd.Series(period)[log.values(attribute).notna()]
+        cases = slice(None) if attribute.level == "case" else log.case_of_event
+        periods = pd.Series(timeline.of_case[cases])[log.values(attribute).notna()]
         is_new = periods == periods.groupby(log.values(attribute)).transform("min")
         return float(is_new[periods > 0].groupby(periods).mean().max())
 
