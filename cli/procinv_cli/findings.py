@@ -32,7 +32,7 @@ def show_report(report: Report) -> None:
         _show_remarks(report.rows)
         folds = evidence_folds(report.rows)
         show_evidence(folds.pop("", []))
-        if folds:
+        if any(row.verdict for rows in folds.values() for row in rows):
             terminal.aside("\n--html and --json give the reasons for the other verdicts too.")
     show_accuracy(report.record, report.record.evaluation)
 

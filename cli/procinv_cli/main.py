@@ -55,18 +55,18 @@ class Commands(click.Group):
                 formatter.write_dl([(f"{n:9}", _load(n).get_short_help_str(120)) for n in names])
 
     def invoke(self, ctx: click.Context) -> Any:
-        _survive_narrow_encodings()
+        _set_up_streams()
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:
-            # Python flushes stdout once more as it exits, and would complain of the pipe again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _drop_unwritable_output()
             ctx.exit(EXIT_PIPE_CLOSED)
         except KeyboardInterrupt:
             terminal.note("Interrupted.")
             ctx.exit(EXIT_INTERRUPTED)
         except (ProcinvError, OSError) as error:
+            _drop_unwritable_output()
             terminal.error(_described(error))
             ctx.exit(EXIT_BAD_INPUT)
         return result
@@ -84,8 +84,19 @@ def _described(error: Exception) -> str:
     return str(error)
 
 
-def _survive_narrow_encodings() -> None:
-    """Escape what the terminal cannot show, such as a Chinese activity on a Latin-1 console."""
+def _drop_unwritable_output() -> None:
+    """Python flushes stdout once more as it exits, and would complain again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _set_up_streams() -> None:
+    """Stand in for a closed stream, and escape what the terminal's encoding cannot show."""
+    sys.stdout, sys.stderr = (
+        it or io.TextIOWrapper(io.BytesIO()) for it in (sys.stdout, sys.stderr)
+    )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

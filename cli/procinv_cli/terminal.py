@@ -134,8 +134,10 @@ def print_data(data: bytes) -> None:
     """A document for a program to read, byte for byte unless stdout is a terminal."""
     if sys.stdout.isatty():
         click.echo(printable(data.decode().replace("\r\n", "\n")), nl=False)
-    else:
-        click.echo(data, nl=False)
+        return
+    rest = memoryview(data)
+    while rest:  # an unbuffered stdout may take only a part
+        rest = rest[sys.stdout.buffer.write(rest) :]
 
 
 def _plain(value: Any) -> Any:
