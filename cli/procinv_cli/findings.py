@@ -1,7 +1,7 @@
 """The answer and its evidence on the terminal."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import click
 
@@ -21,6 +21,7 @@ _COLOURS = {
     "inconclusive": "cyan",
 }
 _MOST_NAMES = 8
+_MOST_REASONS = 3
 
 
 def show_report(report: Report) -> None:
@@ -35,6 +36,13 @@ def show_report(report: Report) -> None:
         if any(row.verdict for rows in folds.values() for row in rows):
             terminal.aside("\n--html and --json give the reasons for the other verdicts too.")
     show_accuracy(report.record, report.record.evaluation)
+
+
+def show_in_short(report: Report) -> None:
+    """The answer, why the first few attributes are called spurious, and what to do."""
+    show_answer(report.answer)
+    show_evidence([row for row in report.rows if row.verdict == "spurious"][:_MOST_REASONS])
+    show_steps(report.answer)
 
 
 def show_answer(answer: Answer) -> None:
@@ -72,9 +80,8 @@ def show_evidence(rows: Sequence[AttributeRow]) -> None:
         for warning in row.warnings:
             terminal.item(" ", terminal.styled(f"Warning: {warning}", "yellow"))
         if row.near_copies:
-            terminal.item(
-                " ", terminal.styled(f"Much the same as {quoted(row.near_copies)}.", "dim")
-            )
+            copies = f"Much the same as {quoted(row.near_copies)}."
+            terminal.item(" ", terminal.styled(copies, "dim"))
 
 
 def _show_remarks(rows: Sequence[AttributeRow]) -> None:
@@ -92,28 +99,24 @@ def _show_remarks(rows: Sequence[AttributeRow]) -> None:
 def _show_ranking(report: Report) -> None:
     """Every attribute, lowest mask first, with what its columns mean."""
     masks = report.record.masks
-    columns = ["Rank", "Attribute", "Verdict", "In the model", "Mask", "Worth"]
-    shown = [name for name in columns if masks or name != "Rank"]
-    shown = [name for name in shown if (masks and masks.learned) or name != "Mask"]
-    cells = [dict(zip(columns, _ranking_cells(row), strict=True)) for row in report.rows]
+    columns: dict[str, Callable[[AttributeRow], terminal.Cell]] = {
+        "Rank": lambda row: str(row.rank or MISSING),
+        "Attribute": _name,
+        "Verdict": _verdict,
+        "In the model": lambda row: row.treatment,
+        "Mask": lambda row: signed(row.mask),
+        "Worth": lambda row: f"{points(row.worth)} {row.worth_source or '':5}",
+    }
+    if not masks:
+        del columns["Rank"]
+    if not (masks and masks.learned):
+        del columns["Mask"]
     terminal.heading("Attributes")
-    terminal.table(
-        shown, ([row[name] for name in shown] for row in cells), right=["Rank", "Mask", "Worth"]
-    )
+    cells = ([cell(row) for cell in columns.values()] for row in report.rows)
+    terminal.table(list(columns), cells, right=["Rank", "Mask", "Worth"])
     notes = background.mask_note(report.record), background.worth_note(report.rows, report.record)
     for note in filter(None, notes):
         terminal.aside(note)
-
-
-def _ranking_cells(row: AttributeRow) -> list[terminal.Cell]:
-    return [
-        str(row.rank or MISSING),
-        _name(row),
-        _verdict(row),
-        row.treatment,
-        signed(row.mask),
-        f"{points(row.worth)} {row.worth_source or '':5}",
-    ]
 
 
 def _name(row: AttributeRow) -> str:

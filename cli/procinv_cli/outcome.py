@@ -28,11 +28,9 @@ def _show_in_words(run: "Run", with_report: bool) -> None:
     terminal.say(summary.examples_sentence(record.options, record.data.kind))
     show_accuracy(record, record.evaluation)
     if with_report:
-        from procinv_cli import findings
+        from procinv_cli.findings import show_in_short
 
-        answer = run.report().answer
-        findings.show_answer(answer)
-        findings.show_steps(answer)
+        show_in_short(run.report())
     terminal.say()
     terminal.say(terminal.styled("Run     ", "bold"), str(run.path), wrap=False)
     if with_report:

@@ -92,7 +92,7 @@ def evidence_folds(rows: Sequence[AttributeRow]) -> dict[str, list[AttributeRow]
     quiet = [row for row in rows if row not in notable]
     folds = {
         "": [row for row in notable if row not in more],
-        f"{counted(len(more), 'more attribute')} with no sign of change": more,
+        f"{counted(len(more), 'more attribute')} that may help": more,
         f"{counted(len(quiet), 'attribute')} with nothing to report": quiet,
     }
     return {title: members for title, members in folds.items() if members}
