@@ -1,6 +1,7 @@
 """Doubts that the data cannot settle, put to the user beside a verdict that they leave as it is."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,8 +25,9 @@ _DETERMINES = 0.9
 
 
 def ask_when_known(name: str) -> str:
+    rule = shlex.quote(f"{name}=ACTIVITY")
     return (
-        f"If it is filled in while the case runs, say when with --known-after '{name}=ACTIVITY', "
+        f"If it is filled in while the case runs, say when with --known-after {rule}, "
         "or leave it out with --ignore."
     )
 

@@ -1,5 +1,6 @@
 """One log, made ready for its attributes to be measured against it and judged."""
 
+import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -118,7 +119,7 @@ class Study:
         if self.examples.environments is None:
             notes += [
                 f"'{name}' looks like an environment. To compare effects between its values, "
-                f"prepare with --environment '{name}'."
+                f"prepare with --environment {shlex.quote(name)}."
                 for name in likely_environments(self.examples)
             ]
         return tuple(notes)

@@ -104,7 +104,7 @@ def test_a_snapshot_of_a_later_step_is_queried(log):
     finding = findings_of(with_columns(log, blocked=contains(log, "X")))["blocked"]
     assert finding.verdict != "leak"
     assert "determines whether 'X' comes later" in finding.warnings[0]
-    assert "--known-after 'blocked=ACTIVITY'" in finding.warnings[0]
+    assert "--known-after blocked=ACTIVITY" in finding.warnings[0]
 
 
 def test_a_value_that_only_closed_cases_have_is_queried(log):
