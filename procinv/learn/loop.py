@@ -78,7 +78,7 @@ class Trainer:
     ) -> None:
         """Train while the validation `error` falls, then go back to the best settled state."""
         limit = self.settings.steps
-        self.advance(batches, min(max(self.method.settled_at, _FEWEST_STEPS), limit))
+        self.advance(batches, min(max(self.settings.settled_at, _FEWEST_STEPS), limit))
         lowest, best_step = error(self.average), self.step
         best = copy.deepcopy(self.average.state_dict())
         mark, waited = lowest, 0

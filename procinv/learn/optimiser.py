@@ -17,10 +17,8 @@ class Optimiser:
         self.network = network
         self.settings = settings
         self.weights: list[torch.Tensor] = list(network.parameters())
-        self.prior = (network.feature_of_row != SEQUENCE)[:, None] * (
-            settings.attribute_prior / examples
-        )
         is_attribute = (network.feature_of_row != SEQUENCE)[:, None]
+        self.prior = is_attribute * (settings.attribute_prior / examples)
         self.paces = torch.where(is_attribute, settings.attribute_pace, 1.0)
         self._restart(1.0)
 
@@ -44,7 +42,7 @@ class Optimiser:
                     gradient.add_(weight, alpha=2 * settings.l2)
                 if weight is self.network.first_layer:
                     gradient.addcmul_(weight, self.prior)
-            norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
+            norm = torch.cat([gradient.flatten() for gradient in gradients]).square_().sum().sqrt()
             first_layer = self.network.first_layer
             before = None if settings.attribute_pace == 1 else first_layer.clone()
             adam(

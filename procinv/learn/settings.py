@@ -41,11 +41,17 @@ class Settings:
     """How slowly the kept weights follow the trained ones; 0 keeps the latest."""
     early_stopping: bool = True
     """Off: train on the validation cases too, take every step, and do not calibrate."""
-    last_fit: Weight = 0.5
+    last_fit: Weight = 0.4
     """Further steps with the validation cases included, as a share of those taken."""
     recency: Weight = 3.0
     """In the last fit of a split by time, the oldest case counts `exp(-recency)` of the newest."""
     ensemble: Size = 1
+
+    @property
+    def settled_at(self) -> int:
+        """No earlier state may be kept: validation cases share any spurious correlation, so they
+        would prefer a state from before the method took hold."""
+        return 0
 
 
 KIND_DEFAULTS: dict[str, dict[str, float]] = {

@@ -30,12 +30,16 @@ class EaspSettings(PenaltySettings):
     variance_memory: Share = 0.99
     """The paper's delta."""
     warm_up: Count = 50
-    settling: Count = 250
+    settling: Count = 350
     """Steps after the warm-up and the penalty's start before a state may be kept."""
     absolute: Literal["sequence", "attributes", "all", "none"] = "sequence"
     """The masks that are kept from turning negative."""
     trust_events: bool = True
     """Event attributes are sequences too, so the paper's Assumption 1 covers their masks."""
+
+    @property
+    def settled_at(self) -> int:
+        return max(self.warm_up, self.penalty_start) + self.settling
 
 
 class Easp(Erm):
@@ -47,7 +51,6 @@ class Easp(Erm):
         super().__init__(settings, network, examples, rng)
         self.settings = settings
         self.learns_masks = settings.masks
-        self.settled_at = max(settings.warm_up, settings.penalty_start) + settings.settling
         if settings.masks:
             network.masks.fill_(_INITIAL_MASK)
         # From zero, as printed, large initial weights would pass for high variance.

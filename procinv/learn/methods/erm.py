@@ -34,9 +34,6 @@ class Erm:
     learns_masks: bool = False
     environments: Ints | None = None
     """Per event. If set, each batch has an equal share of every environment."""
-    settled_at: int = 0
-    """No earlier state may be kept: validation cases share any spurious correlation, so they
-    would prefer a state from before the method took hold."""
 
     def __init__(
         self, settings: Settings, network: Network, examples: Examples, rng: np.random.Generator

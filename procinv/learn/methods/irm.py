@@ -27,6 +27,10 @@ class IrmSettings(PenaltySettings):
     segmentation_error: Share = 0.0
     """The chance that an example is moved to another environment."""
 
+    @property
+    def settled_at(self) -> int:
+        return self.penalty_start + self.settling
+
 
 class Irm(Erm):
     settings_type = IrmSettings
@@ -37,7 +41,6 @@ class Irm(Erm):
     ) -> None:
         super().__init__(settings, network, examples, rng)
         self.settings = settings
-        self.settled_at = settings.penalty_start + settings.settling
         true = _case_environments(examples, settings.periods)[examples.log.case_of_event]
         self.environments = with_segmentation_error(true, settings.segmentation_error, rng)
 
