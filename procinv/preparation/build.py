@@ -1,23 +1,21 @@
 """From a file or from examples to prepared data: the user's rules, open cases, then the split."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from procinv.errors import ProcinvError
 from procinv.examples import Examples, WordVectors
 from procinv.options import DataKind, PrepareOptions, ReadOptions
+from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import also_held_out, with_test_cases
 from procinv.preparation.open_cases import learn_endings
 from procinv.preparation.prepared import DataSummary, Endings, Part, Prepared
 from procinv.preparation.rules import apply_rules, left_open, open_cases, with_known_names
 from procinv.preparation.splitting import Division, divide
 from procinv.preparation.summary import summarise
-from procinv.preparation.tables import case_table, event_table
 from procinv.progress import Progress, silent
 from procinv.read.reading import counted
 from procinv.read.source import read_examples
@@ -74,7 +72,7 @@ def prepare_examples(
         division.parts,
         options,
         summarise(examples, division, options, endings=endings, vectors=vectors, warnings=warnings),
-        _fingerprint(examples, division, vectors),
+        fingerprint(examples, division, vectors),
         division.usable_lengths,
         vectors,
     )
@@ -139,18 +137,3 @@ def _without_examples(examples: Examples, division: Division) -> list[str]:
         raise ProcinvError(f"No training case has a known outcome to learn. Try {fix}.")
     names = {Part.VALIDATION: "validation", Part.TEST: "held-out"}
     return [f"No {names[part]} case has a known outcome to score. Try {fix}." for part in empty]
-
-
-def _fingerprint(examples: Examples, division: Division, vectors: WordVectors | None) -> str:
-    digest = hashlib.sha256()
-    cases = case_table(examples, part=division.parts, usable_length=division.usable_lengths)
-    for table in (cases, event_table(examples)):
-        for name, column in table.items():
-            digest.update(repr(name).encode())
-            digest.update(pd.util.hash_pandas_object(column, index=False).to_numpy().data)
-    if examples.windows is not None:
-        digest.update(np.ascontiguousarray(examples.windows).data)
-    if vectors is not None:
-        digest.update("\n".join(vectors.words).encode())
-        digest.update(np.ascontiguousarray(vectors.matrix).data)
-    return digest.hexdigest()[:16]

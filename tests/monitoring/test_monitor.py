@@ -11,6 +11,7 @@ import procinv
 from procinv.runs.monitor_verdicts import judge
 from procinv.runs.record import EffectStrength
 from procinv_cli.main import main
+from procinv_datasets import planting
 from procinv_datasets.xes import write_xes
 from small_logs import log_of
 
@@ -141,6 +142,21 @@ def test_texts_are_monitored_too(tmp_path):
     prepared = procinv.prepare(reviews(0.9), dir=tmp_path, kind="text")
     run = procinv.train(prepared, method="erm", report=False, settings={"steps": 200})
     assert [run.monitor(reviews(it)).changed for it in (0.9, 0.2)] == [[], ["shop"]]
+
+
+@pytest.mark.real_data
+def test_a_planted_attribute_that_turns_in_a_real_log(real_data, tmp_path):
+    log = procinv.read_log(real_data / "logs" / "helpdesk.xes.gz", reader="stream")
+    log = planting.shuffle_start_times(log)
+    activity, later = planting.telling_activity(log), planting.start_order(log) > 0.78
+
+    def planted(side, agreement):
+        part = log.take(np.flatnonzero(side))
+        return planting.plant(part, "planted", activity=activity, agreement=[agreement])
+
+    prepared = procinv.prepare(planted(~later, 0.9), dir=tmp_path)
+    run = procinv.train(prepared, method="erm", settings={"steps": 300})
+    assert [run.monitor(planted(later, it)).changed for it in (0.9, 0.3)] == [[], ["planted"]]
 
 
 @pytest.fixture
