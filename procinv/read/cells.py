@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence, Set
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
@@ -24,6 +25,7 @@ _TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
 """Texts that surely need no tidying."""
 _FEW, _SHORT = 50, 40
 """Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
+_MANY = 100_000
 _STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 _WHOLE_FLOATS_END = 1e18
 
@@ -121,7 +123,12 @@ class Cells:
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
         categories = pd.Index(pd.array(self.texts.take(order), dtype=_STRINGS), copy=False)
-        return pd.Categorical.from_codes(self.spread(ranks, -1), categories, validate=False)
+        kind = pd.CategoricalDtype(categories)
+        if len(categories) > _MANY:
+            # To check them, pandas has made and kept an object of each text. A copy has none.
+            kind = deepcopy(kind)
+            pa.default_memory_pool().release_unused()
+        return pd.Categorical.from_codes(self.spread(ranks, -1), dtype=kind, validate=False)
 
 
 def joined(parts: Sequence[Cells], separator: str) -> Cells:

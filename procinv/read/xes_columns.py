@@ -54,6 +54,7 @@ class Rows:
             cells = cells.take(last).placed(owners[last], self.count)
             if key and len(cells.texts):
                 columns[key] = cells
+            pa.default_memory_pool().release_unused()
         return columns
 
 

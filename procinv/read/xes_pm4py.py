@@ -40,6 +40,8 @@ def import_xes(file: Opened, reading: Reading) -> XesColumns:
         written = _as_written(elements, document, columns, reading)
         log = import_from_context(written, 0, {"show_progress_bar": False})
     except SyntaxError as error:
+        if "depth" in str(error):  # lxml reads ahead, and may reach its own limit first
+            raise too_deep(file.name) from None
         raise ProcinvError(
             f"pm4py cannot read {file.name}: {error}. Mend the file, or try --reader stream."
         ) from None

@@ -1,7 +1,7 @@
 """The streaming XES reader.
 
 A log repeats the same few tags over and over, and a Python call for each is what makes XML slow.
-So each megabyte is cut at `<`, only its distinct tags are parsed, and the tree is followed with
+So each piece is cut at `<`, only its distinct tags are parsed, and the tree is followed with
 array arithmetic. That is safe because expat has by then found the piece well-formed.
 """
 

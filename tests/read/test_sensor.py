@@ -129,6 +129,14 @@ def test_one_recording_is_split_in_blocks_that_share_no_reading():
     assert rows["row"].duplicated().any()
 
 
+def test_an_id_under_an_unknown_heading_is_no_channel_and_is_never_crossed():
+    table = readings().drop(columns=["time", "age"]).rename(columns={"user": "clip"})
+    table["activity"] = np.where(table["clip"] < 2, "walk", "sit")
+    examples = examples_from(table, "sensor", window=8, stride=8)
+    assert examples.windows.shape == (6, 8, 2)
+    assert list(examples.windows[:, 0, 0]) == [0, 8, 20, 28, 40, 48]
+
+
 def test_no_window_crosses_a_pause():
     table = readings()
     table.loc[table["x"] % 20 >= 5, "time"] += 60

@@ -88,6 +88,7 @@ REFUSED = {
     "declares an XML entity": '<!DOCTYPE log [<!ENTITY a "b">]>' + PLAIN,
     "entity on line 1": '<!DOCTYPE log [<!ENTITY a SYSTEM "absent.txt">]>' + PLAIN,
     "nested deeper": nested(limits.NESTING),
+    "limit of 64 levels": nested(1_000),
     "longer than the limit": xes(trace("1", event("A" * (limits.FIELD_LENGTH + 1)))),
     "more attributes": xes(trace("1", event("A", *(element(f"k{n}", 1) for n in range(2001))))),
     "not an event log": "<WorkflowLog/>",

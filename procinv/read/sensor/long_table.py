@@ -24,6 +24,7 @@ _LONGEST_WHOLE = 512
 """Recordings that all have one length up to this are windows already."""
 _PAUSE = 10
 """A wait of this many usual steps between two readings ends a stretch."""
+_SHORTEST_RUN = 8
 _BLOCKS = 20
 
 
@@ -33,17 +34,17 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     roles = _roles(table, reading)
     columns = table.columns
     guess_decimal_mark(columns.values(), reading)
-    labels, subjects, recordings = (
-        joined([columns[name] for name in roles[role]] or [Cells.blank(table.length)], "+")
-        for role in ("label", "subject", "recording")
-    )
+    labels = joined([columns[name] for name in roles["label"]] or [Cells.blank(table.length)], "+")
     moments = _moments(roles["timestamp"], table, reading)
-    units = subjects.codes.astype(np.int64) * (len(recordings.texts) + 1) + recordings.codes
-    order, begins = _stretches(pd.factorize(units)[0], labels, moments)
     used = {name for names in roles.values() for name in names} | set(candidates("step", columns))
-    channels = _channels(
-        {it: columns[it] for it in columns if it not in used}, order, begins, table, reading
-    )
+    free = {name: cells for name, cells in columns.items() if name not in used}
+    told = find(reading.chosen("channels") or "", columns)
+    markers = [name for name, cells in free.items() if name not in told and _marks_runs(cells)]
+    units = np.zeros(table.length, np.int64)
+    for name in roles["subject"] + roles["recording"] + markers:
+        units = pd.factorize(units * (len(columns[name].texts) + 1) + columns[name].codes)[0]
+    order, begins = _stretches(units, labels, moments)
+    channels = _channels(free, order, begins, table, reading)
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=table.length)
     window, stride = _window_and_stride(lengths, bool(roles["recording"]), reading)
@@ -91,6 +92,12 @@ def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats
         return None
     # Plain numbers are as good as times here, and merit no warning.
     return parse_times(",".join(names), cells, table, replace(reading, warnings=[]))
+
+
+def _marks_runs(cells: Cells) -> bool:
+    """Whether each value fills one long run of rows, as a recording's id does under any heading."""
+    runs = np.count_nonzero(np.diff(cells.codes)) + 1
+    return bool(runs == len(cells.texts) <= len(cells) / _SHORTEST_RUN)
 
 
 def _stretches(units: Ints, labels: Cells, moments: Times | Floats | None) -> tuple[Ints, Flags]:
