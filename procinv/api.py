@@ -31,17 +31,9 @@ def prepare(
     source: Any, *, dir: Folder = None, progress: Progress = silent, **options: Any
 ) -> Prepared:
     """Read `source`, split it by case and store it in the workspace `dir`."""
-    from procinv.preparation.build import prepare_source
-
     workspace = workspace_path(dir)
     reading, preparing = _share_out(options, ReadOptions, PrepareOptions)
-    prepared = prepare_source(
-        source,
-        build_options(ReadOptions, reading),
-        build_options(PrepareOptions, preparing),
-        progress,
-    )
-    return save_prepared(prepared, workspace)
+    return save_prepared(_read_and_split(source, reading, preparing, progress), workspace)
 
 
 def audit(
@@ -108,13 +100,27 @@ def analyze(
     **options: Any,
 ) -> Run:
     """Prepare, audit, train with a refit on all cases, and write the report."""
+    from procinv.runs.training import check_options
+
+    workspace = workspace_path(dir)
     reading, preparing, training = _share_out(options, ReadOptions, PrepareOptions, TrainOptions)
     training = {"refit": True, **training}
-    build_options(TrainOptions, training)  # a wrong call should not cost the earlier data
+    chosen = build_options(TrainOptions, training)
     if name is not None:
-        folders.check_new_name(workspace_path(dir), name, overwrite)
-    prepared = prepare(source, dir=dir, progress=progress, **reading, **preparing)
+        folders.check_new_name(workspace, name, overwrite)
+    prepared = _read_and_split(source, reading, preparing, progress)
+    check_options(chosen, prepared)  # before storing: a wrong call must not cost the earlier data
+    prepared = save_prepared(prepared, workspace)
     return train(prepared, name=name, overwrite=overwrite, progress=progress, **training)
+
+
+def _read_and_split(
+    source: Any, reading: dict[str, Any], preparing: dict[str, Any], progress: Progress
+) -> Prepared:
+    from procinv.preparation.build import prepare_source
+
+    read, options = build_options(ReadOptions, reading), build_options(PrepareOptions, preparing)
+    return prepare_source(source, read, options, progress)
 
 
 def _prepared(data: object, dir: Folder) -> Prepared:

@@ -150,4 +150,4 @@ class EventLog:
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start:start + length`, end to end."""
     shifts = starts - (np.cumsum(lengths) - lengths)
-    return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))

@@ -38,7 +38,7 @@ class CategoryCoding:
         commonest = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
         kept = commonest[counts[commonest] >= fewest]
         values = tuple(sorted(column.categories[kept]))
-        coding = cls(values, other=len(kept) < np.count_nonzero(counts), missing=not present.all())
+        coding = cls(values, other=len(kept) < int((counts > 0).sum()), missing=not present.all())
         return coding if coding.size > 1 else cls(())  # one row alone would be a second bias
 
     @property
@@ -53,7 +53,7 @@ class CategoryCoding:
         other = len(self.values) if self.other else NO_ROW
         missing = self.size - 1 if self.missing else NO_ROW
         rows = [self._row_of.get(value, other) for value in column.categories.tolist()]
-        return np.array([*rows, missing], dtype=np.int32)[column.codes]
+        return np.asarray(np.array([*rows, missing], dtype=np.int32)[column.codes])
 
 
 @dataclass(frozen=True)

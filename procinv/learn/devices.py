@@ -15,8 +15,8 @@ def choose_device(name: Device) -> torch.device:
     """`auto` is CUDA if there is one, else the CPU. Apple's GPU must be asked for."""
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    if name in available and not available[name]():
+    backend = torch.cuda if name == "cuda" else torch.backends.mps
+    if name != "cpu" and not backend.is_available():
         raise ProcinvError(f"PyTorch finds no {name} device on this machine. Use --device cpu.")
     return torch.device(name)
 

@@ -128,7 +128,8 @@ class Encoder:
         return replace(encoded, channels=self.scaling.apply(channels))
 
     def _slots(self, columns: dict[tuple[int, str], Column], per_case: bool, lines: int) -> Slots:
-        rows, row_features, places, place_features, ramp_rows = [], [], [], [], []
+        rows, row_features, places, place_features = [], [], [], []
+        ramp_rows: list[int] = []
         end = self.content_rows
         for item in self.inputs:
             first, end = end, end + item.rows

@@ -138,7 +138,7 @@ class Network(nn.Module):
         assert self.lstm is not None
         states = []
         for block in batch.blocks:
-            steps = inputs.index_select(0, self.tensor(block.ravel())).unflatten(0, block.shape)
+            steps = inputs.index_select(0, self.tensor(block.ravel())).view(*block.shape, -1)
             states.append(self.lstm(steps)[0].flatten(0, 1))
         state = torch.cat(states).index_select(0, self.tensor(batch.answer_cells))
         return torch.cat([state, inputs.index_select(0, self.tensor(batch.answer_tokens))], dim=1)

@@ -1,0 +1,73 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import procinv
+from procinv import ProcinvError
+
+QUICK = {"method": "erm", "settings": {"steps": 5}}
+
+
+def frame(cases=30, **more):
+    rows = [
+        (case, activity, "web" if case % 2 else "shop")
+        for case in range(cases)
+        for activity in "AB"
+    ]
+    table = pd.DataFrame(rows, columns=["case_id", "activity", "channel"])
+    return table.assign(timestamp=pd.date_range("2024-01-01", periods=len(rows), freq="h"), **more)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return procinv.prepare(frame(), dir=tmp_path)
+
+
+def test_importing_procinv_loads_neither_pandas_nor_torch():
+    code = "import procinv, sys; sys.exit(bool({'pandas', 'torch'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_every_public_name_is_callable():
+    assert all(callable(getattr(procinv, name)) for name in procinv.__all__)
+
+
+def test_runs_are_named_apart_and_the_newest_is_the_default(data, tmp_path):
+    names = [procinv.train(data, report=False, **QUICK).name for _ in range(2)]
+    assert names == ["erm", "erm-2"]
+    assert procinv.load_run(dir=tmp_path).name == "erm-2"
+    with pytest.raises(ProcinvError, match="--overwrite"):
+        procinv.train(data, name="erm", **QUICK)
+    procinv.train(data, name="erm", overwrite=True, report=False, **QUICK)
+    assert procinv.load_run(dir=tmp_path).name == "erm"
+
+
+@pytest.mark.parametrize("name", ["../outside", ".hidden", "a/b", ""])
+def test_a_name_must_be_one_plain_folder(data, name):
+    with pytest.raises(ProcinvError, match="cannot name"):
+        procinv.train(data, name=name, **QUICK)
+
+
+def test_a_wrong_call_to_analyze_leaves_the_earlier_data(data, tmp_path):
+    for wrong in ({"metod": "erm"}, {"method": "emr"}, {"settings": {"stpes": 1}}, {"drop": "x"}):
+        with pytest.raises(ProcinvError, match="Unknown"):
+            procinv.analyze(frame(cases=50), dir=tmp_path, **wrong)
+    assert procinv.train(dir=tmp_path, report=False, **QUICK).record.data.cases == 30
+
+
+def test_a_lost_column_is_refused_and_what_is_let_through_is_said(data):
+    run = procinv.train(data, report=False, **QUICK)
+    later = frame(cases=2, activity="New").drop(columns="channel")
+    with pytest.raises(ProcinvError, match=r"relies on 'channel'.*--allow-missing"):
+        run.predict(later)
+    lost, new = run.predict(later, allow_missing=True).attrs["warnings"]
+    assert "'channel'" in lost
+    assert "'New'" in new
+
+
+def test_a_report_works_out_what_training_skipped(data):
+    full, bare = (procinv.train(data, report=report, **QUICK) for report in (True, False))
+    assert bare.record.audit is None
+    assert bare.report().attributes.equals(full.report().attributes)
