@@ -28,6 +28,7 @@ _SPELLED = {name: mark for mark, name in _SEPARATORS.items()} | {"\\t": "\t", "s
 _HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _LINE_END = re.compile(rb"\r\n?|\n")
 _CONTROL_CODE = re.compile(rb"[\x00\x02-\x08]")
+_CLOSING_QUOTE = re.compile(rb'" *(?:[,;|\r]|$)', re.MULTILINE)
 _FIRST_LINE = 200
 _ROWS_PER_STEP = 20_000
 
@@ -155,19 +156,27 @@ def _has_tidy_quotes(data: bytes, separator: str) -> bool:
 
 def _untidy_dialect(data: bytes, separator: str, reading: Reading) -> _Dialect:
     """Quoted, unless the quotes are part of the text, as in tab-separated sentences."""
-    plain = _Dialect(separator, quoted=False)
-    widths = Counter(len(row) for _, row in plain.rows(data) if len(row) > 1)
+    quoted, plain = _Dialect(separator), _Dialect(separator, quoted=False)
     try:
-        quoted_rows = sum(len(row) > 1 for _, row in _Dialect(separator).rows(data, strict=True))
-        stray = separator == "\t" and quoted_rows < widths.total()
+        rows = sum(len(row) > 1 for _, row in quoted.rows(data, strict=True))
+        if separator != "\t" or _regular_rows(plain, data) <= rows:
+            return quoted
     except _Unparsed as error:
-        stray = separator == "\t" or not re.search(rb'(?m)"[ ]*(?:[,;|\r]|$)', data)
-        if "end of data" in error.args[1] and (separator != "\t" or len(widths) != 1):
-            raise
-    if stray and len(widths) == 1:
-        reading.notes.append("Quotes are unpaired in this file, so they are read as plain text.")
-        return plain
-    return _Dialect(separator)
+        unclosed = "end of data" in error.args[1]
+        stray = separator == "\t" or not (unclosed or _CLOSING_QUOTE.search(data))
+        if not (stray and _regular_rows(plain, data)):
+            # Loose quotes are harmless until one swallows the lines after it.
+            if unclosed or any("\n" in "".join(row) for _, row in quoted.rows(data)):
+                raise
+            return quoted
+    reading.notes.append("Quotes are unpaired in this file, so they are read as plain text.")
+    return plain
+
+
+def _regular_rows(dialect: _Dialect, data: bytes) -> int:
+    """How many rows have several fields; 0 unless they all have the same number."""
+    widths = Counter(len(row) for _, row in dialect.rows(data) if len(row) > 1)
+    return widths.total() if len(widths) == 1 else 0
 
 
 def _has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:

@@ -43,14 +43,7 @@ def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[st
         )
     if names := _given_names(rows, reading):
         return names, 0
-    widest = max(filled)
-    wide = [index for index, count in enumerate(filled) if count > widest / 2]
-    # A heading may leave one cell empty, above a column of row numbers.
-    full = next(index for index in wide if filled[index] + (not rows[index][0].strip()) >= widest)
-    scores = {index: recognised(rows[index], reading) for index in wide if index <= full}
-    best = max(scores, key=lambda index: (scores[index], filled[index]))
-    if not scores[best] and wide[0] == 0 and full > 1 and filled[1]:
-        best = 0  # the full row is a late one with a stray cell
+    best = _heading_index(rows, filled, reading)
     if above := sum(map(bool, filled[:best])):
         reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
     if rows[best + 1 : best + 2] and _RULE.fullmatch("".join(rows[best + 1])):
@@ -59,6 +52,22 @@ def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[st
         reading.notes.append("Skipped a row of units below the heading.")
         return list(rows[best]), best + 2
     return list(rows[best]), best + 1
+
+
+def _heading_index(rows: Sequence[Sequence[str]], filled: list[int], reading: Reading) -> int:
+    """Of the rows down to the first full one: the best recognised, else the fullest."""
+    widest = max(filled)
+    used = [index for index, count in enumerate(filled) if count]
+    # A heading may leave one cell empty, above a column of row numbers.
+    full = next(at for at in used if filled[at] + (not rows[at][0].strip()) >= widest)
+    possible = [at for at in used if at == full or (at < full and filled[at] > 1)]
+    scores = {at: recognised(rows[at], reading) for at in possible}
+    # One known word in a short row, as in `Date:,1 May`, makes no heading.
+    scores = {at: it if it > 1 or filled[at] > widest / 2 else 0 for at, it in scores.items()}
+    best = max(scores, key=lambda at: (scores[at], filled[at]))
+    if not scores[best] and filled[0] > widest / 2 and full > 1 and filled[1]:
+        return 0  # the full row is a late one with a stray cell
+    return best
 
 
 def _gives_units(rows: Sequence[Sequence[str]]) -> bool:

@@ -90,6 +90,7 @@ def test_a_split_column_holds_cases_out():
         ("text,label\ngood,\n", {}, "No text.*has a label"),
         ("text,label\n,0\n,1\n", {}, "Every text.*is empty"),
         ("text,label\n", {}, "no rows"),
+        ("text,label\nfine,1\nno, no, no, no,0\nok,1\n", {}, "line 3, has 5 fields"),
         ("text,label\na,0\nb,1\n", {"text": "label", "label": "label"}, "cannot be both"),
         ("text,label,by\na,0,x\nb,1,x\n", {"case": "by"}, "duplicate ids"),
     ],
