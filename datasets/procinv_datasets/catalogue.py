@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import msgspec
-import pooch
+import platformdirs
 
 from procinv.errors import ProcinvError, unknown_name
 from procinv.options import DataKind
@@ -66,7 +66,7 @@ def dataset_named(name: str) -> Dataset:
 
 def download_folder(dataset: Dataset) -> Path:
     """Where its downloads go: under `PROCINV_CACHE`, else in the user's cache folder."""
-    root = os.environ.get("PROCINV_CACHE") or pooch.os_cache("procinv")
+    root = os.environ.get("PROCINV_CACHE") or platformdirs.user_cache_dir("procinv")
     return Path(root).expanduser() / dataset.name
 
 
