@@ -56,7 +56,8 @@ def _examples(run: TrainedRun, cases: list[Record]) -> Examples:
         for case in cases
     ]
     log = read_records(one_event, schema)
-    examples = Examples.from_log(replace(log, activities=pd.Categorical([""] * len(cases))))
+    no_activities = log.activities.rename_categories({kind: ""})
+    examples = Examples.from_log(replace(log, activities=no_activities))
     if kind == "text":
         return replace(examples, texts=np.array([case["text"] for case in cases], dtype=object))
     return replace(examples, windows=_windows(cases, run.model.encoder.content_rows))
