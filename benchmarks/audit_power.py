@@ -47,6 +47,15 @@ WEAK = {"weak steady": {"agreement": (0.65,)}}
 BY_GROUP = {"groups": {"behaviour": "groups", "environment": "site"}}
 GROUP_SIZE = 4
 CROWD = 30
+ALARMS = ("spurious", "leak")
+CLEAR_CHANGES = ("step", "fade", "late-turn", "reversal", "seasons", "groups")
+TOTALS = [
+    ("whole", CLEAR_CHANGES, ("spurious",)),
+    ("test log", ("paper",), ("spurious",)),
+    ("1000", CLEAR_CHANGES, ("stable",)),
+    *((setting, ("steady",), ("stable",)) for setting in ("whole", "crowd")),
+    *((setting, tuple(QUIET), ALARMS) for setting in ("whole", "crowd", "cut off", "batches")),
+]
 
 Plantings = dict[str, dict]
 Verdicts = Iterator[tuple[str, str, str, str]]
@@ -126,7 +135,7 @@ def main() -> None:
 @main.command()
 @click.argument("results", type=click.Path(path_type=Path))
 @click.option("--log", "logs", multiple=True, default=LOGS)
-@click.option("--first-seed", default=1000)
+@click.option("--first-seed", default=1003)
 @click.option("--seeds", default=10)
 def run(results: Path, logs: tuple[str, ...], first_seed: int, seeds: int) -> None:
     """Plant, audit, and add each verdict to RESULTS."""
@@ -140,9 +149,9 @@ def run(results: Path, logs: tuple[str, ...], first_seed: int, seeds: int) -> No
             rows.to_csv(results, mode="a", header=not results.exists(), index=False)
 
 
-def shares(rows: pd.DataFrame, by: str, *wanted: str) -> str:
+def shares(rows: pd.DataFrame, *wanted: str) -> str:
     """A Markdown table of the share of `wanted` verdicts, as "category / number"."""
-    hits = rows.verdict.isin(wanted).groupby([rows.how, rows[by], rows.kind], sort=False).mean()
+    hits = rows.verdict.isin(wanted).groupby([rows.how, rows.setting, rows.kind], sort=False).mean()
     cells = hits.map("{:.0%}".format).unstack(sort=False).agg(" / ".join, axis=1)
     grid = cells.unstack(sort=False).fillna("")
     lines = [["", *grid.columns], ["---"] * (len(grid.columns) + 1), *grid.itertuples()]
@@ -153,15 +162,18 @@ def shares(rows: pd.DataFrame, by: str, *wanted: str) -> str:
 @click.argument("results", type=click.Path(exists=True))
 def table(results: str) -> None:
     """Print the tables of docs/audit.md."""
-    rows = pd.read_csv(results, dtype=str).assign(
-        alarm=lambda rows: rows.verdict.isin(["spurious", "leak"])
-    )
+    rows = pd.read_csv(results, dtype=str)
     print(f"{len(rows):,} plantings; {len(rows.groupby(['log', 'seed']))} logs by seeds")
-    for title, wanted in {"Alarm": ("spurious", "leak"), "Stable": ("stable",)}.items():
-        print(f"\n{title}\n\n{shares(rows, 'setting', *wanted)}")
-        print(f"\n{title}, whole logs\n\n{shares(rows[rows.setting == 'whole'], 'log', *wanted)}")
-    reports = rows[rows.setting == "crowd"].groupby(["log", "seed"]).alarm.any()
-    print(f"\nReports on {CROWD} quiet attributes with an alarm: {reports.sum()} of {len(reports)}")
+    by_size = rows[rows.setting.isin(["whole", *map(str, SIZES)])]
+    for wanted in (ALARMS, ("stable",)):
+        print(f"\nCalled {' or '.join(wanted)}\n\n{shares(by_size, *wanted)}")
+    print()
+    for setting, hows, wanted in TOTALS:
+        hits = rows.verdict[(rows.setting == setting) & rows.how.isin(hows)].isin(wanted)
+        print(f"{setting}: {', '.join(hows)}: {' or '.join(wanted)}: {hits.sum()} of {len(hits)}")
+    crowds = rows[rows.setting == "crowd"]
+    reports = crowds.verdict.isin(ALARMS).groupby([crowds.log, crowds.seed]).any()
+    print(f"Reports on {CROWD} quiet attributes with an alarm: {reports.sum()} of {len(reports)}")
 
 
 if __name__ == "__main__":

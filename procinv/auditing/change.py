@@ -9,13 +9,14 @@ from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.effects import Gain, Trial, without_drift
 from procinv.auditing.environments import Division, Setting
 from procinv.auditing.units import FOLDS
-from procinv.log import Floats
+from procinv.log import Floats, Ints
 
 _HELP_Z = 2.0
 _HELP_NATS = 5.0
 _HELP_NATS_PER_CASE = 0.001
 _EQUIVALENCE_LEVEL = 0.025
 _NEW_CHANCE = 0.2
+_STAGE_PRIOR = 4.0  # the precision of a stage's multiplier around the common one
 _TINY = 1e-9
 
 
@@ -92,7 +93,8 @@ class Measurement:
         return self.best_gain > 0
 
 
-def measure(trial: Trial, setting: Setting) -> Measurement:
+def measure(trial: Trial, setting: Setting, stage: Ints) -> Measurement:
+    """`stage`: for each decision, how far its case has come."""
     decisions, cases = trial.decisions, len(setting.held_out)
     ratios = trial.pooled_effect()
     pooled = trial.gain(decisions.gains(decisions.chances, ratios))
@@ -104,7 +106,7 @@ def measure(trial: Trial, setting: Setting) -> Measurement:
         )
         return Measurement(cases, pooled, tuple(local))
     logs = np.log(ratios, dtype=np.float64)
-    logs *= _best_multiplier(decisions, logs)
+    logs *= _multipliers(decisions, logs, stage)[decisions.owner]
     with_effect = decisions.tilt(decisions.chances, np.exp(logs))
     comparisons = []
     for division in divisions:
@@ -131,13 +133,23 @@ def _scores(decisions: Decisions, chances: Floats, logs: Floats) -> tuple[Floats
     return logs[decisions.chosen] - mean, decisions.sums(weighted * logs) - mean**2
 
 
-def _best_multiplier(decisions: Decisions, logs: Floats) -> float:
-    multiplier = 1.0
-    for _ in range(2):
-        chances = decisions.tilt(decisions.chances, np.exp(multiplier * logs))
-        slope, curvature = _scores(decisions, chances, logs)
-        multiplier += float(np.clip(slope.sum() / (curvature.sum() + _TINY), -0.4, 0.5))
-    return multiplier
+def _multipliers(decisions: Decisions, logs: Floats, stage: Ints) -> Floats:
+    """Per decision, the best multiplier of the effect at its stage, by a few Newton steps.
+
+    An attribute that foretells an activity says nothing once that has happened. With one
+    multiplier for all stages, a period whose cases are cut short would seem to differ.
+    """
+    count = int(stage.max()) + 1
+    common, own = 1.0, np.zeros(count)
+    for _ in range(3):
+        tilts = np.exp((common + own)[stage][decisions.owner] * logs)
+        scores = _scores(decisions, decisions.tilt(decisions.chances, tilts), logs)
+        slope, curvature = (totals(stage, values, count) for values in scores)
+        step = float(np.clip(slope.sum() / (curvature.sum() + _TINY), -0.4, 0.5))
+        pull = slope - step * curvature - _STAGE_PRIOR * own
+        common += step
+        own = np.maximum(own + np.clip(pull / (curvature + _STAGE_PRIOR), -0.5, 0.5), -common)
+    return np.asarray(common + own)[stage]
 
 
 def _slopes(

@@ -62,31 +62,46 @@ def _counted_chances(log: EventLog, decisions: Decisions, units: Units) -> Float
     return chances
 
 
+def stages(log: EventLog) -> Ints:
+    """Per event, a number for the set of activities that its case has seen so far."""
+    marks = _marks(log)
+    return pd.factorize(_so_far(log, marks * (_repeats(log) == 0)))[0].astype(np.int64)
+
+
 def _views(log: EventLog) -> Iterator[Ints]:
     """Per event, one number for each distinct state of the case so far, coarsest view first."""
-    codes = log.activities.codes.astype(np.int64)
-    marks = np.random.default_rng(0).integers(2**40, size=len(log.activities.categories))[codes]
-    repeats = pd.Series(codes).groupby([log.case_of_event, codes]).cumcount().to_numpy()
+    marks, seen = _marks(log), stages(log)
 
     def earlier(steps: int) -> Ints:
         return np.where(log.positions >= steps, np.roll(marks, steps), 0)
 
-    def so_far(values: Ints) -> Ints:
-        totals = np.cumsum(values)
-        return np.asarray(totals - (totals - values)[log.offsets[log.case_of_event]])
-
-    seen = so_far(marks * (repeats == 0))
     yield earlier(1)
     yield seen
     yield earlier(1) + 3 * earlier(2)
-    yield np.minimum(repeats, 5)
+    yield np.minimum(_repeats(log), 5)
     if log.times is not None:
         waited = (log.times - np.roll(log.times, 1)) / np.timedelta64(1, "s")
         waited = np.where(log.positions > 0, np.nan_to_num(waited).clip(0), 0)
         yield (np.log1p(waited) // 2).astype(np.int64)
     yield earlier(1) + 3 * earlier(2) + 9 * earlier(3) + 27 * earlier(4)
-    yield seen + 3 * earlier(1)
-    yield so_far(marks)
+    yield seen + earlier(1)
+    yield _so_far(log, marks)
+
+
+def _marks(log: EventLog) -> Ints:
+    """Per event, a large random number for its activity. Sums of marks tell histories apart."""
+    marks = np.random.default_rng(0).integers(2**40, size=len(log.activities.categories))
+    return marks[log.activities.codes]
+
+
+def _repeats(log: EventLog) -> Ints:
+    codes = pd.Series(log.activities.codes)
+    return codes.groupby([log.case_of_event, codes]).cumcount().to_numpy()
+
+
+def _so_far(log: EventLog, values: Ints) -> Ints:
+    totals = np.cumsum(values)
+    return np.asarray(totals - (totals - values)[log.offsets[log.case_of_event]])
 
 
 def _network_chances(

@@ -17,7 +17,7 @@ from procinv.auditing.leaks import Hindsight
 from procinv.auditing.levels import Levels, levels_of
 from procinv.auditing.reasons import Circumstances, reason_for
 from procinv.auditing.rules import Ruling, rule
-from procinv.auditing.sequence import open_decisions, thinned
+from procinv.auditing.sequence import open_decisions, stages, thinned
 from procinv.auditing.units import Units, parent_columns, parent_of, runs_of
 from procinv.examples import Examples, WordVectors
 from procinv.log import Attribute, Ints
@@ -69,6 +69,10 @@ class Study:
             chances = without_drift(self.by_sequence, chances, division)
         return self.by_sequence.with_chances(chances)
 
+    @cached_property
+    def stage(self) -> Ints:
+        return stages(self.examples.log)[self.decisions.events]
+
     def levels(self, attribute: Attribute) -> Levels:
         most = np.clip(_MOST_CELLS // max(self.by_sequence.branch_count, 1), *_LEVEL_BOUNDS)
         return levels_of(self.examples.log, attribute, int(most))
@@ -90,7 +94,7 @@ class Study:
         """None where the sequence leaves nothing in doubt."""
         if not len(self.by_sequence):
             return None
-        return measure(self.trial(attribute, self.decisions), self.setting)
+        return measure(self.trial(attribute, self.decisions), self.setting, self.stage)
 
     def finding(self, attribute: Attribute, found: Measurement | None, level: float) -> Finding:
         ruling = Ruling("no help", self.setting.divisions[0])

@@ -74,6 +74,16 @@ def test_values_that_move_on_are_spurious(renumbered):
     assert "its values move on, with up to 100% of them new in one period" in finding.reason
 
 
+def test_cases_cut_short_are_no_change():
+    """The attribute foretells X at the first B, and says nothing at the Bs that follow X."""
+    random = np.random.default_rng(0)
+    rounds = np.where(random.random((4000, 5)) < 0.5, "BX", "BY")
+    traces = [f"A{''.join(row)}E" if row[0] == "BX" else "ABYE" for row in rounds]
+    log = planted(log_of(traces), "steady")
+    cut = log.take(np.arange(4000), np.where(start_order(log) < 0.8, log.lengths, 3))
+    assert verdicts_of(cut, end_activity=("E",)) == {"steady": "stable"}
+
+
 def test_a_turn_by_season_is_found_and_named():
     log = branching_log(4000, starts=12 * np.arange(4000))
     in_winter = pd.DatetimeIndex(log.start_times).month <= 3
