@@ -23,7 +23,8 @@ ROOT = Path(__file__).parents[1]
 def main() -> None:
     grid = Grid(workspace_path(None) / "reproduce" / "finished")
     trials = search([load_benchmark(name) for name in BENCHMARKS], grid)
-    table = pd.json_normalize([asdict(trial) for trial in trials]).round({"accuracy": 4})
+    table = pd.json_normalize([asdict(trial) for trial in trials])
+    table = table.round({"accuracy": 4, "train_accuracy": 4})
     write_file(ROOT / "docs/paper/tuning.csv", table.to_csv(index=False))
     chosen = json.dumps(best_changes(trials), indent=2)
     write_file(ROOT / "datasets/procinv_datasets/paper/tuned.json", chosen + "\n")

@@ -89,18 +89,19 @@ def test_tuning_sees_no_test_case_and_scores_with_the_attribute_at_chance():
 
 
 def test_every_method_gets_as_many_candidates_and_uses_one_of_them():
-    assert len({len(candidates) for candidates in tuning.CANDIDATES.values()}) == 1
     for name in BENCHMARKS:
-        for method, candidates in tuning.CANDIDATES.items():
-            assert tuned_changes()[name][method] in candidates
+        offered = {m: tuning.candidates(name, m) for m in ("erm", "inv-erm", "irm", "easp")}
+        assert len({len(candidates) for candidates in offered.values()}) == 1
+        assert all(tuned_changes()[name][method] in offered[method] for method in offered)
 
 
-def test_the_most_accurate_trial_wins():
+def test_the_most_accurate_trial_wins_and_a_tie_goes_to_the_one_that_leans_least():
+    scores = [("erm", 0.5, 0.5), ("erm", 0.7, 0.9), ("irm", 0.6, 0.8), ("irm", 0.595, 0.6)]
     trials = [
-        tuning.Trial("har", method, {"steps": steps}, accuracy)
-        for method, steps, accuracy in [("erm", 1, 0.5), ("erm", 2, 0.7), ("irm", 3, 0.6)]
+        tuning.Trial("har", method, {"steps": number}, accuracy, train_accuracy)
+        for number, (method, accuracy, train_accuracy) in enumerate(scores)
     ]
-    assert tuning.best_changes(trials) == {"har": {"erm": {"steps": 2}, "irm": {"steps": 3}}}
+    assert tuning.best_changes(trials) == {"har": {"erm": {"steps": 1}, "irm": {"steps": 3}}}
 
 
 def test_the_position_is_the_one_that_training_prefixes_give_away_least():

@@ -16,19 +16,21 @@ from procinv_datasets.paper.recipes import Settings, appendix_recipe
 from procinv_datasets.paper.sources import Benchmark, BenchmarkName
 from procinv_datasets.paper.spurious import USUAL, Augmentation
 
+_TIE = 0.01
 
-def _candidates(names: Sequence[str], *values: Sequence[float]) -> list[Settings]:
+
+def _averaged(names: Sequence[str], *values: Sequence[float]) -> list[Settings]:
     averaged: Settings = {"averaging": 0.95}
-    return [{}, *(averaged | dict(zip(names, row, strict=True)) for row in values)]
+    return [averaged | dict(zip(names, row, strict=True)) for row in values]
 
 
-_UNPENALISED = _candidates(
+_UNPENALISED = _averaged(
     ("learning_rate", "l2"), (0.001, 1e-4), (0.003, 1e-3), (0.01, 1e-5), (0.01, 1e-3), (0.03, 1e-3)
 )
-CANDIDATES: dict[MethodName, list[Settings]] = {
+_FOR_ALL: dict[MethodName, list[Settings]] = {
     "erm": _UNPENALISED,
     "inv-erm": _UNPENALISED,
-    "irm": _candidates(
+    "irm": _averaged(
         ("learning_rate", "penalty", "penalty_start", "attribute_pace"),
         (0.01, 10, 100, 1),
         (0.01, 100, 100, 1),
@@ -36,7 +38,7 @@ CANDIDATES: dict[MethodName, list[Settings]] = {
         (0.003, 1000, 200, 10),
         (0.001, 7500, 250, 30),
     ),
-    "easp": _candidates(
+    "easp": _averaged(
         ("learning_rate", "penalty", "l1"),
         (0.01, 10, 1e-5),
         (0.01, 1, 1e-5),
@@ -45,6 +47,23 @@ CANDIDATES: dict[MethodName, list[Settings]] = {
         (0.03, 0.1, 1e-4),
     ),
 }
+# On SST-2 the best of those still left IRMv1 leaning on the punctuation.
+_MORE_UNPENALISED = _averaged(("learning_rate", "l2"), (0.003, 1e-4), (0.01, 1e-4))
+_MORE_FOR_SST2: dict[MethodName, list[Settings]] = {
+    "erm": _MORE_UNPENALISED,
+    "inv-erm": _MORE_UNPENALISED,
+    "irm": _averaged(
+        ("learning_rate", "penalty_start", "attribute_pace", "l2", "batch_size"),
+        (0.001, 250, 100, 1e-6, 4096),
+        (0.001, 300, 100, 1e-6, 8192),
+    ),
+    "easp": _averaged(("learning_rate", "penalty", "l1"), (0.02, 1, 1e-4), (0.01, 0.1, 3e-4)),
+}
+
+
+def candidates(benchmark: BenchmarkName, method: MethodName) -> list[Settings]:
+    """Changes to the appendix's recipe, beginning with none."""
+    return [{}, *_FOR_ALL[method], *(_MORE_FOR_SST2[method] if benchmark == "sst2" else ())]
 
 
 @dataclass(frozen=True)
@@ -53,28 +72,35 @@ class Trial:
     method: MethodName
     changes: Settings
     accuracy: float
+    train_accuracy: float
 
 
 def search(benchmarks: Sequence[Benchmark], grid: Grid, progress: Progress = silent) -> list[Trial]:
     plan = [
         (benchmark, method, changes)
         for benchmark in benchmarks
-        for method, candidates in CANDIDATES.items()
-        for changes in candidates
+        for method in _FOR_ALL
+        for changes in candidates(benchmark.name, method)
     ]
     outcomes = grid.run([[_job(*step)] for step in plan], progress)
     return [
-        Trial(benchmark.name, method, changes, outcome.test_accuracy)
+        Trial(benchmark.name, method, changes, outcome.test_accuracy, outcome.train_accuracy)
         for (benchmark, method, changes), (outcome,) in zip(plan, outcomes, strict=True)
     ]
 
 
 def best_changes(trials: Sequence[Trial]) -> dict[BenchmarkName, dict[MethodName, Settings]]:
-    """The most accurate candidate of each method; the earlier one in a tie."""
+    """The most accurate candidate of each method.
+
+    Of those within `_TIE` of it, the one that gains least on its training cases wins: accuracy at
+    chance hardly shows a model that leans on the attribute a little, and that gain does.
+    """
     best: dict[BenchmarkName, dict[MethodName, Settings]] = {}
     for trial in trials:
-        rivals = (t for t in trials if (t.benchmark, t.method) == (trial.benchmark, trial.method))
-        winner = max(rivals, key=lambda rival: rival.accuracy)
+        rivals = [t for t in trials if (t.benchmark, t.method) == (trial.benchmark, trial.method)]
+        enough = max(rival.accuracy for rival in rivals) - _TIE
+        tied = (rival for rival in rivals if rival.accuracy >= enough)
+        winner = min(tied, key=lambda rival: rival.train_accuracy - rival.accuracy)
         best.setdefault(trial.benchmark, {})[trial.method] = winner.changes
     return best
 
