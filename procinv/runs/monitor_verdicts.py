@@ -56,12 +56,11 @@ def interval_of(strength: EffectStrength) -> tuple[float, float]:
 
 
 def _what_happened(now: EffectStrength, highest_expected: float) -> str:
-    low, high = interval_of(now)
     if now.multiplier > highest_expected:
         return "grown"
-    if high < 0:
-        return "reversed"
-    return "gone" if low <= 0 else "weakened"
+    if abs(now.multiplier) < _LEAST_SHIFT:
+        return "all but gone"
+    return "reversed" if now.multiplier < 0 else "weakened"
 
 
 def _figures(now: EffectStrength, then: EffectStrength | None) -> str:
