@@ -15,7 +15,7 @@ from procinv.runs.training import train_run
 SEEDS = (0, 1, 2)
 METHODS = ("easp-audit", "erm", "inv-erm")
 EASP_LOGS = ("Helpdesk", "Sepsis", "BPIC 2012", "BPIC 2013 incidents")
-QUICK_LSTM_LOGS = ("Helpdesk", "Receipt", "BPIC 2013 closed problems", "BPIC 2020 prepaid")
+QUICK_LSTM_LOGS = ("Helpdesk", "Receipt", "BPIC 2013 closed problems")
 
 
 def work(name: str, model: str, seed: int) -> harness.Result:

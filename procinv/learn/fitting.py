@@ -129,7 +129,7 @@ def _train_to_best(
     rng: np.random.Generator,
 ) -> None:
     epoch = training.answers.sum() / trainers[0].settings.batch_size
-    interval = min(int(np.clip(epoch, 40, 100)), trainers[0].settings.steps)
+    interval = min(int(np.clip(epoch, 40, 150)), trainers[0].settings.steps)
     for each in trainers:
         each.advance_until_best(each.batches(training), interval, validation.error)
     networks = [each.average for each in trainers]
@@ -141,8 +141,8 @@ def _train_to_best(
 
 def _sized(settings: Settings, examples: int) -> Settings:
     """Larger data get larger batches and more steps, but fewer passes."""
-    batch_size = settings.batch_size or int(np.clip(3 * examples**0.5, 128, 1024))
-    enough = max(int(np.clip(14 * examples / batch_size, 400, 1500)), settings.settled_at + 200)
+    batch_size = settings.batch_size or int(np.clip(3 * examples**0.5, 128, 512))
+    enough = max(int(np.clip(14 * examples / batch_size, 400, 3000)), settings.settled_at + 200)
     steps = settings.steps or enough
     return replace(settings, batch_size=batch_size, steps=steps)
 

@@ -58,7 +58,7 @@ class Trainer:
             loss = self.method.loss(self._answers(next(batches)), self.step)
             self.optimiser.step(loss, self.method.loss_scale(self.step))
             self.method.after_step(self.step)
-            memory = min(self.settings.averaging, self.step / (self.step + 4))
+            memory = min(self.settings.averaging, self.step / (self.step + 9))
             with torch.no_grad():
                 for kept, trained in pairs:
                     kept.lerp_(trained, 1 - memory)

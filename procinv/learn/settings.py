@@ -20,13 +20,13 @@ class Settings:
     """The size of the first layer, which sums what each input says."""
     hidden: Size = 64
     times: bool = True
-    """Whether the sequence includes waiting times, hour and weekday."""
+    """Whether the sequence includes waiting times, date, hour and weekday."""
     steps: Count = 0
     """The most steps to take; 0 works it out from the size of the data."""
     batch_size: Count = 0
     """Examples in a step; 0 works it out from the size of the data."""
     batch_by_length: bool = True
-    learning_rate: Rate = 0.01
+    learning_rate: Rate = 0.008
     attribute_pace: Weight = 1.0
     """Multiplies the learning rate of the weights that read attributes. If it is high, the IRM
     penalty is met by letting go of an attribute, and not by overfitting the environments."""
@@ -35,9 +35,9 @@ class Settings:
     weight_decay: Weight = 0.05
     attribute_prior: Weight = 1.0
     """Pulls attributes' weights to zero, the harder the fewer examples there are."""
-    dropout: Share = 0.15
-    attribute_dropout: Share = 0.15
-    averaging: Share = 0.98
+    dropout: Share = 0.1
+    attribute_dropout: Share = 0.1
+    averaging: Share = 0.995
     """How slowly the kept weights follow the trained ones; 0 keeps the latest."""
     early_stopping: bool = True
     """Off: train on the validation cases too, take every step, and do not calibrate."""
