@@ -25,7 +25,7 @@ def sequence_columns(log: EventLog, times: bool) -> dict[str, Column]:
     columns = {"activity": Column(log.activities)}
     if times and log.times is not None:
         now = _seconds(log.times)
-        since_last = np.where(log.positions > 0, now - np.roll(now, 1), 0.0)
+        since_last = np.where(log.positions > 0, now - np.roll(now, 1), now * 0)
         days = np.nan_to_num(now // 86400 % 7, nan=-1).astype(np.int8)
         columns |= {
             "since last": Column(since_last),

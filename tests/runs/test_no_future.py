@@ -68,3 +68,10 @@ def test_held_out_cases_have_no_part_in_the_model(method):
     )
     assert first.encoder == second.encoder
     assert np.array_equal(*(each.probabilities(original.examples) for each in (first, second)))
+
+
+def test_a_case_without_times_is_answered_alike_alone_and_beside_timed_cases():
+    case = data().examples.take(np.arange(1))
+    blank = np.full_like(case.log.times, np.datetime64("NaT"))
+    alone, beside = (replace(case, log=replace(case.log, times=times)) for times in (None, blank))
+    np.testing.assert_allclose(*map(model(None).probabilities, (alone, beside)), atol=1e-6)
