@@ -15,7 +15,7 @@ def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None
         terminal.print_json(outcome_document(run, with_report=with_report))
     else:
         _show_in_words(run, with_report)
-    terminal.warn(*run.record.data.warnings, *run.record.warnings)
+    terminal.warn(*run.record.data.warnings)
 
 
 def _show_in_words(run: "Run", with_report: bool) -> None:
@@ -49,6 +49,6 @@ def outcome_document(run: "Run", *, with_report: bool = True) -> dict[str, Any]:
         "evaluation": record.evaluation,
         "options": record.options,
         "data": data_document(record.data),
-        "warnings": list(dict.fromkeys([*record.data.warnings, *record.warnings])),
+        "warnings": record.data.warnings,
     }
     return document | run.report().to_dict() if with_report else document

@@ -102,7 +102,7 @@ def build_report(name: str, record: RunRecord, audit: Audit | None) -> Report:
     """The report of the run `name`. Without the whole log's `audit` it says what is missing."""
     audit = audit or record.audit or record.training_audit
     rows = run_rows(record, audit)
-    warnings = (background.scope_note(audit), *record.data.warnings, *record.warnings)
+    warnings = (background.scope_note(audit), *record.data.warnings)
     return Report(
         name,
         record,
