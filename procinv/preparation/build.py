@@ -17,9 +17,9 @@ from procinv.preparation.rules import apply_rules, left_open, open_cases, with_k
 from procinv.preparation.splitting import Division, divide
 from procinv.preparation.summary import summarise
 from procinv.progress import Progress, silent
-from procinv.read.reading import counted
 from procinv.read.source import read_examples
 from procinv.read.vectors import read_vectors
+from procinv.wording import counted
 
 
 def prepare_source(

@@ -10,8 +10,8 @@ from procinv.options import PrepareOptions
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import Division
-from procinv.read.reading import counted
 from procinv.read.words import words_of
+from procinv.wording import counted
 
 _ENOUGH_CASES = 100
 _SAMPLED_TEXTS = 2000

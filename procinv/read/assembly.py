@@ -16,8 +16,9 @@ from procinv.read.headings import numbered
 from procinv.read.lifecycle import label_events, only
 from procinv.read.log_roles import find_roles
 from procinv.read.raw import RawLog, Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.traits import warn_of_lookalikes
+from procinv.wording import counted, quoted
 
 _MANY_EVENTS = 50
 
@@ -85,7 +86,7 @@ def _required(what: str, names: list[str], table: Table, reading: Reading) -> Ce
         blank = np.flatnonzero(~cells.filled)
         raise ProcinvError(
             f"{reading.source}, {table.where(int(blank[0]))}: an event has a blank {what} in "
-            f"{listed(names)} ({counted(len(blank), 'such event')} in all). Fill it in or delete "
+            f"{quoted(names)} ({counted(len(blank), 'such event')} in all). Fill it in or delete "
             f"the event, or name another column with --{what.split()[0]}."
         )
     return cells
@@ -98,7 +99,7 @@ def _warn_of_odd_names(ids: Cells, activities: Cells, reading: Reading) -> None:
     warn_of_lookalikes("The activity", activities.texts, reading)
     if (rounded := matching(ids.texts, r"\d[.,]\d+[eE]\+\d\d")).any():
         reading.warnings.append(
-            f"A spreadsheet has rounded case ids, such as {listed(ids.texts.filter(rounded), 2)}, "
+            f"A spreadsheet has rounded case ids, such as {quoted(ids.texts.filter(rounded), 2)}, "
             "which merges different cases. Export the log again with the ids as text."
         )
     for role, cells in (("case", ids), ("activity", activities)):

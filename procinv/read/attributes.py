@@ -12,7 +12,8 @@ from procinv.log import Attribute, Ints, Level, Times
 from procinv.read.cells import Cells, same_texts
 from procinv.read.headings import numbered, simplified, unprefixed
 from procinv.read.kinds import NULLS, Column, convert, guess_decimal_mark, infer
-from procinv.read.reading import Reading, listed
+from procinv.read.reading import Reading
+from procinv.wording import quoted
 
 _EVENT = "event:"
 _BOOKKEEPING = "@@"  # pm4py's own row and case numbers
@@ -102,7 +103,7 @@ def _inferred(sources: dict[str, _Source], layout: Layout, reading: Reading) -> 
         reading.progress("Reading attributes", done, total)
     if repeats:
         reading.notes.append(
-            f"Left out, as they only repeat the case, activity or time: {listed(repeats, 30)}."
+            f"Left out, as they only repeat the case, activity or time: {quoted(repeats, 30)}."
         )
     return found
 

@@ -14,9 +14,10 @@ from procinv.read.cells import Cells, Texts, flags, joined
 from procinv.read.grid import without_footer
 from procinv.read.headings import candidates, find, unprefixed
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.roles import named
 from procinv.read.tables import read_table
+from procinv.wording import counted, quoted
 
 
 def case_table_columns(
@@ -45,7 +46,7 @@ def case_table_columns(
     if not given and (rows < 0).all():
         return {}
     reading.guessed["case_key"] = ",".join(key)
-    reading.notes.append(f"Case attributes come from {own.source}, by its key {listed(key)}.")
+    reading.notes.append(f"Case attributes come from {own.source}, by its key {quoted(key)}.")
     _report_unmatched(ids, keys, rows, own)
     matched, skipped = np.flatnonzero(rows >= 0), set(key)
     if reading.like and not given:  # what the log says itself is newer than a remembered table
@@ -79,7 +80,7 @@ def _key_columns(table: Table, ids: Texts, case: list[str], reading: Reading) ->
             return found
     raise ProcinvError(
         f"No heading in {reading.source} says which column holds the case ids. "
-        f"Give --case-key COLUMN, choosing from: {listed(columns, 30)}."
+        f"Give --case-key COLUMN, choosing from: {quoted(columns, 30)}."
     )
 
 
@@ -100,13 +101,13 @@ def _report_unmatched(ids: Texts, keys: Cells, rows: Ints, reading: Reading) -> 
     if len(spare) and reading.like is None:
         reading.warnings.append(
             f"No case in the log for {counted(len(spare), 'unmatched key')} of {reading.source}: "
-            f"{listed(spare, 3)}."
+            f"{quoted(spare, 3)}."
         )
     if not len(unmatched):
         return
     message = (
         f"{len(unmatched):,} of {counted(len(ids), 'case')} are unmatched, with no row in "
-        f"{reading.source}: {listed(unmatched, 3)}.{_explanation(unmatched, spare)}"
+        f"{reading.source}: {quoted(unmatched, 3)}.{_explanation(unmatched, spare)}"
     )
     if len(unmatched) == len(ids):
         raise ProcinvError(f"{message} Check that --case-key names the column of case ids.")

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from procinv.log import Flags, Ints
+from procinv.wording import legible
 
 Texts = Any
 """An Arrow array of strings."""
@@ -194,7 +195,7 @@ def _tidied(text: str) -> str | None:
     if text.isascii():
         return text or None
     # macOS writes an accent apart from its letter, and JSON can hold half a character.
-    return normalize("NFC", text.encode(errors="replace").decode())
+    return normalize("NFC", legible(text))
 
 
 def _codes(encoded: Any) -> NDArray[np.int32]:

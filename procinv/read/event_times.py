@@ -15,8 +15,9 @@ from procinv.read.kinds import date_hints
 from procinv.read.log_roles import Roles
 from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.time_columns import time_cells
+from procinv.wording import counted, quoted
 
 _STEPS = "plain numbers"
 _FAR = np.timedelta64(40 * 365, "D")
@@ -106,7 +107,7 @@ def _carried(key: Times | Floats, cases: Ints) -> Times | Floats:
 def _steps(name: str, texts: Texts, reading: Reading) -> Floats:
     reading.guessed["time_unit"] = _STEPS
     reading.warnings.append(
-        f"'{name}' holds numbers that are no dates ({listed(texts, 2)}). They order the events, "
+        f"'{name}' holds numbers that are no dates ({quoted(texts, 2)}). They order the events, "
         "but the log has no times. If they are dates, give --date-format."
     )
     return parse_numbers(pc.replace_substring(texts, ",", "."), ".").values
@@ -140,13 +141,13 @@ def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading
         row = cells.first_row(unfit)
         expected = f"in the format {date_format}" if date_format else "in the column's format"
         raise ProcinvError(
-            f"{reading.source}, {table.where(row)}: {listed([cells.text(row)])} in '{name}' is not "
+            f"{reading.source}, {table.where(row)}: {quoted([cells.text(row)])} in '{name}' is not "
             f"a date {expected}. Mend the value, or give the format with --date-format, such as "
             '"%d/%m/%Y %H:%M", or name another column with --timestamp.'
         )
     if dates.in_doubt:
         raise ProcinvError(
             f"The dates in '{name}' of {reading.source} are ambiguous: day and month cannot be "
-            f"told apart in {listed(cells.texts, 2)}. Give --date-format %d/%m/%Y if the day "
+            f"told apart in {quoted(cells.texts, 2)}. Give --date-format %d/%m/%Y if the day "
             "comes first, or --date-format %m/%d/%Y if the month does."
         )

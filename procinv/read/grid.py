@@ -11,7 +11,8 @@ from procinv.read import limits
 from procinv.read.cells import Cells, matching
 from procinv.read.headings import known_count, numbered, simplified
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted
+from procinv.read.reading import Reading
+from procinv.wording import counted
 
 SAMPLE_ROWS = 200
 """How far down a heading is looked for."""

@@ -14,8 +14,9 @@ from procinv.read.cells import Cells, Texts, matching
 from procinv.read.dates import DateHints, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.numbers import parse_numbers
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.traits import are_codes, names_a_date, names_a_label, warn_of_lookalikes
+from procinv.wording import counted, quoted
 
 NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
 """What programs write for a missing value."""
@@ -77,7 +78,7 @@ def infer(name: str, cells: Cells, cases: int, reading: Reading) -> Column:
         if values.spread(unfit, False).sum() < _NEARLY * values.filled.sum():
             reading.warnings.append(
                 f"'{name}' is read as a category, as not every value is a {kind}: "
-                f"{listed(values.texts.filter(unfit), 3)}. Mend or blank those to make it one."
+                f"{quoted(values.texts.filter(unfit), 3)}. Mend or blank those to make it one."
             )
     column = convert(name, cells, "category", reading)
     warn_of_lookalikes(f"'{name}'", column.cells.texts, reading)
@@ -142,7 +143,7 @@ def _fitting(name: str, column: Column, unfit: Flags, reading: Reading) -> Colum
     cells = column.cells
     reading.warnings.append(
         f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
-        f"that cannot be read as one will count as missing: {listed(cells.texts.filter(unfit), 3)}."
+        f"that cannot be read as one will count as missing: {quoted(cells.texts.filter(unfit), 3)}."
     )
     return Column(column.kind, cells.blanked(unfit), column.values[~unfit])
 
@@ -177,7 +178,7 @@ def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Fla
     dates = parse_dates(cells.texts, date_hints(name, reading))
     if dates.in_doubt:
         reading.warnings.append(
-            f"Day and month cannot be told apart in '{name}' ({listed(cells.texts, 2)}), so it is "
+            f"Day and month cannot be told apart in '{name}' ({quoted(cells.texts, 2)}), so it is "
             "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
         )
     if dates.unit:

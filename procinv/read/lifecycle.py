@@ -10,7 +10,8 @@ from procinv.errors import ProcinvError
 from procinv.log import EventLog, Flags
 from procinv.read.cells import TEXT, Cells, flags, joined
 from procinv.read.kinds import NO_VALUE
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
+from procinv.wording import counted, quoted
 
 COMPLETE = "complete"
 
@@ -83,7 +84,7 @@ def _completing(transitions: Cells, reading: Reading) -> Flags:
     if not kept.any():
         raise ProcinvError(
             f"{reading.source} has no events with the transition '{COMPLETE}', only "
-            f"{listed(transitions.texts)}. Read it with --lifecycle join or ignore."
+            f"{quoted(transitions.texts)}. Read it with --lifecycle join or ignore."
         )
     reading.notes.append(f"Left out {counted((~kept).sum(), 'event')} of other transitions.")
     return kept

@@ -16,7 +16,7 @@ from typing import IO, Any, Literal
 from procinv.errors import ProcinvError
 from procinv.progress import Progress
 from procinv.read import limits
-from procinv.read.reading import listed
+from procinv.wording import quoted
 
 Format = Literal["xml", "workbook", "parquet", "arrays", "text"]
 
@@ -171,7 +171,7 @@ def _data_member(name: str, archive: zipfile.ZipFile) -> str:
             break
     if len(members) != 1:
         raise ProcinvError(
-            f"{name} holds {len(members)} files that could be the data: {listed(members)}. "
+            f"{name} holds {len(members)} files that could be the data: {quoted(members)}. "
             "Unpack it and name the one to read."
         )
     return members[0]

@@ -1,8 +1,6 @@
 """The state of one reading: what the caller said, what a run remembers, and what was found."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 
 from procinv.log import Schema
 from procinv.options import ReadOptions
@@ -35,18 +33,3 @@ class Reading:
     def chosen(self, option: str) -> str | None:
         """An option that fits every file."""
         return self.given(option) or self.remembered(option)
-
-
-def listed(names: Iterable[object], most: int = 5) -> str:
-    """The first few names in quotes, for a message."""
-    first = list(islice(names, most + 1))
-    quoted = ", ".join(f"'{_shortened(str(name))}'" for name in first[:most])
-    return quoted + (" and more" if len(first) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from procinv.errors import ProcinvError, unknown_name
 from procinv.read.cells import Cells, same_texts
 from procinv.read.headings import candidates, find
-from procinv.read.reading import Reading, listed
+from procinv.read.reading import Reading
+from procinv.wording import quoted
 
 Columns = Mapping[str, Cells]
 
@@ -34,25 +35,25 @@ def record(role: str, names: list[str], reading: Reading) -> None:
     """Keep a guess for later files, and tell the user."""
     if names and not reading.given(role):
         reading.guessed[role] = ",".join(names)
-        reading.notes.append(f"{role.capitalize()}: {listed(names, _MOST_LISTED)} (--{role}).")
+        reading.notes.append(f"{role.capitalize()}: {quoted(names, _MOST_LISTED)} (--{role}).")
 
 
 def not_found(roles: list[str], columns: Collection[str], reading: Reading) -> ProcinvError:
     if len(columns) < 2 and reading.options.kind == "log":
         return ProcinvError(
             f"{reading.source} is not an event log: it has no columns for a case and an activity, "
-            f"only {listed(columns) or 'none'}. If it is a table, name its --separator."
+            f"only {quoted(columns) or 'none'}. If it is a table, name its --separator."
         )
     flags = " and ".join(f"--{role} COLUMN" for role in roles)
     return ProcinvError(
         f"No heading in {reading.source} says which column is the {' or the '.join(roles)}. "
-        f"Give {flags}, choosing from: {listed(columns, _MOST_LISTED)}. If those are values and "
+        f"Give {flags}, choosing from: {quoted(columns, _MOST_LISTED)}. If those are values and "
         "the file has no heading, name its columns in order with --columns A,B,C."
     )
 
 
 def in_doubt(role: str, found: list[str], reading: Reading) -> ProcinvError:
     return ProcinvError(
-        f"Several columns of {reading.source} could be the {role}: {listed(found, _MOST_LISTED)}. "
+        f"Several columns of {reading.source} could be the {role}: {quoted(found, _MOST_LISTED)}. "
         f"Say which column with --{role}."
     )

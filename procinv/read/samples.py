@@ -14,8 +14,9 @@ from procinv.read.cells import TEXT, Cells, matching
 from procinv.read.headings import simplified
 from procinv.read.kinds import NULLS
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.traits import warn_of_lookalikes
+from procinv.wording import counted, quoted
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
 _SPLITS = "(?i:train|training|val|valid|validation|dev|test)"
@@ -50,7 +51,7 @@ def examples_of(
     """A case for each row, with the columns as its attributes. The sequences are still to add."""
     if reading.like is None and len(labels.texts) < 2:
         raise ProcinvError(
-            f"Every label in {reading.source} is {listed(labels.texts)}, so there is nothing to "
+            f"Every label in {reading.source} is {quoted(labels.texts)}, so there is nothing to "
             "tell apart. Give data of two classes or more, or name another --label."
         )
     warn_of_lookalikes("The label", labels.texts, reading)

@@ -13,10 +13,11 @@ from procinv.read.dates import resemble_dates
 from procinv.read.event_times import dated, parse_times
 from procinv.read.headings import simplified
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.roles import guessed, named, not_found, record
 from procinv.read.samples import class_labels, examples_of, numbered_ids, usable
 from procinv.read.time_columns import time_cells
+from procinv.wording import counted, quoted
 
 _ID_HEADINGS = {"id", "idx", "index", "caseid"}
 
@@ -37,7 +38,7 @@ def read_texts(table: Table, reading: Reading) -> Examples:
         ids = joined([table.columns[name] for name in roles["case"]], "+")
         if len(ids.texts) < table.length:
             raise ProcinvError(
-                f"{listed(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
+                f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
                 "text needs its own. To keep texts with one value together, use --group."
             )
     times = _times(roles["timestamp"], table, reading)
@@ -66,7 +67,7 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
     if missing := [role for role in needed if not roles[role]]:
         raise not_found(missing, columns, reading)
     if set(roles["text"]) & set(roles["label"]):
-        raise ProcinvError(f"{listed(roles['label'])} cannot be both the --text and the --label.")
+        raise ProcinvError(f"{quoted(roles['label'])} cannot be both the --text and the --label.")
     for role, names in roles.items():
         record(role, names, reading)
     return roles
@@ -80,7 +81,7 @@ def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading
     empty = ~texts.filled
     if empty.all():
         raise ProcinvError(
-            f"Every text in {listed(names)} of {reading.source} is empty. Name another --text."
+            f"Every text in {quoted(names)} of {reading.source} is empty. Name another --text."
         )
     if empty.any():
         reading.warnings.append(

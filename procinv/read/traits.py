@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from procinv.read.cells import Texts, matching
 from procinv.read.headings import words_in
-from procinv.read.reading import Reading, listed
+from procinv.read.reading import Reading
+from procinv.wording import quoted
 
 _LABEL_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
 _LABEL_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "docid", "sku"}
@@ -72,5 +73,5 @@ def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:
     if alike := [found for plain, found in spellings.items() if len(found) > 1 and len(plain) > 1]:
         reading.warnings.append(
             f"{what} has values that differ only in letter case, spacing or a final point, such as "
-            f"{listed(alike[0], 3)}. They count as different; unify them if they are not."
+            f"{quoted(alike[0], 3)}. They count as different; unify them if they are not."
         )

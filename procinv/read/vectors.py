@@ -12,7 +12,7 @@ from procinv.examples import WordVectors
 from procinv.progress import Progress, silent
 from procinv.read import limits
 from procinv.read.opening import Opened, opened
-from procinv.read.reading import counted, listed
+from procinv.wording import counted, quoted
 
 _FORMAT = (
     "Each line must hold a word and then its numbers, with spaces between them, as GloVe's do."
@@ -63,7 +63,7 @@ def _entry(fields: list[bytes], width: int, place: str) -> tuple[str, NDArray[np
         vector = np.array([np.nan], np.float32)
     if not np.isfinite(vector).all():
         raise ProcinvError(
-            f"{place}: the vector of {listed([word])} holds what is no finite number. {_FORMAT}"
+            f"{place}: the vector of {quoted([word])} holds what is no finite number. {_FORMAT}"
         )
     return word, vector
 

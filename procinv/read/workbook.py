@@ -12,7 +12,8 @@ from procinv.read.cells import Cells, text_of
 from procinv.read.grid import SAMPLE_ROWS, heading_of, recognised, table_of
 from procinv.read.headings import find
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, listed
+from procinv.read.reading import Reading
+from procinv.wording import quoted
 
 Sheet = list[list[Any]]
 
@@ -81,7 +82,7 @@ def _likeliest(contents: dict[str, Sheet], reading: Reading) -> str:
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and scores[best[0]] > 1:
         raise ProcinvError(
-            f"{reading.source} has several sheets that could hold the data: {listed(best, 30)}. "
+            f"{reading.source} has several sheets that could hold the data: {quoted(best, 30)}. "
             "Name one with --sheet."
         )
     name = max(best, key=lambda it: len(contents[it]))

@@ -16,7 +16,8 @@ from procinv.read import limits
 from procinv.read.cells import TEXT, Cells, Texts
 from procinv.read.headings import TRACE_ID, find
 from procinv.read.raw import RawLog, Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
+from procinv.wording import counted, quoted
 
 NAME = "concept:name"
 BOOLEAN_DIGITS = {"1": "true", "0": "false"}
@@ -107,7 +108,7 @@ def _unique(ids: Texts, reading: Reading) -> Texts:
     if len(counts) < len(ids):
         repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
         raise ProcinvError(
-            f"{reading.source} has duplicate trace ids: {listed(repeated)}. Give each trace its "
+            f"{reading.source} has duplicate trace ids: {quoted(repeated)}. Give each trace its "
             "own, or name the attribute that tells cases apart with --case."
         )
     return ids

@@ -9,9 +9,9 @@ from procinv.log import EventLog
 from procinv.options import ReadOptions, build_options
 from procinv.preparation.build import label_like
 from procinv.progress import Progress
-from procinv.read.reading import listed
 from procinv.read.source import read_examples
 from procinv.runs.trained import TrainedRun
+from procinv.wording import quoted
 
 
 def read_for(
@@ -60,5 +60,5 @@ def cautions(run: TrainedRun, log: EventLog) -> tuple[str, ...]:
         return log.warnings
     return (
         *log.warnings,
-        f"Training never saw {listed(new)}; after those, the run can only guess.",
+        f"Training never saw {quoted(new)}; after those, the run can only guess.",
     )

@@ -10,7 +10,6 @@ from procinv.errors import ProcinvError
 from procinv.examples import Examples
 from procinv.log import EventLog, Floats
 from procinv.preparation.rules import apply_rules
-from procinv.read.reading import listed
 from procinv.read.records import read_records
 from procinv.runs.later_files import cautions, lacking_in
 from procinv.runs.prediction import predict_table
@@ -24,6 +23,7 @@ from procinv.serving.messages import (
     Prediction,
     Question,
 )
+from procinv.wording import quoted
 
 
 def answer(run: TrainedRun, question: Question) -> Answer:
@@ -88,6 +88,6 @@ def _warnings(run: TrainedRun, log: EventLog, unknown: list[str]) -> Iterator[st
     """What the caller may not have meant, although it can be answered."""
     yield from cautions(run, log)
     if unknown:
-        yield f"The run knows no attribute {listed(unknown)}."
+        yield f"The run knows no attribute {quoted(unknown)}."
     if lacking := lacking_in(run, log):
         yield f"The run relies on {lacking}, which the request lacks."

@@ -12,9 +12,9 @@ from procinv.log import Attribute, Schema
 from procinv.read.cells import Cells
 from procinv.read.headings import simplified, unprefixed
 from procinv.read.kinds import NO_VALUE, convert
-from procinv.read.reading import listed
 from procinv.read.retyping import without_file
 from procinv.serving.messages import BadRequestError
+from procinv.wording import quoted
 
 Record = dict[str, Any]
 
@@ -63,4 +63,4 @@ def _check_kind(attribute: Attribute, by_field: dict[str, Any], schema: Schema) 
     unfit = cells.without(NO_VALUE).filled & pd.isna(column.array(np.arange(len(cells))))
     if unfit.any():
         field, value = list(by_field.items())[unfit.argmax()]
-        raise BadRequestError(field, f"Give a {attribute.kind} or null, not {listed([value])}.")
+        raise BadRequestError(field, f"Give a {attribute.kind} or null, not {quoted([value])}.")

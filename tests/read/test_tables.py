@@ -74,8 +74,8 @@ def test_headings_are_recognised(tmp_path, heading):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id', 'trace_id'.*--case"),
-        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a', 'b'.*--timestamp"),
+        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id' and 'trace_id'.*--case"),
+        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a' and 'b'.*--timestamp"),
         (PLAIN, {"case": "kase"}, "Did you mean 'case'"),
         (ROWS, {}, "--columns"),
         (ROWS, {"columns": "case,activity"}, "2 names.*4 columns"),
@@ -136,7 +136,7 @@ def test_a_zip_with_two_tables_is_refused(tmp_path):
     assert read_event_log(tmp_path / "logs.zip").event_count == 3
     with zipfile.ZipFile(tmp_path / "logs.zip", "a") as archive:
         archive.writestr("b.csv", PLAIN)
-    with pytest.raises(ProcinvError, match=r"'a\.csv', 'b\.csv'"):
+    with pytest.raises(ProcinvError, match=r"'a\.csv' and 'b\.csv'"):
         read_event_log(tmp_path / "logs.zip")
 
 
@@ -204,7 +204,7 @@ def test_the_sheet_with_the_log_is_found(tmp_path):
 def test_doubt_between_sheets_is_settled_by_the_user(tmp_path):
     sheets = {name: [["case", "activity"], [1, name]] for name in ("March", "April")}
     path = workbook(tmp_path / "log.xlsx", **sheets)
-    with pytest.raises(ProcinvError, match=r"'March', 'April'.*--sheet"):
+    with pytest.raises(ProcinvError, match=r"'March' and 'April'.*--sheet"):
         read_event_log(path)
     for sheet in ("April", "2"):
         assert traces(read_event_log(path, ReadOptions(sheet=sheet))) == {"1": ["April"]}

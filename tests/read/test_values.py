@@ -213,7 +213,7 @@ def test_a_slip_among_numbers_is_reported(tmp_path):
 def test_lookalikes_stay_apart_and_are_reported(tmp_path):
     values, (warning,) = column(tmp_path, "North", "NORTH")
     assert values == ["North", "NORTH"]
-    assert "'North', 'NORTH'" in warning
+    assert "'North' and 'NORTH'" in warning
 
 
 def test_dates_among_attributes_follow_the_timestamps_or_stay_text(tmp_path):
@@ -249,7 +249,7 @@ def test_names_and_repeats(tmp_path):
         (["1,A,1900-01-01", "1,B,2024-01-01", "1,C,2024-01-02"], "'1900-01-01' in line 2"),
         (["9.3E+18,A,2024-01-01"], "rounded case ids"),
         ([f"{case},A,2024-01-01" for case in range(50)], "its own case"),
-        (["1,Pay,2024-01-01", "1,pay,2024-01-02"], "'Pay', 'pay'"),
+        (["1,Pay,2024-01-01", "1,pay,2024-01-02"], "'Pay' and 'pay'"),
         (["1,A,2024-01-01", "1,B,"], "1 event without a time, the first in line 3"),
     ],
 )

@@ -17,9 +17,10 @@ from procinv.read.frames import cells_of
 from procinv.read.headings import candidates
 from procinv.read.opening import Opened
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, listed
+from procinv.read.reading import Reading
 from procinv.read.roles import named
 from procinv.read.sensor.windows import Windows, named_groups
+from procinv.wording import quoted
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -53,14 +54,14 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
     if label is None and reading.like is None:
         raise ProcinvError(
             f"{reading.source} has no labels: save them as y, or name their array with --label "
-            f"({listed(own, 30) or 'it has no other'})."
+            f"({quoted(own, 30) or 'it has no other'})."
         )
     labels = Cells.blank(len(values))
     if label is not None:
         labels = _labels(own.pop(label), arrays[classes] if classes else None, len(values), reading)
     per_window = {it: own[it] for it in own if own[it].shape in ((len(values),), (len(values), 1))}
     if others := [name for name in own if name not in per_window]:
-        reading.warnings.append(f"Left out, for lack of one value per window: {listed(others)}.")
+        reading.warnings.append(f"Left out, for lack of one value per window: {quoted(others)}.")
     columns = {name: _cells(array.ravel()) for name, array in per_window.items()}
     table = Table(columns, len(values), lambda row: f"window {row + 1}")
     units = [
@@ -108,7 +109,7 @@ def _readings(
     cubes = [name for name, array in arrays.items() if array.ndim == 3]
     name = _among(_READINGS, arrays) or (cubes[0] if len(cubes) == 1 else None)
     if name is None or arrays[name].ndim not in (2, 3) or arrays[name].dtype.kind not in "fiub":
-        shapes = listed((f"{key} {array.shape}" for key, array in arrays.items()), 30)
+        shapes = quoted([f"{key} {array.shape}" for key, array in arrays.items()], 30)
         raise ProcinvError(
             f"{reading.source} needs an array x of numbers, windows by steps by channels. "
             f"It has {shapes or 'none'}."
@@ -147,7 +148,7 @@ def _labels(
     first = 1 if len(numbers) and numbers.min() >= 1 and numbers.max() == len(names) else 0
     if not np.isin(numbers - first, np.arange(len(names))).all():
         raise ProcinvError(
-            f"The labels in {reading.source} ({listed(cells.texts, 10)}) do not all index its "
+            f"The labels in {reading.source} ({quoted(cells.texts, 10)}) do not all index its "
             f"{len(names)} classes. Number them from 0, and save a missing one as NaN."
         )
     reading.guessed |= {f"class:{at + first}": names.text(at) for at in range(len(names))}

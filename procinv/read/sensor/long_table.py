@@ -14,10 +14,11 @@ from procinv.read.headings import candidates, find
 from procinv.read.kinds import NO_VALUE, convert, guess_decimal_mark
 from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted, listed
+from procinv.read.reading import Reading
 from procinv.read.roles import guessed, named, not_found, record
 from procinv.read.sensor.windows import FEWEST_GROUPS, Windows, named_groups
 from procinv.read.time_columns import time_cells, with_partner
+from procinv.wording import counted, quoted
 
 _USUAL_WINDOW = 128
 _LONGEST_WHOLE = 512
@@ -121,7 +122,7 @@ def _channels(
     if not channels and (before := reading.remembered("channels")):
         raise ProcinvError(
             f"{reading.source} lacks some of the run's channels ({before}). It has "
-            f"{listed(table.columns, 30)}; name those that stand for them with --channels A,B,C."
+            f"{quoted(table.columns, 30)}; name those that stand for them with --channels A,B,C."
         )
     for name, cells in {} if channels else free.items():
         cells = cells.without(NO_VALUE)
@@ -132,7 +133,7 @@ def _channels(
     if not channels:
         raise ProcinvError(
             f"No column of {reading.source} has numbers that change from reading to reading. Name "
-            f"the channels with --channels A,B,C, choosing from: {listed(table.columns, 30)}."
+            f"the channels with --channels A,B,C, choosing from: {quoted(table.columns, 30)}."
         )
     record("channels", channels, reading)
     return channels

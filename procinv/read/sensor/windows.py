@@ -10,8 +10,9 @@ from procinv.examples import Examples
 from procinv.log import Floats, Ints, Times
 from procinv.read.cells import Cells
 from procinv.read.raw import Table
-from procinv.read.reading import Reading, counted
+from procinv.read.reading import Reading
 from procinv.read.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.wording import counted
 
 FEWEST_GROUPS = 3
 """One each to train on, to validate on and to hold out."""
