@@ -103,12 +103,16 @@ def _converted(name: str, value: Any, declared: Any, what: str) -> Any:
     if isinstance(expected, msgspec.inspect.VarTupleType) and isinstance(value, str):
         value = [value]
     try:
-        return msgspec.convert(msgspec.to_builtins(value, enc_hook=_plain), declared, strict=False)
+        plain = msgspec.to_builtins(value, enc_hook=as_builtin)
+        msgspec.json.encode(plain)  # a run will have to store it
+        return msgspec.convert(plain, declared, strict=False)
+    except UnicodeError:
+        raise ProcinvError(f"The {what} '{name}' is not UTF-8: {value!a}. Rename it.") from None
     except (msgspec.ValidationError, TypeError) as error:
         raise ProcinvError(f"The {what} '{name}' cannot be {value!r}. {error}.") from None
 
 
-def _plain(value: Any) -> Any:
+def as_builtin(value: Any) -> Any:
     """Paths and NumPy values as the built-in values that they stand for."""
     if hasattr(value, "__fspath__"):
         return value.__fspath__()

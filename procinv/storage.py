@@ -6,11 +6,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from procinv.errors import ProcinvError
+from procinv.options import as_builtin
 
 FORMAT_VERSION = 1
 UNFINISHED = ".procinv-unfinished"
@@ -104,7 +105,7 @@ def write_file(path: str | os.PathLike[str], data: bytes | memoryview | str) -> 
 
 def write_document(path: Path, value: object) -> None:
     """Store a dataclass as JSON, under the present format version."""
-    fields = msgspec.to_builtins(value, enc_hook=_builtin)
+    fields = msgspec.to_builtins(value, enc_hook=as_builtin)
     document = msgspec.json.encode({"format_version": FORMAT_VERSION, **fields})
     write_file(path, msgspec.json.format(document) + b"\n")
 
@@ -136,12 +137,6 @@ def read_file(path: Path, *, fix: str) -> bytes:
 
 def damaged(path: Path, cause: str, fix: str) -> ProcinvError:
     return ProcinvError(f"{path} is damaged ({cause}). {fix}")
-
-
-def _builtin(value: Any) -> Any:
-    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
-        return value.tolist()
-    raise TypeError(f"A {type(value).__name__} cannot be stored as JSON")
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from procinv.read.log_roles import find_roles
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading
 from procinv.read.traits import warn_of_lookalikes
-from procinv.wording import counted, quoted
+from procinv.wording import counted, legible, quoted
 
 _MANY_EVENTS = 50
 
@@ -63,7 +63,7 @@ def finished(
 ) -> EventLog:
     options = reading.options
     if options.case_table:
-        options = replace(options, case_table=str(Path(options.case_table).resolve()))
+        options = replace(options, case_table=legible(str(Path(options.case_table).resolve())))
     schema = Schema(tuple(attributes.described), options, joined, reading.guessed)
     return EventLog(
         case_ids=layout.ids.texts.to_numpy(zero_copy_only=False),

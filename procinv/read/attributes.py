@@ -121,7 +121,9 @@ def _named(
         prefix, name = unprefixed(heading)
         if not source.per_case and prefix != "case":
             own_name = _EVENT + name
-            if known.get(name) == "event":
+            if name in sources and own_name in known:
+                name = own_name
+            elif known.get(name) == "event":
                 sources.pop(name, None)
             elif name in sources or (own_name in known and own_name not in headings):
                 name = own_name

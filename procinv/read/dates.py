@@ -1,5 +1,6 @@
 """Dates and times as people and programs write them, in UTC."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -89,13 +90,22 @@ def check_zone(name: str) -> None:
         ) from None
 
 
+def check_format(date_format: str) -> None:
+    directives = [it for it in re.findall("%-?(.)", date_format) if it != "%"]
+    if twice := [it for it in directives if directives.count(it) > 1]:
+        raise ProcinvError(
+            f"--date-format '{date_format}' has %{twice[0]} twice. Give each part once: %m is the "
+            "month and %M the minute, as in '%d/%m/%Y %H:%M'."
+        )
+
+
 def resemble_dates(texts: Texts) -> bool:
     """A quick look at the first texts, which spares most columns the parsing."""
     return bool(matching(texts[:100], _DAY_LIKE).mean() > 0.5) if len(texts) else False
 
 
 def parse_dates(texts: Texts, hints: DateHints) -> Dates:
-    if hints.date_format and (dates := _formatted(texts, hints.date_format, hints.zone)):
+    if hints.date_format and (dates := formatted(texts, hints.date_format, hints.zone)):
         return dates
     if matching(texts, NUMBER).all() and not matching(texts, _COMPACT_DIGITS).all():
         return _counted(texts, hints.zone)
@@ -111,10 +121,11 @@ def in_utc(local: Times, zone: str | None) -> Times:
     return index.tz_convert(None).to_numpy("datetime64[us]")
 
 
-def _formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
+def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
+    """None unless every text is in this format."""
     try:
         parsed = pd.to_datetime(texts.to_pylist(), format=date_format, utc=True)
-    except ValueError:
+    except (ValueError, re.error):
         return None
     values = parsed.tz_convert(None).to_numpy("datetime64[us]")
     has_offset = "%z" in date_format.lower()

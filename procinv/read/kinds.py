@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from procinv.log import Flags, Ints, Kind
 from procinv.read.cells import Cells, Texts, matching
-from procinv.read.dates import DateHints, parse_dates, resemble_dates
+from procinv.read.dates import DateHints, formatted, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.numbers import parse_numbers
 from procinv.read.reading import Reading
@@ -195,10 +195,6 @@ _PARSERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
 def _fits_format(texts: Texts, reading: Reading) -> bool:
     """Whether the first texts are in the user's own format, which may resemble no date."""
     date_format = reading.given("date_format")
-    if date_format is None:
-        return False
-    try:
-        pd.to_datetime(texts[:100].to_pylist(), format=date_format, utc=True)
-    except ValueError:
+    if date_format is None or formatted(texts[:100], date_format, None) is None:
         return False
     return bool(len(texts[0].as_py()) >= len("01022024"))

@@ -60,6 +60,9 @@ def only(log: EventLog, kept: Flags) -> EventLog:
         event_values=log.event_values[kept].reset_index(drop=True),
         known_from={name: first - offsets[:-1] for name, first in firsts.items()},
     )
+    if len(emptied := log.case_ids[thinned.lengths == 0]):
+        warning = f"Left out {counted(len(emptied), 'case')} with no '{COMPLETE}' event"
+        thinned = replace(thinned, warnings=(*log.warnings, f"{warning}: {quoted(emptied, 3)}."))
     return thinned.take(np.flatnonzero(thinned.lengths))
 
 

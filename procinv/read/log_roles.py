@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pyarrow.compute as pc
 
 from procinv.read.cells import Cells, joined
-from procinv.read.headings import candidates, find, simplified, unprefixed
+from procinv.read.headings import candidates, find, simplified
 from procinv.read.reading import Reading
-from procinv.read.roles import Columns, guessed, named, not_found, record
+from procinv.read.roles import Columns, guessed, named, no_attributes, not_found, record
 from procinv.read.time_columns import time_columns, with_partner
 
 _SORTING = ("_sorting", "sorting", ".order")
@@ -40,13 +40,13 @@ def find_roles(columns: Columns, ids: Cells | None, reading: Reading) -> Roles:
         chosen["case"] = []
     taken = {name for names in chosen.values() for name in names}
     free = {name: cells for name, cells in columns.items() if name not in taken}
-    lifecycle = _lifecycle(_no_attributes(free, reading), reading)
+    lifecycle = _lifecycle(no_attributes(free, reading), reading)
     free = {name: cells for name, cells in free.items() if name not in lifecycle}
     needed = ("case", "activity") if ids is None else ("activity",)
     for role in needed:
         chosen[role] = (
             chosen[role]
-            or guessed(role, _no_attributes(free, reading), reading)
+            or guessed(role, no_attributes(free, reading), reading)
             or guessed(role, free, reading)
         )
     if missing := [role for role in needed if not chosen[role]]:
@@ -56,8 +56,8 @@ def find_roles(columns: Columns, ids: Cells | None, reading: Reading) -> Roles:
     }
     if not chosen["timestamp"]:
         ids = joined([columns[name] for name in chosen["case"]], "+") if ids is None else ids
-        chosen["timestamp"] = time_columns(_no_attributes(free, reading), ids, reading)
-    chosen["timestamp"] = with_partner(chosen["timestamp"], columns)
+        chosen["timestamp"] = time_columns(no_attributes(free, reading), ids, reading)
+    chosen["timestamp"] = with_partner(chosen["timestamp"], columns, reading)
     for role, names in chosen.items():
         record(role, names, reading)
     starts = candidates("start", free)
@@ -67,12 +67,6 @@ def find_roles(columns: Columns, ids: Cells | None, reading: Reading) -> Roles:
         lifecycle=lifecycle,
         sorting=[name for name in free if name.lower() in _SORTING][:1],
     )
-
-
-def _no_attributes(columns: Columns, reading: Reading) -> Columns:
-    """Less those that a run knows as attributes."""
-    known = {item.name for item in reading.like.attributes} if reading.like else set()
-    return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
 
 
 def _lifecycle(columns: Columns, reading: Reading) -> list[str]:

@@ -13,13 +13,7 @@ from procinv.read.assembly import assemble
 from procinv.read.cells import TEXT, Cells, text_of
 from procinv.read.headings import unprefixed
 from procinv.read.raw import RawLog, Table
-from procinv.read.retyping import without_file
-
-_FIELDS = {
-    "activity": "concept:name",
-    "lifecycle": "lifecycle:transition",
-    "timestamp": "time:timestamp",
-}
+from procinv.read.retyping import HEADINGS, without_file
 
 Record = Mapping[str, Any]
 
@@ -37,7 +31,7 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
     events = [event for case in cases for event in case["events"]]
     columns = {
         heading: Cells.of_values(event.get(field) for event in events)
-        for field, heading in _FIELDS.items()
+        for field, heading in HEADINGS.items()
     }
     given = [_attributes(case, set()) for case in cases]
     names = {item.name for item in like.attributes}

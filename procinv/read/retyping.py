@@ -15,6 +15,9 @@ from procinv.read.lifecycle import COMPLETE
 from procinv.read.raw import RawLog, Table
 from procinv.read.reading import Reading
 
+HEADINGS = {field: f"({field})" for field in ("activity", "lifecycle", "timestamp")}
+"""For values that come from no file. XES's own keys will not do: they may be a run's attributes."""
+
 
 def retyped(log: EventLog, like: Schema) -> EventLog:
     same_labels = log.schema.lifecycle_joined == like.lifecycle_joined
@@ -22,7 +25,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         return replace(log, schema=like)
     events = _label_columns(log)
     if log.times is not None:
-        events["time:timestamp"] = cells_of(pd.Series(log.times).dt.tz_localize("UTC"))
+        events[HEADINGS["timestamp"]] = cells_of(pd.Series(log.times).dt.tz_localize("UTC"))
     cases = {}
     for item in log.attributes:
         if item.level == "case" and item.name not in log.known_from:
@@ -43,7 +46,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
 
 
 def without_file(source: str, like: Schema) -> Reading:
-    """A reading of values under XES's own keys, to which no file's columns or tables apply."""
+    """A reading of values under `HEADINGS`, to which no file's columns or tables apply."""
     options = replace(like.options, case=None, activity=None, timestamp=None, case_table=None)
     columns = ("case", "activity", "timestamp", "transition")
     guessed = {key: value for key, value in like.guessed.items() if key not in columns}
@@ -62,4 +65,4 @@ def _label_columns(log: EventLog) -> dict[str, Cells]:
     activities, transitions = (
         Cells.of_values(texts).take(rows) for texts in zip(*pairs, strict=True)
     )
-    return {"concept:name": activities, "lifecycle:transition": transitions}
+    return {HEADINGS["activity"]: activities, HEADINGS["lifecycle"]: transitions}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from procinv.errors import ProcinvError, unknown_name
 from procinv.read.cells import Cells, same_texts
-from procinv.read.headings import candidates, find
+from procinv.read.headings import candidates, find, unprefixed
 from procinv.read.reading import Reading
 from procinv.wording import quoted
 
@@ -29,6 +29,12 @@ def guessed(role: str, columns: Columns, reading: Reading) -> list[str]:
     if any(not same_texts(columns[found[0]], columns[name]) for name in found[1:]):
         raise in_doubt(role, found, reading)
     return found[:1]
+
+
+def no_attributes(columns: Columns, reading: Reading) -> Columns:
+    """Less those that a run knows as attributes."""
+    known = {item.name for item in reading.like.attributes} if reading.like else set()
+    return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
 
 
 def record(role: str, names: list[str], reading: Reading) -> None:

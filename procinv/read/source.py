@@ -13,7 +13,7 @@ from procinv.log import EventLog, Schema
 from procinv.options import ReadOptions
 from procinv.progress import Progress, silent
 from procinv.read.assembly import assemble
-from procinv.read.dates import check_zone
+from procinv.read.dates import check_format, check_zone
 from procinv.read.frames import read_frame
 from procinv.read.grid import without_footer
 from procinv.read.limits import MEGABYTE
@@ -30,6 +30,7 @@ from procinv.read.texts import read_texts
 from procinv.read.xes_columns import XesColumns
 from procinv.read.xes_pm4py import add_traces, import_xes
 from procinv.read.xes_stream import stream_xes
+from procinv.wording import legible
 
 STREAM_ABOVE = 10 * MEGABYTE
 """The unpacked size of an XES file past which the streaming reader takes over from pm4py."""
@@ -48,7 +49,14 @@ def read_event_log(
     progress: Progress = silent,
 ) -> EventLog:
     """Read a log. With `like`, a run's schema, read it as that run's file was read."""
+    if options.kind != "log":
+        raise ProcinvError(f"This reads event logs. Give {options.kind} data to `prepare`.")
     if isinstance(source, EventLog):
+        if options != _UNTOLD:
+            raise ProcinvError(
+                "This log is read already, so reading options cannot apply. Give them to "
+                "`read_log`, or give the file in place of the log."
+            )
         return source if like is None else retyped(source, like)
     reading = _reading(source, options, like, progress)
     return assemble(_raw_log(source, reading), reading)
@@ -82,8 +90,9 @@ def _reading(
 ) -> Reading:
     if options.timezone is not None:
         check_zone(options.timezone)
+    check_format(options.date_format or "")
     name = Path(source).name if isinstance(source, str | os.PathLike) else type(source).__name__
-    return Reading(name, options, like, progress)
+    return Reading(legible(name), options, like, progress)
 
 
 def _raw_log(source: Any, reading: Reading) -> RawLog:

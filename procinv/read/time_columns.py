@@ -10,11 +10,13 @@ from procinv.read.dates import CLOCK, DateHints, parse_dates, resemble_dates
 from procinv.read.headings import candidates, simplified, unprefixed
 from procinv.read.kinds import NO_VALUE
 from procinv.read.reading import Reading
-from procinv.read.roles import Columns, guessed, in_doubt
+from procinv.read.roles import Columns, guessed, in_doubt, no_attributes
 
 _MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?"
 _CLOCK_DIGITS = r"\d{1,6}"
 """SAP's HHMMSS, perhaps less its leading zeros."""
+_TELLING_EVENTS = 20
+"""So many events after their case's first show whether a date changes within cases."""
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day")
 
 
@@ -40,16 +42,20 @@ def time_columns(columns: Columns, ids: Cells, reading: Reading) -> list[str]:
         if found := guessed(role, among, reading):
             return found
     dates = [it for it in timely if unprefixed(it)[0] != "case" and _holds_dates(timely[it])]
+    if len(ids) - len(ids.texts) >= _TELLING_EVENTS:
+        # A case's own date, such as its closing, must face the audit and not pass for the clock.
+        dates = [it for it in dates if _varies(timely[it], ids)]
     if len(dates) > 1 and not reading.options.keep_order:
         raise in_doubt("timestamp", dates, reading)
     return dates if len(dates) == 1 else []
 
 
-def with_partner(names: list[str], columns: Columns) -> list[str]:
+def with_partner(names: list[str], columns: Columns, reading: Reading) -> list[str]:
     """A column of days with its column of clock times, where a table keeps them apart."""
     if len(names) != 1 or (own := _shape(columns[names[0]])) == "moment":
         return names
-    others = [it for it, cells in columns.items() if _shape(cells) not in (own, "moment")]
+    free = no_attributes(columns, reading)
+    others = [it for it, cells in free.items() if _shape(cells) not in (own, "moment")]
     stem = _stem(names[0])
     alike = [it for it in others if _stem(it) == stem and _TIME_WORDS.search(simplified(it))]
     partners = alike or candidates("timestamp", others)

@@ -16,7 +16,7 @@ from procinv.storage import read_document
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"
 RETRAIN = "Train it again with `procinv train`, or pick another with --run."
-_NAME = re.compile(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]{0,99}')
+_NAME = re.compile(r'(?!\.)[^\\/:*?"<>|\x00-\x1f\ud800-\udfff]{1,100}')
 
 
 class _Created(msgspec.Struct):

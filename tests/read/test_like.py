@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from procinv.errors import ProcinvError
+from procinv.options import ReadOptions
 from procinv.read.records import read_records
 from procinv.read.source import read_event_log
 from written_files import content, described, element, event, log_from, trace, traces, written, xes
@@ -156,3 +157,41 @@ def test_a_bad_record_is_named(training):
         read_records([{"id": "1", "events": events}], training.schema)
     with pytest.raises(ProcinvError, match=r"cases\[0\] has no events"):
         read_records([{"id": "1", "events": []}], training.schema)
+
+
+@pytest.mark.parametrize("headings", ["who,event who", "case:who,who,event:who"])
+def test_columns_of_one_name_are_told_apart_as_in_training(tmp_path, headings):
+    values = (["x", "a", "c"], ["x", "b", "d"])
+    rows = [",".join(["1", "A", *row[-len(headings.split(",")) :]]) for row in values]
+    table = "\n".join([f"case,activity,{headings}", *rows])
+    training = log_from(tmp_path, table)
+    assert content(training)["visible"]["event:who"] == (
+        ["c", "d"] if headings.startswith("who") else ["a", "b"]
+    )
+    assert content(log_from(tmp_path, table, like=training.schema)) == content(training)
+
+
+def test_an_attribute_is_not_taken_for_the_clock_of_a_case_at_midnight(tmp_path):
+    table = "case,activity,timestamp,time\n1,A,2024-01-01 00:00,120000\n"
+    like = log_from(tmp_path, table + "1,B,2024-01-01 09:30,130000\n").schema
+    later = log_from(tmp_path, table, like=like)
+    assert traces(later, "timestamps") == {"1": ["2024-01-01T00:00:00Z"]}
+
+
+def test_attributes_under_the_keys_of_xes_stay_attributes(tmp_path):
+    table = (
+        "case,task,concept:name,planned,time:timestamp\n"
+        "1,Pay,01_A,2024-01-01,2024-02-01\n1,Pay,02_B,2024-01-02,2024-02-02\n"
+    )
+    training = log_from(tmp_path, table, activity="task", timestamp="planned")
+    own = {"concept:name": "01_A", "time:timestamp": "2024-02-01"}
+    step = {"activity": "Pay", "timestamp": "2024-01-01", "attributes": own}
+    later = read_records([{"id": "1", "events": [step]}], training.schema)
+    assert content(later) == first_event(training)
+
+
+def test_reading_options_are_refused_where_they_cannot_apply(tmp_path, training):
+    with pytest.raises(ProcinvError, match="read already"):
+        read_event_log(training, ReadOptions(lifecycle="complete"))
+    with pytest.raises(ProcinvError, match="Give text data to `prepare`"):
+        log_from(tmp_path, TRAINING, kind="text")

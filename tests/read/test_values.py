@@ -84,6 +84,7 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
         (["2024-01-02"], {"date_format": "%d/%m/%Y"}, "not a date in the format"),
         (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
+        (["13/01/2024 10:30"], {"date_format": "%d/%m/%Y %H:%m"}, "%m twice"),
         (["10:00", "11:00"], {}, "times of day but no dates"),
     ],
 )
@@ -116,6 +117,16 @@ def test_doubtful_times_are_refused(tmp_path, texts, options, message):
 )
 def test_order_of_events(tmp_path, table, options, order):
     assert traces(log_from(tmp_path, f"case,activity,{table}\n", **options)) == {"1": list(order)}
+
+
+def test_a_date_that_never_changes_within_cases_is_not_their_clock(tmp_path):
+    rows = [(f"{case},A,2024-03-{case}", step) for case in range(10, 30) for step in (1, 2)]
+    table = "".join(f"{row}\n" for row, _ in rows)
+    log = log_from(tmp_path, "case,activity,closed\n" + table)
+    assert (log.times, described(log)) == (None, {"closed": ("case", "date")})
+    table = "".join(f"{row},2024-01-0{step}\n" for row, step in rows)
+    log = log_from(tmp_path, "case,activity,closed,wann\n" + table)
+    assert traces(log, "timestamps")["10"] == ["2024-01-01T00:00:00Z", "2024-01-02T00:00:00Z"]
 
 
 LIFECYCLE = "case,activity,lifecycle,fee\n1,A,START,5\n1,A,COMPLETE,\n1,B,,\n2,A,start,7\n"
@@ -261,3 +272,8 @@ def test_signs_of_a_damaged_export_are_reported(tmp_path, rows, warning):
 def test_na_is_missing_in_a_log_saved_from_r(tmp_path):
     log = log_from(tmp_path, "case_id,activity,.order,ward\nNA,A,1,East\nNA,B,2,NA\n")
     assert traces(log, "attributes") == {"NA": {"ward": "East"}}
+
+
+def test_a_case_that_has_completed_nothing_is_not_dropped_in_silence(tmp_path):
+    log = log_from(tmp_path, LIFECYCLE, lifecycle="complete")
+    assert log.warnings == ("Left out 1 case with no 'complete' event: '2'.",)

@@ -44,7 +44,7 @@ def test_runs_are_named_apart_and_the_newest_is_the_default(data, tmp_path):
     assert procinv.load_run(dir=tmp_path).name == "erm"
 
 
-@pytest.mark.parametrize("name", ["../outside", ".hidden", "a/b", ""])
+@pytest.mark.parametrize("name", ["../outside", ".hidden", "a/b", "", "a\udce4"])
 def test_a_name_must_be_one_plain_folder(data, name):
     with pytest.raises(ProcinvError, match="cannot name"):
         procinv.train(data, name=name, **QUICK)
@@ -71,3 +71,11 @@ def test_a_report_works_out_what_training_skipped(data):
     full, bare = (procinv.train(data, report=report, **QUICK) for report in (True, False))
     assert bare.record.audit is None
     assert bare.report().attributes.equals(full.report().attributes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name is always Unicode")
+def test_a_file_named_in_another_encoding_is_read_and_such_an_option_is_refused(tmp_path):
+    frame().to_csv(path := tmp_path / "Auftr\udce4ge.csv", index=False)
+    assert procinv.prepare(path, dir=tmp_path).summary.source == "Auftr?ge.csv"
+    with pytest.raises(ProcinvError, match="'test_log' is not UTF-8"):
+        procinv.prepare(frame(), dir=tmp_path, test_log=path)

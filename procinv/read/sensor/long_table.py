@@ -78,7 +78,7 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
             free = {name: cells for name, cells in free.items() if name.lower() != "y"}
         roles[role] = roles[role] or guessed(role, free, reading)
         if role == "timestamp":
-            roles[role] = with_partner(roles[role], table.columns)
+            roles[role] = with_partner(roles[role], table.columns, reading)
         record(role, roles[role], reading)
     if not roles["label"] and reading.like is None:
         raise not_found(["label"], table.columns, reading)
