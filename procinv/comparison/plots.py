@@ -27,12 +27,18 @@ def panels(title: str, count: int = 1, width: float = 5.2) -> tuple[Figure, list
     return figure, axes
 
 
-def draw_lines(panel: Axes, ticks: Sequence[str], series: Series) -> None:
+def draw_lines(
+    panel: Axes, ticks: Sequence[str], series: Series, places: Sequence[float] = ()
+) -> None:
+    """`places` are about 1 apart, and by default exactly. An empty series only uses up a colour."""
+    at = np.array(places or range(len(ticks)))
     for index, (name, points) in enumerate(series.items()):
+        if not points:
+            continue
         means, deviations = 100 * np.array(points, dtype=float).T
-        nudge = 0.04 * (index - (len(series) - 1) / 2)  # so that equal means stay visible
+        nudge = 0.03 * (index - (len(series) - 1) / 2)  # so that equal means stay visible
         panel.errorbar(
-            np.arange(len(ticks)) + nudge,
+            at + nudge,
             means,
             np.nan_to_num(deviations),
             label=name,
@@ -41,8 +47,8 @@ def draw_lines(panel: Axes, ticks: Sequence[str], series: Series) -> None:
             markersize=4,
             capsize=2,
         )
-    panel.set_xticks(range(len(ticks)), ticks)
-    panel.set_xlim(-0.5, len(ticks) - 0.5)
+    panel.set_xticks(at, ticks)
+    panel.set_xlim(at[0] - 0.5, at[-1] + 0.5)
 
 
 def draw_bars(panel: Axes, ticks: Sequence[str], series: Series) -> None:

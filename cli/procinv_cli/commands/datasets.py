@@ -70,7 +70,7 @@ def _describe(dataset: "Dataset", found: "LocalData | None") -> None:
     terminal.say(terminal.styled(dataset.name, "bold"), f"  {dataset.title}")
     lines = [("Source", dataset.source), ("Cite", dataset.citation), ("Terms", dataset.terms)]
     if found:
-        lines += [("File", f"{path} ({found.origin})") for path in found.paths]
+        lines += [("Data", found.origin), *(("File", str(path)) for path in found.paths)]
     else:
         lines.append(("File", f"not here: procinv datasets fetch {dataset.name}"))
     for label, text in lines:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from procinv.comparison import plots
 from procinv_datasets.paper.reproduction import Row
-from procinv_datasets.paper.tables import LAYOUTS, method_label, title_of
+from procinv_datasets.paper.tables import LAYOUTS, METHOD_LABELS, title_of
 
 
 def figures_of(rows: Sequence[Row]) -> dict[str, Figure]:
@@ -25,8 +25,10 @@ def figures_of(rows: Sequence[Row]) -> dict[str, Figure]:
 def _curves(rows: Sequence[Row], title: str) -> Figure:
     layout = LAYOUTS[rows[0].experiment]
     ticks = list(dict.fromkeys(map(layout.line, rows)))
+    places = list(dict.fromkeys(row.prefix or 10 * row.segmentation_error for row in rows))
     by_method = {
-        name: [row for row in rows if method_label(row) == name] for name in map(method_label, rows)
+        label: [row for row in rows if row.method == method]
+        for method, label in METHOD_LABELS.items()
     }
     figure, panels = plots.panels(title, 2)
     for panel, part in zip(panels, ("train", "test"), strict=True):
@@ -34,7 +36,7 @@ def _curves(rows: Sequence[Row], title: str) -> Figure:
             name: [(getattr(row, f"{part}_accuracy"), getattr(row, f"{part}_std")) for row in runs]
             for name, runs in by_method.items()
         }
-        plots.draw_lines(panel, ticks, series)
+        plots.draw_lines(panel, ticks, series, places)
         panel.set(title=part.capitalize(), xlabel=layout.heading)
     return plots.with_legend(figure)
 

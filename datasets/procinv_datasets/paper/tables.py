@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from procinv.comparison.grid import with_spread
 from procinv_datasets.paper.reproduction import Reproduction, Row, Size
 
-_METHODS = {"erm": "ERM", "irm": "IRMv1", "irm5": "IRM5%", "easp": "EASP", "inv-erm": "Inv-ERM"}
+METHOD_LABELS = {
+    "erm": "ERM",
+    "irm": "IRMv1",
+    "irm5": "IRM5%",
+    "easp": "EASP",
+    "inv-erm": "Inv-ERM",
+}
 _BENCHMARKS = {
     "sst2": "SST-2",
     "agnews": "AG News",
@@ -35,24 +41,24 @@ class Layout:
     column: Label | None = None
 
 
-def method_label(row: Row) -> str:
-    return _METHODS[row.method]
+def _method_label(row: Row) -> str:
+    return METHOD_LABELS[row.method]
 
 
-def benchmark_label(row: Row | Size) -> str:
+def _benchmark_label(row: Row | Size) -> str:
     return _BENCHMARKS[row.benchmark] + ("" if row.data == "original" else f" ({row.data})")
 
 
 def _by_method(title: str) -> Layout:
-    return Layout(title, "Method", method_label)
+    return Layout(title, "Method", _method_label)
 
 
 def _by_prefix(title: str) -> Layout:
-    return Layout(title, "Prefix length", lambda row: str(row.prefix), method_label)
+    return Layout(title, "Prefix length", lambda row: str(row.prefix), _method_label)
 
 
 def _by_variant(title: str) -> Layout:
-    return Layout(title, "Benchmark", benchmark_label, lambda row: str(row.variant).capitalize())
+    return Layout(title, "Benchmark", _benchmark_label, lambda row: str(row.variant).capitalize())
 
 
 LAYOUTS = {
@@ -65,7 +71,7 @@ LAYOUTS = {
         "Figures 1 and 3: segmentation error on {}",
         "Segmentation error",
         lambda row: f"{row.segmentation_error:.0%}",
-        method_label,
+        _method_label,
     ),
     "ablation": _by_variant("Table 5: EASP less one of its parts"),
     "absolute": _by_variant("Table 6: the masks that get the absolute value"),
@@ -75,7 +81,7 @@ LAYOUTS = {
         "Table 9: {} with more environments",
         "Environments",
         lambda row: str(row.environments),
-        method_label,
+        _method_label,
     ),
 }
 
@@ -88,7 +94,7 @@ def tables_of(reproduction: Reproduction) -> list[Table]:
 def title_of(rows: Sequence[Row]) -> str:
     """Of one experiment's rows."""
     first = rows[0]
-    title = LAYOUTS[first.experiment].title.format(benchmark_label(first))
+    title = LAYOUTS[first.experiment].title.format(_benchmark_label(first))
     return f"{title}, {first.seeds} seed{'s' * (first.seeds > 1)}"
 
 
@@ -98,7 +104,7 @@ def sizes_table(sizes: Sequence[Size]) -> Table:
         ("Benchmark", "Training sequences", "Test sequences", "Classes", "Spurious attributes"),
         tuple(
             (
-                benchmark_label(size),
+                _benchmark_label(size),
                 f"{size.train_sequences:,} ({size.paper_train_sequences:,})",
                 f"{size.test_sequences:,} ({size.paper_test_sequences:,})",
                 f"{size.classes} ({size.paper_classes})",
