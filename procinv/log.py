@@ -151,3 +151,9 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start:start + length`, end to end."""
     shifts = starts - (np.cumsum(lengths) - lengths)
     return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+
+
+def sample_of(sizes: Ints | Floats, enough: int, rng: np.random.Generator) -> Ints:
+    """Indices in random order, until their `sizes` add up to `enough`."""
+    order = rng.permutation(len(sizes))
+    return order[np.cumsum(sizes[order]) - sizes[order] < enough]

@@ -8,6 +8,9 @@ from procinv.log import Level
 Verdict = Literal["spurious", "leak", "identifier", "uninformative", "stable", "inconclusive"]
 Scope = Literal["all", "training"]
 
+Z95 = 1.96
+"""A 95% interval reaches this many standard errors to either side."""
+
 
 @dataclass(frozen=True)
 class Effect:

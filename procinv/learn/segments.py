@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from procinv.log import EventLog, Flags, Ints, spans
+from procinv.log import EventLog, Flags, Ints
 from procinv.options import Windows
 
 
@@ -25,10 +25,6 @@ class Segments:
             self.cases[chosen], self.starts[chosen], self.lengths[chosen], self.answers[chosen]
         )
 
-    @property
-    def answered_events(self) -> Ints:
-        return spans(self.starts + self.lengths - self.answers, self.answers)
-
 
 def in_windows(log: EventLog, prefix: int | None, windows: Windows) -> Flags:
     """Per event: whether the position after it is an example under `windows`."""
@@ -45,12 +41,13 @@ def segments_for(log: EventLog, wanted: Flags, prefix: int | None) -> Segments:
     An unwanted event between two wanted ones of a pass is answered too.
     """
     events = np.flatnonzero(wanted)
-    from_start = log.positions[events] < (prefix or log.event_count)
+    reach = min(prefix or log.event_count, log.event_count)
+    from_start = log.positions[events] < reach
     early, late = events[from_start], events[~from_start]
     owner = log.case_of_event[early]
     first = early[np.diff(owner, prepend=-1) > 0]
     last = early[np.diff(owner, append=log.case_count) > 0]
     ends = np.concatenate([last, late])
-    lengths = np.concatenate([log.positions[last] + 1, np.full(len(late), prefix or 0)])
+    lengths = np.concatenate([log.positions[last] + 1, np.full(len(late), reach)])
     answers = np.concatenate([last - first + 1, np.ones_like(late)])
     return Segments(log.case_of_event[ends], ends - lengths + 1, lengths, answers)

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
+Width = Annotated[int, Meta(ge=1, le=4096)]
 Weight = Annotated[float, Meta(ge=0, le=1e9)]
 Rate = Annotated[float, Meta(gt=0, le=1)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
@@ -16,9 +17,9 @@ Share = Annotated[float, Meta(ge=0, lt=1)]
 class Settings:
     """The defaults are those for event logs; `KIND_DEFAULTS` has the others."""
 
-    width: Size = 64
+    width: Width = 64
     """The size of the first layer, which sums what each input says."""
-    hidden: Size = 64
+    hidden: Width = 64
     times: bool = True
     """Whether the sequence includes waiting times, date, hour and weekday."""
     steps: Count = 0

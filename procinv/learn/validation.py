@@ -12,7 +12,7 @@ from procinv.learn.encoder import Encoded
 from procinv.learn.model import mean_logits
 from procinv.learn.network import Network
 from procinv.learn.segments import Segments
-from procinv.log import Floats, Ints
+from procinv.log import Floats, Ints, sample_of
 
 _MOST_EXAMPLES = 20_000
 _TEMPERATURES = np.geomspace(0.5, 3, 37).tolist()
@@ -27,9 +27,7 @@ class Validation:
     def sampled(
         cls, encoded: Encoded, segments: Segments, rng: np.random.Generator
     ) -> "Validation":
-        order = rng.permutation(len(segments))
-        before = np.cumsum(segments.answers[order]) - segments.answers[order]
-        return cls(encoded, segments.take(order[before < _MOST_EXAMPLES]))
+        return cls(encoded, segments.take(sample_of(segments.answers, _MOST_EXAMPLES, rng)))
 
     def errors(
         self, networks: Sequence[Network], shown: NDArray[np.float32] | None = None

@@ -12,7 +12,8 @@ from procinv.log import Attribute, EventLog, Flags, Ints
 from procinv.options import PrepareOptions
 from procinv.preparation.open_cases import still_open
 from procinv.preparation.prepared import Endings
-from procinv.read.headings import find, unprefixed
+from procinv.read.cells import text_of
+from procinv.read.headings import attribute_named
 
 NO_ENVIRONMENT = "(missing)"
 
@@ -25,10 +26,12 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
             raise unknown_name("activity", activity, log.activities.categories)
     return replace(
         options,
-        environment=options.environment and _spelled(options.environment, names),
-        group=options.group and _spelled(options.group, names),
-        ignore=tuple(_spelled(name, names) for name in options.ignore),
-        known_after={_spelled(name, names): then for name, then in options.known_after.items()},
+        environment=options.environment and attribute_named(options.environment, names),
+        group=options.group and attribute_named(options.group, names),
+        ignore=tuple(attribute_named(name, names) for name in options.ignore),
+        known_after={
+            attribute_named(name, names): then for name, then in options.known_after.items()
+        },
     )
 
 
@@ -66,14 +69,6 @@ def left_open(examples: Examples, running: Flags) -> Examples:
     return replace(examples, labels=labels)
 
 
-def _spelled(given: str, names: list[str]) -> str:
-    """An attribute's name, from that name or from its column's heading in the file."""
-    for spelling in (given, unprefixed(given)[1]):
-        if len(found := find(spelling, names)) == 1:
-            return found[0]
-    raise unknown_name("attribute", given, names)
-
-
 def _is_activity(log: EventLog, wanted: Iterable[str]) -> Flags:
     """Per event. Where transitions are joined, `Pay` stands for `Pay+start` and `Pay+complete`."""
     names = pd.Index(log.activities.categories, dtype="str")
@@ -91,8 +86,7 @@ def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:
 
 def _as_environments(values: pd.Series) -> pd.Categorical:
     codes, distinct = pd.factorize(values)
-    names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct]
-    return pd.Categorical(np.array([*names, NO_ENVIRONMENT], dtype=object)[codes])
+    return pd.Categorical(np.array([*map(text_of, distinct), NO_ENVIRONMENT], dtype=object)[codes])
 
 
 def _numbered(values: pd.Series) -> Ints:

@@ -38,8 +38,6 @@ class _Manifest:
     options: PrepareOptions
     summary: DataSummary
     schema: Schema
-    reading_notes: tuple[str, ...]
-    reading_warnings: tuple[str, ...]
 
 
 def data_folder(workspace: Path) -> Path:
@@ -49,7 +47,7 @@ def data_folder(workspace: Path) -> Path:
 def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
     """Store the data in place of any earlier ones, and return them with their workspace set."""
     folder = data_folder(workspace)
-    log = prepared.examples.log
+    schema = prepared.examples.log.schema
     storage.make_folder(folder)
     with storage.locked(folder):
         _intact_manifest(folder)  # refuses a newer format before anything is written
@@ -59,13 +57,7 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
                 checksums[name] = _checksum(content)
                 storage.write_file(folder / _file_name(name, checksums[name]), content)
             manifest = _Manifest(
-                prepared.fingerprint,
-                checksums,
-                prepared.options,
-                prepared.summary,
-                log.schema,
-                log.notes,
-                log.warnings,
+                prepared.fingerprint, checksums, prepared.options, prepared.summary, schema
             )
             storage.write_document(folder / _MANIFEST, manifest)
         finally:
@@ -90,14 +82,7 @@ def load_prepared(workspace: Path) -> Prepared:
         if "vectors" in arrays:
             words = _read_table(folder, manifest, "words.parquet")["word"].tolist()
             vectors = WordVectors(tuple(words), arrays["vectors"])
-    examples = from_tables(
-        cases,
-        events,
-        schema=manifest.schema,
-        source=manifest.summary.source,
-        notes=manifest.reading_notes,
-        warnings=manifest.reading_warnings,
-    )
+    examples = from_tables(cases, events, manifest.schema, manifest.summary.source)
     return Prepared(
         replace(examples, windows=arrays.get("windows")),
         array_of(cases, "part"),

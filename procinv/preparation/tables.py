@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.examples import Examples
-from procinv.log import EventLog
+from procinv.log import EventLog, Schema
 
 _VALUE = "value:"
 _KNOWN_FROM = "known_from:"
@@ -32,8 +32,7 @@ def event_table(examples: Examples) -> pd.DataFrame:
     return _table(log.event_values, activity=log.activities, time=log.times, label=examples.labels)
 
 
-def from_tables(cases: pd.DataFrame, events: pd.DataFrame, **about: Any) -> Examples:
-    """The examples of both tables. `about` holds the fields of the log that are not columns."""
+def from_tables(cases: pd.DataFrame, events: pd.DataFrame, schema: Schema, source: str) -> Examples:
     log = EventLog(
         case_ids=cases["id"].to_numpy(dtype=object),
         offsets=np.concatenate([[0], np.cumsum(cases["length"])]).astype(np.int64),
@@ -45,7 +44,8 @@ def from_tables(cases: pd.DataFrame, events: pd.DataFrame, **about: Any) -> Exam
             str(name): first.to_numpy(copy=True)
             for name, first in _prefixed(cases, _KNOWN_FROM).items()
         },
-        **about,
+        schema=schema,
+        source=source,
     )
     return Examples(
         log,

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
+from procinv.errors import unknown_name
 from procinv.log import Level
 
 TRACE_ID = "case:concept:name"
@@ -113,6 +114,14 @@ def find(name: str, headings: Collection[str]) -> list[str]:
             return found
     parts = [find(part.strip(), headings) for part in name.split(",")] if "," in name else []
     return [part[0] for part in parts] if all(parts) else []
+
+
+def attribute_named(given: str, names: Collection[str]) -> str:
+    """The attribute that a user means, by its name or by its column's heading in the file."""
+    for spelling in (given, unprefixed(given)[1]):
+        if len(found := find(spelling, names)) == 1:
+            return found[0]
+    raise unknown_name("attribute", given, names)
 
 
 def numbered(name: str, taken: Collection[str]) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from procinv.examples import Examples
 from procinv.learn.encoder import Encoded
 from procinv.learn.model import Model
-from procinv.log import Flags, Floats, Ints
+from procinv.log import Flags, Floats, Ints, sample_of
 from procinv.options import TrainOptions
 from procinv.progress import Progress, silent
 from procinv.runs.record import EffectStrength
@@ -53,9 +53,8 @@ def effect_strengths(
     progress: Progress = silent,
 ) -> dict[str, EffectStrength]:
     """For each named attribute, on a seeded sample of the cases if they have more events."""
-    order = np.random.default_rng(0).permutation(examples.log.case_count)
-    lengths = examples.log.lengths[order]
-    sample = examples.take(np.sort(order[np.cumsum(lengths) - lengths < most_events]))
+    chosen = sample_of(examples.log.lengths, most_events, np.random.default_rng(0))
+    sample = examples.take(np.sort(chosen))
     encoded = model.encode(sample)
     wanted = scorable(sample, options) & (encoded.labels >= 0)
     if not names or not wanted.any():

@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import Literal
 
 from procinv.runs.record import EffectStrength
+from procinv.verdicts import Z95
 
 Status = Literal["changed", "holds", "slight", "inconclusive"]
 
@@ -16,7 +17,6 @@ _LEAST_COST = 0.02
 _MOSTLY = 0.5
 _UNMEASURED = (0.5, 2.0)
 """The multipliers that count as no change, for a run that did not measure its own."""
-_Z95 = 1.96
 
 
 def judge(
@@ -51,7 +51,7 @@ def judge(
 
 
 def interval_of(strength: EffectStrength) -> tuple[float, float]:
-    margin = _Z95 * strength.error
+    margin = Z95 * strength.error
     return strength.multiplier - margin, strength.multiplier + margin
 
 

@@ -9,6 +9,7 @@ from procinv.errors import ProcinvError
 from procinv.examples import Examples
 from procinv.learn.encoder import Encoded
 from procinv.log import EventLog, Flags, Floats, Ints
+from procinv.read.cells import text_of
 from procinv.runs.trained import TrainedRun
 
 _DIGITS = 6
@@ -91,8 +92,4 @@ def _explanations(
 def _latest(log: EventLog, column: "pd.Series[Any]", events: Ints) -> list[str | None]:
     """As text, the last value recorded in the case up to each of `events`."""
     values = column.groupby(log.case_of_event).ffill().iloc[events]
-    return [None if pd.isna(value) else _as_text(value) for value in values]
-
-
-def _as_text(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    return [text_of(value) for value in values]

@@ -128,4 +128,3 @@ class RunRecord:
     """The verdicts that set the scored model's masks."""
     audit: Audit | None = None
     """The whole log's verdicts, if they were known when the run was stored."""
-    warnings: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ import numpy as np
 
 from procinv.examples import Examples
 from procinv.learn.model import Model
+from procinv.log import sample_of
 from procinv.options import TrainOptions
 from procinv.progress import Progress
 from procinv.runs.record import Reliance
@@ -24,9 +25,9 @@ def measure_reliance(
     """On a seeded sample of the cases where they are many, as each attribute takes a pass."""
     log = examples.log
     counts = np.bincount(log.case_of_event, scorable(examples, options))
-    order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-    before = np.cumsum(counts[order]) - counts[order]
-    sample = examples.take(np.sort(order[before < _MOST_EXAMPLES]))
+    cases = np.flatnonzero(counts)
+    chosen = sample_of(counts[cases], _MOST_EXAMPLES, np.random.default_rng(0))
+    sample = examples.take(cases[np.sort(chosen)])
     wanted, encoded = scorable(sample, options), model.encode(sample)
     truth, clusters = encoded.labels[wanted], sample.clusters[sample.log.case_of_event[wanted]]
     right = outcomes_of(model, encoded, wanted).predicted == truth

@@ -22,11 +22,11 @@ from procinv.runs.record import (
     ScoredOn,
 )
 from procinv.runs.trained import TrainedRun
+from procinv.verdicts import Z95
 
 _CALIBRATION_BINS = 10
 _MOST_CONFUSIONS = 10
 _LEAST_CHANCE = 1e-7
-_Z95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def clustered_margin(values: Floats, clusters: Ints) -> float:
     count = len(residuals)
     if count < 2:
         return 1.0
-    return float(_Z95 * np.sqrt(count / (count - 1) * np.square(residuals).sum()) / len(values))
+    return float(Z95 * np.sqrt(count / (count - 1) * np.square(residuals).sum()) / len(values))
 
 
 def score_run(run: TrainedRun, examples: Examples, scored_on: ScoredOn) -> Evaluation:
@@ -116,8 +116,8 @@ def _accuracy_interval(right: Flags, clusters: Ints) -> tuple[float, float]:
     margin = clustered_margin(right.astype(np.float64), clusters)
     size = float(len(np.unique(clusters)))
     if margin > 1e-9 and size > 1:
-        size = min(accuracy * (1 - accuracy) * (_Z95 / margin) ** 2, len(right))
-    pull = _Z95**2 / size
+        size = min(accuracy * (1 - accuracy) * (Z95 / margin) ** 2, len(right))
+    pull = Z95**2 / size
     centre = (accuracy + pull / 2) / (1 + pull)
     reach = (pull * accuracy * (1 - accuracy) + pull**2 / 4) ** 0.5 / (1 + pull)
     return min(max(centre - reach, 0.0), accuracy), max(min(centre + reach, 1.0), accuracy)

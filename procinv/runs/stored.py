@@ -3,15 +3,18 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import safetensors.numpy
 import torch
+from msgspec import Meta
 
 from procinv.learn.baselines import Ngram
 from procinv.learn.encoder import Encoder
 from procinv.learn.model import Model
 from procinv.learn.network import Network
+from procinv.learn.settings import Size, Width
 from procinv.runs.folders import RECORD_FILE, RETRAIN
 from procinv.runs.presence import Presence
 from procinv.runs.record import RunRecord
@@ -24,11 +27,11 @@ _ARRAYS_FILE = "model.safetensors"
 
 @dataclass(frozen=True)
 class _StoredModel:
-    networks: int
-    width: int
-    hidden: int
-    prefix: int | None
-    temperature: float
+    networks: Size
+    width: Width
+    hidden: Width
+    prefix: Size | None
+    temperature: Annotated[float, Meta(gt=0)]
     arrays_sha256: str
     ngram_activities: tuple[str, ...]
     majority: int

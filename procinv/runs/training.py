@@ -2,13 +2,13 @@
 
 import math
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
 
 from procinv import __version__
-from procinv.errors import ProcinvError, unknown_name
+from procinv.errors import ProcinvError
 from procinv.examples import Examples
 from procinv.learn.baselines import Ngram
 from procinv.learn.fitting import Fit, Task, fit_model, settings_for
@@ -19,6 +19,7 @@ from procinv.log import Attribute, Flags
 from procinv.options import TrainOptions
 from procinv.preparation.prepared import Part, Prepared
 from procinv.progress import Progress, silent
+from procinv.read.headings import attribute_named
 from procinv.runs.monitor_effects import effect_strengths
 from procinv.runs.presence import Presence
 from procinv.runs.record import SUPPRESSED_BELOW, Masks, RunRecord, ScoredOn
@@ -50,7 +51,7 @@ def train_run(
     """Train and score. `findings` adds what a report needs: all verdicts and each one's worth."""
     started = time.perf_counter()
     attributes = prepared.examples.log.attributes
-    check_options(options, prepared)
+    options = check_options(options, prepared)
     audited = METHODS[options.method].needs_audit
     training_audit = _audit(prepared, "training", progress) if audited else None
     examples = prepared.select(Part.TRAIN, Part.VALIDATION)
@@ -99,13 +100,15 @@ def train_run(
     return TrainedRun(record, fit.model, ngram, Presence.of(examples.log, record.relies_on))
 
 
-def check_options(options: TrainOptions, prepared: Prepared) -> None:
-    """Refuse a wrong call before any long work."""
+def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
+    """Refuse a wrong call before any long work, and spell attributes as the data do."""
     kind = prepared.examples.kind
     names = [attribute.name for attribute in prepared.examples.log.attributes]
-    for name in (*options.drop, *options.keep):
-        if name not in names:
-            raise unknown_name("attribute", name, names)
+    options = replace(
+        options,
+        drop=tuple(attribute_named(name, names) for name in options.drop),
+        keep=tuple(attribute_named(name, names) for name in options.keep),
+    )
     if both := set(options.drop) & set(options.keep):
         raise ProcinvError(f"'{min(both)}' is named by both --drop and --keep. Choose one.")
     if options.prefix is None and options.windows != "all":
@@ -117,6 +120,7 @@ def check_options(options: TrainOptions, prepared: Prepared) -> None:
     if options.seed < 0:
         raise ProcinvError("--seed must be 0 or more.")
     settings_for(options, kind)
+    return options
 
 
 def _audit(prepared: Prepared, scope: Scope, progress: Progress) -> Audit:

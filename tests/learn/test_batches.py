@@ -26,7 +26,7 @@ def segments_of(lengths, prefix=None, windows="all"):
 )
 def test_windows_choose_the_positions(windows, seen):
     log, segments = segments_of([2, 5], 3, windows)
-    assert (log.positions[np.sort(segments.answered_events)] + 1).tolist() == seen
+    assert (log.positions[np.sort(Batch.of(segments).answered_events)] + 1).tolist() == seen
 
 
 @given(LENGTHS, st.none() | st.integers(1, 8))

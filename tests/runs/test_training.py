@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,7 @@ def data():
         ({"windows": "full", "prefix": 9}, "the longest has 4"),
         ({"prefix": 0}, "1 or more"),
         ({"settings": {"scaling": 2}}, "Unknown setting 'scaling'"),
+        ({"settings": {"width": 10**12}}, "'width' cannot be"),
         ({"settings": {"dropout": "2"}}, "'dropout' cannot be '2'"),
         ({"settings": {"learning_rate": "nan"}}, "'learning_rate' cannot be"),
     ],
@@ -36,6 +38,25 @@ def data():
 def test_a_wrong_call_names_its_fix(data, call, message):
     with pytest.raises(ProcinvError, match=message):
         quick_run(data, **call)
+
+
+def test_an_attribute_may_be_named_by_its_heading(data):
+    record = quick_run(data, drop=("case:Hint",)).record
+    assert (record.options.drop, record.relies_on) == (("hint",), ("noise",))
+
+
+def test_a_prefix_beyond_every_case_reads_whole_cases(data):
+    assert quick_run(data, prefix=10**30).record.evaluation == quick_run(data).record.evaluation
+
+
+@pytest.mark.parametrize("key", ["networks", "width", "temperature"])
+def test_a_stored_model_of_impossible_size_is_refused(data, key, tmp_path):
+    run = quick_run(data)
+    write_run(run, tmp_path)
+    path = tmp_path / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {key: 0}))
+    with pytest.raises(ProcinvError, match=f"damaged.*{key}"):
+        read_run(tmp_path, run.record)
 
 
 def test_irm_refuses_a_single_environment():

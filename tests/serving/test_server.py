@@ -237,10 +237,13 @@ def test_a_missing_extra_is_named(run, monkeypatch):
 def test_a_copied_run_serves_several_clients_alike(run, running, tmp_path):
     shutil.copytree(run.path, tmp_path / "copy")
     start = "from procinv_cli.main import main; main()"
-    command = [sys.executable, "-c", start, "serve", "--run", "copy", "--port", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
+    command = [sys.executable, "-c", start, "serve", "--run", "copy", "--port", "0", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as server:
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
+            document = "".join(server.stdout.readline() for _ in range(4))
+            assert json.loads(document) == {"run": "copy", "address": address}
             with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
 
                 def ask(case):

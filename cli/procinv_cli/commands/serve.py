@@ -1,5 +1,7 @@
 """`procinv serve`"""
 
+import sys
+
 import click
 
 import procinv
@@ -20,7 +22,10 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
     help="0 picks a free one.",
 )
 @flags.workspace
-def command(run_name: str | None, host: str, port: int, workspace: str | None) -> None:
+@flags.as_json
+def command(
+    run_name: str | None, host: str, port: int, workspace: str | None, as_json: bool
+) -> None:
     """Answer requests for predictions over HTTP.
 
     POST /predict gives the answers of `procinv predict`; /docs describes the request.
@@ -37,5 +42,8 @@ def command(run_name: str | None, host: str, port: int, workspace: str | None) -
             stderr=True,
             wrap=False,
         )
+        if as_json:
+            terminal.print_json({"run": run.name, "address": address})
+            sys.stdout.flush()
 
     serve(run, host, port, announce)
