@@ -7,9 +7,10 @@ import click
 
 from procinv.reporting import background
 from procinv.reporting.answer import Answer
+from procinv.reporting.figures import MISSING, points, signed
 from procinv.reporting.report import Report
 from procinv.reporting.rows import AttributeRow, evidence_folds
-from procinv.reporting.wording import MISSING, listed, points, quoted, signed
+from procinv.wording import listed, quoted
 from procinv_cli import terminal
 from procinv_cli.scores import show_accuracy
 

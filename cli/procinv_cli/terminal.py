@@ -19,6 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from procinv.progress import Progress, silent
+from procinv.wording import legible
 
 Cell = str | Text
 
@@ -144,7 +145,7 @@ def _plain(value: Any) -> Any:
     import pandas as pd
 
     if isinstance(value, os.PathLike):
-        return os.fspath(value)
+        return legible(os.fspath(value))
     if value is pd.NA or value is pd.NaT:
         return None
     if isinstance(value, pd.Timestamp):

@@ -11,6 +11,7 @@ from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import Division
 from procinv.read.words import words_of
+from procinv.times import iso_period
 from procinv.wording import counted
 
 _ENOUGH_CASES = 100
@@ -29,6 +30,7 @@ def summarise(
     log = examples.log
     is_log = examples.kind == "log"
     sizes = np.bincount(division.parts, minlength=len(Part))
+    first_time, last_time = iso_period(log.times)
     return DataSummary(
         source=log.source,
         kind=examples.kind,
@@ -39,8 +41,8 @@ def summarise(
         validation_cases=int(sizes[Part.VALIDATION]),
         test_cases=int(sizes[Part.TEST]),
         open_cases=int(examples.open_cases.sum()) if is_log else 0,
-        first_time=None if log.times is None else _iso(np.fmin.reduce(log.times)),
-        last_time=None if log.times is None else _iso(np.fmax.reduce(log.times)),
+        first_time=first_time,
+        last_time=last_time,
         split=_split_rule(examples, division, options),
         notes=(*log.notes, *_notes(examples, options), *_vector_notes(examples, vectors)),
         warnings=(
@@ -51,10 +53,6 @@ def summarise(
         ),
         endings=endings,
     )
-
-
-def _iso(moment: np.datetime64) -> str | None:
-    return None if np.isnat(moment) else f"{np.datetime_as_string(moment, unit='s')}Z"
 
 
 def _day(moment: np.datetime64) -> str:

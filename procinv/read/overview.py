@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from procinv.examples import Examples
-from procinv.log import Attribute, EventLog, Times
+from procinv.log import Attribute, EventLog
+from procinv.times import iso_period, iso_times
 
 _TOP_VARIANTS = 5
 _EXAMPLES = 3
@@ -18,8 +19,7 @@ def overview(log: EventLog, *, cases: bool = False) -> dict[str, Any]:
     """Size, period, activities, variants, attributes and guesses; with `cases`, every trace."""
     counts = pd.Series(log.activities).value_counts()
     counts = counts[counts > 0]
-    times = np.array([], "datetime64[us]") if log.times is None else log.times[~np.isnat(log.times)]
-    first, last = _moments(np.array([times.min(), times.max()])) if len(times) else (None, None)
+    first, last = iso_period(log.times)
     return {
         "source": log.source,
         "cases": log.case_count,
@@ -89,7 +89,7 @@ def _described(log: EventLog, item: Attribute) -> dict[str, Any]:
 
 def _traces(log: EventLog) -> list[dict[str, Any]]:
     activities = list(log.activities)
-    moments = [None] * log.event_count if log.times is None else _moments(log.times)
+    moments = [None] * log.event_count if log.times is None else iso_times(log.times)
     values = {str(name): _plain(column) for name, column in log.case_values.items()}
     return [
         {
@@ -105,14 +105,5 @@ def _traces(log: EventLog) -> list[dict[str, Any]]:
 def _plain(column: "pd.Series[Any]") -> list[Any]:
     """As JSON holds them: None where missing, and dates as texts."""
     if isinstance(column.dtype, pd.DatetimeTZDtype):
-        return _moments(column.to_numpy("datetime64[us]"))
+        return iso_times(column.to_numpy("datetime64[us]"))
     return [None if pd.isna(value) else value for value in column.tolist()]
-
-
-def _moments(times: Times) -> list[Any]:
-    """ISO 8601 in UTC, with three or six digits of a fraction where there is one."""
-    texts = np.datetime_as_string(times, "us").tolist()
-    return [
-        None if text == "NaT" else text.removesuffix(".000000").removesuffix("000") + "Z"
-        for text in texts
-    ]

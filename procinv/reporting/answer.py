@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.rows import MISLEADING, VERDICTS, AttributeRow
-from procinv.reporting.wording import listed, quoted
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS, was_refitted
 from procinv.verdicts import Verdict
+from procinv.wording import listed, quoted
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.rows import AttributeRow
-from procinv.reporting.wording import counted, listed
 from procinv.runs.record import SUPPRESSED_BELOW, RunRecord
 from procinv.runs.summary import METHODS, UNITS, examples_sentence, was_refitted
 from procinv.verdicts import Audit
+from procinv.wording import counted, listed
 
 
 def scope_note(audit: Audit | None) -> str | None:

@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from procinv.reporting.figures import signed
 from procinv.reporting.rows import AttributeRow
-from procinv.reporting.wording import signed
 from procinv.runs.record import Evaluation, Masks, PrefixScore
 from procinv.verdicts import Effect
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from procinv.reporting import charts
 from procinv.reporting.pages import framed, render_page
-from procinv.reporting.wording import quoted
 from procinv.runs import summary
 from procinv.runs.record import Reliance, RunRecord
 from procinv.verdicts import Effect
+from procinv.wording import quoted
 
 if TYPE_CHECKING:
     from procinv.runs.monitoring import AttributeCheck, Checks

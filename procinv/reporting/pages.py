@@ -4,7 +4,8 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from procinv.reporting import wording
+from procinv import wording
+from procinv.reporting import figures
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -36,9 +37,9 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=wording.percent,
-        points=wording.points,
-        signed=wording.signed,
+        percent=figures.percent,
+        points=figures.points,
+        signed=figures.signed,
         counted=wording.counted,
         quoted=wording.quoted,
         count="{:,}".format,

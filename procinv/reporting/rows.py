@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from procinv.log import Attribute, Level
-from procinv.reporting.wording import counted
 from procinv.runs.record import SUPPRESSED_BELOW, RunRecord
 from procinv.runs.summary import was_refitted
 from procinv.verdicts import Audit, Evidence, Finding, Verdict
+from procinv.wording import counted
 
 VERDICTS: tuple[Verdict, ...] = (
     "spurious",

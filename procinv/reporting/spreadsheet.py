@@ -2,8 +2,9 @@
 
 import re
 
-import numpy as np
 import pandas as pd
+
+from procinv.times import iso_times
 
 # A cell also starts after a semicolon, a tab or a line break for a program that splits on those.
 _FORMULA_START = re.compile(r'^(?=[\t\r]|\s*[=+\-@])|(?<=[;\t\r\n])(?="*[=+\-@])')
@@ -17,15 +18,8 @@ def to_csv(frame: pd.DataFrame) -> str:
         codes, values = pd.factorize(frame[name])
         inert[name] = pd.array([*map(_inert, values), None], dtype=object).take(codes)
     for name, times in frame.select_dtypes(include="datetimetz").items():
-        inert[name] = _iso(times)
+        inert[name] = iso_times(times.to_numpy("datetime64[us]"))
     return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
-
-
-def _iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
-    """As JSON has them: in UTC, with a fraction of a second only where there is one."""
-    plain = times.dt.tz_convert(None).astype("datetime64[us]").to_numpy()
-    texts = pd.Series(np.datetime_as_string(plain, timezone="UTC"), index=times.index)
-    return texts.str.replace(".000000", "").where(times.notna())
 
 
 def _inert(value: object) -> object:

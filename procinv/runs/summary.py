@@ -5,6 +5,7 @@ from typing import Any
 from procinv.options import DataKind, MethodName, TrainOptions
 from procinv.preparation.prepared import DataSummary
 from procinv.runs.record import Evaluation, RunRecord
+from procinv.wording import counted
 
 METHODS: dict[MethodName, str] = {
     "erm": "ordinary training, with no guard against spurious attributes",
@@ -75,7 +76,7 @@ def standing_sentence(evaluation: Evaluation) -> str:
 def score_facts(evaluation: Evaluation, kind: DataKind) -> dict[str, str]:
     """The scores beside accuracy, and what they were measured on."""
     low, high = evaluation.accuracy_interval
-    scored = f"{evaluation.cases:,} {UNITS[kind]}{'' if evaluation.cases == 1 else 's'}"
+    scored = counted(evaluation.cases, UNITS[kind])
     return {
         "95% interval": f"{low:.1%} to {high:.1%}",
         "Scored on": f"{evaluation.examples:,} positions in {scored}" if kind == "log" else scored,

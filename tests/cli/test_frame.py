@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import fields
+from pathlib import Path
 
 import click
 import numpy as np
@@ -125,3 +126,8 @@ def test_a_bar_is_drawn_only_on_a_terminal(capsys, monkeypatch, on_terminal):
     shown = capsys.readouterr()
     assert shown.out == ""
     assert ("Reading [b]" in shown.err) if on_terminal else shown.err == ""
+
+
+def test_a_path_in_another_encoding_is_printed_as_json(capsys):
+    terminal.print_json({"path": Path("Auftr\udce4ge")})
+    assert '"Auftr?ge"' in capsys.readouterr().out

@@ -33,7 +33,7 @@ def test_times_are_iso_8601_in_utc():
     )
     assert to_csv(pd.DataFrame({"case": list("abc"), "at": times})).splitlines()[1:] == [
         "a,2024-03-01T09:30:00Z",
-        "b,2024-03-01T09:30:00.250000Z",
+        "b,2024-03-01T09:30:00.250Z",
         "c,",
     ]
 

@@ -63,8 +63,9 @@ def command(
 
 
 def _show(found: "Monitoring") -> None:
-    from procinv.reporting.wording import counted, percent, quoted
+    from procinv.reporting.figures import percent
     from procinv.runs.summary import UNITS
+    from procinv.wording import counted, quoted
 
     checks, unit = found.checks, UNITS[found.record.data.kind]
     size = counted(checks.cases, unit)

@@ -44,7 +44,7 @@ def command(
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         table = run.predict(log, progress=progress, **options)
-    terminal.warn(*table.attrs.get("warnings", ()))
+    terminal.warn(*table.attrs["warnings"])
     if out:
         write_file(out, to_csv(table))
         terminal.note(f"Wrote {len(table):,} predictions to {out}")

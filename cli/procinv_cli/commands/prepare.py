@@ -72,7 +72,7 @@ def _show(prepared: "Prepared") -> None:
 
 
 def _by_kind(attributes: "list[Attribute]") -> str:
-    from procinv.reporting.wording import listed
+    from procinv.wording import listed
 
     names = defaultdict(list)
     for attribute in attributes:
