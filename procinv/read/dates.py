@@ -36,7 +36,7 @@ _MOMENT = (
     r"(?:(?:[T\s,_:-]+|,? at )(?P<hour>\d{1,2})[:.](?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
     rf"{_SPACE}(?:(?P<half>[ap])\.?m\.?|uhr)?{_SPACE}"
-    rf"(?P<zone>(?:{'|'.join(_ZONE_HOURS)})?(?:[+-]\d\d?(?::?\d\d)?)?)(?: UTC|\[.*\])?)?$"
+    rf"(?P<zone>(?:{'|'.join(_ZONE_HOURS)})?(?:[+-]\d\d?(?::?\d\d)?)?)(?: UTC|\[.*\]| \(.*\))?)?$"
 )
 _COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
 _YEAR_LAST = (r"^[A-Za-z]{3} ([A-Za-z]{3} +\d+) (\d+:.*) (\d{4})$", r"\1 \3 \2")  # Java's and C's

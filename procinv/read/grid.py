@@ -9,7 +9,7 @@ import numpy as np
 from procinv.errors import ProcinvError
 from procinv.read import limits
 from procinv.read.cells import Cells, matching
-from procinv.read.headings import known_count, numbered, simplified
+from procinv.read.headings import candidates, find, known_count, numbered, simplified
 from procinv.read.raw import Table
 from procinv.read.reading import Reading
 from procinv.wording import counted
@@ -140,6 +140,8 @@ def without_footer(table: Table, reading: Reading) -> Table:
     while end > max(1, table.length - _MOST_FOOTER_ROWS):
         if not is_footer([cells.text(end - 1) for cells in table.columns.values()]):
             break
+        if _continues_the_log(table, end - 1, reading):
+            break
         end -= 1
     if end < table.length:
         reading.warnings.append(
@@ -147,6 +149,17 @@ def without_footer(table: Table, reading: Reading) -> Table:
             f"from {table.where(end)}."
         )
     return table.filter(np.arange(table.length) < end)
+
+
+def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
+    """Whether the row has a case and an activity, and one of them occurs above it too."""
+    found = [
+        find(reading.chosen(role) or "", table.columns) or candidates(role, table.columns)
+        for role in ("case", "activity")
+    ]
+    codes = [table.columns[names[0]].codes for names in found if names]
+    whole = all(found) and all(it[row] >= 0 for it in codes)
+    return whole and any(it[row] in it[:row] for it in codes)
 
 
 def _counts_rows(cells: Cells) -> bool:

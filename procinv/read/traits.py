@@ -16,17 +16,10 @@ _LABEL_WORDS |= {"resource", "user", "actor", "subject", "userid", "eventid", "d
 _LABEL_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
 _QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
 _COUNTING_WORDS = {"per", "of", "num", "n", "avg", "mean", "days", "hours"}
-_DATE_WORDS = {
-    "date",
-    "datum",
-    "timestamp",
-    "deadline",
-    "due",
-    "time",
-    "at",
-    "enddate",
-    "startdate",
-}
+_DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "startdate"}
+_DATE_ENDINGS = {"due", "at"}
+_DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
+_DURATION_WORDS |= {"elapsed", "service", "handling", "idle", "spent", "taken", "since", "until"}
 _MOST_COMPARED = 2_000
 
 
@@ -43,8 +36,11 @@ def names_a_label(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    words = set(words_in(name))
-    return bool(words & _DATE_WORDS) and not words & _QUANTITY_WORDS
+    """Whether the name is one like `Due date` or `closed_at`, and not like `Lead time`."""
+    words = words_in(name)
+    dated = _DATE_WORDS.intersection(words) or _DATE_ENDINGS.intersection(words[-1:])
+    lasting = "time" in words and _DURATION_WORDS.intersection(words)
+    return bool(dated) and not (lasting or _QUANTITY_WORDS.intersection(words))
 
 
 def are_codes(name: str, texts: Texts, cases: int) -> bool:

@@ -119,6 +119,12 @@ def test_a_last_record_is_no_footer(tmp_path):
     assert log_from(tmp_path, PLAIN + "Total,Pay,2024-03-17,\n").event_count == 4
 
 
+@pytest.mark.parametrize("last", ["Count", "Generated invoice"])
+def test_a_last_activity_that_sounds_like_a_footer_stays(tmp_path, last):
+    log = log_from(tmp_path, f"activity,case,clerk\nReceive,1,ann\n{last},1,\n")
+    assert traces(log) == {"1": ["Receive", last]}
+
+
 def test_a_quote_within_a_value_stays(tmp_path):
     log = log_from(tmp_path, 'case,activity\n1,Cut 5" pipe\n1,"Weld, grind"\n2,Cut 3" pipe\n')
     assert traces(log) == {"1": ['Cut 5" pipe', "Weld, grind"], "2": ['Cut 3" pipe']}

@@ -59,6 +59,7 @@ def test_ways_to_write_a_moment(tmp_path, text):
         (["24/03/04", "28/03/04"], {}, "2004-03-24T00:00:00Z"),
         (["01/02/2024 10:00"], {"date_format": "%m/%d/%Y"}, "2024-01-02T10:00:00Z"),
         (["01/02/2024 10:00"], {"date_format": "dd/MM/yyyy HH:mm"}, "2024-02-01T10:00:00Z"),
+        (["Mon Jan 01 2024 10:00:00 GMT+0100 (Central European)"], {}, "2024-01-01T09:00:00Z"),
         (["01022024"], {"date_format": "%d%m%Y"}, "2024-02-01T00:00:00Z"),
         (["2024-07-01 12:00"], {"timezone": "Europe/Berlin"}, "2024-07-01T10:00:00Z"),
         (["2024-07-01 12:00Z", "2024-07-01"], {"timezone": "Asia/Tokyo"}, "2024-07-01T12:00:00Z"),
@@ -191,6 +192,8 @@ def test_values_of_an_attribute(tmp_path, texts, values):
         ("case:Due date", "20240314", "2024-03-14T00:00:00Z"),
         ("case:closed_at", "1710426600", "2024-03-14T14:30:00Z"),
         ("Amount due", "45365", 45365),
+        ("Processing time", "45365", 45365),
+        ("Balance at start", "45365", 45365),
     ],
 )
 def test_a_name_tells_codes_and_dates_from_quantities(tmp_path, name, text, value):
