@@ -142,14 +142,17 @@ def print_data(data: bytes) -> None:
 
 
 def _plain(value: Any) -> Any:
+    import numpy as np
     import pandas as pd
+
+    from procinv.times import iso_times
 
     if isinstance(value, os.PathLike):
         return legible(os.fspath(value))
     if value is pd.NA or value is pd.NaT:
         return None
     if isinstance(value, pd.Timestamp):
-        return value.to_pydatetime()
+        return iso_times(np.array([value.to_datetime64()]))[0]
     return value.tolist()
 
 

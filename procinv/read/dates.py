@@ -57,6 +57,9 @@ _COUNTS = {
 }
 _SECOND = 1_000_000
 _NEVER = np.datetime64("NaT", "us")
+_CALENDAR = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
+"""Systems write its ends for "always" and "never", and a zone must not push them off it."""
+_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,10 @@ def in_utc(local: Times, zone: str | None) -> Times:
     if zone is None:
         return local
     summer = np.ones(len(local), bool)
-    index = pd.DatetimeIndex(local).tz_localize(zone, summer, pd.Timedelta(hours=1))
-    return index.tz_convert(None).to_numpy("datetime64[us]")
+    inner = local.clip(_CALENDAR[0] + 2 * _DAY, _CALENDAR[1] - 2 * _DAY)
+    index = pd.DatetimeIndex(inner).tz_localize(zone, summer, pd.Timedelta(hours=1))
+    shifts = index.tz_convert(None).to_numpy("datetime64[us]") - inner
+    return np.asarray((local + shifts).clip(*_CALENDAR))
 
 
 def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:

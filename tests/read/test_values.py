@@ -60,6 +60,8 @@ def test_ways_to_write_a_moment(tmp_path, text):
         (["01/02/2024 10:00"], {"date_format": "%m/%d/%Y"}, "2024-01-02T10:00:00Z"),
         (["01/02/2024 10:00"], {"date_format": "dd/MM/yyyy HH:mm"}, "2024-02-01T10:00:00Z"),
         (["Mon Jan 01 2024 10:00:00 GMT+0100 (Central European)"], {}, "2024-01-01T09:00:00Z"),
+        (["9999-12-31 23:59:59"], {"timezone": "America/New_York"}, "9999-12-31T23:59:59Z"),
+        (["0001-01-01 00:00"], {"timezone": "Asia/Tokyo"}, "0001-01-01T00:00:00Z"),
         (["01022024"], {"date_format": "%d%m%Y"}, "2024-02-01T00:00:00Z"),
         (["2024-07-01 12:00"], {"timezone": "Europe/Berlin"}, "2024-07-01T10:00:00Z"),
         (["2024-07-01 12:00Z", "2024-07-01"], {"timezone": "Asia/Tokyo"}, "2024-07-01T12:00:00Z"),

@@ -183,6 +183,7 @@ def _window_starts(
     starts: Ints, lengths: Ints, window: int, stride: int, reading: Reading
 ) -> tuple[Ints, Ints]:
     """Where each window starts, and the number of its stretch."""
+    stride = min(stride, int(lengths.max()))
     counts = np.maximum((lengths - window) // stride + 1, 0)
     if short := int((counts == 0).sum()):
         reading.warnings.append(
