@@ -59,7 +59,8 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
         import distributed
     except ImportError:
         raise ProcinvError(
-            "--scheduler needs Dask, the 'cluster' extra: pip install 'procinv[cluster]'."
+            "--scheduler needs Dask, which the extra procinv[cluster] brings. "
+            "In procinv's clone, run: pip install '.[cluster]'"
         ) from None
     dask: Any = distributed
     try:

@@ -12,7 +12,8 @@ def serve(run: Run, host: str, port: int, on_listening: Callable[[str], None]) -
     """Answer requests until interrupted. `on_listening` gets the address; port 0 picks one."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise ProcinvError(
-            "Serving needs FastAPI and uvicorn, the 'server' extra: pip install 'procinv[server]'."
+            "Serving needs FastAPI and uvicorn, which the extra procinv[server] brings. "
+            "In procinv's clone, run: pip install '.[server]'"
         )
     import uvicorn
 
