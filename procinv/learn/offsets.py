@@ -24,8 +24,7 @@ def sequence_log_probabilities(examples: Examples, vectors: WordVectors | None =
         if not len(asked) or not examples.labelled[examples.log.events_of(known)].any():
             continue
         model = fit_model(Task(examples.take(known), fold[known] >= 8, (), vectors), options).model
-        cells = np.ix_(
-            examples.log.events_of(asked), [list(names).index(label) for label in model.labels]
-        )
+        columns = np.array([list(names).index(label) for label in model.labels], dtype=np.int64)
+        cells = np.ix_(examples.log.events_of(asked), columns)
         chances[cells] += model.probabilities(examples.take(asked))
     return np.asarray(np.log(chances / chances.sum(axis=1, keepdims=True)))
