@@ -16,6 +16,7 @@ import numpy as np
 import torch
 
 import procinv
+from procinv.auditing.stored import audit_prepared
 from procinv.examples import Examples
 from procinv.log import EventLog, Flags
 from procinv.options import PrepareOptions
@@ -58,7 +59,7 @@ def prepared_log(name: str) -> Prepared:
     folder = RESULTS / "logs" / LOGS[name]
     if not (folder / "data").exists():
         log = procinv.read_log(log_path(LOGS[name]), reader="stream")
-        leaks = procinv.audit(split(log)).named("leak")
+        leaks = audit_prepared(split(log)).named("leak")
         ignore = (*leaks, *KNOWN_LEAKS.get(name, ()))
         procinv.prepare(log, dir=folder, open_cases="none", ignore=ignore)
     return load_prepared(folder)

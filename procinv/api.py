@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from procinv.errors import ProcinvError, unknown_name
 from procinv.log import EventLog
@@ -13,7 +13,9 @@ from procinv.progress import Progress, silent
 from procinv.run import Run
 from procinv.runs import folders
 from procinv.storage import locked, make_folder, workspace_path, write_file, writing_folder
-from procinv.verdicts import Audit
+
+if TYPE_CHECKING:
+    from procinv.reporting.audit_report import AuditReport
 
 # Imports inside functions are deliberate: each step pays only for the libraries that it needs.
 
@@ -38,11 +40,13 @@ def prepare(
 
 def audit(
     data: Prepared | None = None, *, dir: Folder = None, progress: Progress = silent
-) -> Audit:
+) -> "AuditReport":
     """A verdict for every attribute of `data`, or of the data prepared in the workspace."""
     from procinv.auditing.stored import audit_prepared
+    from procinv.reporting.audit_report import build_audit_report
 
-    return audit_prepared(_prepared(data, dir), "all", progress)
+    prepared = _prepared(data, dir)
+    return build_audit_report(audit_prepared(prepared, "all", progress), prepared.summary)
 
 
 def train(

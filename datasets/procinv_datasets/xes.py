@@ -86,7 +86,7 @@ def _elements(key: str, kind: Kind, column: Any) -> NDArray[np.object_]:
     codes, values = pd.factorize(column)
     start = f'<{_TAGS[kind]} key="{_escaped(key)}" value="'
     distinct = [f'{start}{text}"/>' for text in _texts(kind, values)]
-    return np.array([*distinct, ""], dtype=object).take(codes)
+    return np.asarray(np.array([*distinct, ""], dtype=object).take(codes))
 
 
 def _texts(kind: Kind, values: Any) -> list[str]:

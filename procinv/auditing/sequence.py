@@ -91,12 +91,12 @@ def _views(log: EventLog) -> Iterator[Ints]:
 def _marks(log: EventLog) -> Ints:
     """Per event, a large random number for its activity. Sums of marks tell histories apart."""
     marks = np.random.default_rng(0).integers(2**40, size=len(log.activities.categories))
-    return marks[log.activities.codes]
+    return np.asarray(marks[log.activities.codes])
 
 
 def _repeats(log: EventLog) -> Ints:
     codes = pd.Series(log.activities.codes)
-    return codes.groupby([log.case_of_event, codes]).cumcount().to_numpy()
+    return codes.groupby([pd.Series(log.case_of_event), codes]).cumcount().to_numpy(np.int64)
 
 
 def _so_far(log: EventLog, values: Ints) -> Ints:

@@ -79,3 +79,12 @@ def test_a_file_named_in_another_encoding_is_read_and_such_an_option_is_refused(
     assert procinv.prepare(path, dir=tmp_path).summary.source == "Auftr?ge.csv"
     with pytest.raises(ProcinvError, match="'test_log' is not UTF-8"):
         procinv.prepare(frame(), dir=tmp_path, test_log=path)
+
+
+def test_the_audit_is_a_table_whose_names_stay_text_in_a_notebook(tmp_path):
+    audit = procinv.audit(procinv.prepare(frame(**{"<b>site</b>": "x"}), dir=tmp_path))
+    assert set(audit.attributes["name"]) == {"channel", "<b>site</b>"}
+    assert [row["name"] for row in audit.to_dict()["attributes"]] == audit.attributes[
+        "name"
+    ].tolist()
+    assert "&lt;b&gt;site" in audit._repr_html_()

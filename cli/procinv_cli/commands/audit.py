@@ -15,34 +15,20 @@ def command(fail_on: set[str], workspace: str | None, as_json: bool) -> None:
 
     It works on the prepared data and needs no trained model. The result is kept and reused.
     """
-    from procinv.preparation.stored import load_prepared
-    from procinv.reporting.answer import answer_of
-    from procinv.reporting.rows import audit_rows, notable_rows
-    from procinv.storage import workspace_path
+    from procinv.reporting.rows import notable_rows
     from procinv_cli import findings
 
     with terminal.progress() as progress:
-        prepared = load_prepared(workspace_path(workspace))
-        audit = procinv.audit(prepared, progress=progress)
-    rows = audit_rows(audit)
-    answer = answer_of(rows, prepared.summary)
+        audit = procinv.audit(dir=workspace, progress=progress)
     if as_json:
-        terminal.print_json(
-            {
-                "spurious": [row.name for row in rows if row.verdict == "spurious"],
-                "answer": answer,
-                "attributes": rows,
-                "notes": audit.notes,
-                "warnings": prepared.summary.warnings,
-            }
-        )
+        terminal.print_json(audit.to_dict())
     else:
         for note in audit.notes:
             terminal.aside(note)
-        findings.show_evidence(notable_rows(rows))
-        findings.show_answer(answer)
-        findings.show_steps(answer)
-    terminal.warn(*prepared.summary.warnings)
-    if failed := [f"{row.name} ({row.verdict})" for row in rows if row.verdict in fail_on]:
+        findings.show_evidence(notable_rows(audit.rows))
+        findings.show_answer(audit.answer)
+        findings.show_steps(audit.answer)
+    terminal.warn(*audit.warnings)
+    if failed := [f"{row.name} ({row.verdict})" for row in audit.rows if row.verdict in fail_on]:
         terminal.note(f"Found what --fail-on names: {', '.join(failed)}.")
         sys.exit(flags.EXIT_FINDING)

@@ -1,0 +1,70 @@
+"""The audit's findings on their own, with no model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import msgspec
+import pandas as pd
+
+from procinv.preparation.prepared import DataSummary
+from procinv.reporting.answer import Answer, answer_of
+from procinv.reporting.rows import AttributeRow, audit_rows
+from procinv.reporting.spreadsheet import to_csv
+from procinv.verdicts import Audit
+
+
+@dataclass(frozen=True, repr=False)
+class AuditReport:
+    """A verdict for each attribute. In a notebook it displays itself."""
+
+    answer: Answer
+    rows: tuple[AttributeRow, ...]
+    notes: tuple[str, ...]
+    """What the audit says of itself, such as how it cut the periods."""
+    warnings: tuple[str, ...]
+
+    _columns: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("name", "level", "verdict", "reason", "warnings"), "str"
+    )
+
+    def __repr__(self) -> str:
+        return f"AuditReport({self.answer.headline})"
+
+    @property
+    def spurious(self) -> list[str]:
+        return [row.name for row in self.rows if row.verdict == "spurious"]
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """A row for each attribute."""
+        cells = [[_cell(getattr(row, name)) for name in self._columns] for row in self.rows]
+        return pd.DataFrame(cells, columns=list(self._columns)).astype(self._columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`: built-in values, with None for NaN."""
+        return msgspec.json.decode(msgspec.json.encode(self._document()), type=dict[str, Any])
+
+    def to_csv(self) -> str:
+        return to_csv(self.attributes)
+
+    def _document(self) -> dict[str, object]:
+        return {
+            "spurious": self.spurious,
+            "answer": self.answer,
+            "attributes": self.rows,
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+
+    def _repr_html_(self) -> str:
+        return self.attributes.to_html(index=False, na_rep="")
+
+
+def build_audit_report(audit: Audit, data: DataSummary) -> AuditReport:
+    rows = audit_rows(audit)
+    return AuditReport(answer_of(rows, data), rows, audit.notes, data.warnings)
+
+
+def _cell(value: object) -> object:
+    return (" ".join(value) or None) if isinstance(value, tuple) else value
