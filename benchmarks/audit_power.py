@@ -135,7 +135,7 @@ def main() -> None:
 @main.command()
 @click.argument("results", type=click.Path(path_type=Path))
 @click.option("--log", "logs", multiple=True, default=LOGS)
-@click.option("--first-seed", default=703)
+@click.option("--first-seed", default=1003)
 @click.option("--seeds", default=7)
 def run(results: Path, logs: tuple[str, ...], first_seed: int, seeds: int) -> None:
     """Plant, audit, and add each verdict to RESULTS."""
