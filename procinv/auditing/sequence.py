@@ -96,7 +96,7 @@ def _marks(log: EventLog) -> Ints:
 
 def _repeats(log: EventLog) -> Ints:
     codes = pd.Series(log.activities.codes)
-    return codes.groupby([pd.Series(log.case_of_event), codes]).cumcount().to_numpy(np.int64)
+    return np.asarray(codes.groupby([pd.Series(log.case_of_event), codes]).cumcount(), np.int64)
 
 
 def _so_far(log: EventLog, values: Ints) -> Ints:
