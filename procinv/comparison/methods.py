@@ -22,6 +22,7 @@ from procinv.reporting.spreadsheet import to_csv
 from procinv.runs.record import ScoredOn
 from procinv.runs.training import check_options
 from procinv.storage import workspace_path, write_document, write_file
+from procinv.wording import counted
 
 _SET_BY_THE_GRID = ("method", "prefix", "seed", "refit")
 
@@ -52,7 +53,7 @@ class Comparison:
         baseline = {row.prefix: row.ngram_accuracy for row in self.rows}
         if None not in baseline.values():
             series["n-gram"] = [(accuracy, None) for accuracy in baseline.values()]
-        title = f"{self.source}: {self.scored_on} accuracy, seeds: {self.rows[0].seeds}"
+        title = f"{self.source}: {self.scored_on} accuracy, {counted(self.rows[0].seeds, 'seed')}"
         figure, (panel,) = plots.panels(title, width=8)
         if len(baseline) == 1:
             plots.draw_lines(panel, list(series), {"": [points[0] for points in series.values()]})
@@ -103,12 +104,12 @@ def compare(
     chosen, notes = _methods([methods] if isinstance(methods, str) else methods, prepared)
     settings = settings_by_method(common.settings, chosen)
     cells = [
-        replace(common, method=method, prefix=prefix, settings=settings[method])
+        check_options(
+            replace(common, method=method, prefix=prefix, settings=settings[method]), prepared
+        )
         for prefix in dict.fromkeys(prefixes) or [None]
         for method in chosen
     ]
-    for options in cells:
-        check_options(options, prepared)
 
     workspace = workspace_path(dir) if dir else prepared.workspace
     grid = Grid(workspace and workspace / "compare" / "finished", workers, scheduler)

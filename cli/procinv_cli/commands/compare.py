@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from procinv.wording import counted
 from procinv_cli import flags, grids, terminal
 
 
@@ -58,8 +59,8 @@ def command(workspace: str | None, as_json: bool, **options: Any) -> None:
         terminal.print_json(comparison)
         return
     terminal.say(
-        f"{comparison.source}: accuracy in %, mean ± standard deviation over seeds "
-        f"({comparison.rows[0].seeds})."
+        f"{comparison.source}: accuracy in %, mean ± standard deviation over "
+        f"{counted(comparison.rows[0].seeds, 'seed')}."
     )
     numbers = ["Training", comparison.scored_on.capitalize(), "n-gram"]
     terminal.table(

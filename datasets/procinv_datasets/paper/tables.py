@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from procinv.comparison.grid import with_spread
+from procinv.wording import counted
 from procinv_datasets.paper.reproduction import Reproduction, Row, Size
 
 METHOD_LABELS = {
@@ -95,7 +96,7 @@ def title_of(rows: Sequence[Row]) -> str:
     """Of one experiment's rows."""
     first = rows[0]
     title = LAYOUTS[first.experiment].title.format(_benchmark_label(first))
-    return f"{title}, {first.seeds} seed{'s' * (first.seeds > 1)}"
+    return f"{title}, {counted(first.seeds, 'seed')}"
 
 
 def sizes_table(sizes: Sequence[Size]) -> Table:
