@@ -14,6 +14,7 @@ from procinv.runs.training import train_run
 
 SEEDS = (0, 1, 2)
 METHODS = ("easp-audit", "erm", "inv-erm")
+BOOSTED, DATED = "LightGBM", "LightGBM with dates"
 EASP_LOGS = ("Helpdesk", "Sepsis", "BPIC 2012", "BPIC 2013 incidents")
 QUICK_LSTM_LOGS = ("Helpdesk", "Receipt", "BPIC 2013 closed problems")
 
@@ -27,8 +28,8 @@ def work(name: str, model: str, seed: int) -> harness.Result:
         )
         ngram = Ngram.fit(training, tuple(training.labels.categories), training.labelled)
         hits = ngram.predict(held_out.log) == held_out.labels.codes
-    elif model == "LightGBM":
-        hits = boosting.held_out_hits(prepared)
+    elif model in (BOOSTED, DATED):
+        hits = boosting.held_out_hits(prepared, dates=model == DATED)
     elif model == "LSTM":
         hits = prefix_lstm.run(prepared, seed).hits
     else:
@@ -41,7 +42,7 @@ def main() -> None:
     parser.add_argument("--all-lstm", action="store_true", help="on every log, which takes hours")
     flags = parser.parse_args()
     logs = {name: harness.prepared_log(name) for name in harness.LOGS}
-    jobs = [(name, peer, 0) for name in logs for peer in ("n-gram", "LightGBM")]
+    jobs = [(name, peer, 0) for name in logs for peer in ("n-gram", BOOSTED, DATED)]
     jobs += [(name, method, seed) for seed in SEEDS for method in METHODS for name in logs]
     jobs += [(name, "easp", seed) for name in EASP_LOGS for seed in SEEDS]
     jobs += [(name, "LSTM", 0) for name in (logs if flags.all_lstm else QUICK_LSTM_LOGS)]
@@ -51,7 +52,7 @@ def main() -> None:
         for pair in {job[:2] for job in jobs}
     }
 
-    def table(title: str, shown: tuple[str, ...], rivals: tuple[str, str]) -> None:
+    def table(title: str, shown: tuple[str, ...], rivals: tuple[str, ...]) -> None:
         rows, leads = [], []
         for name, prepared in logs.items():
             best = max((hits[name, rival] for rival in rivals), key=np.mean)
@@ -64,7 +65,8 @@ def main() -> None:
         rows.append(["Mean", *[""] * len(shown), f"**{np.mean(leads):+.2f}**"])
         harness.publish(title, ["Log", *shown, f"Lead over {' or '.join(rivals)}"], rows)
 
-    table("peers", ("n-gram", "LightGBM", "LSTM", "easp-audit"), ("n-gram", "LightGBM"))
+    table("peers", ("n-gram", BOOSTED, "LSTM", "easp-audit"), ("n-gram", BOOSTED))
+    table("dated", (DATED,), (DATED,))
     table("methods", ("erm", "inv-erm", "easp"), ("erm", "inv-erm"))
 
 

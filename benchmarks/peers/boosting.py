@@ -23,10 +23,11 @@ MOST_ROUNDS = 300
 PATIENCE = 10
 
 
-def features(log: EventLog) -> pd.DataFrame:
+def features(log: EventLog, dates: bool) -> pd.DataFrame:
     """A row per event. An event attribute keeps its last recorded value."""
     cases, codes = log.case_of_event, log.activities.codes
-    columns = [column.values for column in sequence_columns(log, times=True).values()]
+    sequence = sequence_columns(log, times=True)
+    columns = [column.values for name, column in sequence.items() if dates or name != "calendar"]
     for back in range(1, 5):
         earlier = np.where(log.positions >= back, np.roll(codes, back), -1)
         columns.append(pd.Categorical.from_codes(earlier, dtype=log.activities.dtype))
@@ -39,10 +40,10 @@ def features(log: EventLog) -> pd.DataFrame:
     return pd.DataFrame({f"f{index}": column for index, column in enumerate(columns)})
 
 
-def held_out_hits(prepared: Prepared) -> Flags:
+def held_out_hits(prepared: Prepared, dates: bool) -> Flags:
     """Stops early on the validation cases, then fits that many rounds with them included."""
     examples = prepared.examples
-    table, labels = features(examples.log), examples.labels.codes
+    table, labels = features(examples.log, dates), examples.labels.codes
     part = prepared.parts[examples.log.case_of_event]
     settings = SETTINGS | {"num_class": len(examples.labels.categories)}
 
