@@ -1,0 +1,75 @@
+"""Fill docs/paper.md's tables, and draw its figures, from what `procinv reproduce` wrote.
+
+    python benchmarks/paper_tables.py procinv-out/reproduce
+
+A table goes between the comments `<!-- NAME -->` and `<!-- end -->`. The results are copied to
+docs/paper/, and an experiment that the folder lacks keeps those that are there.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from procinv.comparison.plots import to_png
+from procinv.storage import read_document, write_document, write_file
+from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS
+from procinv_datasets.paper.figures import figures_of
+from procinv_datasets.paper.recipes import tuned_changes, tuned_recipe
+from procinv_datasets.paper.reproduction import Reproduction
+from procinv_datasets.paper.tables import Table, results_table, sizes_table
+
+DOCS = Path(__file__).parents[1] / "docs"
+FIGURES = ("bpic2018", "bpic2019", "segmentation")
+TUNED = (
+    "batch_size",
+    "learning_rate",
+    "l1",
+    "l2",
+    "penalty",
+    "penalty_start",
+    "attribute_pace",
+    "averaging",
+)
+
+
+def markdown(table: Table) -> str:
+    rule = ["---", *["---:"] * (len(table.columns) - 1)]
+    lines = (f"| {' | '.join(cells)} |" for cells in (table.columns, rule, *table.rows))
+    return f"**{table.title}**\n\n" + "\n".join(lines)
+
+
+def settings_table() -> Table:
+    rows = []
+    for name in BENCHMARKS:
+        for method in tuned_changes()[name]:
+            recipe = tuned_recipe(name, method)
+            values = (f"{recipe[key]:g}" if key in recipe else "" for key in TUNED)
+            rows.append((f"{name}, {method}", *values))
+    return Table("The chosen settings", ("", *(f"`{key}`" for key in TUNED)), tuple(rows))
+
+
+def main(folder: Path) -> None:
+    tables, sizes = {"settings": settings_table()}, {}
+    for name in EXPERIMENTS:
+        fresh, kept = folder / f"{name}.json", DOCS / "paper" / f"{name}.json"
+        result = read_document(fresh if fresh.exists() else kept, Reproduction)
+        if result.settings:
+            sys.exit(f"{fresh} was made with --set. The page shows the recipes as they are.")
+        write_document(kept, result)
+        tables[name] = results_table(result.rows)
+        sizes |= {size.benchmark: size for size in result.datasets}
+        if name in FIGURES:
+            for stem, figure in figures_of(result.rows).items():
+                write_file(DOCS / "paper" / f"{stem}.png", to_png(figure))
+    tables["sizes"] = sizes_table(list(sizes.values()))
+    page = re.sub(
+        r"<!-- (\w+) -->.*?<!-- end -->",
+        lambda match: f"<!-- {match[1]} -->\n{markdown(tables[match[1]])}\n<!-- end -->",
+        (DOCS / "paper.md").read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    write_file(DOCS / "paper.md", page)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
