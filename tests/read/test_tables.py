@@ -43,7 +43,7 @@ SAME_LOG = {
     "UTF-16 without a mark": PLAIN.encode("utf-16-le"),
     "UTF-32": PLAIN.encode("utf-32"),
     "cp1252": PLAIN.encode("cp1252"),
-    "gzip": gzip.compress(PLAIN.encode()),
+    "gzip": gzip.compress(PLAIN.encode(), mtime=0),
     "bzip2": bz2.compress(PLAIN.encode()),
     "xz": lzma.compress(PLAIN.encode()),
 }
@@ -89,7 +89,7 @@ def test_headings_are_recognised(tmp_path, heading):
         (PLAIN + '3,Pay,2024-03-17 09:00,"1\n4,Pay,2024-03-17 09:00,1\n', {}, "quote.*line 5"),
         (PLAIN + '3,"Pay,2024-03-17,1\n4,"Pay",2024-03-17,1\n', {}, "quote.*line 5"),
         (PLAIN + "3,Pay,2024-03-1", {}, "truncated.*line 5"),
-        (gzip.compress(PLAIN.encode())[:-12], {}, "truncated"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-12], {}, "truncated"),
         (HEADING + '1,"two\nlines",2024-03-14,1\n\n,B,2024-03-14,1\n', {}, "line 5.*blank case id"),
         (HEADING + "\n1,,2024-03-14,1\n", {}, "line 3.*blank activity"),
         (PLAIN, {"encoding": "ascii"}, "--encoding"),

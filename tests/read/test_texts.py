@@ -122,7 +122,7 @@ VECTORS = "the 0.5 -1\n. . . 1e-1 2\n7 3 4\nthe 9 9\n"
         VECTORS,
         "4 2\r\n" + VECTORS.replace("\n", " \r\n"),
         "\ufeff" + VECTORS,
-        gzip.compress(VECTORS.encode()),
+        gzip.compress(VECTORS.encode(), mtime=0),
     ],
 )
 def test_vectors(tmp_path, file):
