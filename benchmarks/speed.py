@@ -20,8 +20,8 @@ from peers import prefix_lstm
 from procinv_datasets.subsidies import REAL_CASES, simulate_subsidies
 from procinv_datasets.xes import write_xes
 
-PEER_BATCHES = {"Helpdesk": None, "Sepsis": None, "BPIC 2012": 60}
-"""How many batches of the peer are timed, where all of them would take hours."""
+PEER_BATCHES = {"Helpdesk": None, "Sepsis": 60, "BPIC 2012": 40}
+"""How many batches of the peer are timed, where all of them would take minutes or hours."""
 THREADS = torch.get_num_threads()
 # A small process in between, because a child's peak memory starts from its parent's.
 STOPWATCH = """
