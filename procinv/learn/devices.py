@@ -8,8 +8,6 @@ import torch
 from procinv.errors import ProcinvError
 from procinv.options import Device
 
-_MOST_THREADS = 4
-
 
 def choose_device(name: Device) -> torch.device:
     """`auto` is CUDA if there is one, else the CPU. Apple's GPU must be asked for."""
@@ -22,13 +20,21 @@ def choose_device(name: Device) -> torch.device:
 
 
 @contextmanager
-def small_matrices() -> Iterator[None]:
-    """Few threads, as more only wait for each other, and no denormals, which shut gates breed."""
+def one_thread() -> Iterator[None]:
+    """At these sizes threads mostly wait for each other, and on a busy machine for very long."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(min(threads, _MOST_THREADS))
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """Shut gates breed them, and some processors are slow with them."""
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)

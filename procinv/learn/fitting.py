@@ -11,7 +11,7 @@ import torch
 
 from procinv.errors import ProcinvError
 from procinv.examples import Examples, WordVectors
-from procinv.learn.devices import choose_device, small_matrices
+from procinv.learn.devices import choose_device, one_thread, without_denormals
 from procinv.learn.encoder import fit_encoder
 from procinv.learn.loop import Trainer
 from procinv.learn.methods import METHODS
@@ -84,7 +84,7 @@ def fit_model(task: Task, options: TrainOptions, progress: Progress = silent) ->
     model = Model(encoder, tuple(each.average for each in trainers), options.prefix, 1.0, vectors)
     training, on_trial = segments_for(log, trained, options.prefix), encoder.features(task.on_trial)
     validated = None
-    with small_matrices():
+    with one_thread(), without_denormals():
         if checked.any():
             validation = Validation.sampled(
                 encoded, segments_for(log, checked, options.prefix), rng

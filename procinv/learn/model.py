@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from procinv.examples import Examples
 from procinv.learn.batches import batches_in_order
+from procinv.learn.devices import one_thread
 from procinv.learn.encoder import Encoded, Encoder
 from procinv.learn.network import Network
 from procinv.learn.segments import Segments, segments_for
@@ -67,6 +68,6 @@ def mean_logits(
     channels = encoded.channels
     steps = channels.shape[1] if channels is not None and channels.ndim == 3 else 1
     for batch in batches_in_order(segments, max(1, _TOKENS_AT_ONCE // steps)):
-        with torch.no_grad():
+        with torch.no_grad(), one_thread():
             logits = torch.stack([network(encoded, batch, shown=shown) for network in networks])
         yield batch.answered_events, logits.mean(dim=0).cpu()
