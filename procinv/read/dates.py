@@ -1,9 +1,9 @@
 """Dates and times as people and programs write them, in UTC."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -14,29 +14,23 @@ from procinv.errors import ProcinvError
 from procinv.log import Flags, Ints, Times
 from procinv.read.cells import Texts, flags, matching
 from procinv.read.days import Order, order_of, parse_days
+from procinv.read.zones import ABBREVIATION, Zones, read_zones
 
-CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?"
+CLOCK = (
+    r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\.?)?"
+    rf"(?:Z|[+-]\d\d:?\d\d| UTC| {ABBREVIATION})?"
+)
 """A time of day without a date."""
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?"
 
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
-_ZONE_HOURS |= {
-    "EEST": 3,
-    "BST": 1,
-    "EST": -5,
-    "EDT": -4,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-}
 _SPACE = r"[\s\x{a0}\x{202f}]*"
 _MOMENT = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>[^:]{6,24}?)"
     r"(?:(?:[T\s,_:-]+|,? at )(?P<hour>\d{1,2})[:.](?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
     rf"{_SPACE}(?:(?P<half>[ap])\.?m\.?|uhr)?{_SPACE}"
-    rf"(?P<zone>(?:{'|'.join(_ZONE_HOURS)})?(?:[+-]\d\d?(?::?\d\d)?)?)(?: UTC|\[.*\]| \(.*\))?)?$"
+    r"(?P<zone>(?-i:[A-Z])[a-z]+/[a-z_/-]+|[a-z]{0,5}(?:[+-]\d\d?(?::?\d\d)?)?)"
+    rf"(?: UTC| (?-i:{ABBREVIATION})|\[.*\]| \(.*\))?)?$"
 )
 _COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
 _YEAR_LAST = (r"^[A-Za-z]{3} ([A-Za-z]{3} +\d+) (\d+:.*) (\d{4})$", r"\1 \3 \2")  # Java's and C's
@@ -72,6 +66,8 @@ class DateHints:
     """Settles a doubt between day and month."""
     binding: bool = False
     """Whether no other order may be tried."""
+    assumed: Mapping[str, str] = field(default_factory=dict)
+    """The offsets that ambiguous zone names had before."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +78,7 @@ class Dates:
     in_doubt: bool = False
     unit: str | None = None
     """Where the texts are counts of seconds or days."""
-
-
-def check_zone(name: str) -> None:
-    try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ProcinvError(
-            f"Unknown time zone '{name}'. Give --timezone a name such as Europe/Berlin or UTC."
-        ) from None
+    zones: Zones = field(default_factory=Zones)
 
 
 def check_format(date_format: str) -> None:
@@ -177,12 +165,18 @@ def _free_form(texts: Texts, hints: DateHints) -> Dates:
     days = parse_days(distinct.dictionary.to_pylist(), hints.order, hints.binding)
     clock, valid = _time_of_day(parts)
     local = days.values[distinct.indices.to_numpy()] + clock.astype("timedelta64[us]")
-    zones = pc.utf8_upper(parts.field("zone")).dictionary_encode()
-    offsets = np.array([_offset(it) for it in zones.dictionary.to_pylist()], "timedelta64[m]")
-    offsets = offsets[zones.indices.to_numpy()]
-    moments = np.where(np.isnat(offsets), in_utc(local, hints.zone), local - offsets)
+    written = parts.field("zone").dictionary_encode()
+    names, name_of = written.dictionary.to_pylist(), written.indices.to_numpy()
+    zones = read_zones(names, hints.zone, hints.assumed)
+    meanings = [zones.meanings.get(name) for name in names]
+    offsets = np.array([it if isinstance(it, int) else None for it in meanings], "timedelta64[m]")
+    moments = local - offsets[name_of]
+    for index, (name, meaning) in enumerate(zip(names, meanings, strict=True)):
+        if name in zones.meanings and not isinstance(meaning, int):
+            rows = name_of == index
+            moments[rows] = in_utc(local[rows], meaning or hints.zone)
     values[found] = np.where(valid, moments, _NEVER)
-    return Dates(values, days.order, days.in_doubt)
+    return Dates(values, days.order, days.in_doubt, zones=zones)
 
 
 def _time_of_day(parts: Any) -> tuple[Ints, Flags]:
@@ -198,13 +192,3 @@ def _time_of_day(parts: Any) -> tuple[Ints, Flags]:
     hour = np.where(morning | evening, hour % 12 + 12 * (evening | (hour > 12)), hour)
     seconds = (hour * 60 + minute) * 60 + second
     return seconds * _SECOND + digits.cast(pa.int64()).to_numpy(), valid
-
-
-def _offset(zone: str) -> int | None:
-    """Minutes east of UTC; None where no zone is written."""
-    name = zone.rstrip("0123456789:+-")
-    shift = zone.removeprefix(name).replace(":", "")
-    if not shift:
-        return _ZONE_HOURS[name] * 60 if name else None
-    hours, minutes = (shift[1:], "0") if len(shift) <= 3 else (shift[1:-2], shift[-2:])
-    return (int(hours) * 60 + int(minutes)) * (-1 if shift[0] == "-" else 1)

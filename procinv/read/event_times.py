@@ -11,7 +11,7 @@ from procinv.log import Floats, Ints, Times
 from procinv.read.cells import Cells, Texts, matching
 from procinv.read.dates import CLOCK, NUMBER, Dates, parse_dates, resemble_dates
 from procinv.read.days import order_of
-from procinv.read.kinds import date_hints
+from procinv.read.kinds import date_hints, record_assumptions
 from procinv.read.log_roles import Roles
 from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
@@ -59,6 +59,7 @@ def parse_times(name: str, cells: Cells, table: Table, reading: Reading) -> Time
         return cells.spread(_steps(name, texts, reading), np.nan)
     _check(name, dates, cells, table, reading)
     _warn_of_strays(name, dates.values, cells, table, reading)
+    record_assumptions(name, dates, reading)
     if dates.order:
         reading.guessed["date_order"] = dates.order
         if hints.order not in (None, dates.order):
@@ -66,7 +67,9 @@ def parse_times(name: str, cells: Cells, table: Table, reading: Reading) -> Time
     if not reading.given("date_format"):
         layout = dates.unit or (f"written {dates.order}" if dates.order else "written")
         reading.notes.append(f"Times are {layout} as in '{texts[0]}' (--date-format).")
-        if not (dates.unit or "").startswith("Unix") and not matching(texts, _WITH_OFFSET).all():
+        named = dates.zones.meanings and "" not in dates.zones.meanings
+        absolute = named or (dates.unit or "").startswith("Unix")
+        if not absolute and not matching(texts, _WITH_OFFSET).all():
             reading.notes.append(
                 f"Times without an offset are in {hints.zone or 'UTC'} (--timezone)."
             )

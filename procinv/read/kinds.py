@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from procinv.log import Flags, Ints, Kind
 from procinv.read.cells import Cells, Texts, matching
-from procinv.read.dates import DateHints, formatted, parse_dates, resemble_dates
+from procinv.read.dates import DateHints, Dates, formatted, parse_dates, resemble_dates
 from procinv.read.days import order_of
 from procinv.read.numbers import parse_numbers
 from procinv.read.reading import Reading
@@ -34,6 +34,7 @@ _MOST_STRAY_TEXTS = 3
 _FEWEST_AROUND_STRAYS = 50
 """Among this many distinct numbers or dates, one other text is a slip and counts as missing."""
 _NEARLY = 0.25
+_ZONE = "zone:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +135,17 @@ def date_hints(name: str, reading: Reading) -> DateHints:
         reading.remembered("date_order"),
         order_of(date_format or ""),
     )
-    return DateHints(reading.chosen("timezone"), date_format, next(filter(None, orders), None))
+    known = (reading.like.guessed if reading.like else {}) | reading.guessed
+    zones = {it.removeprefix(_ZONE): known[it] for it in known if it.startswith(_ZONE)}
+    order = next(filter(None, orders), None)
+    return DateHints(reading.chosen("timezone"), date_format, order, assumed=zones)
+
+
+def record_assumptions(name: str, dates: Dates, reading: Reading) -> None:
+    """Tell the user what the dates left open, and keep it for other columns and later files."""
+    reading.guessed |= {_ZONE + zone: offset for zone, offset in dates.zones.assumed.items()}
+    reading.notes += [f"In '{name}', {note}" for note in dates.zones.notes]
+    reading.warnings += [f"In '{name}', {warning}" for warning in dates.zones.warnings]
 
 
 def _fitting(name: str, column: Column, unfit: Flags, reading: Reading) -> Column:
@@ -181,6 +192,7 @@ def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Fla
             f"Day and month cannot be told apart in '{name}' ({quoted(cells.texts, 2)}), so it is "
             "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
         )
+    record_assumptions(name, dates, reading)
     if dates.unit:
         reading.notes.append(f"'{name}' has dates as {dates.unit}.")
     if dates.order:

@@ -13,7 +13,7 @@ from procinv.log import EventLog, Schema
 from procinv.options import ReadOptions
 from procinv.progress import Progress, silent
 from procinv.read.assembly import assemble
-from procinv.read.dates import check_format, check_zone
+from procinv.read.dates import check_format
 from procinv.read.frames import read_frame
 from procinv.read.grid import without_footer
 from procinv.read.limits import MEGABYTE
@@ -30,6 +30,7 @@ from procinv.read.texts import read_texts
 from procinv.read.xes_columns import XesColumns
 from procinv.read.xes_pm4py import add_traces, import_xes
 from procinv.read.xes_stream import stream_xes
+from procinv.read.zones import check_zone
 from procinv.wording import legible
 
 STREAM_ABOVE = 10 * MEGABYTE

@@ -29,6 +29,15 @@ def column(folder, *texts, name="x", **options):
         "2024-03-14-14.30.00.000000",
         "14.03.2024 15:30 CET",
         "14.3.24 14:30",
+        "2024-03-14 08:30:00 CST",
+        "3/14/2024 9:30 AM CDT",
+        "2024-03-14 20:00 IST",
+        "Thu Mar 14 23:30:00 JST 2024",
+        "2024-03-15 01:30 AEDT",
+        "2024-03-14 10:30 ET",
+        "2024-03-14 22:30:00 +0800 CST",
+        "2024-03-14 20:00 GMT+530",
+        "2024-03-14 10:30:00 America/New_York",
         "3/14/24 2:30 pm",
         "14-MAR-24 02.30.00.000000000 PM",
         "March 14th, 2024 at 2:30\u202fPM",
@@ -84,6 +93,9 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
         (["2024-02-28", "2024-02-30"], {}, "line 3: '2024-02-30'"),
         (["2024-02-28 25:00"], {}, "line 2"),
         (["2024-02-28", "soon"], {}, "line 3: 'soon'"),
+        (["2024-02-28 10:00 late"], {}, "line 2"),
+        (["2024-02-28 10:00 No/Where"], {}, "line 2"),
+        (["2024-02-28 10:00 UTC", "2024-02-28 11:00 XYZT"], {}, "line 3"),
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
         (["2024-01-02"], {"date_format": "%d/%m/%Y"}, "not a date in the format"),
         (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
@@ -94,6 +106,52 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
 def test_doubtful_times_are_refused(tmp_path, texts, options, message):
     with pytest.raises(ProcinvError, match=message):
         times_of(tmp_path, *texts, **options)
+
+
+def in_zones(folder, *zones, **options):
+    """The time of day in UTC of noon in the first zone, and the log."""
+    rows = "".join(f"{case},A,2024-07-01 12:00 {zone}\n" for case, zone in enumerate(zones))
+    log = log_from(folder, "case,activity,time\n" + rows, **options)
+    return traces(log, "timestamps")["0"][0][11:16], log
+
+
+@pytest.mark.parametrize(
+    ("zones", "timezone", "utc", "note"),
+    [
+        (["CST"], None, "18:00", "read as UTC-06:00"),
+        (["CST", "CDT"], None, "18:00", "read as UTC-06:00"),
+        (["CST"], "Asia/Shanghai", "04:00", None),
+        (["CST", "UTC"], "America/Chicago", "18:00", None),
+        (["IST"], None, "06:30", "read as UTC+05:30"),
+        (["IST"], "Europe/Berlin", "06:30", "read as UTC+05:30"),
+        (["IST"], "Europe/Dublin", "11:00", None),
+        (["IST", "GMT"], None, "11:00", "read as UTC+01:00"),
+        (["IST", "IDT"], None, "10:00", "read as UTC+02:00"),
+        (["AST"], "Asia/Riyadh", "09:00", None),
+        (["JST"], None, "03:00", None),
+        (["NPT"], None, "12:00", "'NPT' is unknown, and is read as UTC"),
+        (["NPT"], "Asia/Kathmandu", "06:15", "read as Asia/Kathmandu"),
+    ],
+)
+def test_a_zone_name_is_read_and_what_was_assumed_is_said(tmp_path, zones, timezone, utc, note):
+    time, log = in_zones(tmp_path, *zones, timezone=timezone)
+    assert (time, log.warnings) == (utc, ())
+    said = [it for it in log.notes if "--timezone" in it]
+    assert [note in it for it in said] == ([True] if note else [])
+
+
+def test_an_ambiguous_zone_beside_others_earns_a_warning(tmp_path):
+    time, log = in_zones(tmp_path, "CST", "UTC")
+    assert time == "18:00"
+    assert "order of events" in log.warnings[0]
+
+
+def test_a_zone_name_keeps_its_meaning_in_later_files_and_other_columns(tmp_path):
+    _, irish = in_zones(tmp_path, "IST", "GMT")
+    assert in_zones(tmp_path, "IST", like=irish.schema)[0] == "11:00"
+    rows = "1,A,2024-01-01 12:00 GMT,2024-08-01 12:00 IST\n1,B,2024-07-01 12:00 IST,\n"
+    log = log_from(tmp_path, "case,activity,time,due\n" + rows)
+    assert traces(log, "attributes") == {"1": {"due": "2024-08-01T11:00:00Z"}}
 
 
 @pytest.mark.parametrize(
@@ -115,6 +173,7 @@ def test_doubtful_times_are_refused(tmp_path, texts, options, message):
         ("Start,End date\n1,A,2024-01-09,2024-02-01\n1,B,2024-01-03,2024-02-01", {}, "BA"),
         ("Event date,Event time\n1,A,20240305,90000\n1,B,20240304,100000", {}, "BA"),
         ("Date,Time\n1,A,2024-03-05,09:00\n1,B,2024-03-04,09:00", {}, "BA"),
+        ("Date,Time\n1,A,2024-03-04,10:00 JST\n1,B,2024-03-04,09:00 JST", {}, "BA"),
         ("_SORTING\n1,A,10\n1,B,9", {}, "BA"),
     ],
 )
