@@ -79,6 +79,7 @@ class Dates:
     unit: str | None = None
     """Where the texts are counts of seconds or days."""
     zones: Zones = field(default_factory=Zones)
+    by_dots: bool = False
 
 
 def check_format(date_format: str) -> None:
@@ -176,7 +177,7 @@ def _free_form(texts: Texts, hints: DateHints) -> Dates:
             rows = name_of == index
             moments[rows] = in_utc(local[rows], meaning or hints.zone)
     values[found] = np.where(valid, moments, _NEVER)
-    return Dates(values, days.order, days.in_doubt, zones=zones)
+    return Dates(values, days.order, days.in_doubt, zones=zones, by_dots=days.by_dots)
 
 
 def _time_of_day(parts: Any) -> tuple[Ints, Flags]:

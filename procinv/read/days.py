@@ -43,6 +43,8 @@ class Days:
     order: Order | None
     """Where the format leaves a choice and these days settle it."""
     in_doubt: bool
+    by_dots: bool = False
+    """Whether nothing but their dots says that the day comes first."""
 
 
 def order_of(date_format: str) -> Order | None:
@@ -87,7 +89,7 @@ def _settled(readings: dict[Order | None, Times], dotted: bool) -> Days:
     if len(readings) == 1:
         order, values = readings.popitem()
         return Days(values, order, in_doubt=False)
-    if dotted:  # no country writes month.day.year
-        return Days(readings["day first"], "day first", in_doubt=False)
     differ = bool((readings["day first"] != readings["month first"]).any())
+    if dotted:  # month.day.year is no country's standard, though some people write it
+        return Days(readings["day first"], "day first", in_doubt=False, by_dots=differ)
     return Days(readings["day first"], None, in_doubt=differ)

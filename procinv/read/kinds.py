@@ -146,6 +146,11 @@ def record_assumptions(name: str, dates: Dates, reading: Reading) -> None:
     reading.guessed |= {_ZONE + zone: offset for zone, offset in dates.zones.assumed.items()}
     reading.notes += [f"In '{name}', {note}" for note in dates.zones.notes]
     reading.warnings += [f"In '{name}', {warning}" for warning in dates.zones.warnings]
+    if dates.by_dots:
+        reading.warnings.append(
+            f"Day and month could be either way round in '{name}'. As is usual with dots, the day "
+            "is read first. If the month comes first, give --date-format %m.%d.%Y."
+        )
 
 
 def _fitting(name: str, column: Column, unfit: Flags, reading: Reading) -> Column:

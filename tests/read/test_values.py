@@ -108,6 +108,26 @@ def test_doubtful_times_are_refused(tmp_path, texts, options, message):
         times_of(tmp_path, *texts, **options)
 
 
+@pytest.mark.parametrize(
+    ("second", "options", "first", "warned"),
+    [
+        ("05.04.2024", {}, "2024-04-03", True),
+        ("13.04.2024", {}, "2024-04-03", False),
+        ("04.13.2024", {}, "2024-03-04", False),
+        ("05.04.2024", {"date_format": "%d.%m.%Y"}, "2024-04-03", False),
+        ("05.04.2024", {"date_format": "%m.%d.%Y"}, "2024-03-04", False),
+    ],
+)
+def test_dotted_dates_that_fit_both_orders_earn_a_warning(tmp_path, second, options, first, warned):
+    for heading in ("time", "case:due"):
+        table = f"case,activity,{heading}\n1,A,03.04.2024 10:00\n2,A,{second} 10:00\n"
+        log = log_from(tmp_path, table, **options)
+        times = log.case_values["due"] if log.times is None else log.times
+        assert str(times[0]).startswith(first)
+        assert ["--date-format %m.%d.%Y" in it for it in log.warnings] == [True] * warned
+        assert not log_from(tmp_path, table, like=log.schema).warnings
+
+
 def in_zones(folder, *zones, **options):
     """The time of day in UTC of noon in the first zone, and the log."""
     rows = "".join(f"{case},A,2024-07-01 12:00 {zone}\n" for case, zone in enumerate(zones))
