@@ -88,6 +88,13 @@ def candidates(role: str, headings: Iterable[str]) -> list[str]:
     return []
 
 
+def may_end_a_case(heading: str) -> bool:
+    """Whether it names an end without saying whose. `Complete Timestamp` is Disco's, of events."""
+    simple = simplified(heading)
+    pattern = f"{_DONE}{_MOMENT}?|(timestamp|time){_DONE}|ende|endzeit"
+    return simple != "completetimestamp" and bool(re.fullmatch(pattern, simple))
+
+
 def known_count(row: Sequence[str], named: Collection[str]) -> int:
     """How many roles, or columns that the user named, a row's texts would account for."""
     simple = {simplified(text) for text in row if len(text) < 100}

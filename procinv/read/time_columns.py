@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from procinv.read.cells import Cells, joined, matching
 from procinv.read.dates import CLOCK, DateHints, parse_dates, resemble_dates
-from procinv.read.headings import candidates, simplified, unprefixed
+from procinv.read.headings import candidates, may_end_a_case, simplified, unprefixed
 from procinv.read.kinds import NO_VALUE
 from procinv.read.reading import Reading
 from procinv.read.roles import Columns, guessed, in_doubt, no_attributes
+from procinv.wording import quoted
 
 _MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?"
 _CLOCK_DIGITS = r"\d{1,6}"
@@ -38,11 +39,16 @@ def time_columns(columns: Columns, ids: Cells, reading: Reading) -> list[str]:
     if len(headed) > 1:
         headed = {name: it for name, it in headed.items() if _varies(it, ids)} or headed
     usual = {name: cells for name, cells in headed.items() if cells.filled.mean() > 0.5}
+    ends = _case_ends(
+        candidates("timestamp", usual) or candidates("timestamp", headed), columns, ids, reading
+    )
     for role, among in (("timestamp", usual), ("timestamp", headed), ("start", headed)):
-        if found := guessed(role, among, reading):
+        # With a case's start as the clock, a model would read its end as its duration.
+        if not ends and (found := guessed(role, among, reading)):
+            _note_if_steady(found, columns, ids, reading)
             return found
     dates = [it for it in timely if unprefixed(it)[0] != "case" and _holds_dates(timely[it])]
-    if len(ids) - len(ids.texts) >= _TELLING_EVENTS:
+    if ends or len(ids) - len(ids.texts) >= _TELLING_EVENTS:
         # A case's own date, such as its closing, must face the audit and not pass for the clock.
         dates = [it for it in dates if _varies(timely[it], ids)]
     if len(dates) > 1 and not reading.options.keep_order:
@@ -79,6 +85,39 @@ def time_cells(names: list[str], columns: Columns) -> Cells | None:
                 pc.replace_substring_regex(digits, "(..)(..)(..)", r"\1:\2:\3")
             )
     return joined(parts, " ")
+
+
+def _case_ends(names: list[str], columns: Columns, ids: Cells, reading: Reading) -> list[str]:
+    """The names, if they all tell when cases ended and not when their events did."""
+    if len(ids) == len(ids.texts) or not all(map(may_end_a_case, names)):
+        return []
+    if not names or not all(_is_steady(name, columns, ids, reading) for name in names):
+        return []
+    reading.warnings.append(
+        f"The time in {quoted(names)} never changes within a case, so it is read as the case's "
+        "end and not as the time of its events. Leave it out with --ignore if it is known only "
+        "afterwards, or name it with --timestamp if the events did happen then."
+    )
+    return names
+
+
+def _note_if_steady(names: list[str], columns: Columns, ids: Cells, reading: Reading) -> None:
+    """Such a column is usually right: cases that take under a day, or their start."""
+    telling = len(ids) - len(ids.texts) >= _TELLING_EVENTS and not reading.like
+    if telling and not candidates("start", names) and _is_steady(names[0], columns, ids, reading):
+        reading.notes.append(
+            f"'{names[0]}' never changes within a case. If it tells when the case ended, head it "
+            f"'case:{names[0]}', so that it is not taken for the time of the events."
+        )
+
+
+def _is_steady(name: str, columns: Columns, ids: Cells, reading: Reading) -> bool:
+    """Whether no case has two times in this column and its partner."""
+
+    def varies(part: str) -> bool:
+        return _varies(columns[part].without(NO_VALUE), ids)
+
+    return not varies(name) and not any(map(varies, with_partner([name], columns, reading)))
 
 
 def _varies(cells: Cells, ids: Cells) -> bool:

@@ -211,6 +211,59 @@ def test_a_date_that_never_changes_within_cases_is_not_their_clock(tmp_path):
     assert traces(log, "timestamps")["10"] == ["2024-01-01T00:00:00Z", "2024-01-02T00:00:00Z"]
 
 
+def two_cases(folder, headings, first, second, **options):
+    """Both have the events A and B, with these values. `#` stands for the case's number."""
+    rows = (f"{n},A,{first}\n{n},B,{second}\n".replace("#", n) for n in "12")
+    return log_from(folder, f"case,activity,{headings}\n" + "".join(rows), **options)
+
+
+@pytest.mark.parametrize(
+    ("headings", "first", "second"),
+    [
+        ("End date", "2024-03-0#", "2024-03-0#"),
+        ("completion_time", "2024-03-0# 10:00", "2024-03-0# 10:00"),
+        ("Finished at", "", "2024-03-0# 10:00"),
+        ("End date,End time", "2024-03-0#,10:00", "2024-03-0#,10:00"),
+        ("End date,Completed on", "2024-03-0#,2024-04-0#", "2024-03-0#,2024-04-0#"),
+        ("Start date,End date", "2024-01-0#,2024-03-0#", "2024-01-0#,2024-03-0#"),
+    ],
+)
+def test_the_end_of_a_case_is_never_its_clock(tmp_path, headings, first, second):
+    log = two_cases(tmp_path, headings, first, second)
+    assert log.times is None
+    assert {it.name: it.level for it in log.attributes} == dict.fromkeys(
+        headings.split(","), "case"
+    )
+    assert "--timestamp" in log.warnings[0]
+    running = f"case,activity,{headings}\n1,A,{second.replace('#', '1')}\n"
+    assert log_from(tmp_path, running, like=log.schema).times is None
+
+
+@pytest.mark.parametrize(
+    ("headings", "first", "second", "options"),
+    [
+        ("End date", "2024-02-01", "2024-03-0#", {}),
+        ("End date", "2024-03-0#", "2024-03-0#", {"timestamp": "End date"}),
+        ("End date,wann", "2024-05-01,2024-02-01", "2024-05-01,2024-03-0#", {}),
+        ("End date,End time", "2024-03-0#,09:00", "2024-03-0#,10:00", {}),
+        ("Ende,Ende Uhrzeit", "2024-03-0#,09:00", "2024-03-0#,10:00", {}),
+        ("Start date", "2024-03-0#", "2024-03-0#", {}),
+        ("Complete Timestamp", "2024-03-0#", "2024-03-0#", {}),
+        ("Date", "2024-03-0#", "2024-03-0#", {}),
+    ],
+)
+def test_other_times_stay_the_clock(tmp_path, headings, first, second, options):
+    log = two_cases(tmp_path, headings, first, second, **options)
+    assert [str(time)[:10] for time in log.end_times] == ["2024-03-01", "2024-03-02"]
+
+
+def test_a_clock_that_stands_still_in_every_case_is_pointed_out(tmp_path):
+    rows = "".join(f"{day},{step},2024-03-{day}\n" for day in range(10, 30) for step in "AB")
+    log = log_from(tmp_path, "case,activity,Date\n" + rows)
+    assert log.times is not None
+    assert any("'case:Date'" in note for note in log.notes)
+
+
 LIFECYCLE = "case,activity,lifecycle,fee\n1,A,START,5\n1,A,COMPLETE,\n1,B,,\n2,A,start,7\n"
 
 
