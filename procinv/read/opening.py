@@ -34,7 +34,12 @@ _MARKS = {
 }
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_DATA_SUFFIXES = ({".xes"}, {".csv", ".tsv", ".xlsx", ".xls", ".parquet"}, {".txt", ".xml", ".vec"})
+_DATA_SUFFIXES = (
+    {".xes"},
+    {".csv", ".tsv", ".xlsx", ".xls", ".parquet"},
+    {".ods"},
+    {".txt", ".xml", ".vec"},
+)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 CHUNK = 4 * limits.MEGABYTE
 _MOST_LAYERS = 3
