@@ -1,5 +1,7 @@
 """Times as every output writes them."""
 
+import re
+
 import numpy as np
 
 from procinv.log import Times
@@ -12,6 +14,13 @@ def iso_times(times: Times) -> list[str | None]:
         None if text == "NaT" else text.removesuffix(".000000").removesuffix("000") + "Z"
         for text in texts
     ]
+
+
+def time_of(text: str) -> np.datetime64:
+    """The time that `iso_times` wrote. Any other text raises ValueError."""
+    if not re.fullmatch(r"-?\d{3,6}-\d\d-\d\dT[\d:.]{8,15}Z", text):
+        raise ValueError(f"'{text}' is no time")
+    return np.datetime64(text[:-1], "us")
 
 
 def iso_period(times: Times | None) -> list[str | None]:

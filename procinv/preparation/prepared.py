@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from procinv.examples import Examples, WordVectors
 from procinv.log import Ints
 from procinv.options import DataKind, PrepareOptions
+from procinv.times import time_of
 
 
 class Part(IntEnum):
@@ -52,6 +53,11 @@ class DataSummary:
     warnings: tuple[str, ...] = ()
     endings: Endings = field(default_factory=Endings)
     """What tells a finished case from a running one, also in a later, small file."""
+
+    def __post_init__(self) -> None:
+        """A ValueError here marks the stored document as damaged."""
+        for text in filter(None, (self.first_time, self.last_time)):
+            time_of(text)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -108,17 +108,21 @@ def _as_utf8(data: bytes, reading: Reading) -> bytes:
 def _separator(data: bytes, hint: str | None, reading: Reading) -> str:
     if given := reading.given("separator"):
         separator = _SPELLED.get(given.lower(), given)
-        if len(separator.encode()) != 1 or separator in '"\r\n':
+        if not _can_separate(separator):
             raise ProcinvError(
                 f"--separator takes one character, such as ';' or tab: not '{given}'."
             )
         return separator
     remembered = reading.remembered("separator") or ","
-    choices = [_SPELLED.get(remembered.lower(), remembered), *_SEPARATORS]
+    choices = filter(_can_separate, [_SPELLED.get(remembered.lower(), remembered), *_SEPARATORS])
     separator = hint or max(choices, key=lambda choice: _fit(data, choice, reading))
     reading.guessed["separator"] = separator
     reading.notes.append(f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator).")
     return separator
+
+
+def _can_separate(text: str) -> bool:
+    return len(text.encode()) == 1 and text not in '"\r\n'
 
 
 def _fit(data: bytes, separator: str, reading: Reading) -> tuple[int, float, int]:

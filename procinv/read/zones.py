@@ -63,7 +63,7 @@ class Zones:
 
 
 def check_zone(name: str) -> None:
-    if not _is_place(name):
+    if not is_place(name):
         raise ProcinvError(
             f"Unknown time zone '{name}'. Give --timezone a name such as Europe/Berlin or UTC."
         )
@@ -85,7 +85,7 @@ def read_zones(written: Collection[str], local: str | None, before: Mapping[str,
             if name not in zones.assumed:
                 _settle(name, names, local, before, zones)
             zones.meanings[text] = _minutes(zones.assumed[name])
-        elif text in _PLACES or ("/" in text and _is_place(text)):
+        elif text in _PLACES or ("/" in text and is_place(text)):
             zones.meanings[text] = _PLACES.get(text, text)
         elif re.fullmatch(ABBREVIATION, text) and len(names) == 1:
             # One zone throughout changes neither order nor durations, whatever it means.
@@ -132,7 +132,7 @@ def _is_name(text: str) -> bool:
     return not text or text.upper() in _OFFSETS or bool(re.fullmatch(ABBREVIATION, text))
 
 
-def _is_place(name: str) -> bool:
+def is_place(name: str) -> bool:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -17,6 +17,7 @@ from procinv.runs.record import EffectStrength, Evaluation, Reliance
 from procinv.runs.reliance import measure_reliance
 from procinv.runs.scoring import score_run
 from procinv.runs.trained import TrainedRun
+from procinv.times import time_of
 
 _MOST_EVENTS = 50_000
 _MOST_VALUES = 10
@@ -161,7 +162,7 @@ def _warnings(run: TrainedRun, log: EventLog) -> Iterator[str]:
         )
     data = record.data
     if log.start_times is not None and data.first_time and data.last_time:
-        first, last = (np.datetime64(time[:-1]) for time in (data.first_time, data.last_time))
+        first, last = time_of(data.first_time), time_of(data.last_time)
         if old := int((log.start_times < first + (last - first) / 2).sum()):
             yield (
                 f"{old:,} of these cases start in the first half of the period that the run was "

@@ -76,6 +76,12 @@ class Masks:
     sequence_history: tuple[float, ...] = ()
     history: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        """A ValueError here marks the stored document as damaged."""
+        paths = (self.sequence_history, *self.history.values())
+        if self.learned and any(len(path) < len(self.steps) for path in paths):
+            raise ValueError("a mask's history is shorter than its steps")
+
 
 @dataclass(frozen=True)
 class Reliance:

@@ -15,6 +15,7 @@ from procinv.learn.encoder import Encoder
 from procinv.learn.model import Model
 from procinv.learn.network import Network
 from procinv.learn.settings import Size, Width
+from procinv.read.zones import is_place
 from procinv.runs.folders import RECORD_FILE, RETRAIN
 from procinv.runs.presence import Presence
 from procinv.runs.record import RunRecord
@@ -71,6 +72,7 @@ def write_run(run: TrainedRun, folder: Path) -> None:
 def read_run(folder: Path, record: RunRecord) -> TrainedRun:
     """On the CPU, whatever device trained it."""
     stored = read_document(folder / _MODEL_FILE, _StoredModel, fix=RETRAIN)
+    _check_values(folder, record, stored.encoder)
     content = read_file(folder / _ARRAYS_FILE, fix=RETRAIN)
     if hashlib.sha256(content).hexdigest() != stored.arrays_sha256:
         raise damaged(folder / _ARRAYS_FILE, "its checksum has changed", RETRAIN)
@@ -90,3 +92,14 @@ def read_run(folder: Path, record: RunRecord) -> TrainedRun:
     contexts, answers = arrays["ngram.contexts"], arrays["ngram.answers"]
     ngram = Ngram(stored.ngram_activities, stored.majority, contexts, answers)
     return TrainedRun(record, model, ngram, stored.presence)
+
+
+def _check_values(folder: Path, record: RunRecord, encoder: Encoder) -> None:
+    """Damage that the types of the documents let through."""
+    if any(not 0 <= item.feature <= len(encoder.attributes) for item in encoder.inputs):
+        raise damaged(folder / _MODEL_FILE, "an input belongs to no attribute", RETRAIN)
+    names = {item.name for item in encoder.attributes}
+    if set(encoder.attributes) - set(record.schema.attributes) or set(record.relies_on) - names:
+        raise damaged(folder / RECORD_FILE, f"its attributes differ from {_MODEL_FILE}'s", RETRAIN)
+    if (zone := record.schema.options.timezone) is not None and not is_place(zone):
+        raise damaged(folder / RECORD_FILE, f"'{zone}' is no time zone", RETRAIN)
