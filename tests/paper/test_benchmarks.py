@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from procinv.comparison.jobs import Outcome
 from procinv.errors import ProcinvError
 from procinv.examples import Examples
 from procinv.options import PrepareOptions
@@ -89,9 +90,9 @@ def test_tuning_sees_no_test_case_and_scores_with_the_attribute_at_chance():
 
 
 def test_every_method_gets_as_many_candidates_and_uses_one_of_them():
+    offered = {method: tuning.candidates(method) for method in ("erm", "inv-erm", "irm", "easp")}
+    assert len({len(candidates) for candidates in offered.values()}) == 1
     for name in BENCHMARKS:
-        offered = {m: tuning.candidates(name, m) for m in ("erm", "inv-erm", "irm", "easp")}
-        assert len({len(candidates) for candidates in offered.values()}) == 1
         assert all(tuned_changes()[name][method] in offered[method] for method in offered)
 
 
@@ -102,6 +103,19 @@ def test_the_most_accurate_trial_wins_and_a_tie_goes_to_the_one_that_leans_least
         for number, (method, accuracy, train_accuracy) in enumerate(scores)
     ]
     assert tuning.best_changes(trials) == {"har": {"erm": {"steps": 1}, "irm": {"steps": 3}}}
+
+
+@pytest.mark.parametrize(("name", "error"), [("sst2", 0.5), ("bpic2018", 0.6667)])
+def test_the_control_reruns_the_best_irm_with_every_environment_equally_likely(name, error):
+    class Recording:
+        def run(self, rows, progress):
+            self.settings = [job.options.settings for (job,) in rows]
+            return [[Outcome(0.9, 0.5, None, "held-out", 0.0)] for _ in rows]
+
+    grid = Recording()
+    trials = [tuning.Trial(name, "irm", {"steps": n}, n / 10, 0.9) for n in (1, 2)]
+    tuning.with_shuffled_environments([Benchmark(name, bare(2), "original")], trials, grid)
+    assert [(s["steps"], s["segmentation_error"]) for s in grid.settings] == [(2, error)]
 
 
 def test_the_position_is_the_one_that_training_prefixes_give_away_least():

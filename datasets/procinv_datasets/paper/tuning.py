@@ -25,18 +25,27 @@ def _averaged(names: Sequence[str], *values: Sequence[float]) -> list[Settings]:
 
 
 _UNPENALISED = _averaged(
-    ("learning_rate", "l2"), (0.001, 1e-4), (0.003, 1e-3), (0.01, 1e-5), (0.01, 1e-3), (0.03, 1e-3)
+    ("learning_rate", "l2"),
+    (0.001, 1e-4),
+    (0.003, 1e-3),
+    (0.01, 1e-5),
+    (0.01, 1e-3),
+    (0.03, 1e-3),
+    (0.003, 1e-4),
+    (0.01, 1e-4),
 )
-_FOR_ALL: dict[MethodName, list[Settings]] = {
+_CANDIDATES: dict[MethodName, list[Settings]] = {
     "erm": _UNPENALISED,
     "inv-erm": _UNPENALISED,
     "irm": _averaged(
-        ("learning_rate", "penalty", "penalty_start", "attribute_pace"),
-        (0.01, 10, 100, 1),
-        (0.01, 100, 100, 1),
-        (0.003, 30, 200, 10),
-        (0.003, 1000, 200, 10),
-        (0.001, 7500, 250, 30),
+        ("learning_rate", "penalty", "penalty_start", "attribute_pace", "l2"),
+        (0.01, 10, 100, 1, 7e-6),
+        (0.003, 30, 200, 10, 7e-6),
+        (0.001, 7500, 250, 30, 1e-4),
+        (0.001, 7500, 250, 100, 1e-6),
+        (0.001, 30, 20, 1, 1e-4),
+        (0.003, 50, 20, 1, 1e-3),
+        (0.003, 300, 20, 1, 1e-3),
     ),
     "easp": _averaged(
         ("learning_rate", "penalty", "l1"),
@@ -45,25 +54,15 @@ _FOR_ALL: dict[MethodName, list[Settings]] = {
         (0.01, 0.1, 1e-5),
         (0.01, 0.1, 1e-4),
         (0.03, 0.1, 1e-4),
+        (0.02, 1, 1e-4),
+        (0.01, 0.1, 3e-4),
     ),
-}
-# On SST-2 the best of those still left IRMv1 leaning on the punctuation.
-_MORE_UNPENALISED = _averaged(("learning_rate", "l2"), (0.003, 1e-4), (0.01, 1e-4))
-_MORE_FOR_SST2: dict[MethodName, list[Settings]] = {
-    "erm": _MORE_UNPENALISED,
-    "inv-erm": _MORE_UNPENALISED,
-    "irm": _averaged(
-        ("learning_rate", "penalty_start", "attribute_pace", "l2", "batch_size"),
-        (0.001, 250, 100, 1e-6, 4096),
-        (0.001, 300, 100, 1e-6, 8192),
-    ),
-    "easp": _averaged(("learning_rate", "penalty", "l1"), (0.02, 1, 1e-4), (0.01, 0.1, 3e-4)),
 }
 
 
-def candidates(benchmark: BenchmarkName, method: MethodName) -> list[Settings]:
+def candidates(method: MethodName) -> list[Settings]:
     """Changes to the appendix's recipe, beginning with none."""
-    return [{}, *_FOR_ALL[method], *(_MORE_FOR_SST2[method] if benchmark == "sst2" else ())]
+    return [{}, *_CANDIDATES[method]]
 
 
 @dataclass(frozen=True)
@@ -75,18 +74,29 @@ class Trial:
     train_accuracy: float
 
 
+_Step = tuple[Benchmark, MethodName, Settings]
+
+
 def search(benchmarks: Sequence[Benchmark], grid: Grid, progress: Progress = silent) -> list[Trial]:
     plan = [
         (benchmark, method, changes)
         for benchmark in benchmarks
-        for method in _FOR_ALL
-        for changes in candidates(benchmark.name, method)
+        for method in _CANDIDATES
+        for changes in candidates(method)
     ]
-    outcomes = grid.run([[_job(*step)] for step in plan], progress)
-    return [
-        Trial(benchmark.name, method, changes, outcome.test_accuracy, outcome.train_accuracy)
-        for (benchmark, method, changes), (outcome,) in zip(plan, outcomes, strict=True)
-    ]
+    return _try(plan, grid, progress)
+
+
+def with_shuffled_environments(
+    benchmarks: Sequence[Benchmark], trials: Sequence[Trial], grid: Grid
+) -> list[Trial]:
+    """IRMv1's winners with environments that are all alike: what they keep is not invariance."""
+    best = best_changes(trials)
+    plan: list[_Step] = []
+    for benchmark in benchmarks:
+        error = round(1 - 1 / len(USUAL[benchmark.name].agreements), 4)
+        plan.append((benchmark, "irm", best[benchmark.name]["irm"] | {"segmentation_error": error}))
+    return _try(plan, grid, silent)
 
 
 def best_changes(trials: Sequence[Trial]) -> dict[BenchmarkName, dict[MethodName, Settings]]:
@@ -103,6 +113,14 @@ def best_changes(trials: Sequence[Trial]) -> dict[BenchmarkName, dict[MethodName
         winner = min(tied, key=lambda rival: rival.train_accuracy - rival.accuracy)
         best.setdefault(trial.benchmark, {})[trial.method] = winner.changes
     return best
+
+
+def _try(plan: Sequence[_Step], grid: Grid, progress: Progress) -> list[Trial]:
+    outcomes = grid.run([[_job(*step)] for step in plan], progress)
+    return [
+        Trial(benchmark.name, method, changes, outcome.test_accuracy, outcome.train_accuracy)
+        for (benchmark, method, changes), (outcome,) in zip(plan, outcomes, strict=True)
+    ]
 
 
 def _job(benchmark: Benchmark, method: MethodName, changes: Settings) -> Job:
