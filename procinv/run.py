@@ -110,7 +110,7 @@ class Run:
                     model, held_out, record.options, record.relies_on, progress
                 )
                 record = replace(record, reliance=reliance)
-        return build_report(self.name, record, record.audit)
+        return build_report(self.name, record)
 
     def monitor(
         self,

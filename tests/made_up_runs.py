@@ -5,6 +5,7 @@ from dataclasses import replace
 from procinv.log import Attribute, Schema
 from procinv.options import PrepareOptions, TrainOptions
 from procinv.preparation.prepared import DataSummary
+from procinv.reporting.report import build_report
 from procinv.runs.record import (
     Baselines,
     CalibrationBin,
@@ -86,6 +87,10 @@ def record_of(verdicts=VERDICTS, **changes):
         seconds=3.0,
     )
     return replace(record, **changes)
+
+
+def report_of(record, audit, name="run"):
+    return build_report(name, replace(record, audit=audit))
 
 
 def easp_record(masks, **changes):

@@ -9,7 +9,6 @@ from procinv.reporting.pages import framed, render_page
 from procinv.reporting.rows import evidence_folds, run_rows
 from procinv.runs import summary
 from procinv.runs.record import RunRecord
-from procinv.verdicts import Audit
 
 _COLUMNS = {
     "name": "str",
@@ -72,9 +71,9 @@ class Report(AuditReport):
         return framed(self.to_html(), "procinv report")
 
 
-def build_report(name: str, record: RunRecord, audit: Audit | None) -> Report:
-    """The report of the run `name`. Without the whole log's `audit` it says what is missing."""
-    audit = audit or record.audit or record.training_audit
+def build_report(name: str, record: RunRecord) -> Report:
+    """The report of the run `name`. Without the whole log's audit it says what is missing."""
+    audit = record.audit or record.training_audit
     rows = run_rows(record, audit)
     warnings = (background.scope_note(audit), *record.data.warnings)
     return Report(

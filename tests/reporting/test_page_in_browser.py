@@ -5,8 +5,7 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import sync_playwright
 
-from made_up_runs import DATA, EVALUATION, VERDICTS, audit_of, easp_record
-from procinv.reporting.report import build_report
+from made_up_runs import DATA, EVALUATION, VERDICTS, audit_of, easp_record, report_of
 from procinv.runs.record import Confusion
 from procinv.verdicts import Audit, Effect, Evidence, Finding
 
@@ -50,7 +49,7 @@ def wide_report():
     names = [f"{'a_long_name_without_spaces_' * (n % 4)}{n}" for n in range(150)]
     verdicts = dict(zip(names, cycle(VERDICTS.values())))
     masks = {name: -n / 7 for n, name in enumerate(names)}
-    return build_report("run", easp_record(masks), audit_of(verdicts))
+    return report_of(easp_record(masks), audit_of(verdicts))
 
 
 def overflows(page):
@@ -66,7 +65,7 @@ def test_markup_in_names_and_values_stays_text(opened):
         data=replace(DATA, source=MARKUP, split=MARKUP, notes=(MARKUP,), warnings=(MARKUP,)),
         evaluation=replace(EVALUATION, confusions=(Confusion(MARKUP, MARKUP, 1),), notes=(MARKUP,)),
     )
-    page = opened(build_report(MARKUP, record, Audit("all", (finding,), (MARKUP,))).to_html())
+    page = opened(report_of(record, Audit("all", (finding,), (MARKUP,)), MARKUP).to_html())
     assert page.locator("img, script, [onerror]").count() == 0
     assert MARKUP in page.title()
     for place in (".names a", ".card .name", ".effects tbody th", ".ranking a", ".series-0:is(li)"):
@@ -94,7 +93,7 @@ def test_150_attributes_fit_a_phone_and_a_printed_page(opened):
 
 
 def test_a_report_displays_itself_in_a_notebook_without_restyling_it(opened):
-    report = build_report("run", easp_record({"channel": -9.0}), audit_of({"channel": "spurious"}))
+    report = report_of(easp_record({"channel": -9.0}), audit_of({"channel": "spurious"}))
     page = opened(f"<meta charset=utf-8><body>{report._repr_html_()}")
     assert page.frame_locator("iframe").locator(".headline").inner_text() == report.answer.headline
     assert page.locator("style").count() == 0

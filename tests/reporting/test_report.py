@@ -14,10 +14,10 @@ from made_up_runs import (
     easp_record,
     finding,
     record_of,
+    report_of,
 )
 from procinv.options import TrainOptions
 from procinv.reporting import charts
-from procinv.reporting.report import build_report
 from procinv.runs.record import Baselines, Reliance
 from procinv.runs.summary import standing_sentence
 from procinv.verdicts import Audit, Effect
@@ -37,7 +37,7 @@ def rows_of(report):
 
 
 def test_attributes_are_ranked_by_mask_and_suppressed_under_a_gate_of_five_percent():
-    report = build_report("run", easp_record(MASKS), audit_of())
+    report = report_of(easp_record(MASKS), audit_of())
     rows = rows_of(report)
     assert list(rows) == ["region", "channel", "amount", "number", "floor", "closed_on"]
     assert [row["rank"] for row in rows.values()] == [1, 2, 3, 4, 5, 6]
@@ -47,7 +47,7 @@ def test_attributes_are_ranked_by_mask_and_suppressed_under_a_gate_of_five_perce
 
 
 def test_easp_opens_with_both_lists_even_when_nothing_changed():
-    report = build_report("run", easp_record(MASKS), audit_of(dict.fromkeys(MASKS, "stable")))
+    report = report_of(easp_record(MASKS), audit_of(dict.fromkeys(MASKS, "stable")))
     suppressed, changing, *_ = report.answer.groups
     assert (suppressed.key, len(suppressed.names)) == ("suppressed", 4)
     assert (changing.key, changing.names) == ("spurious", ())
@@ -55,7 +55,7 @@ def test_easp_opens_with_both_lists_even_when_nothing_changed():
 
 
 def test_a_mask_that_disagrees_with_the_verdict_is_explained():
-    rows = rows_of(build_report("run", easp_record(MASKS), audit_of()))
+    rows = rows_of(report_of(easp_record(MASKS), audit_of()))
     assert "leaned on it" in rows["amount"]["remarks"][0]
     assert "left it open" in rows["closed_on"]["remarks"][0]
     assert rows["channel"]["remarks"] == []
@@ -64,18 +64,18 @@ def test_a_mask_that_disagrees_with_the_verdict_is_explained():
 def test_easp_says_why_it_left_a_spurious_event_attribute_open():
     record = easp_record({"desk": 0.1}, settings={"trust_events": True})
     audit = Audit("all", (replace(finding("desk", "spurious"), level="event"),))
-    assert "part of the sequence" in build_report("run", record, audit).rows[0].remarks[0]
+    assert "part of the sequence" in report_of(record, audit).rows[0].remarks[0]
 
 
 def test_an_attribute_kept_on_purpose_does_not_call_for_training_again():
     verdicts = {"channel": "spurious"}
     record = record_of(verdicts, options=TrainOptions(keep=("channel",)))
-    step = build_report("run", record, audit_of(verdicts)).answer.steps[0]
+    step = report_of(record, audit_of(verdicts)).answer.steps[0]
     assert ("in spite of the verdict" in step.advice, step.command) == (True, None)
 
 
 def test_a_method_without_masks_has_nulls_and_the_gravest_verdict_first():
-    report = build_report("run", record_of(), audit_of())
+    report = report_of(record_of(), audit_of())
     rows = rows_of(report)
     assert list(rows)[:3] == ["channel", "closed_on", "number"]
     assert {row[k] for row in rows.values() for k in ("rank", "mask", "gate", "suppressed")} == {
@@ -88,7 +88,7 @@ def test_a_method_without_masks_has_nulls_and_the_gravest_verdict_first():
 
 
 def test_masks_set_by_the_audit_are_not_passed_off_as_learned():
-    report = build_report("run", audited_record(VERDICTS), audit_of())
+    report = report_of(audited_record(VERDICTS), audit_of())
     assert report.to_dict()["masks_learned"] is False
     assert report.rows[0].name == "channel"
     page = report.to_html()
@@ -98,7 +98,7 @@ def test_masks_set_by_the_audit_are_not_passed_off_as_learned():
 
 
 def test_an_attribute_that_turned_after_training_is_shown_as_still_read():
-    report = build_report("run", audited_record(VERDICTS | {"channel": "stable"}), audit_of())
+    report = report_of(audited_record(VERDICTS | {"channel": "stable"}), audit_of())
     row = rows_of(report)["channel"]
     assert (row["verdict"], row["training_verdict"], row["used"]) == ("spurious", "stable", True)
     assert "training cases alone" in row["remarks"][0]
@@ -109,7 +109,7 @@ def test_an_attribute_that_turned_after_training_is_shown_as_still_read():
 def test_a_spurious_attribute_that_still_helps_is_not_dropped_in_silence():
     def advice(worth):
         record = audited_record(VERDICTS, reliance={"channel": Reliance(worth, (worth, worth))})
-        return " ".join(s.advice for s in build_report("run", record, audit_of()).answer.steps)
+        return " ".join(s.advice for s in report_of(record, audit_of()).answer.steps)
 
     assert "--keep" in advice(0.05)
     assert "--keep" not in advice(-0.05)
@@ -118,51 +118,51 @@ def test_a_spurious_attribute_that_still_helps_is_not_dropped_in_silence():
 def test_the_advised_command_survives_the_shell():
     verdicts = {"it's $(odd); really": "spurious"}
     record = record_of(verdicts, options=TrainOptions(method="erm", prefix=3))
-    words = shlex.split(build_report("run", record, audit_of(verdicts)).answer.steps[0].command)
+    words = shlex.split(report_of(record, audit_of(verdicts)).answer.steps[0].command)
     assert words[-4:] == ["--prefix", "3", "--drop", "it's $(odd); really"]
 
 
 def test_worth_comes_from_the_model_where_it_reads_the_attribute():
     record = audited_record(VERDICTS, reliance={"amount": Reliance(0.03, (0.02, 0.04))})
-    rows = rows_of(build_report("run", record, audit_of()))
+    rows = rows_of(report_of(record, audit_of()))
     assert (rows["amount"]["worth"], rows["amount"]["worth_source"]) == (0.03, "model")
     assert (rows["channel"]["worth"], rows["channel"]["worth_source"]) == (0.004, "audit")
 
 
 def test_what_a_learned_mask_shut_out_is_not_called_worthless():
     record = easp_record(MASKS, reliance={"amount": Reliance(0.0, (0.0, 0.0))})
-    row = rows_of(build_report("run", record, audit_of()))["amount"]
+    row = rows_of(report_of(record, audit_of()))["amount"]
     assert (row["worth"], row["worth_source"]) == (0.004, "audit")
 
 
 def test_refit_and_validation_figures_are_labelled():
-    plain = build_report("run", record_of(), audit_of()).to_html()
+    plain = report_of(record_of(), audit_of()).to_html()
     assert "Held-out accuracy" in plain
     assert "first fit" not in plain
     refit = record_of(options=TrainOptions(refit=True))
-    assert "scores are those of the first fit" in build_report("run", refit, audit_of()).to_html()
+    assert "scores are those of the first fit" in report_of(refit, audit_of()).to_html()
     validated = record_of(
         data=replace(DATA, test_cases=0), evaluation=replace(EVALUATION, scored_on="validation")
     )
-    page = build_report("run", validated, audit_of()).to_html()
+    page = report_of(validated, audit_of()).to_html()
     assert "Validation accuracy" in page
     assert "Held-out accuracy" not in page
 
 
 def test_a_run_without_its_data_says_what_is_missing():
-    bare = build_report("run", easp_record(MASKS), None)
+    bare = report_of(easp_record(MASKS), None)
     assert bare.attributes["verdict"].isna().all()
     assert "no verdicts" in bare.warnings[0]
     assert "not audited" in bare.answer.headline
     assert [group.key for group in bare.answer.groups] == ["suppressed"]
     assert "no verdicts" in bare.to_html()
-    partial = build_report("run", audited_record(VERDICTS), None)
+    partial = report_of(audited_record(VERDICTS), None)
     assert partial.spurious == ["channel"]
     assert "training cases only" in partial.warnings[0]
 
 
 def test_a_log_without_attributes_has_a_report():
-    report = build_report("run", easp_record({}), audit_of({}))
+    report = report_of(easp_record({}), audit_of({}))
     assert report.attributes.empty
     assert "no attributes to judge" in report.to_html()
 
@@ -170,7 +170,7 @@ def test_a_log_without_attributes_has_a_report():
 def test_a_report_on_texts_speaks_of_texts():
     scores = replace(EVALUATION, baselines=Baselines(0.5, None), by_prefix_length=())
     record = record_of(data=replace(DATA, kind="text"), evaluation=scores)
-    page = build_report("run", record, audit_of()).to_html()
+    page = report_of(record, audit_of()).to_html()
     assert "1,000 texts" in page
     assert "n-gram" not in page.lower()
     assert "next activity" not in page
@@ -178,7 +178,7 @@ def test_a_report_on_texts_speaks_of_texts():
 
 def test_the_document_holds_no_nan():
     record = record_of(evaluation=replace(EVALUATION, log_loss=math.nan))
-    document = build_report("run", record, audit_of()).to_dict()
+    document = report_of(record, audit_of()).to_dict()
     assert json.loads(json.dumps(document, allow_nan=False))["evaluation"]["log_loss"] is None
 
 
