@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from procinv import __version__
 from procinv.run import Run
+from procinv.runs.stored import read_run
 from procinv.serving import messages
 from procinv.serving.answers import answer
 from procinv.serving.messages import Answer, BadRequestError, Health, Problem, Refusal
@@ -30,7 +31,7 @@ _LIMITS = (
 
 def create_app(run: Run) -> FastAPI:
     """The ASGI application that answers with `run`, whose model is loaded now."""
-    trained = run._trained
+    trained = read_run(run.path, run.record)
     question_shape: Any = _QUESTIONS[run.record.data.kind]
     # One thread does all the work: more would only contend, and /health still answers meanwhile.
     worker = ThreadPoolExecutor(max_workers=1)
