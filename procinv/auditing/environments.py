@@ -108,7 +108,9 @@ def _periods_and_held_out(starts: Times, held_out: Flags) -> Division:
     of_case = np.where(held_out, len(periods), periods.of_case)
     spans = pd.Series(starts).groupby(of_case)
     *earlier, latest = _dated(spans.min().to_numpy(), spans.max().to_numpy())
-    latest = Environment(latest.label, f"{latest.phrase} (held out)", True, latest.begins)
+    # A split within a batch of equal starts marks no date at which anything could have changed.
+    begins = None if latest.begins == earlier[-1].begins else latest.begins
+    latest = Environment(latest.label, f"{latest.phrase} (held out)", True, begins)
     return Division("periods", (*earlier, latest), of_case)
 
 
@@ -116,7 +118,7 @@ def _dated(firsts: Times, lasts: Times) -> tuple[Environment, ...]:
     """Periods named by their dates, as coarsely as tells them apart."""
     for pattern in _LABEL_FORMATS:
         begins, ends = (pd.DatetimeIndex(times).strftime(pattern) for times in (firsts, lasts))
-        if begins.is_unique and ends.is_unique:
+        if (begins.nunique(), ends.nunique()) == (len(set(firsts)), len(set(lasts))):
             break
     return tuple(
         Environment(begin, f"in {begin}", begins=begin)

@@ -12,7 +12,7 @@ from procinv.progress import Progress, silent
 from procinv.storage import read_document, write_document
 from procinv.verdicts import Audit, Scope
 
-_METHOD = 3
+_METHOD = 4
 """Raise it when the same data would get other findings, so that stored ones are not reused."""
 
 

@@ -88,7 +88,9 @@ class Study:
             return None
         few = f"{cases} cases" if cases < _FEWEST_CASES else f"{self.units.count} groups of cases"
         reason = f"With only {few} there is no telling whether it helps."
-        return Finding(attribute.name, attribute.level, "inconclusive", reason, Evidence(cases))
+        finding = Finding(attribute.name, attribute.level, "inconclusive", reason, Evidence(cases))
+        # A leak shows in the cases themselves, however few groups they form.
+        return finding if cases < _FEWEST_CASES else self._with_hindsight(attribute, finding)
 
     def measure(self, attribute: Attribute) -> Measurement | None:
         """None where the sequence leaves nothing in doubt."""
@@ -109,15 +111,18 @@ class Study:
         )
         reason = reason_for(ruling, evidence, circumstances)
         finding = Finding(attribute.name, attribute.level, ruling.verdict, reason, evidence)
-        return self._with_hindsight(attribute, finding) if self.examples.kind == "log" else finding
+        return self._with_hindsight(attribute, finding)
 
     def notes(self, all_cases: int) -> tuple[str, ...]:
         notes, cases = [], self.examples.log.case_count
         if cases < all_cases:
             notes.append(f"The audit drew a random sample of {cases:,} of the {all_cases:,} cases.")
         if not self.setting.can_show_change:
+            lack = (
+                "no times" if self.examples.log.times is None else "too few different start times"
+            )
             notes.append(
-                "These data have no times and no environments, so no attribute can be shown to "
+                f"These data have {lack} and no environments, so no attribute can be shown to "
                 "hold steady or to change. Name a grouping with --environment."
             )
         if self.examples.environments is None:
@@ -157,6 +162,8 @@ class Study:
         return float(is_new[periods > 0].groupby(periods).mean().max())
 
     def _with_hindsight(self, attribute: Attribute, finding: Finding) -> Finding:
+        if self.examples.kind != "log":
+            return finding
         tracking = self.hindsight.closest(attribute)
         if tracking is not None and tracking.is_leak:
             reason = f"It {tracking.clause}, so it was written after the fact."

@@ -43,6 +43,32 @@ def test_a_log_without_attributes_has_no_findings():
     assert audit_prepared(prepared_of(branching_log(100))) == Audit("all", ())
 
 
+def test_a_leak_is_found_however_few_the_groups():
+    log = branching_log(300)
+    log = with_columns(log, steps=log.lengths * 1.0, size=np.arange(300.0) % 7)
+    examples = replace(Examples.from_log(log), groups=np.arange(300) % 6)
+    audit = audit_examples(examples, np.zeros(300, bool))
+    assert [found.verdict for found in audit.attributes] == ["leak", "inconclusive"]
+
+
+def test_cases_that_all_start_at_once_are_not_said_to_have_no_times():
+    log = with_columns(branching_log(100, starts=np.zeros(100, int)), size=np.arange(100.0))
+    (note,) = audit_prepared(prepared_of(log)).notes
+    assert "too few different start times" in note
+
+
+def test_a_split_within_a_batch_of_starts_gives_plain_dates_and_no_date_of_change():
+    place = np.arange(400)
+    log = branching_log(400, starts=24 * (place >= 360))
+    takes_x = np.asarray(log.activities[log.offsets[:-1] + 2] == "X")
+    examples = Examples.from_log(with_columns(log, turning=takes_x == (place < 320)))
+    (found,) = audit_examples(examples, place >= 320).attributes
+    first, last = (f"{time.item():%d %b %Y}" for time in log.start_times[[0, -1]])
+    assert [effect.environment for effect in found.evidence.effects] == [first, f"{first} – {last}"]
+    assert found.verdict == "spurious"
+    assert "what changed" not in found.reason
+
+
 def test_near_copies_name_each_other():
     log = plant(branching_log(500), "net", behaviour="steady", kind="number")
     log = plant(plant(log, "tier", behaviour="steady"), "other", behaviour="steady")
