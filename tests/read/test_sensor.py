@@ -53,6 +53,62 @@ def test_overlapping_windows_are_grouped_in_any_order(tmp_path):
     assert list(examples.groups) == list(pd.factorize(order // 4)[0])
 
 
+def cut(signal, starts, window):
+    return signal[np.asarray(starts)[:, None] + np.arange(window)]
+
+
+@pytest.mark.parametrize("ids", [{}, {"window_id": np.arange(199)}])
+def test_arrays_of_one_recording_are_split_in_blocks_that_share_no_reading(tmp_path, ids):
+    starts = np.random.default_rng(0).permutation(np.arange(0, 995, 5))
+    windows = cut(np.random.default_rng(1).normal(size=(1000, 2)), starts, 10)
+    examples = from_arrays(tmp_path, x=windows, y=starts % 2, **ids)
+    within = starts % 50 != 45
+    assert examples.log.case_ids.astype(int).tolist() == list(np.flatnonzero(within) + 1)
+    np.testing.assert_array_equal(examples.windows, np.float32(windows[within]))
+    assert list(examples.groups) == list(pd.factorize(starts[within] // 50)[0])
+    assert from_arrays(tmp_path, examples.log.schema, x=windows).log.case_count == 199
+
+
+@pytest.mark.parametrize("walk", [False, True])
+def test_coarse_readings_are_grouped_only_where_they_overlap(tmp_path, walk):
+    signal = np.random.default_rng(0).integers(-1, 2, 32_000)
+    signal = signal.cumsum() if walk else signal
+    labels = np.arange(300) % 2
+    assert from_arrays(tmp_path, x=cut(signal, np.arange(300) * 96, 96), y=labels).groups is None
+    starts = np.arange(300) * 48 + np.arange(300) // 30 * 500
+    examples = from_arrays(tmp_path, x=cut(signal, starts, 96), y=labels)
+    assert list(examples.groups) == list(np.arange(300) // 30)
+
+
+def test_bare_arrays_beside_test_arrays_are_the_training_part(tmp_path):
+    arrays = {"x": X[:4], "y": Y[:4], "x_test": X[4:], "y_test": Y[4:]}
+    examples = from_arrays(tmp_path, device=list("aabbcc"), interval=np.arange(6) / 2, **arrays)
+    np.testing.assert_array_equal(examples.windows, X)
+    assert list(examples.held_out) == [False] * 4 + [True] * 2
+    assert set(described(examples.log)) == {"device", "interval"}
+
+
+def test_named_channels_are_matched_by_name(tmp_path):
+    like = from_arrays(tmp_path, x=X, y=Y, channels=["a", "b"]).log.schema
+    chosen = examples_from(tmp_path / "windows.npz", "sensor", channels="b", window=4)
+    np.testing.assert_array_equal(chosen.windows, X[:, :, 1:])
+    assert "--window" in chosen.log.warnings[0]
+    with pytest.raises(ProcinvError, match="Unknown channel 'c'"):
+        examples_from(tmp_path / "windows.npz", "sensor", channels="c")
+    swapped = {"x": X[:, :, ::-1], "channels": ["b", "a"]}
+    np.testing.assert_array_equal(from_arrays(tmp_path, like, **swapped).windows, X)
+    later = from_arrays(tmp_path, chosen.log.schema, **swapped)
+    np.testing.assert_array_equal(later.windows, X[:, :, 1:])
+    assert "other names" in from_arrays(tmp_path, like, x=X, channels=["p", "q"]).log.warnings[0]
+
+
+def test_labels_from_one_keep_their_meaning_in_a_file_without_the_last_class(tmp_path):
+    classes = ["walk", "sit", "lie"]
+    like = from_arrays(tmp_path, x=X, y=[1, 2, 3] * 2, classes=classes).log.schema
+    later = from_arrays(tmp_path, like, x=X[:2], y=[1, 2], classes=classes)
+    assert list(later.labels) == ["walk", "sit"]
+
+
 def test_non_finite_and_unlabelled_windows_are_left_out(tmp_path):
     readings, labels = X.copy(), Y.astype(float)
     readings[1, 3, 0], labels[4] = np.inf, np.nan
@@ -116,7 +172,38 @@ def test_a_long_table_is_cut_within_subjects_and_labels(tmp_path):
     assert list(examples.labels) == list(readings()["activity"][rows[:, 0]])
     assert list(examples.groups) == list(pd.factorize(rows[:, 0] // 20)[0])
     assert described(examples.log) == {"user": ("case", "category"), "age": ("case", "number")}
-    assert not examples.log.warnings
+    (warning,) = examples.log.warnings
+    assert "'x' is read as a channel, but rises" in warning
+
+
+def first_rows(table, **options):
+    examples = examples_from(table, "sensor", window=10, channels="x,y", **options)
+    rows = examples.windows[:, :, 0]
+    assert set(np.diff(rows).ravel()) == {1}
+    return sorted(rows[:, 0]), " ".join(examples.log.warnings)
+
+
+def test_readings_are_ordered_under_awkward_clocks():
+    table, starts = readings(), list(range(0, 60, 10))
+    restarting = table["x"] % 10 + table["x"] / 1000
+    assert first_rows(table.assign(time=restarting)) == (starts, "")
+    assert first_rows(table.assign(time=table["x"] // 5)[::-1]) == (starts, "")
+    one_repeat = table.assign(time=table["time"].mask(table["x"] == 1, 0))
+    shuffled = pd.concat([one_repeat[:2], one_repeat[2:].sample(frac=1, random_state=0)])
+    found, warnings = first_rows(shuffled)
+    assert (found, "some share a time" in warnings) == (starts, True)
+
+
+def test_times_that_cannot_order_the_readings_are_reported():
+    table = readings()
+    assert "has blanks" in first_rows(table.assign(time=table["time"].mask(table["x"] == 3)))[1]
+    assert "has no dates" in first_rows(table.assign(time="10:00:01"))[1]
+
+
+def test_a_channel_named_like_a_clock_orders_nothing():
+    table = readings().drop(columns="time").rename(columns={"y": "t"})
+    examples = examples_from(table, "sensor", window=10, channels="x,t")
+    assert examples.windows[:, :, 0].ravel().tolist() == list(range(60))
 
 
 def test_one_recording_is_split_in_blocks_that_share_no_reading():
@@ -169,7 +256,7 @@ def test_the_uci_har_folder(tmp_path):
             np.savetxt(root / part / "Inertial Signals" / f"{channel}_{part}.txt", X[rows, :, at])
         np.savetxt(root / part / f"y_{part}.txt", Y[rows] + 1, "%d")
         np.savetxt(root / part / f"subject_{part}.txt", np.arange(6)[rows] // 2, "%d")
-    (root / "activity_labels.txt").write_text("1 WALKING\n2 SITTING\n")
+    (root / "activity_labels.txt").write_text("1 WALKING\n2 SITTING\n3 LYING DOWN\n")
     for folder in (root, tmp_path):
         examples = examples_from(folder, "sensor")
         np.testing.assert_array_equal(examples.windows, X)
@@ -177,7 +264,11 @@ def test_the_uci_har_folder(tmp_path):
         assert list(examples.held_out) == [False] * 4 + [True] * 2
         assert list(examples.groups) == [0, 0, 1, 1, 2, 2]
     assert list(examples_from(root / "test", "sensor").labels) == ["WALKING", "SITTING"]
-    (root / "test/Inertial Signals/body_acc_x_test.txt").write_text("1 2\n3\n")
+    signals = root / "test/Inertial Signals"
+    (signals / "total_acc_x_test.txt").rename(signals / "gyro_x_test.txt")
+    with pytest.raises(ProcinvError, match="only one has 'gyro_x' and 'total_acc_x'"):
+        examples_from(root, "sensor")
+    (signals / "body_acc_x_test.txt").write_text("1 2\n3\n")
     with pytest.raises(ProcinvError, match="ragged"):
         examples_from(root, "sensor")
     with pytest.raises(ProcinvError, match="UCI HAR"):

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from procinv.errors import ProcinvError
+from procinv.errors import ProcinvError, unknown_name
 from procinv.log import Times
 from procinv.read.cells import TEXT, Cells
 from procinv.read.event_times import dated, parse_times
 from procinv.read.frames import cells_of
-from procinv.read.headings import candidates
+from procinv.read.headings import candidates, find
 from procinv.read.opening import Opened
 from procinv.read.raw import Table
 from procinv.read.reading import Reading
@@ -50,6 +50,9 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
     classes, channels = (_among(names, arrays) for names in (_CLASSES, _CHANNELS))
     own = _merged({it: arrays[it] for it in arrays if it not in (classes, channels)}, reading)
     values = _readings(own, arrays[channels] if channels else None, reading)
+    values = _in_channel_order(values, arrays[channels] if channels else None, reading)
+    if reading.given("window") or reading.given("stride"):
+        reading.warnings.append("These windows are cut already: --window and --stride do nothing.")
     label = next(iter(named("label", own, reading)), None) or _among(_LABELS, own)
     if label is None and reading.like is None:
         raise ProcinvError(
@@ -79,17 +82,17 @@ def _among(names: tuple[str, ...], arrays: Arrays) -> str | None:
 
 def _merged(arrays: Arrays, reading: Reading) -> dict[str, NDArray[Any]]:
     """`x_train` and `x_test` as one `x`, and so on, with an array `split` that tells them apart."""
-    pieces: dict[str, dict[str, NDArray[Any]]] = {}
-    for key, array in arrays.items():
-        if (match := _IN_PART.fullmatch(key)) and array.ndim:
-            part = (match["part"] or match["lead"]).lower()
-            pieces.setdefault(match["name"] or match["rest"], {})[part] = array
-    main = next((it for it in pieces if it.lower() in _READINGS), None)
+    keys = _keys_by_part(arrays)
+    main = next((it for it in keys if it.lower() in _READINGS), None)
     if main is None:
         return dict(arrays)
+    if main in arrays and "train" not in keys[main]:  # `x` beside `x_test`
+        keys = {it: keys[it] | ({"train": it} if it in arrays else {}) for it in keys}
+    pieces = {it: {part: np.atleast_1d(arrays[keys[it][part]]) for part in keys[it]} for it in keys}
     parts = sorted(pieces[main], key=_PARTS.split("|").index)
     lengths = [len(pieces[main][part]) for part in parts]
-    merged = {key: array for key, array in arrays.items() if not _IN_PART.fullmatch(key)}
+    used = {key for by_part in keys.values() for key in by_part.values()}
+    merged = {key: array for key, array in arrays.items() if key not in used}
     for name, by_part in pieces.items():
         shapes = {part: array.shape for part, array in by_part.items()}
         counts = [len(by_part[part]) if part in by_part else 0 for part in parts]
@@ -101,6 +104,23 @@ def _merged(arrays: Arrays, reading: Reading) -> dict[str, NDArray[Any]]:
             )
         merged[name] = np.concatenate([by_part[part] for part in parts if part in by_part])
     return merged | {"split": np.repeat(parts, lengths)}
+
+
+def _keys_by_part(arrays: Arrays) -> dict[str, dict[str, str]]:
+    """Such as `{"x": {"train": "x_train", "test": "x_test"}}`."""
+    keys: dict[str, dict[str, str]] = {}
+    for key, array in arrays.items():
+        if (match := _IN_PART.fullmatch(key)) and array.ndim:
+            part = (match["part"] or match["lead"]).lower()
+            keys.setdefault(match["name"] or match["rest"], {})[part] = key
+    # `device` and `interval` only look like parts.
+    return {
+        name: by_part
+        for name, by_part in keys.items()
+        if len(by_part) > 1
+        or name.lower() in _READINGS + _LABELS
+        or any(len(key) > len(name + part) for part, key in by_part.items())
+    }
 
 
 def _readings(
@@ -127,6 +147,33 @@ def _readings(
     return values
 
 
+def _in_channel_order(
+    values: NDArray[Any], channels: NDArray[Any] | None, reading: Reading
+) -> NDArray[Any]:
+    """The channels that --channels names, else those of the run, in that order."""
+    given = reading.given("channels")
+    if channels is None or channels.size != values.shape[2]:
+        if given:
+            reading.warnings.append("--channels does nothing: the file has no name for each one.")
+        return values
+    cells = _cells(channels.ravel())
+    names = [cells.text(at) for at in range(len(cells))]
+    own = ",".join(names)
+    wanted = given or (reading.like and reading.like.guessed.get("channels")) or own
+    found = [] if wanted == own else find(wanted, names)
+    reading.guessed["channels"] = ",".join(found) or own
+    if found:
+        return values[:, :, [names.index(name) for name in found]]
+    if wanted != own:
+        if given:
+            raise unknown_name("channel", given, names)
+        reading.warnings.append(
+            f"The channels ({own}) have other names than the run's ({wanted}), and are taken in "
+            "the order stored. Name another with --channels A,B,C."
+        )
+    return values
+
+
 def _labels(
     array: NDArray[Any], classes: NDArray[Any] | None, count: int, reading: Reading
 ) -> Cells:
@@ -146,6 +193,8 @@ def _labels(
         return cells.reworded(pa.array(known, TEXT))
     names, numbers = _cells(classes.ravel()), cells.texts.cast(pa.float64()).to_numpy()
     first = 1 if len(numbers) and numbers.min() >= 1 and numbers.max() == len(names) else 0
+    if len(names) and 0 not in numbers and reading.remembered("class:1") == names.text(0):
+        first = 1  # as the run's were, though this file may lack the last class
     if not np.isin(numbers - first, np.arange(len(names))).all():
         raise ProcinvError(
             f"The labels in {reading.source} ({quoted(cells.texts, 10)}) do not all index its "

@@ -16,7 +16,7 @@ from procinv.read.numbers import parse_numbers
 from procinv.read.raw import Table
 from procinv.read.reading import Reading
 from procinv.read.roles import guessed, named, not_found, record
-from procinv.read.sensor.windows import FEWEST_GROUPS, Windows, named_groups
+from procinv.read.sensor.windows import Windows, block_size, named_groups
 from procinv.read.time_columns import time_cells, with_partner
 from procinv.wording import counted, quoted
 
@@ -26,7 +26,6 @@ _LONGEST_WHOLE = 512
 _PAUSE = 10
 """A wait of this many usual steps between two readings ends a stretch."""
 _SHORTEST_RUN = 8
-_BLOCKS = 20
 
 
 def table_windows(table: Table, reading: Reading) -> Windows:
@@ -36,15 +35,18 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     columns = table.columns
     guess_decimal_mark(columns.values(), reading)
     labels = joined([columns[name] for name in roles["label"]] or [Cells.blank(table.length)], "+")
-    moments = _moments(roles["timestamp"], table, reading)
-    used = {name for names in roles.values() for name in names} | set(candidates("step", columns))
-    free = {name: cells for name, cells in columns.items() if name not in used}
     told = find(reading.chosen("channels") or "", columns)
+    counters = candidates("step", [name for name in columns if name not in told])
+    moments = _moments(roles["timestamp"] or counters[:1], table, reading)
+    if moments is not None and not roles["timestamp"]:
+        reading.notes.append(f"'{counters[0]}' orders the readings (--timestamp).")
+    used = {name for names in roles.values() for name in names} | set(counters)
+    free = {name: cells for name, cells in columns.items() if name not in used}
     markers = [name for name, cells in free.items() if name not in told and _marks_runs(cells)]
     units = np.zeros(table.length, np.int64)
     for name in roles["subject"] + roles["recording"] + markers:
         units = pd.factorize(units * (len(columns[name].texts) + 1) + columns[name].codes)[0]
-    order, begins = _stretches(units, labels, moments)
+    order, begins = _stretches(units, labels, moments, reading)
     channels = _channels(free, order, begins, table, reading)
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=table.length)
@@ -55,6 +57,8 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     firsts, stretch = _window_starts(starts, lengths, window, stride, reading)
     rows = order[firsts]
     readings = np.column_stack([_numbers(name, columns[name], reading) for name in channels])
+    if not told:
+        _warn_of_clocks(channels, readings, order, begins, reading)
     dropped = used.union(channels).difference(roles["subject"], roles["recording"])
     others = {name: cells.take(rows) for name, cells in columns.items() if name not in dropped}
     return Windows(
@@ -87,9 +91,17 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
 
 def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats | None:
     """What orders the readings: times, seconds since a start, or the numbers of the steps."""
-    names = names or candidates("step", table.columns)[:1]
     cells = time_cells(names, table.columns)
-    if cells is None or not cells.filled.all() or matching(cells.texts[:1], CLOCK).all():
+    if cells is None:
+        return None
+    if not cells.filled.all() or matching(cells.texts[:1], CLOCK).all():
+        lack = "no dates"
+        if not cells.filled.all():
+            lack = f"blanks, the first in {table.where(int(cells.filled.argmin()))}"
+        reading.warnings.append(
+            f"{quoted(names)} has {lack}, so the readings stay in the file's order, and a window "
+            "may cross a pause."
+        )
         return None
     # Plain numbers are as good as times here, and merit no warning.
     return parse_times(",".join(names), cells, table, replace(reading, warnings=[]))
@@ -101,17 +113,39 @@ def _marks_runs(cells: Cells) -> bool:
     return bool(runs == len(cells.texts) <= len(cells) / _SHORTEST_RUN)
 
 
-def _stretches(units: Ints, labels: Cells, moments: Times | Floats | None) -> tuple[Ints, Flags]:
+def _stretches(
+    units: Ints, labels: Cells, moments: Times | Floats | None, reading: Reading
+) -> tuple[Ints, Flags]:
     """The rows in order, and those that begin a stretch of one recording and label, unbroken."""
-    order = np.argsort(units, kind="stable")
-    if moments is not None and not pd.MultiIndex.from_arrays([units, moments]).has_duplicates:
-        order = np.lexsort([moments, units])
+    filed = np.argsort(units, kind="stable")
+    if moments is None:
+        return filed, _begins(filed, units, labels, None)
+    waits = np.diff(moments[filed]).astype(np.float64)[np.diff(units[filed]) == 0]
+    if (waits < 0).any() and not (waits > 0).any():  # the newest first
+        filed = np.lexsort([-np.arange(len(units)), units])
+    # Times repeat under a coarse clock or one that starts again, and then the file knows better.
+    repeated = pd.MultiIndex.from_arrays([units, moments]).has_duplicates
+    timed = np.lexsort([moments, units])
+    order, other = (filed, timed) if repeated else (timed, filed)
+    begins, instead = (_begins(rows, units, labels, moments) for rows in (order, other))
+    if begins.mean() <= 1 / _SHORTEST_RUN or instead.sum() > begins.sum() / 2:
+        return order, begins
+    if repeated:
+        reading.warnings.append(
+            "The readings were put in time order, though some share a time. If those are of "
+            "different recordings, name the column that tells them apart with --recording."
+        )
+    return other, instead
+
+
+def _begins(order: Ints, units: Ints, labels: Cells, moments: Times | Floats | None) -> Flags:
     begins = (np.diff(units[order]) != 0) | (np.diff(labels.codes[order]) != 0)
     if moments is not None:
         waits = np.diff(moments[order]).astype(np.float64)
+        begins |= waits < 0
         if (usual := waits[~begins & (waits > 0)]).size:
-            begins |= (waits < 0) | (waits > _PAUSE * np.median(usual))
-    return order, np.append(True, begins)
+            begins |= waits > _PAUSE * np.median(usual)
+    return np.append(True, begins)
 
 
 def _channels(
@@ -137,6 +171,19 @@ def _channels(
         )
     record("channels", channels, reading)
     return channels
+
+
+def _warn_of_clocks(
+    channels: list[str], readings: Floats, order: Ints, begins: Flags, reading: Reading
+) -> None:
+    """From a clock among its channels, a model learns when each label was recorded."""
+    for name, values in zip(channels, readings.T, strict=True):
+        rises = np.diff(values[order])[~begins[1:]]
+        if len(rises) >= _SHORTEST_RUN and (rises > 0).all():
+            reading.warnings.append(
+                f"'{name}' is read as a channel, but rises with every reading as a clock does. "
+                "If it is one, name it with --timestamp, or the others with --channels."
+            )
 
 
 def _numbers(name: str, cells: Cells, reading: Reading) -> Floats:
@@ -167,11 +214,7 @@ def _blocks(starts: Ints, lengths: Ints, window: int, reading: Reading) -> tuple
     """Stretches cut into blocks that share no reading, where there is no better unit to split."""
     if reading.like:
         return starts, lengths
-    reading.notes.append(
-        f"With fewer than {FEWEST_GROUPS} subjects or recordings, the readings are split in blocks "
-        "that no window crosses; held-out accuracy then says little about a new subject."
-    )
-    size = max(int(lengths.sum()) // _BLOCKS // window, 2) * window
+    size = block_size(int(lengths.sum()), window, reading)
     counts = -(-lengths // size)
     offsets = spans(np.zeros_like(counts), counts) * size
     return np.repeat(starts, counts) + offsets, np.minimum(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from procinv.errors import ProcinvError
 from procinv.read.sensor.arrays import Arrays
+from procinv.wording import quoted
 
 _SIGNALS = "Inertial Signals"
 
@@ -26,15 +27,31 @@ def folder_arrays(folder: Path) -> Arrays:
     arrays: dict[str, NDArray[Any]] = {}
     for part in parts:
         arrays |= _part_arrays(part, part.resolve().name)
+    channels = [_channels(part) for part in parts]
+    if channels[0] != channels[-1]:
+        raise ProcinvError(
+            f"The train and test folders of {folder} have different channels: only one has "
+            f"{quoted(sorted(set(channels[0]) ^ set(channels[-1])))}. Unpack the data set again."
+        )
+    arrays["channels"] = np.array(channels[0])
     if (key := parts[0].resolve().parent / "activity_labels.txt").is_file():
-        names = {number: " ".join(words) for number, *words in _numbers(key, str).tolist()}
+        lines = map(str.split, key.read_text("utf-8-sig", "replace").splitlines())
+        names = {words[0]: " ".join(words[1:]) for words in lines if len(words) > 1}
         for name in [it for it in arrays if it.startswith("y_")]:
             arrays[name] = np.array([names.get(it, it) for it in arrays[name].ravel().tolist()])
     return arrays
 
 
+def _signal_files(folder: Path) -> list[Path]:
+    return sorted((folder / _SIGNALS).glob(f"[!.]*_{folder.resolve().name}.txt"))
+
+
+def _channels(folder: Path) -> list[str]:
+    return [file.stem.rpartition("_")[0] for file in _signal_files(folder)]
+
+
 def _part_arrays(folder: Path, part: str) -> dict[str, NDArray[Any]]:
-    files = sorted((folder / _SIGNALS).glob(f"[!.]*_{part}.txt"))
+    files = _signal_files(folder)
     channels = [_numbers(file, np.float32) for file in files]
     if len({channel.shape for channel in channels}) != 1:
         shapes = {file.name: it.shape for file, it in zip(files, channels, strict=True)}

@@ -7,16 +7,17 @@ import pandas as pd
 
 from procinv.errors import ProcinvError
 from procinv.examples import Examples
-from procinv.log import Floats, Ints, Times
+from procinv.log import Flags, Floats, Ints, Times
 from procinv.read.cells import Cells
 from procinv.read.raw import Table
 from procinv.read.reading import Reading
 from procinv.read.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.read.sensor.overlaps import chains
 from procinv.wording import counted
 
 FEWEST_GROUPS = 3
 """One each to train on, to validate on and to hold out."""
-_LEAST_OVERLAP = 4
+_BLOCKS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,13 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
         )
     kept = finite & usable(labels, "window", table, reading)
     values = values if kept.all() else values[kept]
-    groups = overlap_groups(values, reading) if windows.groups is None else windows.groups[kept]
+    groups = None if windows.groups is None else windows.groups[kept]
+    # An id for each window says nothing of which windows overlap.
+    if (groups is None or len(np.unique(groups)) == len(groups)) and (found := chains(values)):
+        groups, whole = _overlap_groups(*found, values.shape[1], reading)
+        if not whole.all():
+            kept[kept] = whole
+            values, groups = values[whole], groups[whole]
     examples = examples_of(
         numbered_ids(np.flatnonzero(kept) + 1),
         labels.take(kept),
@@ -69,44 +76,30 @@ def named_groups(columns: dict[str, Cells], names: list[str], reading: Reading) 
     return None
 
 
-def overlap_groups(values: Floats, reading: Reading) -> Ints | None:
-    """Groups of windows that share readings, in whatever order they are stored."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    count, steps, _ = values.shape
-    if steps <= _LEAST_OVERLAP:
-        return None
-    marks = _marks(values)
-    moving = np.flatnonzero(marks[:, 0] != marks[:, 1])  # any two still windows would match
-    beginnings, firsts = np.unique(marks[moving, 0], return_index=True)
-    found = pd.Index(beginnings).get_indexer(pd.Index(marks.ravel())).reshape(marks.shape)
-    links = [
-        (one, other)
-        for one, shift, other in zip(
-            *np.nonzero(found >= 0), moving[firsts[found[found >= 0]]], strict=True
-        )
-        if one != other and np.array_equal(values[one, shift:], values[other, : steps - shift])
-    ]
-    if not links:
-        return None
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(count, count))
-    total, groups = connected_components(graph, directed=False)
+def block_size(readings: int, window: int, reading: Reading) -> int:
+    """The readings in a block, where there is no better unit to split."""
     reading.notes.append(
-        f"Windows that share readings form {counted(total, 'group')}, which are never split apart."
+        f"With fewer than {FEWEST_GROUPS} subjects or recordings, the readings are split in blocks "
+        "that no window crosses; held-out accuracy then says little about a new subject."
     )
-    return np.asarray(groups, np.int64)
+    return max(readings // _BLOCKS // window, 2) * window
 
 
-def _marks(values: Floats) -> Floats:
-    """One number for every few steps in a row, which is the same wherever those steps recur."""
-    count, steps, channels = values.shape
-    marks = np.zeros((count, steps - _LEAST_OVERLAP + 1))
-    weights = np.random.default_rng(0).random((_LEAST_OVERLAP, channels))
-    # Term by term: a matrix product may round equal rows differently.
-    for (step, channel), weight in np.ndenumerate(weights):
-        marks += values[:, step : step + marks.shape[1], channel] * weight
-    return marks
+def _overlap_groups(chain: Ints, starts: Ints, window: int, reading: Reading) -> tuple[Ints, Flags]:
+    """Groups that share no reading, and the windows that lie within one."""
+    total = int(chain.max()) + 1
+    if total >= FEWEST_GROUPS or reading.like:
+        reading.notes.append(
+            f"Windows that share readings form {counted(total, 'group')}, which are never split "
+            "apart."
+        )
+        return chain, np.ones(len(chain), bool)
+    readings = int((pd.Series(starts).groupby(chain).max() + window).sum())
+    size = block_size(readings, window, reading)
+    whole = starts % size + window <= size
+    if not whole.all():
+        reading.notes.append(f"Left out {counted((~whole).sum(), 'window')} across two blocks.")
+    return starts // size * total + chain, whole
 
 
 def _check_shape(shape: tuple[int, ...], reading: Reading) -> None:
