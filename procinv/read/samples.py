@@ -19,7 +19,8 @@ from procinv.read.traits import warn_of_lookalikes
 from procinv.wording import counted, quoted
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
-_SPLITS = "(?i:train|training|val|valid|validation|dev|test)"
+_SPLITS = "(?i:train|training|val|valid|validation|dev|test|testing)"
+_TELLING_ROWS = 20
 
 
 def class_labels(cells: Cells) -> Cells:
@@ -56,6 +57,8 @@ def examples_of(
         )
     warn_of_lookalikes("The label", labels.texts, reading)
     held_out = _held_out(columns, reading)
+    if reading.like is None and len(labels) >= _TELLING_ROWS:
+        _warn_of_labels(labels, columns, reading)
     rows = np.arange(len(ids))
     nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))
     by_row = Cells(rows.astype(np.int32), ids.rows())
@@ -67,12 +70,32 @@ def examples_of(
     return Examples(log, classes, held_out=held_out)
 
 
+def _warn_of_labels(labels: Cells, columns: dict[str, Cells], reading: Reading) -> None:
+    classes = len(labels.texts)
+    if classes > len(labels) / 2:
+        reading.warnings.append(
+            f"There are {classes:,} labels in {counted(len(labels), 'case')}, and each is a class "
+            "of its own. If they are measurements or ids, bin them or name another --label."
+        )
+        return
+    for name, cells in columns.items():
+        alike = len(cells.texts) == classes and cells.filled.all()
+        if (
+            alike
+            and len(np.unique(cells.codes.astype(np.int64) * classes + labels.codes)) == classes
+        ):
+            reading.warnings.append(
+                f"'{name}' is the label in other words. Unless --ignore leaves it out, a model "
+                "can read the answer there."
+            )
+
+
 def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
     """Takes out a column that says `train` or `test`, and gives the rows that say `test`."""
     for name in [it for it in columns if simplified(it) in _SPLIT_HEADINGS]:
         parts = columns[name].texts
         if matching(parts, _SPLITS).all():
-            test = columns.pop(name).spread(matching(parts, "(?i:test)"), False)
+            test = columns.pop(name).spread(matching(parts, "(?i:test|testing)"), False)
             if test.any() and not test.all() and reading.like is None:
                 reading.notes.append(f"The source marks {counted(test.sum(), 'case')} as test.")
                 return test

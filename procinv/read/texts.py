@@ -20,6 +20,7 @@ from procinv.read.time_columns import time_cells
 from procinv.wording import counted, quoted
 
 _ID_HEADINGS = {"id", "idx", "index", "caseid"}
+_MANY_REPEATS = 0.05
 
 
 def read_texts(table: Table, reading: Reading) -> Examples:
@@ -33,6 +34,8 @@ def read_texts(table: Table, reading: Reading) -> Examples:
     table, labels = table.filter(kept), labels.take(kept)
     texts = joined([table.columns[name] for name in roles["text"]], " ")
     _report_empty(texts, roles["text"], table, reading)
+    if reading.like is None:
+        _report_repeats(texts, reading)
     ids = numbered_ids(np.flatnonzero(kept) + 1)
     if roles["case"]:
         ids = joined([table.columns[name] for name in roles["case"]], "+")
@@ -87,6 +90,15 @@ def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading
         reading.warnings.append(
             f"Kept {counted(empty.sum(), 'empty text')}, the first in "
             f"{table.where(int(empty.argmax()))}: only the attributes speak for such a row."
+        )
+
+
+def _report_repeats(texts: Cells, reading: Reading) -> None:
+    repeats = int(texts.filled.sum()) - len(texts.texts)
+    if repeats > _MANY_REPEATS * len(texts):
+        reading.warnings.append(
+            f"Kept {counted(repeats, 'repeat')} of an earlier text. A text on both sides of the "
+            "split flatters the scores: remove the repeats, or keep them together with --group."
         )
 
 

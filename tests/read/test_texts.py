@@ -72,14 +72,31 @@ def test_a_later_table_may_have_texts_alone(tmp_path):
     assert not later.labelled.any()
 
 
-def test_a_split_column_holds_cases_out():
+@pytest.mark.parametrize("test", ["test", "Testing"])
+def test_a_split_column_holds_cases_out(test):
     frame = pd.DataFrame(
-        {"text": list("abc"), "label": [0.0, 1, 0], "split": ["train", "test", "dev"]}
+        {"text": list("abc"), "label": [0.0, 1, 0], "split": ["train", test, "dev"]}
     )
     examples = examples_from(frame, "text")
     assert list(examples.held_out) == [False, True, False]
     assert list(examples.labels) == ["0", "1", "0"]
     assert not examples.log.attributes
+
+
+@pytest.mark.parametrize(
+    ("columns", "warning"),
+    [
+        ({}, None),
+        ({"name": ["no", "yes"] * 20}, "'name' is the label in other words"),
+        ({"name": ["no", "yes"] * 19 + ["yes"] * 2}, None),
+        ({"label": np.arange(40) / 7}, "40 labels in 40 cases"),
+        ({"text": [f"word{at % 30}" for at in range(40)]}, "10 repeats"),
+    ],
+)
+def test_what_would_make_the_scores_meaningless_is_reported(columns, warning):
+    frame = pd.DataFrame({"text": [f"word{at}" for at in range(40)], "label": [0, 1] * 20})
+    warnings = examples_from(frame.assign(**columns), "text").log.warnings
+    assert [warning in it for it in warnings] == [True] * bool(warning)
 
 
 @pytest.mark.parametrize(
