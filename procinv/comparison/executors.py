@@ -4,10 +4,12 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import loky
 
+from procinv import __version__
 from procinv.comparison.jobs import Alteration, Job, Outcome, run_job
 from procinv.errors import ProcinvError
 from procinv.options import TrainOptions
@@ -73,6 +75,9 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+            # A lambda travels by value, so that a worker without procinv can answer too.
+            versions = client.run(lambda: import_module("procinv").__version__, on_error="return")
+            _check_versions(versions)
             sent = {
                 fingerprint: client.scatter(
                     replace(data, workspace=None), broadcast=True, hash=False
@@ -92,6 +97,17 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
                 f"The cluster at '{address}' has no workers, or lost them ({error}). The finished "
                 f"runs are saved: start some with `dask worker {address}`, and run this again."
             ) from None
+
+
+def _check_versions(versions: dict[str, object]) -> None:
+    """Outcomes are saved under this version's keys, so another version must not make them."""
+    for worker, version in versions.items():
+        if version != __version__:
+            found = f"procinv {version}" if isinstance(version, str) else "no procinv"
+            raise ProcinvError(
+                f"The Dask worker {worker} has {found}. Install procinv {__version__} there, as "
+                "on this machine, and start the worker again."
+            )
 
 
 def _distinct_data(jobs: Sequence[Job]) -> dict[str, Prepared]:

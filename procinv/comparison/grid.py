@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 
 from procinv.comparison.executors import run_locally, run_on_cluster
@@ -46,8 +47,8 @@ class Grid:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise ProcinvError(f"--workers is {self.workers}. Give 1 or more.")
+        if self.workers is not None and not _is_count(self.workers):
+            raise ProcinvError(f"--workers is {self.workers!r}. Give 1 or more.")
         if self.workers and self.scheduler:
             raise ProcinvError("--workers counts local processes. Leave it or --scheduler out.")
 
@@ -90,9 +91,13 @@ class Grid:
 
 
 def seed_range(seeds: int) -> range:
-    if seeds < 1:
-        raise ProcinvError(f"--seeds is {seeds}. Give the number of runs, 1 or more.")
+    if not _is_count(seeds):
+        raise ProcinvError(f"--seeds is {seeds!r}. Give the number of runs, 1 or more.")
     return range(seeds)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
 
 
 def with_spread(mean: float | None, deviation: float | None) -> str:

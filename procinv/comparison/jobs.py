@@ -2,8 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,27 +45,15 @@ class Outcome:
 
 def run_job(data: Prepared, options: TrainOptions, alteration: Alteration | None) -> Outcome:
     # Late: a grid that is already finished needs no torch.
+    from procinv.learn.devices import one_thread
     from procinv.runs.scoring import score_run
     from procinv.runs.training import train_run
 
     prepared = alteration(data) if alteration else data
-    with _ONE_AT_A_TIME, _one_thread():
+    with _ONE_AT_A_TIME, one_thread():  # sums then have one order, wherever the job runs
         run = train_run(prepared, options)
         training = score_run(run, prepared.select(Part.TRAIN, Part.VALIDATION), "training")
     test = run.record.evaluation
     return Outcome(
         training.accuracy, test.accuracy, test.baselines.ngram, test.scored_on, run.record.seconds
     )
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums then have one order, so a job gives the same numbers wherever it runs."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -80,7 +80,7 @@ def compare(
     *,
     dir: str | os.PathLike[str] | None = None,
     methods: Iterable[str] = (),
-    prefixes: Iterable[int | None] = (),
+    prefixes: Iterable[int | None] | int = (),
     seeds: int = 3,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -98,7 +98,7 @@ def compare(
             f"compare has no option '{min(given)}'. See methods, prefixes and seeds."
         )
     common = build_options(TrainOptions, train_options)
-    prepared = data or load_prepared(workspace_path(dir))
+    prepared = load_prepared(workspace_path(dir)) if data is None else data
     if not isinstance(prepared, Prepared):
         raise ProcinvError("compare needs prepared data. Call procinv.prepare on the log first.")
     chosen, notes = _methods([methods] if isinstance(methods, str) else methods, prepared)
@@ -107,7 +107,7 @@ def compare(
         check_options(
             replace(common, method=method, prefix=prefix, settings=settings[method]), prepared
         )
-        for prefix in dict.fromkeys(prefixes) or [None]
+        for prefix in _lengths(prefixes)
         for method in chosen
     ]
 
@@ -127,15 +127,27 @@ def compare(
     return Comparison(prepared.summary.source, outcomes[0][0].scored_on, rows, notes)
 
 
+def _lengths(prefixes: Any) -> list[int | None]:
+    several = isinstance(prefixes, Iterable) and not isinstance(prefixes, str)
+    given = (None if it == "all" else it for it in (prefixes if several else [prefixes]))
+    checked = (build_options(TrainOptions, {"prefix": it}).prefix for it in given)
+    return list(dict.fromkeys(checked)) or [None]
+
+
 def _methods(names: Iterable[Any], prepared: Prepared) -> tuple[list[MethodName], tuple[str, ...]]:
-    if asked := list(dict.fromkeys(names)):
-        return [build_options(TrainOptions, {"method": name}).method for name in asked], ()
-    every: list[MethodName] = list(get_args(MethodName))
+    asked = [build_options(TrainOptions, {"method": name}).method for name in names]
+    chosen: list[MethodName] = list(dict.fromkeys(asked or get_args(MethodName)))
+    if "irm" not in chosen or _has_environments(prepared):
+        return chosen, ()
+    need = "start times, or two values or more of --environment"
+    if asked:
+        raise ProcinvError(f"irm needs {need}. Prepare again, or leave it out of --methods.")
+    return [it for it in chosen if it != "irm"], (f"irm is left out: it needs {need}.",)
+
+
+def _has_environments(prepared: Prepared) -> bool:
     training = prepared.select(Part.TRAIN, Part.VALIDATION)
     environments = (
         training.log.start_times if training.environments is None else training.environments
     )
-    if environments is not None and len(pd.unique(environments)) > 1:
-        return every, ()
-    note = "irm is left out: it needs start times, or two values or more of --environment."
-    return [method for method in every if method != "irm"], (note,)
+    return environments is not None and len(pd.unique(environments)) > 1

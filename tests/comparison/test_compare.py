@@ -3,7 +3,9 @@ import os
 import socket
 import sys
 from dataclasses import replace
+from importlib import import_module
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -97,6 +99,12 @@ def test_a_cluster_that_shares_no_folder_gives_the_same_results(prepared, tmp_pa
             client.run(os.chdir, home, workers=[worker])
         on_cluster = procinv.compare(prepared, scheduler=cluster.scheduler_address, **GRID)
         tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        client.run(lambda: setattr(import_module("procinv"), "__version__", "0.0.1"))
+        with pytest.raises(ProcinvError, match=r"has procinv 0\.0\.1"):
+            procinv.compare(prepared, scheduler=cluster.scheduler_address, **GRID | {"seeds": 3})
+        client.run(lambda: sys.modules.update(procinv=None))
+        with pytest.raises(ProcinvError, match="has no procinv"):
+            procinv.compare(prepared, scheduler=cluster.scheduler_address, **GRID | {"seeds": 3})
     assert on_cluster == in_this_process(prepared)
     assert sum(tasks.values()) == 4
     assert not [path for home in homes.values() for path in home.iterdir()]
@@ -121,6 +129,33 @@ def test_irm_is_left_out_of_the_default_where_it_has_no_environments(tmp_path):
     assert [row.method for row in comparison.rows] == ["erm", "inv-erm", "easp", "easp-audit"]
     assert "irm is left out" in comparison.notes[0]
     assert len(comparison.plot().axes[0].get_xticklabels()) == 5
+
+
+def test_irm_without_environments_is_refused_before_any_training(tmp_path, trained):
+    timeless = procinv.prepare(replace(simulate_purchasing(30), times=None), dir=tmp_path)
+    with pytest.raises(ProcinvError, match="irm needs start times"):
+        procinv.compare(timeless, methods=["erm", "irm"], workers=1, settings=SETTINGS)
+    assert not trained
+
+
+@pytest.mark.parametrize(("prefixes", "lengths"), [(2, [2]), ([2, "all", None], [2, None])])
+def test_prefixes_are_given_as_on_the_command_line(prepared, prefixes, lengths):
+    grid = GRID | {"methods": "erm", "prefixes": prefixes, "seeds": 1}
+    assert [row.prefix for row in procinv.compare(prepared, workers=1, **grid).rows] == lengths
+
+
+@pytest.mark.parametrize(
+    ("wrong", "fix"),
+    [
+        ({"data": pd.DataFrame({"case": [1]})}, "procinv.prepare"),
+        ({"seeds": [0, 1]}, "number of runs"),
+        ({"workers": "2"}, "--workers"),
+        ({"prefixes": ["three"]}, "'prefix' cannot be"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(prepared, wrong, fix):
+    with pytest.raises(ProcinvError, match=fix):
+        procinv.compare(dir="out", **wrong)
 
 
 def test_the_command_gives_a_table_json_and_files(prepared, trained):
