@@ -2,6 +2,7 @@
 
 import logging
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,12 +54,21 @@ def _download(dataset: Dataset, file: DataFile, folder: Path, progress: Progress
     downloader = pooch.HTTPDownloader(bar, _CHUNK_BYTES, timeout=_TIMEOUT_SECONDS)
     try:
         # Files from one archive share its download, which pooch names after the address.
-        return Path(pooch.retrieve(file.url, file.checksum, path=folder, downloader=downloader))
+        path = Path(pooch.retrieve(file.url, file.checksum, path=folder, downloader=downloader))
+        if file.checksum or not _is_no_data(path):
+            return path
+        problem = "what came is empty or a web page, such as a proxy's, and was discarded"
     except ValueError:
         problem = "what came does not have the published checksum, and was discarded"
     except OSError as error:
         problem = _failure(error)
     raise ProcinvError(f"Cannot download {file.url}: {problem}. {by_hand(dataset)}")
+
+
+def _is_no_data(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(_CHUNK_BYTES).lstrip().lower()
+    return not head or head.startswith((b"<!doctype html", b"<html"))
 
 
 def _failure(error: OSError) -> str:
@@ -76,7 +86,7 @@ def _unpacked(dataset: Dataset, file: DataFile, archive: Path) -> Path:
             wanted = [name for name in opened.namelist() if f"/{file.member}/" in f"/{name}/"]
             opened.extractall(folder, wanted)
         return min(folder.rglob(str(file.member)), key=lambda path: len(path.parts))
-    except (zipfile.BadZipFile, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         raise ProcinvError(
             f"{file.url} is not a zip archive that holds '{file.member}'. {by_hand(dataset)}"
         ) from None

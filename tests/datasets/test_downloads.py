@@ -21,15 +21,23 @@ PUBLIC = catalogue.catalogue()
 
 def zipped(members):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
             archive.writestr(name, text)
     return buffer.getvalue()
 
 
+def damaged_zip():
+    whole = zipped({"toy.csv": LOG})
+    return whole[:37] + b"\xff" * 20 + whole[57:]
+
+
 PAGES = {
     "/log": LOG,
     "/cut": LOG,
+    "/empty": b"",
+    "/portal": b"\n<!DOCTYPE html><p>Sign in",
+    "/damaged.zip": damaged_zip(),
     "/set.zip": zipped(
         {"a/train.tsv": "t", "a/rest/x.txt": "x", "a/rest/deep/y.txt": "y", "z": ""}
     ),
@@ -104,6 +112,9 @@ def test_files_and_folders_come_out_of_one_download_of_their_archive(server, off
         ("/log", {"checksum": "md5:" + "0" * 32}, "checksum"),
         ("/cut", {}, "broke off"),
         ("/gone", {}, "404"),
+        ("/empty", {}, "empty"),
+        ("/portal", {}, "web page"),
+        ("/damaged.zip", {"member": "toy.csv"}, "not a zip archive"),
         ("/log", {"member": "toy.csv"}, "not a zip archive"),
         ("/set.zip", {"member": "toy.csv"}, "holds 'toy.csv'"),
     ],
