@@ -18,6 +18,7 @@ from procinv.preparation.splitting import Division, divide
 from procinv.preparation.summary import summarise
 from procinv.progress import Progress, silent
 from procinv.read.source import read_examples
+from procinv.read.texts import MANY_REPEATS
 from procinv.read.vectors import read_vectors
 from procinv.wording import counted
 
@@ -52,7 +53,7 @@ def prepare_examples(
     examples = _with_open_cases(examples, options, endings)
     warnings = []
     if test is not None:
-        warnings += _absent_from(test, examples)
+        warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
         examples = with_test_cases(examples, _with_open_cases(test, options, endings))
     elif options.test_share == 0:
         examples = replace(examples, held_out=None)
@@ -114,15 +115,27 @@ def _absent_from(test: Examples, training: Examples) -> list[str]:
     return [f"The test file lacks {', '.join(absent)}: missing in its cases."] if absent else []
 
 
+def _repeated_texts(test: Examples, training: Examples) -> list[str]:
+    """They stay in training, since short texts such as "thanks" do recur in real use."""
+    if test.texts is None or training.texts is None:
+        return []
+    seen = set(training.texts) - {""}
+    share = sum(text in seen for text in test.texts) / len(test.texts)
+    if share <= MANY_REPEATS:
+        return []
+    return [f"The training file has {share:.0%} of the test file's texts, which flatters scores."]
+
+
 def _overlap_warning(overlapping: int, training_cases: int) -> str:
     if training_cases - overlapping < 2:
         raise ProcinvError(
-            "The training cases are among the held-out ones too, or share their groups, so none "
-            "is left to train on. Give --test-log other cases, or leave it out."
+            "The training cases are among the held-out ones too, or share their groups or "
+            "readings, so none is left to train on. Hold out other cases, or let procinv choose "
+            "them: leave out --test-log, or the source's own division into train and test."
         )
     return (
         f"Left out of training: {counted(overlapping, 'case')} also among the held-out cases, "
-        "or in a group with one."
+        "or sharing a group or readings with one."
     )
 
 

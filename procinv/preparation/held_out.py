@@ -8,8 +8,9 @@ import pandas as pd
 
 from procinv.errors import ProcinvError
 from procinv.examples import Examples
-from procinv.log import EventLog, Flags, Ints, Times
+from procinv.log import EventLog, Flags, Floats, Ints, Times
 from procinv.preparation.rules import NO_ENVIRONMENT
+from procinv.read.sensor.overlaps import chains
 
 
 def with_test_cases(training: Examples, test: Examples) -> Examples:
@@ -34,7 +35,7 @@ def with_test_cases(training: Examples, test: Examples) -> Examples:
 
 
 def also_held_out(examples: Examples, held_out: Flags) -> Flags:
-    """The training cases that are among the held-out ones too, or share a group with one.
+    """The training cases that are among the held-out ones too, or share a group or readings.
 
     Two exports may both number their cases from 1, so an equal id alone proves nothing.
     """
@@ -48,7 +49,22 @@ def also_held_out(examples: Examples, held_out: Flags) -> Flags:
             marks = log.start_times.view(np.int64)
         identities = pd.MultiIndex.from_arrays([log.case_ids, marks])
         overlap |= identities.isin(identities[held_out])
+    elif examples.windows is not None:
+        overlap |= _share_readings(examples.windows, held_out)
     return np.asarray(overlap & ~held_out)
+
+
+def _share_readings(windows: Floats, held_out: Flags) -> Flags:
+    """Per window: whether it overlaps a held-out one."""
+    found, steps = chains(windows), windows.shape[1]
+    if found is None:
+        return np.zeros(len(windows), dtype=bool)
+    chain, starts = found
+    places = chain * (starts.max() + steps) + starts
+    theirs = np.sort(places[held_out])
+    return np.asarray(
+        np.searchsorted(theirs, places + steps) > np.searchsorted(theirs, places - steps, "right")
+    )
 
 
 def _check_alike(training: Examples, test: Examples) -> None:

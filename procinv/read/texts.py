@@ -20,7 +20,7 @@ from procinv.read.time_columns import time_cells
 from procinv.wording import counted, quoted
 
 _ID_HEADINGS = {"id", "idx", "index", "caseid"}
-_MANY_REPEATS = 0.05
+MANY_REPEATS = 0.05
 
 
 def read_texts(table: Table, reading: Reading) -> Examples:
@@ -95,7 +95,7 @@ def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading
 
 def _report_repeats(texts: Cells, reading: Reading) -> None:
     repeats = int(texts.filled.sum()) - len(texts.texts)
-    if repeats > _MANY_REPEATS * len(texts):
+    if repeats > MANY_REPEATS * len(texts):
         reading.warnings.append(
             f"Kept {counted(repeats, 'repeat')} of an earlier text. A text on both sides of the "
             "split flatters the scores: remove the repeats, or keep them together with --group."

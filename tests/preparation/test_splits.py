@@ -151,3 +151,23 @@ def test_held_out_cases_that_have_only_just_begun_get_a_warning():
 def test_refusals_name_their_cause(traces, options, message):
     with pytest.raises(ProcinvError, match=message):
         prepare(examples_of(traces, case_values={"a": ["x"] * len(traces)}), **options)
+
+
+def test_only_the_windows_that_overlap_a_test_file_leave_training():
+    recording = np.random.default_rng(0).normal(size=(240, 2)).astype(np.float32)
+    cut = np.stack([recording[start : start + 16] for start in range(0, 224, 4)])
+    training, test = (windows_of(part, list("ab") * 14) for part in (cut[:28], cut[28:]))
+    prepared = prepare(training, test)
+    assert np.array_equal(prepared.select(Part.TRAIN, Part.VALIDATION).windows, cut[:25])
+    assert np.array_equal(prepared.select(Part.TEST).windows, cut[28:])
+    with pytest.raises(ProcinvError, match="none is left to train on"):
+        prepare(training, training)
+
+
+def test_texts_in_both_files_are_kept_with_a_warning():
+    training = texts_of([f"text {number}" for number in range(10)], list("ab") * 5)
+    repeating = prepare(training, texts_of(["text 1", "new", "newer", "newest"], list("abab")))
+    assert sizes(repeating) == (8, 2, 4)
+    assert "has 25% of the test file's texts" in " ".join(repeating.summary.warnings)
+    fresh = prepare(training, texts_of(["new", "newer"], list("ab")))
+    assert "test file's texts" not in " ".join(fresh.summary.warnings)
