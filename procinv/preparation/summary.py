@@ -16,6 +16,7 @@ from procinv.wording import counted
 
 _ENOUGH_CASES = 100
 _SAMPLED_TEXTS = 2000
+_ENOUGH_COVERAGE = 0.5
 
 
 def summarise(
@@ -31,6 +32,7 @@ def summarise(
     is_log = examples.kind == "log"
     sizes = np.bincount(division.parts, minlength=len(Part))
     first_time, last_time = iso_period(log.times)
+    coverage = _coverage(examples, vectors)
     return DataSummary(
         source=log.source,
         kind=examples.kind,
@@ -44,10 +46,11 @@ def summarise(
         first_time=first_time,
         last_time=last_time,
         split=_split_rule(examples, division, options),
-        notes=(*log.notes, *_notes(examples, options), *_vector_notes(examples, vectors)),
+        notes=(*log.notes, *_notes(examples, options), *_vector_notes(examples, coverage)),
         warnings=(
             *log.warnings,
             *warnings,
+            *_vector_warnings(coverage),
             *_size_warnings(examples),
             *_split_warnings(examples, division, options),
         ),
@@ -113,16 +116,30 @@ def _open_cases_note(examples: Examples, options: PrepareOptions) -> str:
     )
 
 
-def _vector_notes(examples: Examples, vectors: WordVectors | None) -> Iterator[str]:
-    if examples.texts is None:
-        return
-    if vectors is None:
-        yield "Word vectors will be learned; --vectors gives ready-made ones."
-        return
+def _coverage(examples: Examples, vectors: WordVectors | None) -> float | None:
+    if examples.texts is None or vectors is None:
+        return None
     sample = examples.texts[:: max(1, len(examples.texts) // _SAMPLED_TEXTS)]
     known = set(vectors.words)
     covered = [word in known for text in sample for word in words_of(text)]
-    yield f"The word vectors cover {sum(covered) / max(1, len(covered)):.1%} of the words."
+    return sum(covered) / max(1, len(covered))
+
+
+def _vector_notes(examples: Examples, coverage: float | None) -> Iterator[str]:
+    if examples.texts is None:
+        return
+    if coverage is None:
+        yield "Word vectors will be learned; --vectors gives ready-made ones."
+        return
+    yield f"The word vectors cover {coverage:.1%} of the words."
+
+
+def _vector_warnings(coverage: float | None) -> Iterator[str]:
+    if coverage is not None and coverage < _ENOUGH_COVERAGE:
+        yield (
+            "The word vectors lack most of the words, which the model then cannot read. Give "
+            "--vectors in the texts' language, or leave it out to have them learned."
+        )
 
 
 def _size_warnings(examples: Examples) -> Iterator[str]:

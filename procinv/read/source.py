@@ -10,7 +10,7 @@ import pandas as pd
 from procinv.errors import ProcinvError
 from procinv.examples import Examples
 from procinv.log import EventLog, Schema
-from procinv.options import ReadOptions
+from procinv.options import DataKind, ReadOptions
 from procinv.progress import Progress, silent
 from procinv.read.assembly import assemble
 from procinv.read.dates import check_format
@@ -40,6 +40,12 @@ Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
 """A path, a DataFrame, an `EventLog` or a pm4py log."""
 
 _UNTOLD = ReadOptions()
+_ONLY_FOR: dict[tuple[DataKind, ...], tuple[str, ...]] = {
+    ("log",): ("activity", "lifecycle", "keep_order", "reader", "case_table", "case_key"),
+    ("text",): ("text",),
+    ("sensor",): ("recording", "subject", "channels", "window", "stride"),
+    ("text", "sensor"): ("label",),
+}
 
 
 def read_event_log(
@@ -93,7 +99,13 @@ def _reading(
         check_zone(options.timezone)
     check_format(options.date_format or "")
     name = Path(source).name if isinstance(source, str | os.PathLike) else type(source).__name__
-    return Reading(legible(name), options, like, progress)
+    idle = [
+        f"--{option.replace('_', '-')} does nothing here: it is for --kind {' or '.join(kinds)}."
+        for kinds, names in _ONLY_FOR.items()
+        for option in names
+        if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)
+    ]
+    return Reading(legible(name), options, like, progress, warnings=idle)
 
 
 def _raw_log(source: Any, reading: Reading) -> RawLog:

@@ -64,3 +64,17 @@ def test_texts_are_prepared_with_their_vectors(prepare, tmp_path):
     result = prepare("texts.csv", "--kind", "text", "--vectors", "glove.txt")
     assert "cover 75.0% of the words" in result.stdout
     assert load_prepared(tmp_path / "out").vectors.words == ("good", "film")
+    assert "lack most" not in result.stderr
+    (tmp_path / "german.txt").write_text("gut 1 0\nkino 0 1\n")
+    result = prepare("texts.csv", "--kind", "text", "--vectors", "german.txt")
+    assert "lack most of the words" in result.stderr
+
+
+def test_an_option_for_another_kind_of_data_gets_a_warning(prepare, tmp_path):
+    log = write_log(tmp_path / "log.csv", 10)
+    told = ("--window", "8", "--label", "team", "--keep-order", "--json")
+    warnings = json.loads(prepare(log, *DAY_FIRST, *told).stdout)["warnings"]
+    assert [warning for warning in warnings if "does nothing" in warning] == [
+        "--window does nothing here: it is for --kind sensor.",
+        "--label does nothing here: it is for --kind text or sensor.",
+    ]
