@@ -7,7 +7,6 @@
 PROCINV_DATA. Their own attributes are removed and their start times shuffled.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from procinv.options import PrepareOptions, ReadOptions
 from procinv.preparation.build import prepare_examples
 from procinv.read.source import read_event_log
 from procinv_datasets import planting
+from public_logs import log_path
 
 LOGS = (
     "helpdesk",
@@ -140,7 +140,7 @@ def main() -> None:
 def run(results: Path, logs: tuple[str, ...], first_seed: int, seeds: int) -> None:
     """Plant, audit, and add each verdict to RESULTS."""
     for name in logs:
-        path = Path(os.environ["PROCINV_DATA"], "logs", f"{name}.xes.gz")
+        path = log_path(name)
         log = read_event_log(path, ReadOptions(reader="stream"))
         log = log.without([attribute.name for attribute in log.attributes])
         for seed in range(first_seed, first_seed + seeds):

@@ -5,7 +5,6 @@
 Names are those of the logs under PROCINV_DATA. Reading and preparing are not counted.
 """
 
-import os
 import sys
 import time
 import tracemalloc
@@ -14,6 +13,7 @@ from pathlib import Path
 from procinv.auditing.stored import audit_prepared
 from procinv.options import PrepareOptions, ReadOptions
 from procinv.preparation.build import prepare_source
+from public_logs import log_path
 
 LOGS = ("sepsis", "bpic2020_international", "bpic2012", "bpic2015_1", "road_traffic_fines")
 
@@ -23,7 +23,7 @@ def main(names: list[str]) -> None:
     for name in names:
         path = Path(name)
         if not path.is_file():
-            path = Path(os.environ["PROCINV_DATA"], "logs", f"{name}.xes.gz")
+            path = log_path(name)
         prepared = prepare_source(path, ReadOptions(reader="stream"), PrepareOptions())
         tracemalloc.start()
         began = time.process_time()

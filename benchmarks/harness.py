@@ -26,6 +26,7 @@ from procinv.preparation.stored import load_prepared
 from procinv.runs.scoring import clustered_margin, outcomes_of
 from procinv.runs.trained import TrainedRun
 from procinv.storage import write_file
+from public_logs import log_path
 
 LOGS = {
     "Helpdesk": "helpdesk",
@@ -45,12 +46,6 @@ PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 Job = tuple[Any, ...]
 Result = dict[str, Any]
-
-
-def log_path(stem: str) -> Path:
-    if "PROCINV_DATA" not in os.environ:
-        sys.exit("Set PROCINV_DATA to the folder whose logs/ holds the public logs.")
-    return Path(os.environ["PROCINV_DATA"]) / "logs" / f"{stem}.xes.gz"
 
 
 @cache

@@ -8,8 +8,6 @@ on them. Each trial then draws new cases from the later ones, plants the attribu
 a given agreement, and monitors them.
 """
 
-import os
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
@@ -17,6 +15,7 @@ import numpy as np
 
 import procinv
 from procinv_datasets import planting
+from public_logs import log_path
 
 PLANTED = "planted"
 LATER_SHARE = 0.4
@@ -45,7 +44,7 @@ def alarms(run, later, *, agreement, cases, trials, **how):
 @click.option("--agreement", "agreements", type=float, multiple=True, default=[0.9, 0.3])
 @click.option("--report/--no-report", default=True)
 def main(name, trials, cases, kind, method, agreements, report):
-    path = Path(os.environ["PROCINV_DATA"]) / "logs" / f"{name}.xes.gz"
+    path = log_path(name)
     log = planting.shuffle_start_times(procinv.read_log(path, reader="stream"))
     how = {"kind": kind, "activity": planting.telling_activity(log)}
     is_later = planting.start_order(log) >= 1 - LATER_SHARE

@@ -3,14 +3,13 @@
 PROCINV_DATA=FOLDER python benchmarks/open_cases.py [LOG ...]
 """
 
-import os
 import sys
-from pathlib import Path
 
 import numpy as np
 
 import procinv
 from procinv.preparation.open_cases import learn_endings, still_open
+from public_logs import log_path
 
 LOGS = (
     "helpdesk",
@@ -49,11 +48,10 @@ def row(name, log):
 
 
 def main():
-    folder = Path(os.environ["PROCINV_DATA"]) / "logs"
     print("| Log | Truly open | Open cases found | Ended cases called open | Called open, uncut |")
     print("|---|--:|--:|--:|--:|")
     for name in sys.argv[1:] or LOGS:
-        print(row(name, procinv.read_log(folder / f"{name}.xes.gz", reader="stream")), flush=True)
+        print(row(name, procinv.read_log(log_path(name), reader="stream")), flush=True)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from public_logs import log_path
+
 PROCINV = "from procinv_cli.main import main; main()"
 PM4PY = "import sys, pm4py; pm4py.read_xes(sys.argv[1])"
 SIMULATE = """
@@ -53,7 +55,7 @@ def show(name, seconds, cpu, megabytes, more=""):
 
 
 def beside_pm4py(workspace):
-    log = Path(os.environ["PROCINV_DATA"]) / "logs" / "road_traffic_fines.xes.gz"
+    log = log_path("road_traffic_fines")
     ours = measured(python(PROCINV, "prepare", log, "--dir", workspace))
     show("procinv prepare", *ours)
     theirs = measured(python(PM4PY, log))

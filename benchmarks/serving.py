@@ -6,7 +6,6 @@ The run is trained with default settings, and its folder is copied away from its
 """
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -21,6 +20,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import procinv
+from public_logs import log_path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from request_bodies import request_cases
@@ -79,7 +79,7 @@ def measure(port, bodies, expected, clients):
 
 
 def main(name="helpdesk"):
-    path = Path(os.environ["PROCINV_DATA"]) / "logs" / f"{name}.xes.gz"
+    path = log_path(name)
     log = procinv.read_log(path, reader="stream")
     cases = np.random.default_rng(0).choice(log.case_count, 500, replace=False)
     running = log.take(cases, np.random.default_rng(0).integers(1, log.lengths[cases] + 1))

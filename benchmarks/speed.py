@@ -19,6 +19,7 @@ import harness
 from peers import prefix_lstm
 from procinv_datasets.subsidies import REAL_CASES, simulate_subsidies
 from procinv_datasets.xes import write_xes
+from public_logs import log_path
 
 PEER_BATCHES = {"Helpdesk": None, "Sepsis": 60, "BPIC 2012": 40}
 """How many batches of the peer are timed, where all of them would take minutes or hours."""
@@ -73,11 +74,11 @@ def whole_job(name: str) -> harness.Result:
             return timed(["demo", *where])
         if "Sepsis" in name:
             return timed(
-                ["prepare", harness.log_path("sepsis"), *where],
+                ["prepare", log_path("sepsis"), *where],
                 ["train", "--method", "easp", "--prefix", 7, *where],
                 ["report", *where],
             )
-        log = harness.log_path("road_traffic_fines")
+        log = log_path("road_traffic_fines")
         if name in SIMULATED:
             log = Path(folder) / "simulated.xes.gz"
             write_xes(simulate_subsidies(SIMULATED[name], seed=0), log)

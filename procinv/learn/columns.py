@@ -30,9 +30,8 @@ def sequence_columns(log: EventLog, times: bool) -> dict[str, Column]:
         columns |= {
             "since last": Column(since_last),
             "since start": Column(now - now[log.offsets[log.case_of_event]]),
-            "calendar": Column(
-                now
-            ),  # later dates count as the latest, so the newest habits prevail
+            # Later dates count as the latest, so the newest habits prevail.
+            "calendar": Column(now),
             "hour": Column(now % 86400 / 3600),
             "weekday": Column(pd.Categorical.from_codes(days, dtype=_WEEKDAYS)),
         }
