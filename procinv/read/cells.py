@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, time
+from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -27,6 +28,7 @@ _TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
 _FEW, _SHORT = 50, 40
 """Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
 _MANY = 100_000
+_FEW_BYTES = 1024
 _STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 _WHOLE_FLOATS_END = 1e18
 
@@ -120,16 +122,30 @@ class Cells:
 
     def categorical(self) -> pd.Categorical:
         """With sorted categories, so that the order of a file's rows leaves no trace."""
-        order = pc.array_sort_indices(self.texts).to_numpy()
-        ranks = np.empty(len(order), np.int32)
-        ranks[order] = np.arange(len(order))
-        categories = pd.Index(pd.array(self.texts.take(order), dtype=_STRINGS), copy=False)
-        kind = pd.CategoricalDtype(categories)
-        if len(categories) > _MANY:
-            # To check them, pandas has made and kept an object of each text. A copy has none.
-            kind = deepcopy(kind)
-            pa.default_memory_pool().release_unused()
+        if self.texts.nbytes <= _FEW_BYTES:
+            kind, ranks = _remembered_categories(tuple(self.texts.to_pylist()))
+        else:
+            kind, ranks = _categories(self.texts)
         return pd.Categorical.from_codes(self.spread(ranks, -1), dtype=kind, validate=False)
+
+
+def _categories(texts: Texts) -> tuple[pd.CategoricalDtype, NDArray[np.int32]]:
+    """The texts as sorted categories, and the place of each among them."""
+    order = pc.array_sort_indices(texts).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    kind = pd.CategoricalDtype(pd.Index(pd.array(texts.take(order), dtype=_STRINGS), copy=False))
+    if len(texts) > _MANY:
+        # To check them, pandas has made and kept an object of each text. A copy has none.
+        kind = deepcopy(kind)
+        pa.default_memory_pool().release_unused()
+    return kind, ranks
+
+
+@lru_cache(maxsize=4096)
+def _remembered_categories(texts: tuple[str, ...]) -> tuple[pd.CategoricalDtype, NDArray[np.int32]]:
+    """A server meets the same few values all day, and pandas is slow to make categories."""
+    return _categories(pa.array(texts, TEXT))
 
 
 def joined(parts: Sequence[Cells], separator: str) -> Cells:
