@@ -38,7 +38,12 @@ _NAMES_BY_OFFSET = {
     "+13:00": "NZDT",
 }
 _OFFSETS = {name: offset for offset, names in _NAMES_BY_OFFSET.items() for name in names.split()}
-_PLACES = {"ET": "US/Eastern", "CT": "US/Central", "MT": "US/Mountain", "PT": "US/Pacific"}
+_PLACES = {
+    "ET": "America/New_York",
+    "CT": "America/Chicago",
+    "MT": "America/Denver",
+    "PT": "America/Los_Angeles",
+}
 # Each meaning, the likeliest first, with the name that its clocks have in the other season.
 _AMBIGUOUS = {
     "CST": {"-06:00": "CDT", "+08:00": None},
