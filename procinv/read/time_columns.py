@@ -39,16 +39,22 @@ def time_columns(columns: Columns, ids: Cells, reading: Reading) -> list[str]:
     if len(headed) > 1:
         headed = {name: it for name, it in headed.items() if _varies(it, ids)} or headed
     usual = {name: cells for name, cells in headed.items() if cells.filled.mean() > 0.5}
-    ends = _case_ends(
-        candidates("timestamp", usual) or candidates("timestamp", headed), columns, ids, reading
-    )
-    for role, among in (("timestamp", usual), ("timestamp", headed), ("start", headed)):
-        # With a case's start as the clock, a model would read its end as its duration.
-        if not ends and (found := guessed(role, among, reading)):
-            _note_if_steady(found, columns, ids, reading)
-            return found
+    likeliest = candidates("timestamp", usual) or candidates("timestamp", headed)
+    ends = _are_case_ends(likeliest, columns, ids, reading)
+    if ends:
+        # Nor may a case's start be the clock: a model would read its end as its duration.
+        reading.warnings.append(
+            f"The time in {quoted(likeliest)} never changes within a case, so it is read as the "
+            "case's end and not as the time of its events. Leave it out with --ignore if it is "
+            "known only afterwards, or name it with --timestamp if the events did happen then."
+        )
+    else:
+        for role, among in (("timestamp", usual), ("timestamp", headed), ("start", headed)):
+            if found := guessed(role, among, reading):
+                _note_if_steady(found, columns, ids, reading)
+                return found
     dates = [it for it in timely if unprefixed(it)[0] != "case" and _holds_dates(timely[it])]
-    if ends or len(ids) - len(ids.texts) >= _TELLING_EVENTS:
+    if ends or _is_telling(ids):
         # A case's own date, such as its closing, must face the audit and not pass for the clock.
         dates = [it for it in dates if _varies(timely[it], ids)]
     if len(dates) > 1 and not reading.options.keep_order:
@@ -87,23 +93,20 @@ def time_cells(names: list[str], columns: Columns) -> Cells | None:
     return joined(parts, " ")
 
 
-def _case_ends(names: list[str], columns: Columns, ids: Cells, reading: Reading) -> list[str]:
-    """The names, if they all tell when cases ended and not when their events did."""
-    if len(ids) == len(ids.texts) or not all(map(may_end_a_case, names)):
-        return []
-    if not names or not all(_is_steady(name, columns, ids, reading) for name in names):
-        return []
-    reading.warnings.append(
-        f"The time in {quoted(names)} never changes within a case, so it is read as the case's "
-        "end and not as the time of its events. Leave it out with --ignore if it is known only "
-        "afterwards, or name it with --timestamp if the events did happen then."
-    )
-    return names
+def _are_case_ends(names: list[str], columns: Columns, ids: Cells, reading: Reading) -> bool:
+    """Whether they all tell when cases ended, and not when their events did."""
+    if not names or len(ids) == len(ids.texts) or not all(map(may_end_a_case, names)):
+        return False
+    return all(_is_steady(name, columns, ids, reading) for name in names)
+
+
+def _is_telling(ids: Cells) -> bool:
+    return len(ids) - len(ids.texts) >= _TELLING_EVENTS
 
 
 def _note_if_steady(names: list[str], columns: Columns, ids: Cells, reading: Reading) -> None:
     """Such a column is usually right: cases that take under a day, or their start."""
-    telling = len(ids) - len(ids.texts) >= _TELLING_EVENTS and not reading.like
+    telling = _is_telling(ids) and not reading.like
     if telling and not candidates("start", names) and _is_steady(names[0], columns, ids, reading):
         reading.notes.append(
             f"'{names[0]}' never changes within a case. If it tells when the case ended, head it "
