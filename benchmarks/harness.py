@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +15,7 @@ import numpy as np
 import torch
 
 import procinv
+from doc_tables import fill, markdown
 from procinv.auditing.stored import audit_prepared
 from procinv.examples import Examples
 from procinv.log import EventLog, Flags
@@ -117,8 +117,6 @@ def _run_job(work: Callable[..., Result], deadline: float, pending: tuple[Job, P
 
 def publish(name: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, and put it in its place on the page."""
-    lines = [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]
-    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    table = markdown(heading, rows)
     print(table)
-    place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    write_file(PAGE, place.sub(lambda _: table, PAGE.read_text(), count=1))
+    fill(PAGE, name, table)

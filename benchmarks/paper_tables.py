@@ -2,14 +2,13 @@
 
     python benchmarks/paper_tables.py procinv-out/reproduce
 
-A table goes between the comments `<!-- NAME -->` and `<!-- end -->`. The results are copied to
-docs/paper/, and an experiment that the folder lacks keeps those that are there.
+The results are copied to docs/paper/, and an experiment that the folder lacks keeps those there.
 """
 
-import re
 import sys
 from pathlib import Path
 
+from doc_tables import fill, markdown
 from procinv.comparison.plots import to_png
 from procinv.storage import read_document, write_document, write_file
 from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS
@@ -30,12 +29,6 @@ TUNED = (
     "attribute_pace",
     "averaging",
 )
-
-
-def markdown(table: Table) -> str:
-    rule = ["---", *["---:"] * (len(table.columns) - 1)]
-    lines = (f"| {' | '.join(cells)} |" for cells in (table.columns, rule, *table.rows))
-    return f"**{table.title}**\n\n" + "\n".join(lines)
 
 
 def settings_table() -> Table:
@@ -62,13 +55,8 @@ def main(folder: Path) -> None:
             for stem, figure in figures_of(result.rows).items():
                 write_file(DOCS / "paper" / f"{stem}.png", to_png(figure))
     tables["sizes"] = sizes_table(list(sizes.values()))
-    page = re.sub(
-        r"<!-- (\w+) -->.*?<!-- end -->",
-        lambda match: f"<!-- {match[1]} -->\n{markdown(tables[match[1]])}\n<!-- end -->",
-        (DOCS / "paper.md").read_text(encoding="utf-8"),
-        flags=re.DOTALL,
-    )
-    write_file(DOCS / "paper.md", page)
+    for name, table in tables.items():
+        fill(DOCS / "paper.md", name, f"**{table.title}**\n\n{markdown(table.columns, table.rows)}")
 
 
 if __name__ == "__main__":
