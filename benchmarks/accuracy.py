@@ -7,8 +7,8 @@ import numpy as np
 
 import harness
 from peers import boosting
-from procinv.evaluation.baselines import Ngram
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
+from procinv.learning.evaluation.baselines import Ngram
 from procinv.preparation.prepared import Part
 from procinv.runs.training import train_run
 

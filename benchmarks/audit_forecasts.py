@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing.stored import audit_prepared
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.learning.targets.next_time import NextTime
+from procinv.learning.targets.outcome import Outcome
+from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.build import prepare_examples
-from procinv.read.source import read_event_log
-from procinv.targets.next_time import NextTime
-from procinv.targets.outcome import Outcome
-from procinv.targets.remaining_time import RemainingTime
+from procinv.reading.source import read_event_log
 from procinv_datasets import planting
 from public_logs import log_path
 

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing.stored import audit_prepared
-from procinv.examples import Examples
-from procinv.log import EventLog
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
 from procinv.preparation.build import prepare_examples
-from procinv.read.source import read_event_log
+from procinv.reading.source import read_event_log
 from procinv_datasets import planting
 from public_logs import log_path
 

@@ -14,10 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from procinv.auditing.stored import audit_prepared
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.build import prepare_source
-from procinv.targets.remaining_time import RemainingTime
 from public_logs import log_path
 
 LOGS = ("sepsis", "bpic2020_international", "bpic2012", "bpic2015_1", "road_traffic_fines")

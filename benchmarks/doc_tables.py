@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from procinv.storage import write_file
+from procinv.workspace.storage import write_file
 
 
 def markdown(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

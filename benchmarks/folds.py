@@ -10,8 +10,8 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 import harness
 from peers.ngram_suffix import END, NgramSuffix
-from procinv.log import EventLog
-from procinv.options.training import TrainOptions
+from procinv.core.log import EventLog
+from procinv.core.options.training import TrainOptions
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run

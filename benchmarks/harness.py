@@ -18,15 +18,15 @@ import torch
 import procinv
 from doc_tables import fill, markdown
 from procinv.auditing.stored import audit_prepared
-from procinv.evaluation.scoring import clustered_margin, true_labels
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags
+from procinv.core.options.preparing import PrepareOptions
+from procinv.learning.evaluation.scoring import clustered_margin, true_labels
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.prepared import Part, Prepared
-from procinv.preparation.stored import load_prepared
 from procinv.runs.trained import TrainedRun
-from procinv.storage import write_file
+from procinv.workspace.data import load_prepared
+from procinv.workspace.storage import write_file
 from public_logs import log_path
 
 LOGS = {

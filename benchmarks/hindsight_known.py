@@ -13,11 +13,11 @@ from pathlib import Path
 import procinv
 from doc_tables import fill, markdown
 from procinv.auditing.stored import audit_prepared
-from procinv.examples import Examples
-from procinv.log import EventLog
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.verdicts import Finding
 from procinv.preparation.build import prepare_examples
-from procinv.verdicts import Finding
 from public_logs import log_path
 
 HERE = Path(__file__).parent

@@ -14,10 +14,10 @@ import pandas as pd
 
 import procinv
 from doc_tables import fill, markdown
-from procinv.auditing.hindsight.search import find_hindsight
-from procinv.examples import Examples
-from procinv.hindsight import Hindsight, first_known
-from procinv.log import EventLog, Flags, Kind
+from procinv.auditing.leakage.search import find_hindsight
+from procinv.core.examples import Examples
+from procinv.core.hindsight import Hindsight, first_known
+from procinv.core.log import EventLog, Flags, Kind
 from procinv.preparation.open_cases import learn_endings, still_open
 from procinv_datasets.planting import contains, with_attribute
 from public_logs import log_path

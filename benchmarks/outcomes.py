@@ -7,12 +7,12 @@ import numpy as np
 
 import harness
 from peers import boosting
-from procinv.log import Flags, Floats, Ints
-from procinv.options.training import TrainOptions
+from procinv.core.log import Flags, Floats, Ints
+from procinv.core.options.training import TrainOptions
+from procinv.learning.targets.outcome import Outcome, auc
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run
-from procinv.targets.outcome import Outcome, auc
 
 OUTCOMES = {
     "BPIC 2012": {"accepted": "O_ACCEPTED", "declined": "O_DECLINED", "cancelled": "A_CANCELLED"},

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from doc_tables import fill, markdown
 from procinv.comparison.plots import to_png
-from procinv.storage import read_document, write_document, write_file
+from procinv.workspace.storage import read_document, write_document, write_file
 from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS
 from procinv_datasets.paper.figures import figures_of
 from procinv_datasets.paper.recipes import tuned_changes, tuned_recipe

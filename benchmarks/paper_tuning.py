@@ -16,9 +16,9 @@ import pandas as pd
 
 from procinv.comparison.grid import Grid
 from procinv.comparison.jobs import Job
-from procinv.options.training import TrainOptions
-from procinv.progress import Progress, silent
-from procinv.storage import workspace_path, write_file
+from procinv.core.options.training import TrainOptions
+from procinv.core.progress import Progress, silent
+from procinv.workspace.storage import workspace_path, write_file
 from procinv_datasets.paper.experiments import BENCHMARKS, usual_prefix
 from procinv_datasets.paper.recipes import Settings, appendix_recipe
 from procinv_datasets.paper.sources import Benchmark, BenchmarkName, load_benchmark

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 import harness
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
 from procinv.runs.training import train_run
 from procinv_datasets.planting import plant, shuffle_start_times
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_datasets.catalogue import require
 
 

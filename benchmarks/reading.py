@@ -26,7 +26,7 @@ write_xes(simulate_subsidies(cases=round(REAL_CASES * float(sys.argv[1]))), sys.
 """
 COUNT = """
 import sys
-from procinv.preparation.stored import load_prepared
+from procinv.workspace.data import load_prepared
 from pathlib import Path
 print(load_prepared(Path(sys.argv[1])).summary.events)
 """

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 import harness
-from procinv.examples import Examples
-from procinv.log import EventLog
-from procinv.options.training import TrainOptions
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog
+from procinv.core.options.training import TrainOptions
+from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run
-from procinv.targets.remaining_time import RemainingTime
 
 RECORDS = {
     "Receipt": 1.46,

@@ -9,8 +9,8 @@ import numpy as np
 
 import harness
 from procinv.auditing.stored import audit_prepared
-from procinv.hindsight import as_it_stood
-from procinv.options.training import TrainOptions
+from procinv.core.hindsight import as_it_stood
+from procinv.core.options.training import TrainOptions
 from procinv.preparation.prepared import Part
 from procinv.runs.training import train_run
 

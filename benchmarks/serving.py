@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import procinv
-from procinv.registry import TARGETS
+from procinv.core.registry import TARGETS
 from procinv.serving.messages import MOST_BYTES
 from procinv_datasets.planting import telling_activity
 from public_logs import log_path

@@ -6,7 +6,7 @@ The names in `__all__` are the public API; everything else may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 
 if TYPE_CHECKING:
     from procinv.api import analyze, audit, changes, load_run, prepare, read_log, train

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from procinv.errors import ProcinvError, unknown_name
-from procinv.log import EventLog
-from procinv.options.building import build_options
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
-from procinv.options.training import TrainOptions
-from procinv.outputs import check_replaceable, remember_sources, sources_among
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.log import EventLog
+from procinv.core.options.building import build_options
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.core.options.training import TrainOptions
+from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
-from procinv.preparation.stored import data_folder, load_prepared, save_prepared
-from procinv.progress import Progress, silent
 from procinv.run import Run
 from procinv.runs import folders
-from procinv.storage import (
+from procinv.workspace.data import data_folder, load_prepared, save_prepared
+from procinv.workspace.outputs import check_replaceable, remember_sources, sources_among
+from procinv.workspace.storage import (
     check_writable,
     locked,
     make_folder,
@@ -59,7 +59,7 @@ def read_log(source: Any, *, progress: Progress = silent, **options: Any) -> Eve
     >>> procinv.read_log(events)
     EventLog(2 cases, 3 events)
     """
-    from procinv.read.source import read_event_log
+    from procinv.reading.source import read_event_log
 
     return read_event_log(source, build_options(ReadOptions, options), progress=progress)
 
@@ -173,8 +173,8 @@ def audit(
     ['days_to_close']
     """
     from procinv.auditing.stored import audit_prepared
+    from procinv.learning.targets.choosing import targets_of
     from procinv.reporting.audit_report import build_audit_report
-    from procinv.targets.choosing import targets_of
 
     chosen = build_options(TrainOptions, {"target": target or (), "outcome": outcome or {}})
     *others, judged = targets_of(chosen)
@@ -325,7 +325,7 @@ def analyze(
     False
     """
     from procinv.auditing.stored import audit_prepared
-    from procinv.read.source import read_event_log
+    from procinv.reading.source import read_event_log
     from procinv.runs.checking import check_options
 
     workspace = workspace_path(dir)

@@ -11,15 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog, Floats, Ints
-from procinv.options.building import Options, build_options
-from procinv.options.preparing import OpenCases, PrepareOptions, Split
-from procinv.options.reading import Lifecycle, ReadOptions
-from procinv.options.training import Device, SettingValue, TrainOptions, Windows
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Floats, Ints
+from procinv.core.options.building import Options, build_options
+from procinv.core.options.preparing import OpenCases, PrepareOptions, Split
+from procinv.core.options.reading import Lifecycle, ReadOptions
+from procinv.core.options.training import Device, SettingValue, TrainOptions, Windows
+from procinv.core.progress import silent
 from procinv.preparation.build import prepare_source
-from procinv.progress import silent
 from procinv.runs.later_files import labelled_for, read_like
 from procinv.runs.training import train_run
 

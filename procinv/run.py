@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from procinv.evaluation.scores import Evaluation
-from procinv.examples import Examples
+from procinv.core.examples import Examples
+from procinv.core.progress import Progress, silent
+from procinv.learning.evaluation.scores import Evaluation
 from procinv.preparation.prepared import Part
-from procinv.preparation.stored import load_prepared, stored_fingerprint
-from procinv.progress import Progress, silent
 from procinv.runs.record import RunRecord
+from procinv.workspace.data import load_prepared, stored_fingerprint
 
 if TYPE_CHECKING:
     from procinv.reporting.monitoring import Monitoring
@@ -217,7 +217,7 @@ class Run:
         Monitoring
             With `changed`, `new_activities`, `to_dict()` and `to_html()`.
         """
-        from procinv.monitoring.checks import monitor_run
+        from procinv.operating.monitoring.checks import monitor_run
         from procinv.reporting.monitoring import Monitoring
         from procinv.runs.recent import started_since
 
@@ -271,8 +271,8 @@ class Run:
         >>> found.cases["late_probability"].is_monotonic_decreasing, found.replay.missed
         (True, 0)
         """
+        from procinv.operating.worklist.listing import list_open_cases
         from procinv.reporting.worklist import Worklist
-        from procinv.worklist.listing import list_open_cases
 
         listing = list_open_cases(
             self._trained,

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing.stored import audit_prepared
-from procinv.examples import Examples
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
 from procinv_datasets.planting import with_attribute
 from small_logs import log_of

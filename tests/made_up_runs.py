@@ -3,15 +3,21 @@
 from dataclasses import replace
 from itertools import cycle
 
-from procinv.evaluation.scores import Baselines, CalibrationBin, Confusion, Evaluation, PrefixScore
-from procinv.hindsight import Hindsight
-from procinv.log import Attribute, Schema
-from procinv.options.preparing import PrepareOptions
-from procinv.options.training import TrainOptions
+from procinv.core.hindsight import Hindsight
+from procinv.core.log import Attribute, Schema
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.training import TrainOptions
+from procinv.core.verdicts import Audit, Effect, Evidence, Finding
+from procinv.learning.evaluation.scores import (
+    Baselines,
+    CalibrationBin,
+    Confusion,
+    Evaluation,
+    PrefixScore,
+)
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.report import build_report
 from procinv.runs.record import Masks, RunRecord
-from procinv.verdicts import Audit, Effect, Evidence, Finding
 
 VERDICTS = {
     "amount": "stable",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import procinv
-from procinv.examples import Examples
+from procinv.core.examples import Examples
 from procinv.preparation.open_cases import learn_endings, still_open
 
 START = pd.Timestamp("2024-01-01")

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples
-from procinv.log import Attribute, EventLog, Schema
+from procinv.core.examples import Examples
+from procinv.core.log import Attribute, EventLog, Schema
 
 START = np.datetime64("2024-01-01", "us")
 HOUR = np.timedelta64(1, "h")

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples, WordVectors
-from procinv.log import Attribute, EventLog, Schema
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
-from procinv.options.training import TrainOptions
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import Attribute, EventLog, Schema
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.core.options.training import TrainOptions
 from procinv.preparation.build import prepare_examples
 from procinv.runs.training import train_run
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from procinv.methods.base import Method, Selection
-from procinv.targets.base import Target, TargetScore
-from procinv.targets.heads.base import Truth
-from procinv.targets.heads.classes import ClassHead
+from procinv.learning.methods.base import Method, Selection
+from procinv.learning.targets.base import Target, TargetScore
+from procinv.learning.targets.heads.base import Truth
+from procinv.learning.targets.heads.classes import ClassHead
 
 
 class NoNumbers(Method):

@@ -2,9 +2,9 @@
 
 from xml.sax.saxutils import quoteattr
 
-from procinv.options.reading import ReadOptions
-from procinv.read.overview import overview
-from procinv.read.source import read_event_log, read_examples
+from procinv.core.options.reading import ReadOptions
+from procinv.reading.overview import overview
+from procinv.reading.source import read_event_log, read_examples
 
 
 def written(folder, content, name="log.csv"):

@@ -4,8 +4,8 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from procinv.features.columns import attribute_column, sequence_columns
-from procinv.log import EventLog, Flags, Floats, Ints
+from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.learning.features.columns import attribute_column, sequence_columns
 from procinv.preparation.prepared import Part, Prepared
 
 # Nothing is sampled, so the result does not depend on a seed. The ridge keeps the leaves of rare

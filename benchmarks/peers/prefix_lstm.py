@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from procinv.examples import Examples
-from procinv.log import Flags, Ints
+from procinv.core.examples import Examples
+from procinv.core.log import Flags, Ints
 from procinv.preparation.prepared import Part, Prepared
 
 UNITS, LAYERS, BATCH, EPOCHS = 100, 2, 128, 10

@@ -8,6 +8,7 @@ from functools import partial
 
 import click
 
+from procinv.core.wording import counted, listed
 from procinv.reporting import background, captions
 from procinv.reporting.answer import ShownGroup, overview
 from procinv.reporting.audit_report import AuditReport
@@ -15,7 +16,6 @@ from procinv.reporting.figures import MISSING, points, signed
 from procinv.reporting.report import Report
 from procinv.reporting.rows import AttributeRow
 from procinv.reporting.topics import Digest, Topic, digest_of, topics_of
-from procinv.wording import counted, listed
 from procinv_cli import terminal
 from procinv_cli.scores import show_scores
 

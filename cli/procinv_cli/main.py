@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from procinv.errors import ProcinvError, unknown_name
+from procinv.core.errors import ProcinvError, unknown_name
 from procinv_cli import terminal
 
 SECTIONS = {

@@ -1,9 +1,9 @@
 """What the monitor found, on the terminal."""
 
+from procinv.core.wording import counted, quoted
 from procinv.reporting.figures import percent
 from procinv.reporting.monitoring import Monitoring
 from procinv.runs.summary import UNITS
-from procinv.wording import counted, quoted
 from procinv_cli import terminal
 from procinv_cli.scores import show_forecasts
 

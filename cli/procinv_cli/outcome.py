@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from procinv.registry import METHODS
+from procinv.core.registry import METHODS
 from procinv_cli import terminal
 from procinv_cli.scores import show_scores
 

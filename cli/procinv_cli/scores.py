@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from procinv_cli import terminal
 
 if TYPE_CHECKING:
-    from procinv.evaluation.scores import Evaluation
+    from procinv.learning.evaluation.scores import Evaluation
     from procinv.runs.record import RunRecord
 
 _MOST_LENGTHS = 12

@@ -19,8 +19,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from procinv.progress import Progress, silent
-from procinv.wording import legible, printable, split_at_right_to_left
+from procinv.core.progress import Progress, silent
+from procinv.core.wording import legible, printable, split_at_right_to_left
 
 Cell = str | Text
 
@@ -165,7 +165,7 @@ def _plain(value: Any) -> Any:
     import numpy as np
     import pandas as pd
 
-    from procinv.times import iso_times
+    from procinv.core.times import iso_times
 
     if isinstance(value, os.PathLike):
         return legible(os.fspath(value))

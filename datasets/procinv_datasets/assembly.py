@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.log import Attribute, EventLog, Floats, Ints, Kind, Level, Schema, Times
+from procinv.core.log import Attribute, EventLog, Floats, Ints, Kind, Level, Schema, Times
 
 _OPENING_HOUR = 8
 _HOURS_A_DAY = 9

@@ -11,8 +11,8 @@ from typing import Literal, get_args
 import msgspec
 import platformdirs
 
-from procinv.errors import ProcinvError, unknown_name
-from procinv.options.reading import DataKind
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.options.reading import DataKind
 
 Origin = Literal["original", "sample", "rebuilt", "simulated"]
 """How a file stands to the published data, from the nearest to the farthest."""

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 import pooch
 
-from procinv.errors import ProcinvError
-from procinv.progress import Progress, silent
-from procinv.storage import writing_folder
+from procinv.core.errors import ProcinvError
+from procinv.core.progress import Progress, silent
+from procinv.workspace.storage import writing_folder
 from procinv_datasets.catalogue import (
     DataFile,
     Dataset,

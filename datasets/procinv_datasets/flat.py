@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from procinv.log import EventLog
+from procinv.core.log import EventLog
 
 
 def event_rows(log: EventLog) -> pd.DataFrame:

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError, unknown_name
-from procinv.log import Attribute, EventLog, Flags, Floats, Ints, Kind
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints, Kind
 from procinv.preparation.splitting import start_ranks
 
 SignalKind = Literal["category", "number"]

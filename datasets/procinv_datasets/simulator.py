@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from procinv.errors import ProcinvError
-from procinv.log import EventLog
+from procinv.core.errors import ProcinvError
+from procinv.core.log import EventLog
 from procinv_datasets.assembly import assemble_log, office_times
 from procinv_datasets.planting import with_attribute
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.log import EventLog, Ints
+from procinv.core.errors import ProcinvError
+from procinv.core.log import EventLog, Ints
 from procinv_datasets.assembly import assemble_log, office_times
 
 REAL_CASES = 43_809

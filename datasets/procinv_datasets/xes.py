@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from procinv.log import EventLog, Kind
-from procinv.storage import writing_file
+from procinv.core.log import EventLog, Kind
+from procinv.workspace.storage import writing_file
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <log xes.version="1849.2016" xmlns="http://www.xes-standard.org/">

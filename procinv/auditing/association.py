@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from procinv.log import Ints
+from procinv.core.log import Ints
 
 
 def one_to_one(first: Ints, second: Ints) -> bool:

@@ -14,9 +14,9 @@ from procinv.auditing.effects import Crosstab, without_drift
 from procinv.auditing.environments import Design
 from procinv.auditing.questions import Questions
 from procinv.auditing.sequence import in_doubt, stages, thinned
-from procinv.examples import Examples, WordVectors
-from procinv.log import Attribute, Ints
-from procinv.verdicts import Evidence, Finding
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import Attribute, Ints
+from procinv.core.verdicts import Evidence, Finding
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing import thresholds
-from procinv.log import Attribute, EventLog, Floats, Ints
+from procinv.core.log import Attribute, EventLog, Floats, Ints
 
 MISSING = 0
 

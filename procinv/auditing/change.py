@@ -10,7 +10,7 @@ from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.effects import TINY, Crosstab, Gain, without_drift
 from procinv.auditing.environments import Design, Partition
 from procinv.auditing.thresholds import FOLDS
-from procinv.log import Floats, Ints
+from procinv.core.log import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.auditing.row_order import case_order
-from procinv.examples import Examples
-from procinv.log import Attribute, EventLog, Ints
+from procinv.core.examples import Examples
+from procinv.core.log import Attribute, EventLog, Ints
 
 
 @dataclass(frozen=True, eq=False)

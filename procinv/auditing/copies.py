@@ -9,7 +9,7 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.auditing.bins import MISSING, Bins
-from procinv.log import EventLog, Ints
+from procinv.core.log import EventLog, Ints
 
 
 def near_copies(bins: dict[str, Bins]) -> dict[str, tuple[str, ...]]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from procinv.examples import Examples, WordVectors
-from procinv.log import Floats
-from procinv.methods.base import Selection
-from procinv.methods.fitting import TrainingData, fit_predictor
-from procinv.options.training import TrainOptions
-from procinv.targets.next_activity import NextActivity
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import Floats
+from procinv.core.options.training import TrainOptions
+from procinv.learning.methods.base import Selection
+from procinv.learning.methods.fitting import TrainingData, fit_predictor
+from procinv.learning.targets.next_activity import NextActivity
 
 _STEPS = 200
 _FLOOR = 1e-4

@@ -7,8 +7,8 @@ import numpy as np
 
 from procinv.auditing import thresholds
 from procinv.auditing.questions import OTHER, Questions
-from procinv.examples import Examples
-from procinv.log import Flags, Floats, Ints, spans
+from procinv.core.examples import Examples
+from procinv.core.log import Flags, Floats, Ints, spans
 
 
 def totals(slots: Ints, values: Floats | Flags, size: int) -> Floats:

@@ -14,7 +14,7 @@ from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.environments import Partition
 from procinv.auditing.thresholds import FOLDS
-from procinv.log import Floats, Ints
+from procinv.core.log import Floats, Ints
 
 TINY = 1e-9
 

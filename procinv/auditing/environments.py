@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing import thresholds
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags, Ints, Times
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Ints, Times
 
 Basis = Literal["named", "periods", "held-out", "seasons", "short periods"]
 

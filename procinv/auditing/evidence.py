@@ -10,9 +10,9 @@ from procinv.auditing import thresholds
 from procinv.auditing.effects import TINY, Crosstab
 from procinv.auditing.environments import Environment, Partition
 from procinv.auditing.questions import OTHER, Questions
-from procinv.examples import Examples
-from procinv.log import Flags, Floats, Ints
-from procinv.verdicts import Z95, Effect, Evidence
+from procinv.core.examples import Examples
+from procinv.core.log import Flags, Floats, Ints
+from procinv.core.verdicts import Z95, Effect, Evidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from procinv.auditing.change import multiplier_scores
 from procinv.auditing.decisions import totals
 from procinv.auditing.effects import TINY, Crosstab, without_drift
 from procinv.auditing.environments import Partition
-from procinv.log import Attribute, EventLog, Flags, Floats, Ints
+from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from procinv.auditing.copies import activity_copies, as_spoken, near_copies, spo
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
 from procinv.auditing.forecast_questions import questions_for
-from procinv.auditing.hindsight.search import Suspicion
 from procinv.auditing.judging import Judge
+from procinv.auditing.leakage.search import Suspicion
 from procinv.auditing.notes import notes_on
 from procinv.auditing.row_order import in_own_order
 from procinv.auditing.screening import activity_copy, by_values_alone
-from procinv.examples import Examples, WordVectors
-from procinv.log import Flags
-from procinv.progress import Progress, silent
-from procinv.targets.base import Target
-from procinv.verdicts import Audit, Finding, Scope
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import Flags
+from procinv.core.progress import Progress, silent
+from procinv.core.verdicts import Audit, Finding, Scope
+from procinv.learning.targets.base import Target
 
 
 def audit_examples(

@@ -7,14 +7,14 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.auditing.questions import OTHER, Answer, Questions, next_label
-from procinv.examples import Examples
-from procinv.log import Floats
-from procinv.targets.base import Target
-from procinv.targets.censoring import days_followed
-from procinv.targets.durations import DurationTarget
-from procinv.targets.next_time import NextTime
-from procinv.targets.outcome import Outcome
-from procinv.wording import counted
+from procinv.core.examples import Examples
+from procinv.core.log import Floats
+from procinv.core.wording import counted
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.censoring import days_followed
+from procinv.learning.targets.durations import DurationTarget
+from procinv.learning.targets.next_time import NextTime
+from procinv.learning.targets.outcome import Outcome
 
 _UNITS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
 

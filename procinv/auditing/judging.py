@@ -12,15 +12,15 @@ from procinv.auditing import thresholds
 from procinv.auditing.auditor import Auditor
 from procinv.auditing.change import Measurement
 from procinv.auditing.clusters import parent_of
+from procinv.auditing.drift.changes import Change, find_changes
 from procinv.auditing.evidence import Illustrator, largest_step
 from procinv.auditing.explanations import Column, Explanation, explain
 from procinv.auditing.process_changes import change_between
 from procinv.auditing.reasons import Circumstances, reason_for, reason_given
 from procinv.auditing.rules import Ruling, is_borderline, rule, significance_for
 from procinv.auditing.worth import held_out_hits, hits_added, hits_lost
-from procinv.drift.changes import Change, find_changes
-from procinv.log import Attribute
-from procinv.verdicts import Evidence, Finding, Statistics
+from procinv.core.log import Attribute
+from procinv.core.verdicts import Evidence, Finding, Statistics
 
 
 @dataclass(frozen=True, eq=False)

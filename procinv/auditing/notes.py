@@ -7,8 +7,8 @@ import numpy as np
 
 from procinv.auditing import thresholds
 from procinv.auditing.environments import Design
-from procinv.examples import Examples
-from procinv.ties import tied
+from procinv.core.examples import Examples
+from procinv.core.ties import tied
 
 _ENVIRONMENT_WORDS = re.compile(
     r"\b(department|dept|region|country|site|plant|branch|company|division|office|location|"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from procinv.auditing import thresholds
-from procinv.drift.changes import Change
-from procinv.log import Times
-from procinv.verdicts import Evidence
+from procinv.auditing.drift.changes import Change
+from procinv.core.log import Times
+from procinv.core.verdicts import Evidence
 
 
 def change_between(

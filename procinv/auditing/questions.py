@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from procinv.examples import END, Examples
-from procinv.log import Ints
+from procinv.core.examples import END, Examples
+from procinv.core.log import Ints
 
 OTHER = -1
 """The answer that stands for all the rare ones, or for "no". Evidence never shows it."""

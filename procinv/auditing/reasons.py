@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from procinv.auditing import thresholds
+from procinv.auditing.drift.changes import Change
 from procinv.auditing.evidence import furthest_apart, largest_step, seen_effects, shows_change
 from procinv.auditing.explanations import Explanation
 from procinv.auditing.questions import Answer
 from procinv.auditing.rules import Ruling
-from procinv.drift.changes import Change
-from procinv.verdicts import Evidence
-from procinv.wording import quoted
+from procinv.core.verdicts import Evidence
+from procinv.core.wording import quoted
 
 
 @dataclass(frozen=True)

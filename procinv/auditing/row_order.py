@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples
-from procinv.log import EventLog, Ints
-from procinv.ties import tied_events_sorted
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Ints
+from procinv.core.ties import tied_events_sorted
 
 
 def case_order(log: EventLog) -> Ints:

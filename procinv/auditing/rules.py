@@ -10,7 +10,7 @@ from procinv.auditing import thresholds
 from procinv.auditing.change import Comparison, Forward, Measurement, Strength
 from procinv.auditing.effects import Gain
 from procinv.auditing.environments import Design, Partition
-from procinv.verdicts import Verdict
+from procinv.core.verdicts import Verdict
 
 Ground = Literal["changes", "moves on", "steady", "no help", "no times", "unsure"]
 _VERDICTS: dict[Ground, Verdict] = {

@@ -6,9 +6,9 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.auditing.association import one_to_one
-from procinv.examples import Examples
-from procinv.log import Attribute, Ints
-from procinv.verdicts import Evidence, Finding, Verdict
+from procinv.core.examples import Examples
+from procinv.core.log import Attribute, Ints
+from procinv.core.verdicts import Evidence, Finding, Verdict
 
 
 def activity_copy(examples: Examples, attribute: Attribute) -> Finding:

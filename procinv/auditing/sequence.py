@@ -10,8 +10,8 @@ from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions
 from procinv.auditing.questions import OTHER
 from procinv.auditing.thresholds import FOLDS
-from procinv.examples import Examples, WordVectors
-from procinv.log import EventLog, Floats, Ints
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import EventLog, Floats, Ints
 
 
 def in_doubt(

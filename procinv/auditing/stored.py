@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from procinv.auditing.suspects import Suspects, find_suspects, known_suspects
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
+from procinv.core.progress import Progress, silent
+from procinv.core.verdicts import Audit, Scope
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.durations import DurationTarget
+from procinv.learning.targets.next_activity import NextActivity
+from procinv.learning.targets.outcome import Outcome
 from procinv.preparation.prepared import Part, Prepared
-from procinv.progress import Progress, silent
-from procinv.storage import read_document, write_document
-from procinv.targets.base import Target
-from procinv.targets.durations import DurationTarget
-from procinv.targets.next_activity import NextActivity
-from procinv.targets.outcome import Outcome
-from procinv.verdicts import Audit, Scope
+from procinv.workspace.storage import read_document, write_document
 
 
 @dataclass(frozen=True)

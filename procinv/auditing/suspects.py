@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from procinv.auditing.clusters import sample_cases
-from procinv.auditing.hindsight.search import Suspicion, find_hindsight
+from procinv.auditing.leakage.search import Suspicion, find_hindsight
 from procinv.auditing.row_order import case_order, in_own_order
-from procinv.errors import ProcinvError
-from procinv.log import EventLog
+from procinv.core.errors import ProcinvError
+from procinv.core.log import EventLog
+from procinv.core.progress import Progress
 from procinv.preparation.prepared import Prepared
-from procinv.progress import Progress
-from procinv.storage import read_document, write_document
+from procinv.workspace.storage import read_document, write_document
 
 _METHOD = 6
 """Raise it when the same data would get other findings, so that stored ones are not reused."""
@@ -80,7 +80,7 @@ def find_suspects(prepared: Prepared, earlier: Any, progress: Progress) -> Suspe
 
 
 def _read_earlier(prepared: Prepared, source: Any, progress: Progress) -> EventLog:
-    from procinv.read.source import read_event_log  # late: few audits read a file
+    from procinv.reading.source import read_event_log  # late: few audits read a file
 
     if (kind := prepared.examples.kind) != "log":
         raise ProcinvError(f"--earlier compares event logs, and these are {kind} data.")

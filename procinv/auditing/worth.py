@@ -6,7 +6,7 @@ from procinv.auditing.decisions import totals
 from procinv.auditing.effects import Crosstab, all_but_own
 from procinv.auditing.environments import Partition
 from procinv.auditing.thresholds import FOLDS
-from procinv.log import Flags, Floats
+from procinv.core.log import Flags, Floats
 
 
 def hits_added(table: Crosstab) -> int:

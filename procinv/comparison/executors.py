@@ -12,8 +12,8 @@ import loky
 
 from procinv import __version__
 from procinv.comparison.jobs import Alteration, Job, JobResult, run_job
-from procinv.errors import ProcinvError
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.training import TrainOptions
 from procinv.preparation.prepared import Prepared
 
 Finished = Generator[tuple[Job, JobResult], None, None]

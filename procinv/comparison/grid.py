@@ -9,9 +9,14 @@ from pathlib import Path
 
 from procinv.comparison.executors import run_locally, run_on_cluster
 from procinv.comparison.jobs import Job, JobResult
-from procinv.errors import ProcinvError
-from procinv.progress import Progress, silent
-from procinv.storage import NewerFormatError, check_writable, read_document, write_document
+from procinv.core.errors import ProcinvError
+from procinv.core.progress import Progress, silent
+from procinv.workspace.storage import (
+    NewerFormatError,
+    check_writable,
+    read_document,
+    write_document,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

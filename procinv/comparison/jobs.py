@@ -9,8 +9,8 @@ from functools import cached_property
 import msgspec
 
 from procinv import __version__
-from procinv.evaluation.scores import ScoredOn
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
+from procinv.learning.evaluation.scores import ScoredOn
 from procinv.preparation.prepared import Part, Prepared
 
 Alteration = Callable[[Prepared], Prepared]
@@ -45,7 +45,7 @@ class JobResult:
 
 def run_job(data: Prepared, options: TrainOptions, alteration: Alteration | None) -> JobResult:
     # Late: a grid that is already finished needs no torch.
-    from procinv.learners.lstm.devices import one_thread
+    from procinv.learning.learners.lstm.devices import one_thread
     from procinv.runs.training import train_run
 
     prepared = alteration(data) if alteration else data

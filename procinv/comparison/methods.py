@@ -13,19 +13,19 @@ from procinv.comparison import plots
 from procinv.comparison.grid import Grid, Scores, seed_range
 from procinv.comparison.jobs import Job
 from procinv.comparison.settings import settings_by_method
-from procinv.errors import ProcinvError
-from procinv.evaluation.scores import ScoredOn
-from procinv.methods.base import method_named
-from procinv.options.building import build_options
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.building import build_options
+from procinv.core.options.training import TrainOptions
+from procinv.core.progress import Progress, silent
+from procinv.core.registry import METHODS
+from procinv.core.wording import counted
+from procinv.learning.evaluation.scores import ScoredOn
+from procinv.learning.methods.base import method_named
 from procinv.preparation.prepared import Part, Prepared
-from procinv.preparation.stored import load_prepared
-from procinv.progress import Progress, silent
-from procinv.registry import METHODS
 from procinv.reporting.spreadsheet import to_csv
 from procinv.runs.checking import check_options
-from procinv.storage import workspace_path, write_document, write_file
-from procinv.wording import counted
+from procinv.workspace.data import load_prepared
+from procinv.workspace.storage import workspace_path, write_document, write_file
 
 _NOT_TAKEN = ("method", "prefix", "seed", "refit", "target", "outcome")
 

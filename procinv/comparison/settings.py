@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
-from procinv.errors import unknown_name
-from procinv.methods.base import method_named
-from procinv.options.training import SettingValue
+from procinv.core.errors import unknown_name
+from procinv.core.options.training import SettingValue
+from procinv.learning.methods.base import method_named
 
 
 def settings_by_method(

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples, WordVectors
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import DataKind, ReadOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import DataKind, ReadOptions
+from procinv.core.progress import Progress, silent
+from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import also_held_out, with_test_cases
 from procinv.preparation.open_cases import end_of_export, learn_endings
@@ -24,11 +26,9 @@ from procinv.preparation.rules import (
 from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
 from procinv.preparation.usual_waits import usual_waits
-from procinv.progress import Progress, silent
-from procinv.read.source import read_examples
-from procinv.read.text.texts import MANY_REPEATS
-from procinv.read.text.vectors import read_vectors
-from procinv.wording import counted
+from procinv.reading.source import read_examples
+from procinv.reading.text.texts import MANY_REPEATS
+from procinv.reading.text.vectors import read_vectors
 
 
 def prepare_source(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples, WordVectors
+from procinv.core.examples import Examples, WordVectors
 from procinv.preparation.splitting import CaseSplit
 from procinv.preparation.tables import case_table, event_table
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags, Floats, Ints, Times
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Floats, Ints, Times
 from procinv.preparation.rules import NO_ENVIRONMENT
-from procinv.read.sensor.overlaps import chains
+from procinv.reading.sensor.overlaps import chains
 
 
 def with_test_cases(training: Examples, test: Examples) -> Examples:

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from procinv.log import EventLog, Flags, Floats, Ints
+from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.core.ties import tied
 from procinv.preparation.prepared import Ending, Endings
-from procinv.ties import tied
 
 _STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
 """The last events, up to this share or count, are strays if they follow a pause this many times

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from procinv.examples import Examples, WordVectors
-from procinv.log import Ints
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import DataKind
-from procinv.times import time_of
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import Ints
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import DataKind
+from procinv.core.times import time_of
 
 
 class Part(IntEnum):

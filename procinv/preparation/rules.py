@@ -7,15 +7,15 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
-from procinv.errors import unknown_name
-from procinv.examples import END, Examples
-from procinv.log import Attribute, EventLog, Flags, Ints
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import unknown_name
+from procinv.core.examples import END, Examples
+from procinv.core.log import Attribute, EventLog, Flags, Ints
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.wording import quoted
 from procinv.preparation.open_cases import moments, still_open
 from procinv.preparation.prepared import Endings
-from procinv.read.table.headings import attribute_named, unprefixed
-from procinv.read.values.cells import text_of
-from procinv.wording import quoted
+from procinv.reading.table.headings import attribute_named, unprefixed
+from procinv.reading.values.cells import text_of
 
 NO_ENVIRONMENT = "(missing)"
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags, Ints
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Ints
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.prepared import Part
 
 VALIDATION_SHARE = 0.2

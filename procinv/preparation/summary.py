@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples, WordVectors
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.times import iso_period
+from procinv.core.wording import counted
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import CaseSplit
-from procinv.read.text.words import words_of
-from procinv.times import iso_period
-from procinv.wording import counted
+from procinv.reading.text.words import words_of
 
 _ENOUGH_CASES = 100
 _SAMPLED_TEXTS = 2000

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.examples import Examples
-from procinv.log import EventLog, Schema
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Schema
 
 _VALUE = "value:"
 _KNOWN_FROM = "known_from:"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from procinv.log import EventLog, Flags
+from procinv.core.log import EventLog, Flags
 from procinv.preparation.prepared import UsualWait
 
 _LONG = 0.9

@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
-from procinv.methods.base import method_named
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
+from procinv.core.wording import quoted
+from procinv.learning.methods.base import method_named
 from procinv.reporting.rows import MISLEADING, AttributeRow
 from procinv.reporting.topics import by_weight, short_names
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import was_refitted
-from procinv.wording import quoted
 
 _AUDITED = "easp-audit"
 _FEW_NAMES = 2

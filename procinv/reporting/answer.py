@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from procinv.core.verdicts import Verdict
+from procinv.core.wording import listed
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.advice import Step, steps_for
 from procinv.reporting.rows import VERDICTS, AttributeRow, Standing
@@ -12,8 +14,6 @@ from procinv.reporting.topics import Digest, Topic, by_weight, short_names, topi
 from procinv.runs.forecast_summary import forecast_title
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS
-from procinv.verdicts import Verdict
-from procinv.wording import listed
 
 
 @dataclass(frozen=True)

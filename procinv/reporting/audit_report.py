@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from procinv.core.verdicts import Audit
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.answer import Answer, answer_of
 from procinv.reporting.documents import as_document
 from procinv.reporting.rows import AttributeRow, audit_rows
 from procinv.reporting.spreadsheet import to_csv
-from procinv.verdicts import Audit
 
 FINDING_COLUMNS = {
     "known_after": "str",

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from procinv.learners.base import SUPPRESSED_BELOW
+from procinv.core.registry import LEARNERS, METHODS
+from procinv.core.verdicts import Audit
+from procinv.core.wording import counted, listed
+from procinv.learning.learners.base import SUPPRESSED_BELOW
 from procinv.preparation.prepared import DataSummary
 from procinv.preparation.summary import open_rule
-from procinv.registry import LEARNERS, METHODS
 from procinv.reporting.rows import AttributeRow
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS, examples_sentence, learner_of, was_refitted
-from procinv.verdicts import Audit
-from procinv.wording import counted, listed
 
 
 def scope_note(audit: Audit | None) -> str | None:

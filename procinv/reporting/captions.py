@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Mapping
 
-from procinv.examples import END
+from procinv.core.examples import END
+from procinv.core.wording import counted, quoted
 from procinv.reporting.advice import Step
 from procinv.reporting.figures import points
 from procinv.reporting.rows import AttributeRow
 from procinv.reporting.topics import Topic, short_names
-from procinv.wording import counted, quoted
 
 _WORDS = {"doubtful": "in doubt", "unaudited": "no verdict"}
 _MOST_NAMES = 4

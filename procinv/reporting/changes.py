@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from procinv.drift.change_points import FEWEST_CASES
-from procinv.drift.changes import Change, changes_in, day_of
-from procinv.drift.patterns import Patterns, patterns_of
-from procinv.log import EventLog
+from procinv.auditing.drift.change_points import FEWEST_CASES
+from procinv.auditing.drift.changes import Change, changes_in, day_of
+from procinv.auditing.drift.patterns import Patterns, patterns_of
+from procinv.core.log import EventLog
+from procinv.core.wording import counted
 from procinv.preparation.open_cases import learn_endings, still_open
 from procinv.reporting.charts import Line, LineChart, Scale
 from procinv.reporting.documents import as_document
 from procinv.reporting.pages import framed, render_page
-from procinv.wording import counted
 
 _CHARTED_DIFFERENCES = 4
 _MOST_POINTS = 60

@@ -7,11 +7,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from procinv.evaluation.scores import Evaluation, PrefixScore
+from procinv.core.verdicts import Effect
+from procinv.learning.evaluation.scores import Evaluation, PrefixScore
 from procinv.reporting.figures import signed
 from procinv.reporting.rows import AttributeRow
 from procinv.runs.record import Masks
-from procinv.verdicts import Effect
 
 _MOST_TICKS = 6
 _MOST_POINTS = 60

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from procinv.evaluation.scores import Reliance
+from procinv.core.verdicts import Effect
+from procinv.core.wording import quoted
+from procinv.learning.evaluation.scores import Reliance
 from procinv.reporting import charts
 from procinv.reporting.documents import as_document
 from procinv.reporting.pages import framed, render_page
 from procinv.runs import forecast_summary, summary
 from procinv.runs.record import RunRecord
-from procinv.verdicts import Effect
-from procinv.wording import quoted
 
 if TYPE_CHECKING:
-    from procinv.monitoring.checks import AttributeCheck, Checks
+    from procinv.operating.monitoring.checks import AttributeCheck, Checks
 
 _COLUMNS = (
     "name",

@@ -5,7 +5,7 @@ from functools import cache
 from html import escape, unescape
 from typing import TYPE_CHECKING, Any
 
-from procinv import wording
+from procinv.core import wording
 from procinv.reporting import figures
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from procinv.learners.base import SUPPRESSED_BELOW
-from procinv.log import Attribute, Level
+from procinv.core.log import Attribute, Level
+from procinv.core.verdicts import Audit, Evidence, Finding, Verdict
+from procinv.learning.learners.base import SUPPRESSED_BELOW
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import was_refitted
-from procinv.verdicts import Audit, Evidence, Finding, Verdict
 
 VERDICTS: tuple[Verdict, ...] = (
     "spurious",

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from procinv.times import iso_times
+from procinv.core.times import iso_times
 
 # A cell also starts after a semicolon, a tab or a line break for a program that splits on those.
 _FORMULA_START = re.compile(r'^(?=[\t\r]|\s*[=+\-@])|(?<=[;\t\r\n])(?="*[=+\-@])')

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from procinv.core.wording import quoted
 from procinv.reporting.rows import AttributeRow, Standing
-from procinv.wording import quoted
 
 _SLIGHT_BELOW = 0.002
 """Accuracy that two seeds of one model easily differ by."""

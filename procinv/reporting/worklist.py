@@ -9,17 +9,17 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from procinv.drift.changes import day_of
+from procinv.auditing.drift.changes import day_of
+from procinv.core.times import time_of
+from procinv.core.wording import counted, printable
+from procinv.learning.targets.outcome import OUTCOME
+from procinv.operating.worklist.listing import Listing
+from procinv.operating.worklist.reasons import duration
+from procinv.operating.worklist.replay import FIRST, Hits
 from procinv.reporting.documents import as_document
 from procinv.reporting.figures import MISSING
 from procinv.reporting.pages import framed, render_page
 from procinv.reporting.spreadsheet import to_csv
-from procinv.targets.outcome import OUTCOME
-from procinv.times import time_of
-from procinv.wording import counted, printable
-from procinv.worklist.listing import Listing
-from procinv.worklist.reasons import duration
-from procinv.worklist.replay import FIRST, Hits
 
 _LIKELY, _ALL_BUT_SURE = 0.5, 0.995
 _SUFFIX_STEPS = 6

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from procinv.features.coding import CategoryCoding
-from procinv.log import EventLog
+from procinv.core.log import EventLog
+from procinv.learning.features.coding import CategoryCoding
 
 _IMPLAUSIBLE = 0.01
 

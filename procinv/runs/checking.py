@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.methods.base import method_named
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.options.training import TrainOptions
+from procinv.learning.methods.base import method_named
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.choosing import targets_of
+from procinv.learning.targets.outcome import Outcome
 from procinv.preparation.prepared import Part, Prepared
 from procinv.preparation.rules import attributes_matching
 from procinv.runs.recent import started_since
-from procinv.targets.base import Target
-from procinv.targets.choosing import targets_of
-from procinv.targets.outcome import Outcome
 
 
 def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:

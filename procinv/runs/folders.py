@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from procinv.errors import ProcinvError, unknown_name
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.options.training import TrainOptions
 from procinv.runs.record import RunRecord
-from procinv.storage import locked, read_document
+from procinv.workspace.storage import locked, read_document
 
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"

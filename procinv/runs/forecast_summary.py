@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from procinv.evaluation.scores import Evaluation
-from procinv.registry import TARGETS
+from procinv.core.registry import TARGETS
+from procinv.core.verdicts import Audit
+from procinv.core.wording import quoted
+from procinv.learning.evaluation.scores import Evaluation
+from procinv.learning.targets.base import TargetScore
 from procinv.runs.record import RunRecord
-from procinv.targets.base import TargetScore
-from procinv.verdicts import Audit
-from procinv.wording import quoted
 
 _BLAMED = ("spurious", "leak")
 _FEW_NAMES = 2

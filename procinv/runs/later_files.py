@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog
-from procinv.options.building import build_options
-from procinv.options.reading import ReadOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog
+from procinv.core.options.building import build_options
+from procinv.core.options.reading import ReadOptions
+from procinv.core.progress import Progress
+from procinv.core.wording import quoted
 from procinv.preparation.build import label_like
-from procinv.progress import Progress
-from procinv.read.source import read_examples
+from procinv.reading.source import read_examples
 from procinv.runs.trained import TrainedRun
-from procinv.wording import quoted
 
 
 def read_like(run: TrainedRun, source: Any, given: dict[str, Any], progress: Progress) -> Examples:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from procinv.learners.base import OPEN_MASK
-from procinv.learners.predictor import Predictor
-from procinv.log import Attribute
-from procinv.methods.fitting import Fit
+from procinv.core.log import Attribute
+from procinv.learning.learners.base import OPEN_MASK
+from procinv.learning.learners.predictor import Predictor
+from procinv.learning.methods.fitting import Fit
+from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.runs.record import Masks
-from procinv.targets.next_activity import NEXT_ACTIVITY
 
 
 def set_masks(predictor: Predictor, offered: Sequence[Attribute]) -> Masks:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.features.encoder import Features
-from procinv.learners.predictor import Predictor
-from procinv.log import EventLog, Ints
-from procinv.read.values.cells import text_of
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Ints
+from procinv.learning.features.encoder import Features
+from procinv.learning.learners.predictor import Predictor
+from procinv.learning.targets.base import DIGITS, Forecast
+from procinv.learning.targets.next_activity import NEXT_ACTIVITY, NextActivity
+from procinv.reading.values.cells import text_of
 from procinv.runs.trained import TrainedRun
-from procinv.targets.base import DIGITS, Forecast
-from procinv.targets.next_activity import NEXT_ACTIVITY, NextActivity
 
 _EXPLAINED = 3
 _LEAST_EFFECT = 0.001

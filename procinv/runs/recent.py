@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.evaluation.baselines import Ngram
-from procinv.evaluation.scoring import clustered_margin, results_of, scorable, true_labels
-from procinv.examples import Examples
-from procinv.learners.predictor import Predictor
-from procinv.log import EventLog, Flags
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags
+from procinv.core.options.training import TrainOptions
+from procinv.learning.evaluation.baselines import Ngram
+from procinv.learning.evaluation.scoring import clustered_margin, results_of, scorable, true_labels
+from procinv.learning.learners.predictor import Predictor
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.record import RecentFit
 
@@ -43,7 +43,7 @@ def try_recent_cases(
 ) -> RecentFit | None:
     """The latest change that leaves enough training cases, if a model of those beats `validated`
     on the validation cases. `fit_since` gives that model, before it has seen them."""
-    from procinv.drift.changes import find_changes  # late: plain training needs no SciPy
+    from procinv.auditing.drift.changes import find_changes  # late: plain training needs no SciPy
 
     seen, training = prepared.select(Part.TRAIN, Part.VALIDATION), prepared.select(Part.TRAIN)
     if training.log.start_times is None:

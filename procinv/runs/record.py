@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from procinv.evaluation.scores import EffectStrength, Evaluation, Reliance, RunningScore
-from procinv.log import Attribute, Schema
-from procinv.options.preparing import PrepareOptions
-from procinv.options.training import SettingValue, TrainOptions
+from procinv.core.log import Attribute, Schema
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.training import SettingValue, TrainOptions
+from procinv.core.times import time_of
+from procinv.core.verdicts import Audit
+from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance, RunningScore
 from procinv.preparation.prepared import DataSummary
-from procinv.times import time_of
-from procinv.verdicts import Audit
 
 
 @dataclass(frozen=True)

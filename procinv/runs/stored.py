@@ -9,19 +9,19 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from procinv.evaluation.baselines import Ngram
-from procinv.features.encoder import Encoder
-from procinv.learners.base import Arrays, prefixed, under
-from procinv.learners.predictor import FittedTarget, Predictor
-from procinv.learners.settings import Size
-from procinv.read.values.zones import is_place
-from procinv.registry import LEARNERS, implementation
+from procinv.core.registry import LEARNERS, implementation
+from procinv.learning.evaluation.baselines import Ngram
+from procinv.learning.features.encoder import Encoder
+from procinv.learning.learners.base import Arrays, prefixed, under
+from procinv.learning.learners.predictor import FittedTarget, Predictor
+from procinv.learning.learners.settings import Size
+from procinv.learning.targets.choosing import targets_of
+from procinv.reading.values.zones import is_place
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.folders import RECORD_FILE, RETRAIN, read_record, reading_run
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
-from procinv.storage import damaged, read_document, read_file, write_document, write_file
-from procinv.targets.choosing import targets_of
+from procinv.workspace.storage import damaged, read_document, read_file, write_document, write_file
 
 _MODEL_FILE = "model.json"
 _ARRAYS_FILE = "model.safetensors"

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from procinv.evaluation.scores import Evaluation
-from procinv.options.reading import DataKind
-from procinv.options.training import TrainOptions
+from procinv.core.options.reading import DataKind
+from procinv.core.options.training import TrainOptions
+from procinv.core.registry import LEARNERS
+from procinv.core.wording import counted, quoted
+from procinv.learning.evaluation.scores import Evaluation
 from procinv.preparation.prepared import DataSummary
-from procinv.registry import LEARNERS
 from procinv.runs.record import RunRecord
-from procinv.wording import counted, quoted
 
 UNITS: dict[DataKind, str] = {"log": "case", "text": "text", "sensor": "window"}
 _OVERCONFIDENT = 0.04

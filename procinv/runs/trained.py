@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from procinv.evaluation.baselines import Ngram
-from procinv.evaluation.scores import Evaluation, ScoredOn
-from procinv.evaluation.scoring import score_predictor
-from procinv.examples import Examples
-from procinv.learners.predictor import Predictor
+from procinv.core.examples import Examples
+from procinv.learning.evaluation.baselines import Ngram
+from procinv.learning.evaluation.scores import Evaluation, ScoredOn
+from procinv.learning.evaluation.scoring import score_predictor
+from procinv.learning.learners.predictor import Predictor
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.record import RunRecord
 

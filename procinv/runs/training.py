@@ -7,29 +7,29 @@ from datetime import UTC, datetime
 import numpy as np
 
 from procinv import __version__
-from procinv.evaluation.baselines import Ngram
-from procinv.evaluation.effect_strengths import effect_strengths
-from procinv.evaluation.reliance import measure_reliance
-from procinv.evaluation.running import score_running
-from procinv.evaluation.scores import ScoredOn
-from procinv.evaluation.scoring import scorable, score_predictor
-from procinv.examples import Examples
-from procinv.learners.predictor import Predictor
-from procinv.methods.base import method_named
-from procinv.methods.fitting import Fit, TrainingData, fit_predictor
-from procinv.options.training import TrainOptions
+from procinv.core.examples import Examples
+from procinv.core.options.training import TrainOptions
+from procinv.core.progress import Progress, silent
+from procinv.core.times import iso_period
+from procinv.core.verdicts import Audit, Scope
+from procinv.learning.evaluation.baselines import Ngram
+from procinv.learning.evaluation.effect_strengths import effect_strengths
+from procinv.learning.evaluation.reliance import measure_reliance
+from procinv.learning.evaluation.running import score_running
+from procinv.learning.evaluation.scores import ScoredOn
+from procinv.learning.evaluation.scoring import scorable, score_predictor
+from procinv.learning.learners.predictor import Predictor
+from procinv.learning.methods.base import method_named
+from procinv.learning.methods.fitting import Fit, TrainingData, fit_predictor
+from procinv.learning.targets.choosing import targets_of
+from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.prepared import Part, Prepared
-from procinv.progress import Progress, silent
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.checking import check_options
 from procinv.runs.masks import learned_masks, set_masks
 from procinv.runs.recent import started_since, try_recent_cases
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
-from procinv.targets.choosing import targets_of
-from procinv.targets.next_activity import NEXT_ACTIVITY
-from procinv.times import iso_period
-from procinv.verdicts import Audit, Scope
 
 _REFERENCE_EVENTS = 10_000
 

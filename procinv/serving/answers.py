@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog, Floats
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Floats
+from procinv.core.wording import quoted
 from procinv.preparation.rules import apply_rules
-from procinv.read.records import read_records
+from procinv.reading.records import read_records
 from procinv.runs.later_files import cautions, lacking_in
 from procinv.runs.prediction import predict_table
 from procinv.runs.trained import TrainedRun
 from procinv.serving.decoding import Record
 from procinv.serving.fields import keep_attributes
 from procinv.serving.messages import Answer, Question, bad_field
-from procinv.wording import quoted
 
 _NULL: Any = None  # pandas takes it, though its stubs do not
 

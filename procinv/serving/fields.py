@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 from types import NoneType
 from typing import Any
 
-from procinv.log import Attribute, Schema
-from procinv.read.retyping import without_file
-from procinv.read.table.headings import simplified, unprefixed
-from procinv.read.values.cells import Cells
-from procinv.read.values.kinds import misfits
+from procinv.core.log import Attribute, Schema
+from procinv.core.wording import quoted
+from procinv.reading.retyping import without_file
+from procinv.reading.table.headings import simplified, unprefixed
+from procinv.reading.values.cells import Cells
+from procinv.reading.values.kinds import misfits
 from procinv.serving.decoding import Record
 from procinv.serving.messages import bad_field
-from procinv.wording import quoted
 
 _SURELY_FIT = {"number": (NoneType, int, float), "boolean": (NoneType, bool), "date": (NoneType,)}
 

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable
 from importlib.util import find_spec
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv.run import Run
 
 GRACE_SECONDS = 5

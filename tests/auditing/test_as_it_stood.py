@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from procinv.hindsight import Hindsight, as_it_stood
+from procinv.core.hindsight import Hindsight, as_it_stood
 from small_logs import log_of
 
 TRACES = ["ABPE", "AE", "AQ"]

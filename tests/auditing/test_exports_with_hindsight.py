@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from branching_logs import branching_log, with_columns
-from procinv.auditing.hindsight.search import find_hindsight
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import Attribute, Schema
+from procinv.auditing.leakage.search import find_hindsight
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import Attribute, Schema
 from simulated_exports import loans, permits, read, tickets
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

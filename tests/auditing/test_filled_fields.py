@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from branching_logs import branching_log, with_columns
-from procinv.auditing.hindsight.search import find_hindsight
-from procinv.examples import Examples
-from procinv.hindsight import Hindsight
-from procinv.log import Attribute, Schema
+from procinv.auditing.leakage.search import find_hindsight
+from procinv.core.examples import Examples
+from procinv.core.hindsight import Hindsight
+from procinv.core.log import Attribute, Schema
 from procinv_datasets.planting import contains, with_attribute
 from small_logs import log_of
 

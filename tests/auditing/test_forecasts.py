@@ -7,11 +7,11 @@ import pytest
 
 from branching_logs import prepared_of, with_columns
 from procinv.auditing.stored import audit_prepared, stored_audit
-from procinv.errors import ProcinvError
-from procinv.targets.next_time import NextTime
-from procinv.targets.outcome import Outcome
-from procinv.targets.remaining_time import RemainingTime
-from procinv.targets.suffix import Suffix
+from procinv.core.errors import ProcinvError
+from procinv.learning.targets.next_time import NextTime
+from procinv.learning.targets.outcome import Outcome
+from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.learning.targets.suffix import Suffix
 from small_logs import log_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

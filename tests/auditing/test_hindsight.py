@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from branching_logs import branching_log, findings_of, verdicts_of, with_columns
-from procinv.log import Attribute, Schema
+from procinv.core.log import Attribute, Schema
 from procinv_datasets.planting import LEAKS, contains, plant
 from small_logs import log_of
 

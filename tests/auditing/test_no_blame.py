@@ -9,7 +9,7 @@ import pytest
 import procinv
 from branching_logs import branching_log, findings_of, prepared_of, verdicts_of, with_columns
 from procinv.auditing.stored import audit_prepared
-from procinv.ties import tied_events_sorted
+from procinv.core.ties import tied_events_sorted
 from procinv_datasets.planting import contains, plant
 from small_logs import log_of
 

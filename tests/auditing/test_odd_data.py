@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from branching_logs import branching_log, findings_of, prepared_of, verdicts_of, with_columns
 from procinv.auditing.findings import audit_examples
-from procinv.auditing.hindsight.search import find_hindsight
+from procinv.auditing.leakage.search import find_hindsight
 from procinv.auditing.stored import audit_prepared
-from procinv.examples import Examples
-from procinv.targets.next_time import NextTime
-from procinv.targets.outcome import Outcome
-from procinv.targets.remaining_time import RemainingTime
-from procinv.verdicts import Audit
+from procinv.core.examples import Examples
+from procinv.core.verdicts import Audit
+from procinv.learning.targets.next_time import NextTime
+from procinv.learning.targets.outcome import Outcome
+from procinv.learning.targets.remaining_time import RemainingTime
 from procinv_datasets.planting import plant
 from small_logs import START, log_of
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import procinv
 from branching_logs import branching_log, with_columns
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_cli.main import main
 from procinv_datasets import planting
 from procinv_datasets.xes import write_xes

@@ -7,9 +7,9 @@ import pytest
 import procinv
 from branching_logs import branching_log, prepared_of
 from procinv.auditing.stored import audit_prepared, stored_audit
-from procinv.errors import ProcinvError
-from procinv.preparation.stored import load_prepared
-from procinv.targets.remaining_time import RemainingTime
+from procinv.core.errors import ProcinvError
+from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.workspace.data import load_prepared
 from procinv_datasets.planting import plant
 
 

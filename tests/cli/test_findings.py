@@ -13,10 +13,10 @@ from made_up_runs import (
     report_on,
     wide_findings,
 )
-from procinv.evaluation.scores import RunningScore
+from procinv.core.verdicts import Audit
+from procinv.learning.evaluation.scores import RunningScore
+from procinv.learning.targets.base import TargetScore
 from procinv.reporting.audit_report import build_audit_report
-from procinv.targets.base import TargetScore
-from procinv.verdicts import Audit
 from procinv_cli import findings, scores, terminal
 
 WIDE = Audit("all", wide_findings(), notes=("The periods are fifths of the cases.",))

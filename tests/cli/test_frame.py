@@ -14,10 +14,10 @@ from click.testing import CliRunner
 
 import procinv
 from command_line import leaf_commands
-from procinv.errors import ProcinvError
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.core.options.training import TrainOptions
 from procinv_cli import flags, terminal
 from procinv_cli.main import SECTIONS, main
 

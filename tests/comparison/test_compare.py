@@ -14,7 +14,7 @@ from procinv.comparison import executors
 from procinv.comparison.grid import Scores
 from procinv.comparison.jobs import JobResult
 from procinv.comparison.methods import Comparison, ComparisonRow
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_cli.main import main
 from procinv_datasets.simulator import simulate_purchasing
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from click.testing import CliRunner
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_cli.main import main
 from procinv_datasets import catalogue
 from procinv_datasets.catalogue import DataFile, Dataset

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_datasets.simulator import ENDED_STEP, PLANTED, simulate_purchasing, with_change
 from procinv_datasets.subsidies import REAL_CASES, simulate_subsidies
 

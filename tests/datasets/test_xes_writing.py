@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procinv.errors import ProcinvError
-from procinv.options.reading import ReadOptions
-from procinv.read.source import read_event_log
+from procinv.core.errors import ProcinvError
+from procinv.core.options.reading import ReadOptions
+from procinv.reading.source import read_event_log
 from procinv_datasets import xes
 from procinv_datasets.simulator import simulate_purchasing
 from procinv_datasets.xes import write_xes

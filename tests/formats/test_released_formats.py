@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import procinv
-from procinv.registry import LEARNERS, METHODS
-from procinv.storage import FORMAT_VERSION
+from procinv.core.registry import LEARNERS, METHODS
+from procinv.workspace.storage import FORMAT_VERSION
 
 FORMATS = Path(__file__).parent
 RUNS = sorted(

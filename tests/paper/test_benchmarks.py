@@ -6,9 +6,9 @@ import pytest
 
 import paper_tuning as tuning
 from procinv.comparison.jobs import JobResult
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.prepared import Part
 from procinv_datasets.assembly import assemble_log

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import procinv
-from procinv.examples import Examples
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import label_like, prepare_examples
 from procinv.preparation.open_cases import end_of_export, learn_endings, still_open
 from procinv.preparation.prepared import Endings, Part
-from procinv.preparation.stored import load_prepared, save_prepared
+from procinv.workspace.data import load_prepared, save_prepared
 from procinv_datasets.simulator import simulate_purchasing
 from small_logs import HOUR, examples_of, log_of
 

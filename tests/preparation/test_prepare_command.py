@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from procinv.preparation.prepared import Part
-from procinv.preparation.stored import load_prepared
+from procinv.workspace.data import load_prepared
 from procinv_cli.main import main
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import label_like, prepare_examples
 from procinv.preparation.rules import attributes_matching
 from small_logs import examples_of, log_of

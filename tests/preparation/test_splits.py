@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from procinv.errors import ProcinvError
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.prepared import Part
 from procinv.preparation.splitting import start_ranks

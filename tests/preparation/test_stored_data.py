@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procinv.examples import Examples, WordVectors
-from procinv.options.preparing import PrepareOptions
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
-from procinv.preparation.stored import load_prepared, save_prepared, stored_fingerprint
+from procinv.workspace.data import load_prepared, save_prepared, stored_fingerprint
 from small_logs import examples_of, log_of, texts_of, windows_of
 
 
@@ -90,9 +90,9 @@ def test_the_fingerprint_follows_values_labels_and_split():
 def test_loading_imports_nothing_slow(tmp_path):
     save_prepared(bare_log(), tmp_path)
     script = (
-        "import sys, pathlib; from procinv.preparation.stored import load_prepared;"
+        "import sys, pathlib; from procinv.workspace.data import load_prepared;"
         "load_prepared(pathlib.Path(sys.argv[1])); print(*sys.modules)"
     )
     imported = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert "pyarrow.parquet" in imported
-    assert not {"scipy", "torch", "pm4py", "procinv.read"} & set(imported)
+    assert not {"scipy", "torch", "pm4py", "procinv.reading"} & set(imported)

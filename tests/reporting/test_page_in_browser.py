@@ -11,8 +11,8 @@ from made_up_runs import (
     report_on,
     wide_findings,
 )
-from procinv.evaluation.scores import Confusion
-from procinv.verdicts import Audit, Effect, Evidence, Finding
+from procinv.core.verdicts import Audit, Effect, Evidence, Finding
+from procinv.learning.evaluation.scores import Confusion
 
 
 def wide_report():

@@ -16,12 +16,12 @@ from made_up_runs import (
     record_of,
     report_of,
 )
-from procinv.evaluation.scores import Baselines, Reliance
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
+from procinv.core.verdicts import Audit, Effect
+from procinv.learning.evaluation.scores import Baselines, Reliance
 from procinv.reporting import charts
 from procinv.runs.record import RecentFit
 from procinv.runs.summary import standing_sentence
-from procinv.verdicts import Audit, Effect
 
 MASKS = {
     "amount": -9.6,

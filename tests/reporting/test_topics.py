@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from made_up_runs import costing, doubtful, finding, leak, report_on
-from procinv.evaluation.scores import RunningScore
+from procinv.learning.evaluation.scores import RunningScore
 from procinv.reporting import captions
 from procinv.reporting.answer import overview
 from procinv.reporting.topics import digest_of

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 
 from browsers import MARKUP, PHONE, overflows
+from procinv.operating.worklist.listing import Listing
 from procinv.reporting.worklist import Worklist
-from procinv.worklist.listing import Listing
 
 
 def worklist_of(cases, name="Check", **more):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from procinv import ProcinvError
-from procinv.methods.base import method_named
-from procinv.registry import LEARNERS, METHODS, TARGETS
+from procinv.core.registry import LEARNERS, METHODS, TARGETS
+from procinv.learning.methods.base import method_named
 from procinv.runs.prediction import predict_table
 from procinv.runs.stored import read_run, write_run
 from toy_data import VECTORS, prepared, quick_run, toy_examples

@@ -4,7 +4,7 @@ import numpy as np
 from fastapi.testclient import TestClient
 
 import procinv
-from procinv import registry
+from procinv.core import registry
 from procinv.serving.app import create_app
 from request_bodies import request_cases
 from toy_data import toy_log

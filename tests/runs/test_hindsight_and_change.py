@@ -7,8 +7,8 @@ import pytest
 
 import procinv
 from procinv import ProcinvError
-from procinv.examples import Examples
-from procinv.options.training import TrainOptions
+from procinv.core.examples import Examples
+from procinv.core.options.training import TrainOptions
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run
 from toy_data import prepared, quick_run, toy_log

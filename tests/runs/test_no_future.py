@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from procinv.examples import Examples
+from procinv.core.examples import Examples
 from procinv.preparation.prepared import Part
 from procinv_datasets.simulator import simulate_purchasing
 from toy_data import prepared, quick_run

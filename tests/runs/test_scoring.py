@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from procinv.evaluation.baselines import Ngram
-from procinv.evaluation.scoring import clustered_margin, score_predictor
-from procinv.examples import Examples
-from procinv.features.encoder import fit_encoder
-from procinv.learners.predictor import FittedTarget, Predictor
-from procinv.options.training import TrainOptions
-from procinv.targets.heads.classes import ClassHead
-from procinv.targets.next_activity import NEXT_ACTIVITY, NextActivity
+from procinv.core.examples import Examples
+from procinv.core.options.training import TrainOptions
+from procinv.learning.evaluation.baselines import Ngram
+from procinv.learning.evaluation.scoring import clustered_margin, score_predictor
+from procinv.learning.features.encoder import fit_encoder
+from procinv.learning.learners.predictor import FittedTarget, Predictor
+from procinv.learning.targets.heads.classes import ClassHead
+from procinv.learning.targets.next_activity import NEXT_ACTIVITY, NextActivity
 from toy_data import toy_log
 
 

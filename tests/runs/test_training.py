@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from procinv import ProcinvError
-from procinv.examples import Examples
+from procinv.core.examples import Examples
 from procinv.preparation.prepared import Part
 from procinv.runs.prediction import predict_table
 from procinv.runs.stored import read_run, write_run

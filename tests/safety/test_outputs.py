@@ -9,8 +9,8 @@ import pytest
 
 import procinv
 from command_line import call, leaf_commands
-from procinv import storage
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
+from procinv.workspace import storage
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "1"
 QUICK = {"method": "erm", "report": False, "settings": {"steps": 2}}

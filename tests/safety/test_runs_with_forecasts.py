@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import procinv
-from procinv import storage
-from procinv.errors import ProcinvError
-from procinv.options.preparing import PrepareOptions
-from procinv.options.training import TrainOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.training import TrainOptions
+from procinv.core.registry import TARGETS
 from procinv.preparation.build import prepare_examples
-from procinv.registry import TARGETS
 from procinv.runs import training
 from procinv.runs.prediction import predict_table
+from procinv.workspace import storage
 from small_logs import examples_of
 from upsets import fill_disk, forks, names_in, was_killed
 

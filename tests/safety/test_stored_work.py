@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import procinv
-from procinv import storage
-from procinv.errors import ProcinvError
-from procinv.options.preparing import PrepareOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
-from procinv.preparation.stored import load_prepared, save_prepared, stored_fingerprint
+from procinv.workspace import storage
+from procinv.workspace.data import load_prepared, save_prepared, stored_fingerprint
 from small_logs import examples_of
 from upsets import fill_disk, forks, names_in, press_ctrl_c, was_killed
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import procinv
-from procinv.registry import TARGETS
+from procinv.core.registry import TARGETS
 from procinv_cli import flags, terminal
 from procinv_cli.flags.specs import pairs
 

@@ -34,7 +34,7 @@ def command(
     It compares which steps the cases contain, in the order of their starts. It needs no workspace
     and no training.
     """
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
 
     with terminal.progress() as progress:
         found = procinv.changes(log, progress=progress, **options)
@@ -50,7 +50,7 @@ def command(
 
 
 def _show(found: "ChangeReport") -> None:
-    from procinv.wording import counted
+    from procinv.core.wording import counted
 
     terminal.say(f"{found.source}: {counted(found.cases, 'case')}.")
     terminal.say(terminal.styled(found.headline, "bold"))

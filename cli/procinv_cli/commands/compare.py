@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from procinv.registry import METHODS
-from procinv.wording import counted
+from procinv.core.registry import METHODS
+from procinv.core.wording import counted
 from procinv_cli import flags, terminal
 
 
@@ -50,8 +50,8 @@ def command(workspace: str | None, as_json: bool, **options: Any) -> None:
     """
     from procinv.comparison.grid import with_spread
     from procinv.comparison.methods import compare
-    from procinv.outputs import check_outputs
-    from procinv.storage import workspace_path
+    from procinv.workspace.outputs import check_outputs
+    from procinv.workspace.storage import workspace_path
 
     folder = workspace_path(workspace) / "compare"
     check_outputs(folder.glob("comparison.*"), folder.parent)

@@ -27,7 +27,7 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
     orders. The logs, of a purchasing process, and the pages are left in the workspace.
     """
     from procinv.reporting.background import size_of
-    from procinv.storage import workspace_path, write_beside
+    from procinv.workspace.storage import workspace_path, write_beside
     from procinv_datasets import simulator
     from procinv_datasets.xes import xes_blocks
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from procinv.options.building import build_options
-from procinv.options.reading import ReadOptions
+from procinv.core.options.building import build_options
+from procinv.core.options.reading import ReadOptions
 from procinv_cli import flags, terminal
 
 _MOST_ROWS = 20
@@ -25,8 +25,8 @@ def command(log: str, cases: bool, workspace: str | None, as_json: bool, **optio
     Gives its size, period, activities, variants and attributes, and every guess made in reading
     it, with the option that corrects the guess.
     """
-    from procinv.read.overview import examples_overview
-    from procinv.read.source import read_examples
+    from procinv.reading.overview import examples_overview
+    from procinv.reading.source import read_examples
 
     with terminal.progress() as progress:
         examples = read_examples(log, build_options(ReadOptions, options), progress=progress)

@@ -33,7 +33,7 @@ def command(
     It compares accuracy now with accuracy then, lists new activities and values, and tests whether
     each attribute that the run relies on still has the effect that the run learned.
     """
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
     from procinv_cli.monitoring import show_monitoring
 
     with terminal.progress() as progress:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from procinv.errors import ProcinvError
+from procinv.core.errors import ProcinvError
 from procinv_cli import flags, terminal
 
 _FORMATS = (".xes", ".xes.gz", ".csv", ".csv.gz")
@@ -114,7 +114,7 @@ def command(
 
 def _write(log: Any, out: Path) -> None:
     from procinv.reporting.spreadsheet import to_csv
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
     from procinv_datasets.flat import event_rows
     from procinv_datasets.xes import write_xes
 

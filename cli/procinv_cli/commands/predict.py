@@ -37,7 +37,7 @@ def command(
     their labels.
     """
     from procinv.reporting.spreadsheet import to_csv
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)

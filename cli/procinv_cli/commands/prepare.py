@@ -10,7 +10,7 @@ import procinv
 from procinv_cli import flags, terminal
 
 if TYPE_CHECKING:
-    from procinv.log import Attribute
+    from procinv.core.log import Attribute
     from procinv.preparation.prepared import Prepared
 
 _MOST_NAMES = 20
@@ -27,9 +27,9 @@ def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> N
 
     The data replace any that were prepared in the workspace before. Trained runs are kept.
     """
-    from procinv.preparation.stored import data_folder
     from procinv.runs.summary import data_document
-    from procinv.storage import workspace_path
+    from procinv.workspace.data import data_folder
+    from procinv.workspace.storage import workspace_path
 
     with terminal.progress() as progress:
         prepared = procinv.prepare(log, dir=workspace, progress=progress, **options)
@@ -72,7 +72,7 @@ def _show(prepared: "Prepared") -> None:
 
 
 def _by_kind(attributes: "list[Attribute]") -> str:
-    from procinv.wording import listed
+    from procinv.core.wording import listed
 
     names = defaultdict(list)
     for attribute in attributes:

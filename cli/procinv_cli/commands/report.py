@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Show a run's findings, the costliest first, or write them to a file."""
     from procinv.runs.folders import REPORT_FILE
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
     from procinv_cli import findings
 
     with terminal.progress() as progress:

@@ -31,8 +31,8 @@ def command(names: tuple[str, ...], workspace: str | None, as_json: bool, **opti
     The data come from `procinv datasets`. Tables and plots are written in DIR/reproduce. Each
     finished run is saved there, so the same command carries on after an interruption.
     """
-    from procinv.outputs import check_outputs
-    from procinv.storage import workspace_path
+    from procinv.workspace.outputs import check_outputs
+    from procinv.workspace.storage import workspace_path
     from procinv_datasets.paper.files import earlier_results, save_reproduction
     from procinv_datasets.paper.reproduction import reproduce
     from procinv_datasets.paper.tables import tables_of

@@ -51,7 +51,7 @@ def command(
     Each has the run's forecasts, the chance of missing a deadline, and the reasons. With --as-of on
     a past date, it also tells how the list would have done.
     """
-    from procinv.storage import write_file
+    from procinv.workspace.storage import write_file
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)

@@ -54,8 +54,8 @@ def output(flag: str, metavar: str, help: str, *, required: bool = False) -> Dec
 
 class _Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
-        from procinv.outputs import check_outputs
-        from procinv.storage import check_writable, workspace_path
+        from procinv.workspace.outputs import check_outputs
+        from procinv.workspace.storage import check_writable, workspace_path
 
         outputs: list[Any] = []
         reads: list[Any] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import click
 
-from procinv.options import preparing as options
+from procinv.core.options import preparing as options
 from procinv_cli.flags.specs import SEED, choice, pairs, repeated, value
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from procinv.options import reading as options
+from procinv.core.options import reading as options
 from procinv_cli.flags.specs import choice, switch, value
 
 FLAGS = {

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from procinv.options import training as options
-from procinv.registry import LEARNERS, METHODS, TARGETS, Entry
+from procinv.core.options import training as options
+from procinv.core.registry import LEARNERS, METHODS, TARGETS, Entry
 from procinv_cli.flags.specs import SEED, choice, pairs, repeated, switch, value
 
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from procinv.comparison.jobs import Job
-from procinv.options.training import TrainOptions
+from procinv.core.options.training import TrainOptions
 from procinv_datasets.paper.recipes import Settings, tuned_recipe
 from procinv_datasets.paper.sources import PREFIXES, Benchmark, BenchmarkName
 from procinv_datasets.paper.spurious import USUAL, Augmentation, Conditions

@@ -7,9 +7,9 @@ variants that continue there with the commonest activity, and family B all other
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog, Flags, Ints
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Ints
 from procinv_datasets.assembly import assemble_log
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from procinv.comparison.plots import to_png
 from procinv.reporting.spreadsheet import to_csv
-from procinv.storage import write_document, write_file
+from procinv.workspace.storage import write_document, write_file
 from procinv_datasets.paper.experiments import EXPERIMENTS
 from procinv_datasets.paper.figures import figures_of
 from procinv_datasets.paper.reproduction import Reproduction

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import msgspec
 
-from procinv.options.training import SettingValue
+from procinv.core.options.training import SettingValue
 from procinv_datasets.paper.sources import BenchmarkName
 
 Settings = dict[str, SettingValue]

@@ -7,10 +7,10 @@ import pandas as pd
 
 from procinv.comparison.grid import Grid, Scores, seed_range
 from procinv.comparison.settings import settings_by_method
-from procinv.errors import unknown_name
+from procinv.core.errors import unknown_name
+from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Part
-from procinv.progress import Progress, silent
-from procinv.storage import workspace_path
+from procinv.workspace.storage import workspace_path
 from procinv_datasets.catalogue import Origin
 from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS, PaperMethod
 from procinv_datasets.paper.published import SIZES, Published, published

@@ -9,16 +9,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from procinv.errors import ProcinvError
-from procinv.examples import Examples
-from procinv.log import EventLog
-from procinv.options.preparing import PrepareOptions
-from procinv.options.reading import ReadOptions
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.options.reading import ReadOptions
+from procinv.core.progress import Progress, silent
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.prepared import Prepared
-from procinv.progress import Progress, silent
-from procinv.read.source import read_event_log, read_examples
-from procinv.read.text.vectors import read_vectors
+from procinv.reading.source import read_event_log, read_examples
+from procinv.reading.text.vectors import read_vectors
 from procinv_datasets.assembly import assemble_log
 from procinv_datasets.catalogue import LocalData, Origin, dataset_named, locate, require
 from procinv_datasets.paper.families import at_decision

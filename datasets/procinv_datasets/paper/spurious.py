@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from procinv.log import Ints
+from procinv.core.log import Ints
 from procinv.preparation.prepared import Part, Prepared
 from procinv_datasets.assembly import with_case_columns
 from procinv_datasets.paper.sources import PREFIXES, BenchmarkName

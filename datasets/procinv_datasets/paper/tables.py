@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from procinv.comparison.grid import with_spread
-from procinv.wording import counted
+from procinv.core.wording import counted
 from procinv_datasets.paper.reproduction import Reproduction, Row, Size
 
 METHOD_LABELS = {

@@ -1,0 +1,1 @@
+"""The types and options that every other package shares."""

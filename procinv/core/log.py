@@ -1,0 +1,205 @@
+"""An event log as columns, the form that every reader produces."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from msgspec import UNSET, UnsetType
+from numpy.typing import NDArray
+
+from procinv.core.options.guesses import Guesses, from_format_1
+from procinv.core.options.reading import ReadOptions
+
+Level = Literal["case", "event"]
+Kind = Literal["category", "number", "boolean", "date"]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Times = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    level: Level
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How a file was read. A run keeps it, and reads later files alike."""
+
+    attributes: tuple[Attribute, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    lifecycle_joined: bool = False
+    guesses: Guesses = field(default_factory=Guesses)
+    cut: bool = False
+    """Whether --as-of dropped events. What the cases' own attributes say may then be newer."""
+    guessed: dict[str, str] | UnsetType = UNSET
+    """The guesses as format 1 stored them. Set only while such a schema is decoded."""
+
+    def __post_init__(self) -> None:
+        if self.guessed is not UNSET:
+            object.__setattr__(self, "guesses", from_format_1(self.guessed))
+            object.__setattr__(self, "guessed", UNSET)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EventLog:
+    """Cases and their events. Case `i` owns the events `offsets[i]:offsets[i + 1]`, in order.
+
+    A column of values is a categorical of strings, a float64, a nullable boolean or a
+    `datetime64[us, UTC]`, by its attribute's kind. Frames have a plain range index.
+    """
+
+    case_ids: NDArray[np.object_]
+    offsets: Ints
+    activities: pd.Categorical
+    times: Times | None
+    """`datetime64[us]` in UTC, NaT where an event has none; None for a log without times."""
+    case_values: pd.DataFrame
+    event_values: pd.DataFrame
+    known_from: dict[str, Ints] = field(default_factory=dict)
+    """For a case attribute that is recorded late: in each case, the index of the first event at
+    which it is visible. Attributes not listed are visible from the first event."""
+    schema: Schema = field(default_factory=Schema)
+    source: str = ""
+    """The file's name, without its folder."""
+    notes: tuple[str, ...] = ()
+    """A sentence for each guess made in reading."""
+    warnings: tuple[str, ...] = ()
+    exported_at: np.datetime64 | None = None
+    """The moment at which the log stood like this, where the user named it."""
+    step_starts: Times | None = None
+    """Per event, when its step began: NaT where unknown; None for a log that does not say."""
+    groups: Ints | None = None
+    """Per case, a number that it has in common with the cases that share one of its events."""
+    blanks: dict[str, Any] = field(default_factory=dict)
+    """For some attributes of `known_from`: what stands there till then, in place of nothing."""
+    rows: Ints | None = None
+    """Per event, its index in the table that was read, if it was one. It is not stored."""
+
+    def __repr__(self) -> str:
+        return f"EventLog({self.case_count:,} cases, {self.event_count:,} events)"
+
+    @property
+    def case_count(self) -> int:
+        return len(self.case_ids)
+
+    @property
+    def event_count(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """Those of the schema that this log has a column for."""
+        columns = {"case": set(self.case_values), "event": set(self.event_values)}
+        return tuple(item for item in self.schema.attributes if item.name in columns[item.level])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def case_of_event(self) -> Ints:
+        return np.repeat(np.arange(self.case_count), self.lengths)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Each event's index within its case, from 0."""
+        return np.arange(self.event_count) - self.offsets[self.case_of_event]
+
+    @cached_property
+    def start_times(self) -> Times | None:
+        return None if self.times is None else np.fmin.reduceat(self.times, self.offsets[:-1])
+
+    @cached_property
+    def end_times(self) -> Times | None:
+        return None if self.times is None else np.fmax.reduceat(self.times, self.offsets[:-1])
+
+    def values(self, attribute: Attribute) -> "pd.Series[Any]":
+        """The attribute's column: a row per case or per event, by its level."""
+        frame = self.case_values if attribute.level == "case" else self.event_values
+        return frame[attribute.name]
+
+    def visible(self, attribute: Attribute) -> "pd.Series[Any]":
+        """The attribute as a prediction after each event may see it: missing until recorded."""
+        if attribute.level == "event":
+            return self.values(attribute)
+        rows = self.case_of_event
+        if attribute.name in self.known_from:
+            rows = np.where(self.positions >= self.known_from[attribute.name][rows], rows, -1)
+        blank = self.blanks.get(attribute.name)
+        return pd.Series(self.values(attribute).array.take(rows, allow_fill=True, fill_value=blank))
+
+    def first_positions(self, happens: Flags) -> Ints:
+        """Per case, the position of its first event for which `happens` holds; else its length."""
+        positions = np.where(happens, self.positions, self.lengths[self.case_of_event])
+        return np.minimum.reduceat(positions, self.offsets[:-1])
+
+    def events_of(self, cases: Ints, lengths: Ints | None = None) -> Ints:
+        """The indices of the events of `cases`; of only their first `lengths`, if given."""
+        return spans(self.offsets[cases], self.lengths[cases] if lengths is None else lengths)
+
+    def take(self, cases: Ints, lengths: Ints | None = None) -> "EventLog":
+        """The log of `cases`, in that order, each cut to its `lengths` (1 or more) if given."""
+        lengths = self.lengths[cases] if lengths is None else lengths
+        events = self.events_of(cases, lengths)
+        known_from = {name: first[cases] for name, first in self.known_from.items()}
+        case_values = self.case_values.take(cases).reset_index(drop=True)
+        for name, first in known_from.items():
+            case_values[name] = case_values[name].where(first < lengths)
+        return replace(
+            self,
+            case_ids=self.case_ids[cases],
+            offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
+            activities=self.activities[events],
+            times=None if self.times is None else self.times[events],
+            case_values=case_values,
+            event_values=self.event_values.take(events).reset_index(drop=True),
+            known_from=known_from,
+            step_starts=None if self.step_starts is None else self.step_starts[events],
+            rows=None if self.rows is None else self.rows[events],
+            groups=None if self.groups is None else self.groups[cases],
+        )
+
+    def only(self, kept: Flags) -> "EventLog":
+        """The log of these events. A case attribute recorded on another shows at the next."""
+        before = np.concatenate([[0], np.cumsum(kept)])
+        offsets = before[self.offsets]
+        firsts = {name: before[self.offsets[:-1] + at] for name, at in self.known_from.items()}
+        thinned = replace(
+            self,
+            offsets=offsets,
+            activities=self.activities[kept].remove_unused_categories(),
+            times=None if self.times is None else self.times[kept],
+            step_starts=None if self.step_starts is None else self.step_starts[kept],
+            rows=None if self.rows is None else self.rows[kept],
+            event_values=self.event_values[kept].reset_index(drop=True),
+            known_from={name: first - offsets[:-1] for name, first in firsts.items()},
+        )
+        return thinned.take(np.flatnonzero(thinned.lengths))
+
+    def without(self, names: Collection[str]) -> "EventLog":
+        """The log less the columns of these attributes. The schema still lists them."""
+        return replace(
+            self,
+            case_values=self.case_values.drop(columns=list(names), errors="ignore"),
+            event_values=self.event_values.drop(columns=list(names), errors="ignore"),
+            known_from={name: at for name, at in self.known_from.items() if name not in names},
+        )
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start:start + length`, end to end."""
+    shifts = starts - (np.cumsum(lengths) - lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+
+
+def sample_of(sizes: Ints | Floats, enough: int, rng: np.random.Generator) -> Ints:
+    """Indices in random order, until their `sizes` add up to `enough`."""
+    order = rng.permutation(len(sizes))
+    return order[np.cumsum(sizes[order]) - sizes[order] < enough]

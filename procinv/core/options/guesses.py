@@ -1,0 +1,61 @@
+"""What the reader worked out about a file. It settles what a later, smaller file cannot."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from procinv.core.options.reading import ReadOptions
+
+
+@dataclass
+class Guesses:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """Those that the user left open, as they were settled."""
+    date_order: str | None = None
+    """Whether the day or the month comes first in the events' times."""
+    date_orders: dict[str, str] = field(default_factory=dict)
+    """The same, by attribute."""
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    """By attribute."""
+    utc_offsets: dict[str, str] = field(default_factory=dict)
+    """By the name of a zone that has several meanings."""
+    placeholders: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the days or the numbers that stand for none."""
+    clock_counts_steps: bool = False
+    clock_digits: dict[str, int] = field(default_factory=dict)
+    """By column of times of day in digits: 6 for HHMMSS, 4 for HHMM, 2 for hours."""
+    newest_first: bool = False
+    milestones: dict[str, str] = field(default_factory=dict)
+    """For a table with a row for each case, the columns of each step's time."""
+    lifecycle_column: str | None = None
+    transitions: dict[str, str] = field(default_factory=dict)
+    """By activity, where each has only one and it is not `complete`."""
+    complete_by_default: bool = False
+    """Whether an event without a transition is labelled as a completion."""
+    class_names: dict[str, str] = field(default_factory=dict)
+    """By the number that a file of arrays has for each."""
+    window_shape: str | None = None
+    first_rules: bool = False
+    """Whether format 1 stored these. Its runs read later files by the rules that they learned."""
+
+
+def from_format_1(flat: dict[str, str]) -> Guesses:
+    """Format 1 stored one flat table, with keys such as `separator` and `decimal:amount`."""
+
+    def under(prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): flat[key] for key in flat if key.startswith(prefix)}
+
+    return Guesses(
+        options=msgspec.convert(flat, ReadOptions, strict=False),
+        date_order=flat.get("date_order"),
+        date_orders=under("date_order:"),
+        decimal_marks=under("decimal:"),
+        utc_offsets=under("zone:"),
+        clock_counts_steps="time_unit" in flat,
+        lifecycle_column=flat.get("transition"),
+        transitions=under("transition:"),
+        complete_by_default="missing_transition" in flat,
+        class_names=under("class:"),
+        window_shape=flat.get("window_shape"),
+        first_rules=True,
+    )

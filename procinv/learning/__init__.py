@@ -1,0 +1,1 @@
+"""From prepared cases to forecasts: features, targets, learners, methods and their scores."""

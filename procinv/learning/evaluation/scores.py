@@ -1,0 +1,105 @@
+"""Scores as plain values, which a run stores."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from procinv.learning.targets.base import TargetScore
+
+ScoredOn = Literal["held-out", "validation", "training", "log"]
+
+
+@dataclass(frozen=True)
+class PrefixScore:
+    prefix_length: int
+    examples: int
+    accuracy: float
+    ngram: float | None
+
+
+@dataclass(frozen=True)
+class ActivityScore:
+    activity: str
+    examples: int
+    precision: float | None
+    """None if it was never predicted."""
+    recall: float | None
+    """None if it never followed."""
+
+
+@dataclass(frozen=True)
+class Baselines:
+    majority: float
+    ngram: float | None
+    """None for texts and sensor windows, which have no earlier activities."""
+
+
+@dataclass(frozen=True)
+class Confusion:
+    actual: str
+    predicted: str
+    examples: int
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    confidence: float
+    accuracy: float
+    examples: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores over all examples, each counted once. Shares are fractions."""
+
+    scored_on: ScoredOn
+    cases: int
+    examples: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    """95%, by case or group."""
+    top3_accuracy: float
+    macro_f1: float
+    log_loss: float
+    calibration_error: float
+    by_prefix_length: tuple[PrefixScore, ...]
+    baselines: Baselines
+    confusions: tuple[Confusion, ...]
+    calibration: tuple[CalibrationBin, ...]
+    notes: tuple[str, ...] = ()
+    by_activity: tuple[ActivityScore, ...] = ()
+    """Commonest first."""
+    targets: dict[str, TargetScore] = field(default_factory=dict)
+    accuracy_by_case: float | None = None
+    """The mean of the cases' accuracies. Given only where one case holds much of the examples."""
+
+
+@dataclass(frozen=True)
+class RunningScore:
+    """On the scored cases, with each field that is or may be hindsight put back as it stood."""
+
+    accuracy: float
+    confidence: float
+    at_stake: dict[str, float]
+    """For those that the model reads: the accuracy lost with it, its family and its near-copies
+    put back."""
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """What the model loses on the scored cases when one attribute is hidden from it."""
+
+    worth: float
+    """Accuracy with the attribute less accuracy without."""
+    worth_interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class EffectStrength:
+    """How much of the effect that a model learned for an attribute shows in some cases."""
+
+    multiplier: float
+    """1 is all of it, 0 none, and under 0 it is reversed."""
+    error: float
+    """The multiplier's standard error, by case or group."""
+    size: float
+    """The log loss per case that a multiplier wrong by 1 would cost."""

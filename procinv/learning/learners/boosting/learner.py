@@ -1,0 +1,150 @@
+"""Train a booster for each question, only where the last activity leaves its answer in doubt.
+
+After one activity few others can follow, so the cost follows the events, and not the events times
+the activities as it would with a tree for each class.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from procinv.core.log import Floats, Ints
+from procinv.core.progress import Progress
+from procinv.learning.features.encoder import SEQUENCE, Features
+from procinv.learning.features.flat import FlatLayout, Table
+from procinv.learning.learners.base import Learner, Model, Task
+from procinv.learning.learners.boosting.library import lightgbm
+from procinv.learning.learners.boosting.model import BoostedModel
+from procinv.learning.learners.rates import Rates
+
+_SETTLED = 0.003
+"""A rate this near to 0 or 1 is left as it is."""
+_FEWEST_ANSWERS = 5
+_MOST_BOOSTERS = 150
+_MOST_COUNTED = 48
+_MOST_EVENTS = 200_000
+_MOST_ROWS = 40_000
+"""For one booster. That of a target with a single question may have all the events."""
+_FEWEST_ROUNDS = 25
+_PATIENCE = 10
+_DROPOUT = 0.3
+"""Of `attribute_dropout`: trees need few examples to learn what to do without an attribute."""
+_RECENCY = 1 / 3
+"""Of `recency`: the trees start afresh in the last fit, where the network only goes on."""
+_PARAMETERS = {
+    "objective": "binary",
+    "lambda_l2": 1.0,
+    "min_sum_hessian_in_leaf": 1.0,
+    "feature_fraction": 0.6,
+    "extra_trees": True,
+    "max_bin": 63,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+
+
+class BoostingLearner(Learner):
+    load = BoostedModel.load
+
+    def __init__(self, task: Task, rng: np.random.Generator, progress: Progress) -> None:
+        super().__init__(task, rng, progress)
+        counts = np.bincount(task.features.activities[task.training] + 1)[1:]
+        counted = np.argsort(-counts, kind="stable")[:_MOST_COUNTED]
+        self._layout = FlatLayout(task.features.encoder, counted, task.options.prefix)
+        self._rounds: dict[int, int] = {}
+
+    def fit(self) -> Model:
+        task = self.task
+        return self._model(task.features, task.training, task.checked, np.ones_like(task.recency))
+
+    def last_fit(self, features: Features) -> Model:
+        events = np.union1d(self.task.training, self.task.validation)
+        return self._model(features, events, events[:0], self.task.recency**_RECENCY)
+
+    def _model(self, features: Features, events: Ints, checked: Ints, recency: Floats) -> Model:
+        """With `checked` events, each booster stops when they gain no more."""
+        task, rates = self.task, Rates.of(self.task, events)
+        chances = rates.chances
+        in_doubt = (np.minimum(chances, 1 - chances) > _SETTLED) & (rates.yes > 0)
+        in_doubt &= rates.yes < rates.put
+        model = BoostedModel(task.head, self._layout, np.log(chances / (1 - chances)), in_doubt, {})
+        events = self._at_most(_MOST_EVENTS, events)
+        table = self._with_dropout(features, events)
+        weights = recency[features.log.case_of_event[events]]
+        weights /= weights.mean()
+        held_back = self._layout.table(features, checked)
+        questions = self._worth_a_booster(rates, model)
+        for done, question in enumerate(questions, start=1):
+            training = self._rows(model, question, events, table, weights)
+            validation = self._rows(model, question, checked, held_back, np.ones(len(checked)))
+            if training is not None:
+                model.boosters[question] = self._booster(question, training, validation)
+            self.progress("Boosting", done, len(questions))
+        self.steps = sum(self._rounds.values())
+        return model
+
+    def _at_most(self, usual: int, rows: Ints) -> Ints:
+        most = round(usual * self.task.effort)
+        return rows if len(rows) <= most else np.sort(self.rng.choice(rows, most, replace=False))
+
+    def _worth_a_booster(self, rates: Rates, model: BoostedModel) -> list[int]:
+        yes, put = ((each * model.in_doubt).sum(axis=0) for each in (rates.yes, rates.put))
+        rarer = np.minimum(yes, put - yes)
+        ranked = np.argsort(-rarer, kind="stable")
+        ranked = ranked[rarer[ranked] >= _FEWEST_ANSWERS]
+        if len(ranked) > _MOST_BOOSTERS:
+            self.notes = (
+                f"Of {self.task.head.size:,} labels, the {_MOST_BOOSTERS} most often in doubt have "
+                "trees of their own. For the others, the booster gives how often they followed the "
+                "last activity.",
+            )
+        return list(ranked[:_MOST_BOOSTERS].tolist())
+
+    def _with_dropout(self, features: Features, events: Ints) -> Table:
+        """With a few attributes hidden in each case, so that hiding one later has a meaning."""
+        table, told = self._layout.table(features, events), self._layout.features
+        _, cases = np.unique(features.log.case_of_event[events], return_inverse=True)
+        draws = self.rng.random((cases.max() + 1, len(features.encoder.attributes) + 1), np.float32)
+        hidden = draws < self.settings.attribute_dropout * _DROPOUT
+        hidden[:, SEQUENCE] = False
+        table[:, : len(told)][hidden[:, told][cases]] = np.nan
+        return table
+
+    def _rows(
+        self, model: BoostedModel, question: int, events: Ints, table: Table, weights: Floats
+    ) -> lightgbm.Dataset | None:
+        activities = self.task.features.activities[events]
+        yes, put = self.task.head.answers(self.task.labels, events, question)
+        rows = np.flatnonzero(model.in_doubt[activities, question] & (put > 0))
+        rows = self._at_most(_MOST_ROWS if self.task.head.questions > 1 else _MOST_EVENTS, rows)
+        if not len(rows):
+            return None
+        # Columns go by number: LightGBM refuses many names, such as org:resource.
+        return lightgbm.Dataset(
+            table[rows],
+            yes[rows],
+            weight=(put * weights)[rows],
+            init_score=model.prior[activities[rows], question],
+            categorical_feature=self._layout.categorical,
+        )
+
+    def _booster(
+        self, question: int, training: lightgbm.Dataset, validation: lightgbm.Dataset | None
+    ) -> lightgbm.Booster:
+        settings = self.settings
+        parameters: dict[str, Any] = _PARAMETERS | {
+            "learning_rate": settings.shrinkage,
+            "num_leaves": settings.leaves,
+            "min_data_in_leaf": round(20 * self.task.repetition**0.5),
+            "seed": int(self.rng.integers(2**31)),
+        }
+        if validation is None:
+            rounds = max(self._rounds.get(question, 0), _FEWEST_ROUNDS)
+            return lightgbm.train(parameters, training, min(rounds, settings.rounds))
+        stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
+        booster = lightgbm.train(
+            parameters, training, settings.rounds, valid_sets=[validation], callbacks=[stopping]
+        )
+        self._rounds[question] = booster.best_iteration
+        return booster

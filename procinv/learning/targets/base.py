@@ -1,0 +1,83 @@
+"""What every target answers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.learning.targets.censoring import last_events
+from procinv.learning.targets.heads.base import Head, Truth
+
+DIGITS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """For some events of a log, the probability of each class of a head."""
+
+    head: Head
+    log: EventLog
+    events: Ints
+    probabilities: Floats
+    next_activity: "Forecast | None" = None
+    """For the same events, where the target builds on it."""
+
+
+@dataclass(frozen=True)
+class TargetScore:
+    """A target fills in the measures that suit it. Shares are fractions."""
+
+    examples: int
+    baseline: float | None = None
+    """The first of the target's measures, for a forecast from the last activity alone."""
+    mae_days: float | None = None
+    coverage: float | None = None
+    too_short: float | None = None
+    """The share of durations that were longer than their median forecast; a tie counts half."""
+    similarity: float | None = None
+    auc: float | None = None
+    brier: float | None = None
+    mean_probability: float | None = None
+    rate: float | None = None
+    accuracy: float | None = None
+    unscored: int = 0
+    """Positions in open cases, whose truth had not come. Those scored are the quicker ones."""
+
+
+class Target(ABC):
+    name: str
+    head_type: ClassVar[type[Head]]
+    per_case: ClassVar[bool] = False
+    """Whether a case's events share much of their truth, so that they count as little evidence."""
+    builds_on_next_activity: ClassVar[bool] = False
+    most_scored: ClassVar[int] = 200_000
+    """Beyond this many positions, a sample of the cases is scored."""
+    explained: str | None = None
+    """The column, a number, whose reasons `--explain` gives."""
+
+    def check(self, examples: Examples) -> None:
+        """Refuse, before any training, data from which this cannot be learned."""
+        if examples.kind != "log":
+            raise ProcinvError(
+                f"The forecast '{self.name}' needs an event log, and these are {examples.kind} "
+                "data. Leave out --target and --outcome."
+            )
+
+    @abstractmethod
+    def truth(self, examples: Examples) -> Truth:
+        """Derived from the cases as they are given, so that a cut case forgets its real end."""
+
+    def asked(self, examples: Examples) -> Flags:
+        """Per event: whether someone would ask there, so that it is fair to score."""
+        running = examples.open_cases[examples.log.case_of_event]
+        return running | ~last_events(examples.log)
+
+    @abstractmethod
+    def columns(self, forecast: Forecast) -> dict[str, Any]:
+        """What `predict` and `serve` give, with a value for each event of the forecast."""
+
+    @abstractmethod
+    def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
+        """The truth of each event of the forecasts is known."""

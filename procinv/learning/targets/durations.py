@@ -1,0 +1,45 @@
+"""What the targets that are measured in days share."""
+
+from typing import Any
+
+import numpy as np
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import Floats
+from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
+from procinv.learning.targets.heads.base import Truth
+from procinv.learning.targets.heads.duration import DurationHead
+
+
+class DurationTarget(Target):
+    """Its columns are `explained`, the median, and the ends of its interval."""
+
+    head_type = DurationHead
+
+    def check(self, examples: Examples) -> None:
+        super().check(examples)
+        if examples.log.times is None:
+            raise ProcinvError(
+                f"--target {self.name} needs the times of events, and this log has none. Prepare "
+                "again with --timestamp COL, or leave this target out."
+            )
+
+    def interval(self, forecast: Forecast) -> tuple[Floats, ...]:
+        assert isinstance(forecast.head, DurationHead)
+        return forecast.head.interval(forecast.probabilities)
+
+    def columns(self, forecast: Forecast) -> dict[str, Any]:
+        named = zip(("", "_low", "_high"), self.interval(forecast), strict=True)
+        return {f"{self.explained}{ending}": days.round(DIGITS) for ending, days in named}
+
+    def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
+        days = np.asarray(truth.values)[forecast.events]
+        median, low, high = self.interval(forecast)
+        return TargetScore(
+            len(days),
+            baseline=float(np.abs(self.interval(baseline)[0] - days).mean()),
+            mae_days=float(np.abs(median - days).mean()),
+            coverage=float(np.mean((low <= days) & (days <= high))),
+            too_short=float(np.mean(1 + np.sign(days - median)) / 2),
+        )

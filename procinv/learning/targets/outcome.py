@@ -1,0 +1,85 @@
+"""Whether an activity that matches a pattern is still to come."""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Floats
+from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
+from procinv.learning.targets.censoring import censoring_weights
+from procinv.learning.targets.heads.base import Truth
+from procinv.learning.targets.heads.chance import ChanceHead
+
+OUTCOME = "outcome:"
+
+
+class Outcome(Target):
+    head_type = ChanceHead
+    per_case = True
+
+    def __init__(self, name: str, pattern: str) -> None:
+        self.name = self.explained = OUTCOME + name
+        self.pattern = pattern
+
+    def check(self, examples: Examples) -> None:
+        super().check(examples)
+        log, matches = examples.log, self.matches(examples.log)
+        if not matches.any():
+            choices = unknown_name("activity", self.pattern, log.activities.categories)
+            raise ProcinvError(f"The pattern of {self.name} matches no activity. {choices}")
+        if not (matches & (log.positions > 0)).any():
+            raise ProcinvError(
+                f"The pattern of {self.name}, '{self.pattern}', matches only the first events of "
+                "cases, so it is never still to come. Name a later activity."
+            )
+
+    def matches(self, log: EventLog) -> Flags:
+        """Per event. Where transitions are joined, `Pay` stands for `Pay+start` too."""
+        labels = log.activities.categories.tolist()
+        joined = log.schema.lifecycle_joined
+        spellings = [(label, label.rsplit("+", 1)[0] if joined else label) for label in labels]
+        found = [
+            any(name == self.pattern or fnmatchcase(name, self.pattern) for name in names)
+            for names in spellings
+        ]
+        return np.asarray(np.array(found, dtype=bool)[log.activities.codes])
+
+    def truth(self, examples: Examples) -> Truth:
+        log = examples.log
+        last = log.offsets[1:][log.case_of_event] - 1
+        matching = np.append(np.flatnonzero(self.matches(log)), log.event_count)
+        coming = matching[np.searchsorted(matching, np.arange(log.event_count), side="right")]
+        known = (coming <= last) | ~examples.open_cases[log.case_of_event]
+        weights = censoring_weights(log, np.minimum(coming, last), known)
+        return Truth(log, np.where(known, coming <= last, np.nan), weights=weights)
+
+    def asked(self, examples: Examples) -> Flags:
+        """Only before the deciding activity: after it, the answer is known."""
+        log = examples.log
+        first = log.first_positions(self.matches(log))
+        undecided = log.positions < first[log.case_of_event]
+        return np.asarray(super().asked(examples) & undecided)
+
+    def columns(self, forecast: Forecast) -> dict[str, Any]:
+        return {self.name: forecast.probabilities[:, 1].astype(np.float64).round(DIGITS)}
+
+    def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
+        came, chances = np.asarray(truth.values)[forecast.events] > 0, forecast.probabilities[:, 1]
+        return TargetScore(
+            len(came),
+            baseline=auc(came, baseline.probabilities[:, 1]),
+            auc=auc(came, chances),
+            brier=float(np.square(chances - came).mean()),
+            mean_probability=float(chances.mean()),
+            rate=float(came.mean()),
+        )
+
+
+def auc(came: Flags, chances: Floats) -> float | None:
+    """The area under the ROC curve; None unless both answers occur."""
+    from sklearn.metrics import roc_auc_score  # late: predicting needs no scikit-learn
+
+    return float(roc_auc_score(came, chances)) if 0 < came.sum() < len(came) else None

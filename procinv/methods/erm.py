@@ -1,7 +1,0 @@
-"""Empirical risk minimisation."""
-
-from procinv.methods.base import Method
-
-
-class Erm(Method):
-    """Every attribute is read, and the mean risk is lowered."""

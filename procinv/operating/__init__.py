@@ -1,0 +1,1 @@
+"""A trained run at work on the cases that are running."""

@@ -1,0 +1,169 @@
+"""The time of each event, and of its step's start."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Floats, Times
+from procinv.core.options.guesses import Guesses
+from procinv.core.wording import counted, quoted
+from procinv.reading.eventlog.roles.finding import Roles
+from procinv.reading.reading import Reading
+from procinv.reading.table.parsed import Table
+from procinv.reading.table.time_columns import time_cells
+from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.dates import (
+    CLOCK,
+    NUMBER,
+    DateHints,
+    Dates,
+    parse_dates,
+    resemble_dates,
+)
+from procinv.reading.values.day_formats import order_of
+from procinv.reading.values.kinds import NO_VALUE, date_hints, record_assumptions
+from procinv.reading.values.numbers import parse_numbers
+from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
+
+_DAY = np.timedelta64(1, "D")
+_FAR = 40 * 365 * _DAY
+_WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
+
+
+def read_times(
+    table: Table, roles: Roles, reading: Reading
+) -> tuple[Times | Floats | None, Times | None]:
+    """Per event, its time and its step's start. Where a column only counts steps, numbers."""
+    ends, begun = (
+        time_cells(it, table.columns, reading) for it in (roles.timestamp, roles.start_timestamp)
+    )
+    if ends is None:
+        if begun is None:
+            return None, None
+        times = parse_times(",".join(roles.start_timestamp), begun, table, reading)
+        return times, dated(times)
+    period = None if begun is None else parse_dates(begun.texts[:100], DateHints()).values
+    times = parse_times(",".join(roles.timestamp), ends, table, reading, period)
+    starts = None if begun is None else _starts(roles.start_timestamp, begun, table, reading)
+    if times.dtype.kind != "M":
+        starts = None
+    elif starts is not None:
+        if roles.timestamp[0] == roles.start_timestamp[0] and not reading.earlier.first_rules:
+            # One day serves both: a blank end is not midnight, and an early one is past it.
+            times[~table.columns[roles.timestamp[-1]].without(NO_VALUE).filled] = "NaT"
+            times = np.where(np.less(times, starts), np.add(times, _DAY), times)
+        times = np.where(np.isnat(times), starts, times)
+    if missing := int(np.isnan(times).sum()):
+        reading.warnings.append(
+            f"{counted(missing, 'event')} without a time, the first in "
+            f"{table.where(int(np.isnan(times).argmax()))}, will stay behind the event before."
+        )
+    return (None, None) if missing == len(times) else (times, starts)
+
+
+def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> Times | None:
+    """A column that the user named must be understood; a guessed one serves as far as it is."""
+    name = ",".join(names)
+    quiet = replace(reading, notes=[], warnings=[], guesses=Guesses())
+    if reading.given("start_timestamp"):
+        return dated(parse_times(name, cells, table, quiet))
+    dates = parse_dates(cells.texts, date_hints(names[0], reading))
+    if dates.in_doubt or np.isnat(dates.values).all():
+        return None
+    unset = placeholder_times(name, dates.values, None, quiet)
+    return cells.spread(np.where(unset, np.datetime64("NaT"), dates.values), "NaT")
+
+
+def parse_times(
+    name: str, cells: Cells, table: Table, reading: Reading, period: Times | None = None
+) -> Times | Floats:
+    """Per row. Unlike an attribute's, these values must all be understood."""
+    texts = cells.texts
+    hints = date_hints(name, reading)
+    hints = replace(hints, binding=bool(order_of(reading.given("date_format") or "")))
+    if matching(texts, CLOCK).all() and not hints.date_format:
+        raise ProcinvError(
+            f"'{name}' in {reading.source} has times of day but no dates. Name both columns, as in "
+            "--timestamp Date,Time, or give --date-format %H:%M:%S if all is on one day."
+        )
+    dates = parse_dates(texts, hints)
+    steps = reading.earlier.clock_counts_steps or np.isnat(dates.values).all()
+    if steps and not reading.given("date_format") and matching(texts, NUMBER).all():
+        return cells.spread(_steps(name, texts, reading), np.nan)
+    _check(name, dates, cells, table, reading)
+    unset = placeholder_times(name, dates.values, period, reading)
+    warn_of_placeholders(name, cells, unset, reading)
+    dates = replace(dates, values=np.where(unset, np.datetime64("NaT"), dates.values))
+    _warn_of_strays(name, dates.values, cells, table, reading)
+    record_assumptions(name, dates, reading)
+    if dates.order:
+        reading.guesses.date_order = dates.order
+        if hints.order not in (None, dates.order):
+            reading.warnings.append(f"Dates have the {dates.order} here, unlike those before.")
+    if not reading.given("date_format"):
+        layout = dates.unit or (f"written {dates.order}" if dates.order else "written")
+        reading.notes.append(f"Times are {layout} as in '{texts[0]}' (--date-format).")
+        named = dates.zones.meanings and "" not in dates.zones.meanings
+        absolute = named or (dates.unit or "").startswith("Unix")
+        if not absolute and not matching(texts, _WITH_OFFSET).all():
+            reading.notes.append(
+                f"Times without an offset are in {hints.zone or 'UTC'} (--timezone)."
+            )
+    return cells.spread(dates.values, "NaT")
+
+
+def dated(moments: Times | Floats | None) -> Times | None:
+    """The moments, if they are times and not just steps."""
+    return cast(Times, moments) if moments is not None and moments.dtype.kind == "M" else None
+
+
+def _steps(name: str, texts: Texts, reading: Reading) -> Floats:
+    reading.guesses.clock_counts_steps = True
+    reading.warnings.append(
+        f"'{name}' holds numbers that are no dates ({quoted(texts, 2)}). They order the events, "
+        "but the log has no times. If they are dates, give --date-format."
+    )
+    return parse_numbers(pc.replace_substring(texts, ",", "."), ".").values
+
+
+def _warn_of_strays(name: str, times: Times, cells: Cells, table: Table, reading: Reading) -> None:
+    """They may be slips, or placeholders of a system's own."""
+    stated = np.sort(times[~np.isnat(times)])
+    if len(stated) and (far := abs(times - stated[len(stated) // 2]) > _FAR).any():
+        row = cells.first_row(far)
+        reading.warnings.append(
+            f"'{name}' has {counted(cells.spread(far, False).sum(), 'time')} decades away from the "
+            f"rest, such as '{cells.text(row)}' in {table.where(row)}. If those mean 'unknown', "
+            "blank them: they decide the order of events."
+        )
+
+
+def _contradicts(date_format: str, dates: Dates, cells: Cells, table: Table) -> bool:
+    """Whether a format fits neither the times nor, as it might, dates among the attributes."""
+    if cells.typed or order_of(date_format) in (dates.order, "year first"):
+        return False
+    samples = (column.texts[:100] for column in table.columns.values())
+    return not any(resemble_dates(it) and not matching(it, r"\d{4}.*").any() for it in samples)
+
+
+def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading) -> None:
+    date_format = reading.given("date_format")
+    # Systems write 0 for a time that they never set.
+    unfit = np.isnat(dates.values) & ~matching(cells.texts, "0+")
+    if unfit.any() or (date_format and _contradicts(date_format, dates, cells, table)):
+        row = cells.first_row(unfit)
+        expected = f"in the format {date_format}" if date_format else "in the column's format"
+        raise ProcinvError(
+            f"{reading.source}, {table.where(row)}: {quoted([cells.text(row)])} in '{name}' is not "
+            f"a date {expected}. Mend the value, or give the format with --date-format, such as "
+            '"%d/%m/%Y %H:%M", or name another column with --timestamp.'
+        )
+    if dates.in_doubt:
+        raise ProcinvError(
+            f"The dates in '{name}' of {reading.source} are ambiguous: day and month cannot be "
+            f"told apart in {quoted(cells.texts, 2)}. Give --date-format %d/%m/%Y if the day "
+            "comes first, or --date-format %m/%d/%Y if the month does."
+        )

@@ -1,0 +1,53 @@
+"""The order of a case's events: by time, then by a counter, by start, and as in the file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from procinv.core.log import Floats, Ints, Times
+from procinv.reading.eventlog.roles.sample import rises_and_falls
+from procinv.reading.reading import Reading
+
+_NEARLY_ALL = 0.95
+_FEWEST_FALLS = 2
+
+
+def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Reading) -> Ints:
+    """The rows by case, then by each key in turn. The first key is the clock."""
+    order = np.argsort(cases, kind="stable")
+    given = [key for key in keys if key is not None]
+    if (
+        not given
+        or reading.options.keep_order
+        or (reading.like and reading.like.options.keep_order)
+    ):
+        return order
+    if keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
+        order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")
+    cases = cases[order]
+    return order[np.lexsort([*(_carried(key[order], cases) for key in reversed(given)), cases])]
+
+
+def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading: Reading) -> bool:
+    if reading.earlier.first_rules:
+        return False
+    rises, falls = rises_and_falls(times[order], cases[order])
+    fewest = 0 if reading.earlier.newest_first else _FEWEST_FALLS
+    if falls == 1:  # too few within cases, unless the whole file bears it out
+        ups, downs = rises_and_falls(times, np.zeros_like(cases))
+        falls = falls if ups else downs
+    if falls < max(fewest, _NEARLY_ALL * (rises + falls)):
+        return False
+    reading.guesses.newest_first = True
+    reading.notes.append("The file runs newest first, so events of one time are in reverse too.")
+    return True
+
+
+def _carried(key: Times | Floats, cases: Ints) -> Times | Floats:
+    """A missing key takes that of the event before it; at a case's start, the least of all."""
+    missing = np.isnan(key)
+    if missing.all() or not missing.any():
+        return key
+    anchored = ~missing | (np.diff(cases, prepend=-1) != 0)
+    anchors = np.maximum.accumulate(np.where(anchored, np.arange(len(key)), 0))
+    return np.where(missing, key[~missing].min(), key)[anchors]

@@ -1,0 +1,93 @@
+"""DataFrames and Arrow columns, whose typed values are read by the rules of every other table."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.core.wording import quoted
+from procinv.reading.files import limits
+from procinv.reading.reading import Reading
+from procinv.reading.table.layout import table_of
+from procinv.reading.table.parsed import Table
+from procinv.reading.values.cells import TEXT, Cells, text_of
+
+_BYTES = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)
+_PADDED_TEXT = r"^[^\x00-\x08\x0e-\x1f]*\x00*$"
+_UUID_BYTES = 16
+
+
+def read_frame(frame: pd.DataFrame, reading: Reading) -> Table:
+    limits.check_attribute_count(reading.source, frame.shape[1])
+    if levels := [it for it in frame.index.names if it is not None and it not in frame.columns]:
+        frame = frame.reset_index(levels)
+    columns = [cells_of(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    return table_of([str(name) for name in frame.columns], columns, row_number, reading)
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+def warn_of_nested(names: list[str], reading: Reading) -> None:
+    if names:
+        reading.warnings.append(f"Left out, as they hold lists of records: {quoted(names)}.")
+
+
+def cells_of(column: "pd.Series[Any]") -> Cells:
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "bytes":
+        return Cells.of_values(column)
+    try:
+        return arrow_cells(pa.chunked_array([pa.array(column, from_pandas=True)]))
+    except (pa.ArrowException, TypeError):
+        return Cells.of_values(column)
+
+
+def list_text(items: list[Any] | None) -> str | None:
+    """A list of plain values as a CSV cell holds it."""
+    return json.dumps(list(map(text_of, items)), ensure_ascii=False) if items else None
+
+
+def arrow_cells(column: Any) -> Cells:
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.cast(column.type.storage_type)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if pa.types.is_timestamp(kind):
+        texts = column.cast(pa.timestamp("us"), safe=False).cast(TEXT)
+        zone, nothing = pa.scalar("Z" if kind.tz else "", TEXT), pa.scalar("", TEXT)
+        return Cells.of_texts(pc.binary_join_element_wise(texts, zone, nothing))
+    if pa.types.is_floating(kind):
+        codes, distinct = pd.factorize(column.to_numpy())
+        cells = Cells.of_values(distinct)
+        return Cells(np.append(cells.codes, np.int32(-1))[codes], cells.texts, typed=True)
+    if pa.types.is_duration(kind):
+        return arrow_cells(pa.chunked_array([column.to_numpy() / np.timedelta64(1, "s")]))
+    if any(test(kind) for test in _BYTES):
+        return Cells.of_texts(_bytes_as_text(column.cast(pa.large_binary())))
+    try:
+        return Cells.of_texts(column.cast(TEXT), typed=pa.types.is_decimal(kind))
+    except pa.ArrowException:
+        values = column.to_pylist()
+        return Cells.of_values(list_text(it) if isinstance(it, list) else it for it in values)
+
+
+def _bytes_as_text(column: Any) -> Any:
+    """Old writers store text as bytes. Other bytes are keys, and must stay apart."""
+    try:
+        texts = column.cast(TEXT)
+        if pc.all(pc.match_substring_regex(texts, _PADDED_TEXT), min_count=0).as_py():
+            return texts
+    except pa.ArrowInvalid:
+        pass
+    distinct = column.drop_null().unique()
+    keys = [
+        str(UUID(bytes=it)) if len(it) == _UUID_BYTES else f"0x{it.hex()}"
+        for it in distinct.to_pylist()
+    ]
+    return pa.array(keys, TEXT).take(pc.index_in(column, distinct))

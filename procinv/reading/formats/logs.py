@@ -1,0 +1,77 @@
+"""A log's columns from a file of any format, a DataFrame or an object of pm4py."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.reading.files.limits import MEGABYTE
+from procinv.reading.files.opening import Opened, opened
+from procinv.reading.formats.frames import read_frame
+from procinv.reading.formats.json_records import json_table, load_json
+from procinv.reading.formats.ocel import importers
+from procinv.reading.formats.ocel.flattening import flattened
+from procinv.reading.formats.ocel.object_columns import table_log
+from procinv.reading.formats.ocel.object_types import refuse_object_type
+from procinv.reading.formats.parquet import read_parquet_folder
+from procinv.reading.formats.tables import parse_table
+from procinv.reading.formats.xes.columns import XesColumns
+from procinv.reading.formats.xes.importer import add_traces, import_xes
+from procinv.reading.formats.xes.stream import stream_xes
+from procinv.reading.reading import Reading
+from procinv.reading.table.layout import without_footer
+from procinv.reading.table.parsed import RawLog
+
+STREAM_ABOVE = 10 * MEGABYTE
+"""The unpacked size of an XES file past which the streaming reader takes over from pm4py."""
+
+
+def raw_log(source: Any, reading: Reading) -> RawLog:
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        if path.is_dir():
+            return table_log(read_parquet_folder(path, reading), reading)
+        with opened(path, reading.progress) as file:
+            return _file_log(file, reading)
+    if isinstance(source, pd.DataFrame):
+        return table_log(read_frame(source, reading), reading)
+    lineage = {it.__name__ for it in type(source).__mro__ if it.__module__.startswith("pm4py.")}
+    if "EventLog" in lineage:
+        refuse_object_type(reading)
+        return add_traces(source, XesColumns(reading.source)).raw_log(reading)
+    if "EventStream" in lineage:
+        return raw_log(pd.DataFrame([dict(event) for event in source]), reading)
+    if "OCEL" in lineage:
+        return flattened(importers.ObjectLog(source), reading)
+    raise ProcinvError(
+        f"A {reading.source} is not an event log. Give a path, a pandas DataFrame or a pm4py log."
+    )
+
+
+def _file_log(file: Opened, reading: Reading) -> RawLog:
+    if file.format == "sqlite":
+        return flattened(importers.from_sqlite(file), reading)
+    if file.format == "xml":
+        if importers.is_xml_ocel(file):
+            return flattened(importers.from_xml(file, reading), reading)
+        return _xes_log(file, reading)
+    if file.format == "json":
+        found = load_json(file, reading)
+        if len(found.values) == 1 and importers.is_json_ocel(found.values[0]):
+            return flattened(importers.from_json(found.values[0], file.name), reading)
+        return table_log(json_table(found, reading), reading)
+    return table_log(without_footer(parse_table(file, reading), reading), reading)
+
+
+def _xes_log(file: Opened, reading: Reading) -> RawLog:
+    refuse_object_type(reading)
+    reader = reading.options.reader
+    if reader == "auto" and reading.like:
+        reader = reading.like.options.reader
+    if reader == "auto":
+        reader = "stream" if file.larger_than(STREAM_ABOVE) else "pm4py"
+    parse = import_xes if reader == "pm4py" else stream_xes
+    reading.notes.append(f"XES reader: {reader} (--reader).")
+    return parse(file, reading).raw_log(reading)

@@ -1,0 +1,158 @@
+"""Gather the attributes of XES traces and events into columns. Both readers end here."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Ints
+from procinv.core.wording import counted, quoted
+from procinv.reading.files import limits
+from procinv.reading.formats.xes.classifiers import activity_keys
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import TRACE_ID, find
+from procinv.reading.table.parsed import RawLog, Table
+from procinv.reading.values.cells import TEXT, Cells, Texts
+
+NAME = "concept:name"
+BOOLEAN_DIGITS = {"1": "true", "0": "false"}
+
+PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
+_PLACEHOLDERS = {"__INVALID__"}
+
+
+class Rows:
+    """The traces, or the events, of a log, a piece at a time."""
+
+    def __init__(self, source: str) -> None:
+        self.count = 0
+        self._source = source
+        self._pieces: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+
+    def add(self, rows: Ints, chosen: Ints, pairs: Any) -> None:
+        """Give each of `rows` the key and value that `chosen` picks from an array of `PAIR`."""
+        keys, values = pairs.field("key").fill_null("").dictionary_encode(), pairs.field("value")
+        limits.check_field_lengths(self._source, values)
+        codes = keys.indices.to_numpy()[chosen]
+        for code in pd.unique(codes):
+            own = codes == code
+            piece = rows[own].astype(np.int32), values.take(chosen[own]).dictionary_encode()
+            self._pieces[keys.dictionary[code].as_py().strip()].append(piece)
+            limits.check_attribute_count(self._source, len(self._pieces))
+
+    def columns(self) -> dict[str, Cells]:
+        columns = {}
+        for key in list(self._pieces):
+            rows, values = zip(*self._pieces.pop(key), strict=True)
+            cells = Cells.of_texts(pa.chunked_array(values), typed=True).without(_PLACEHOLDERS)
+            owners = np.concatenate(rows)
+            last = np.diff(owners, append=-1) != 0  # of a key given twice, the last value stands
+            cells = cells.take(last).placed(owners[last], self.count)
+            if key and len(cells.texts):
+                columns[key] = cells
+            pa.default_memory_pool().release_unused()
+        return columns
+
+
+class XesColumns:
+    def __init__(self, source: str) -> None:
+        self.traces = Rows(source)
+        self.events = Rows(source)
+        self.first_events: list[int] = []
+        """For each trace, how many events came before it."""
+        self.loose_events = 0
+        """Those outside every trace."""
+        self.classifiers: list[dict[str, str]] = []
+        """The XML attributes of each."""
+
+    def raw_log(self, reading: Reading) -> RawLog:
+        lengths = np.diff([*self.first_events, self.events.count])
+        if not self.events.count:
+            raise ProcinvError(
+                f"{reading.source} has no events inside <trace> elements. Check the export's "
+                "filters."
+            )
+        if self.loose_events:
+            reading.warnings.append(
+                f"Skipped {counted(self.loose_events, 'event')} outside every trace."
+            )
+        kept = np.flatnonzero(lengths)
+        if empty := len(lengths) - len(kept):
+            reading.warnings.append(f"Skipped {counted(empty, 'empty trace')}, with no events.")
+        traces = {key: cells.take(kept) for key, cells in self.traces.columns().items()}
+        ids = _trace_ids(traces.pop(NAME, Cells.blank(len(kept))), kept, reading)
+        owners = np.repeat(np.arange(len(kept), dtype=np.int32), lengths[kept])
+        events = Table(
+            self.events.columns(), len(owners), lambda row: f"trace '{ids[owners[row]]}'"
+        )
+        raw = _by_other_case(events, owners, traces, reading) or _by_trace(
+            events, Cells(owners, ids), traces, reading
+        )
+        return replace(raw, classifier=activity_keys(self.classifiers, events.columns))
+
+
+def _trace_ids(names: Cells, positions: Ints, reading: Reading) -> Texts:
+    if names.filled.all():
+        return names.rows()
+    unnamed = counted(int((~names.filled).sum()), "trace")
+    reading.notes.append(f"Its position in the file is the id of {unnamed} without one.")
+    taken = set(names.texts.to_pylist())
+    numbers = [f"{it} (unnamed)" if str(it) in taken else str(it) for it in positions + 1]
+    return pc.coalesce(names.rows(), pa.array(numbers, TEXT))
+
+
+def _by_trace(events: Table, ids: Cells, traces: dict[str, Cells], reading: Reading) -> RawLog:
+    """`ids` has a text for each trace, and some may be the same."""
+    counts = pc.value_counts(ids.texts)
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    if not len(repeated):
+        return RawLog(events, ids, traces)
+    rule = reading.chosen("repeated_ids")
+    if rule is None:
+        raise ProcinvError(
+            f"{reading.source} has duplicate trace ids: {quoted(repeated)}. If each trace is a "
+            "case, give --repeated-ids apart; if those with one id are parts of one case, give "
+            "--repeated-ids join. Or name the attribute that tells cases apart with --case."
+        )
+    shared = f"{counted(len(repeated), 'id')} on several traces"
+    if rule == "apart":
+        reading.notes.append(f"Kept apart, as 'ID', 'ID (2)' and so on: {shared}.")
+        return RawLog(events, replace(ids, texts=_numbered(ids.texts.to_pylist())), traces)
+    reading.notes.append(f"Joined into one case each: {shared}.")
+    return RawLog(_flat(events, ids.codes, traces), Cells.of_texts(ids.rows()))
+
+
+def _numbered(ids: list[str]) -> Texts:
+    taken, seen = set(ids), Counter[str]()
+    for at, name in enumerate(ids):
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        ids[at] = f"{name} ({seen[name]})" if seen[name] > 1 else name
+    return pa.array(ids, TEXT)
+
+
+def _flat(events: Table, owners: NDArray[np.int32], traces: dict[str, Cells]) -> Table:
+    """With each trace's attributes on its events, so that a later trace's are not known early."""
+    columns = {f"case:{name}": it.take(owners.astype(np.int64)) for name, it in traces.items()}
+    return replace(events, columns=columns | events.columns)
+
+
+def _by_other_case(
+    events: Table, owners: NDArray[np.int32], traces: dict[str, Cells], reading: Reading
+) -> RawLog | None:
+    """The log as a flat table, if the user takes the case id from one of the attributes."""
+    told = reading.given("case") or (reading.like and reading.like.options.case)
+    if not told or told in (NAME, TRACE_ID):
+        reading.options = replace(reading.options, case=None)
+        return None
+    headings = [*(f"case:{name}" for name in traces), *events.columns]
+    if not reading.given("case") and not find(told, headings):
+        return None
+    return RawLog(_flat(events, owners, traces))

@@ -1,0 +1,46 @@
+"""The state of one reading: what the caller said, what a run remembers, and what was found."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from procinv.core.log import Schema
+from procinv.core.options.guesses import Guesses
+from procinv.core.options.reading import ReadOptions
+from procinv.core.progress import Progress, silent
+
+
+@dataclass
+class Reading:
+    source: str
+    """What messages call the file."""
+    options: ReadOptions
+    like: Schema | None = None
+    progress: Progress = silent
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    guesses: Guesses = field(default_factory=Guesses)
+
+    @property
+    def earlier(self) -> Guesses:
+        """Those for the file that `like` came from."""
+        return self.like.guesses if self.like else Guesses()
+
+    def guess(self, **options: Any) -> None:
+        """Keep for later files how options that the caller left open were settled."""
+        self.guesses.options = replace(self.guesses.options, **options)
+
+    def given(self, option: str) -> str | None:
+        """What the caller said. It must fit the file."""
+        value = getattr(self.options, option)
+        return None if value is None else str(value)
+
+    def remembered(self, option: str) -> str | None:
+        """What was said or guessed for the file that `like` came from. It applies where it fits."""
+        if self.like is None:
+            return None
+        value = getattr(self.like.options, option) or getattr(self.earlier.options, option)
+        return None if value is None else str(value)
+
+    def chosen(self, option: str) -> str | None:
+        """An option that fits every file."""
+        return self.given(option) or self.remembered(option)

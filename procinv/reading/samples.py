@@ -1,0 +1,102 @@
+"""What texts and sensor windows share: each is a case of one event, with a label."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import Flags, Times
+from procinv.core.wording import counted, quoted
+from procinv.reading.eventlog.assembly import finished
+from procinv.reading.eventlog.attributes import EventIndex, read_attributes
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import simplified
+from procinv.reading.table.parsed import Table
+from procinv.reading.values.cells import TEXT, Cells, matching
+from procinv.reading.values.column_signs import warn_of_lookalikes
+from procinv.reading.values.kinds import NULLS
+
+_SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
+_SPLITS = "(?i:train|training|val|valid|validation|dev|test|testing)"
+_TELLING_ROWS = 20
+
+
+def class_labels(cells: Cells) -> Cells:
+    cells = cells.without(NULLS)
+    return cells.reworded(pc.replace_substring_regex(cells.texts, r"^(-?\d+)\.0$", r"\1"))
+
+
+def usable(labels: Cells, noun: str, table: Table, reading: Reading) -> Flags:
+    """The rows to keep: those with a label, or for a run, which can predict the others, all."""
+    if reading.like:
+        return np.ones(len(labels), bool)
+    if not labels.filled.any():
+        raise ProcinvError(f"No {noun} in {reading.source} has a label. Name another --label.")
+    if missing := int((~labels.filled).sum()):
+        reading.warnings.append(
+            f"Left out {counted(missing, noun)} with a missing label, the first in "
+            f"{table.where(int(labels.filled.argmin()))}."
+        )
+    return labels.filled
+
+
+def numbered_ids(numbers: np.ndarray) -> Cells:
+    return Cells.of_texts(pa.array(numbers).cast(TEXT))
+
+
+def examples_of(
+    ids: Cells, labels: Cells, columns: dict[str, Cells], times: Times | None, reading: Reading
+) -> Examples:
+    """A case for each row, with the columns as its attributes. The sequences are still to add."""
+    if reading.like is None and len(labels.texts) < 2:
+        raise ProcinvError(
+            f"Every label in {reading.source} is {quoted(labels.texts)}, so there is nothing to "
+            "tell apart. Give data of two classes or more, or name another --label."
+        )
+    warn_of_lookalikes("The label", labels.texts, reading)
+    held_out = _held_out(columns, reading)
+    if reading.like is None and len(labels) >= _TELLING_ROWS:
+        _warn_of_labels(labels, columns, reading)
+    rows = np.arange(len(ids))
+    nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))
+    by_row = Cells(rows.astype(np.int32), ids.rows())
+    index = EventIndex(rows, np.arange(len(rows) + 1), by_row, nothing, times)
+    log = finished(index, nothing, read_attributes(columns, {}, index, reading), reading)
+    classes = labels.categorical()
+    if classes.categories.str.fullmatch(r"-?\d{1,9}").all():
+        classes = classes.reorder_categories(pd.Index(sorted(classes.categories, key=int)))
+    return Examples(log, classes, held_out=held_out)
+
+
+def _warn_of_labels(labels: Cells, columns: dict[str, Cells], reading: Reading) -> None:
+    classes = len(labels.texts)
+    if classes > len(labels) / 2:
+        reading.warnings.append(
+            f"There are {classes:,} labels in {counted(len(labels), 'case')}, and each is a class "
+            "of its own. If they are measurements or ids, bin them or name another --label."
+        )
+        return
+    for name, cells in columns.items():
+        alike = len(cells.texts) == classes and cells.filled.all()
+        if (
+            alike
+            and len(np.unique(cells.codes.astype(np.int64) * classes + labels.codes)) == classes
+        ):
+            reading.warnings.append(
+                f"'{name}' is the label in other words. Unless --ignore leaves it out, a model "
+                "can read the answer there."
+            )
+
+
+def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
+    """Takes out a column that says `train` or `test`, and gives the rows that say `test`."""
+    for name in [it for it in columns if simplified(it) in _SPLIT_HEADINGS]:
+        parts = columns[name].texts
+        if matching(parts, _SPLITS).all():
+            test = columns.pop(name).spread(matching(parts, "(?i:test|testing)"), False)
+            if test.any() and not test.all() and reading.like is None:
+                reading.notes.append(f"The source marks {counted(test.sum(), 'case')} as test.")
+                return test
+    return None

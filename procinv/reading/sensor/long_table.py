@@ -1,0 +1,237 @@
+"""A long table, with a reading of every channel in each row, cut into windows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Flags, Floats, Ints, Times, spans
+from procinv.core.wording import counted, quoted
+from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.reading import Reading
+from procinv.reading.sensor.windows import Windows, block_size, named_groups
+from procinv.reading.table.headings import candidates, find
+from procinv.reading.table.parsed import Table
+from procinv.reading.table.roles import guessed, named, not_found, record
+from procinv.reading.table.time_columns import time_cells, with_partner
+from procinv.reading.values.cells import Cells, joined, matching
+from procinv.reading.values.dates import CLOCK
+from procinv.reading.values.kinds import NO_VALUE, convert, guess_decimal_mark
+from procinv.reading.values.numbers import parse_numbers
+
+_USUAL_WINDOW = 128
+_LONGEST_WHOLE = 512
+"""Recordings that all have one length up to this are windows already."""
+_PAUSE = 10
+"""A wait of this many usual steps between two readings ends a stretch."""
+_SHORTEST_RUN = 8
+
+
+def table_windows(table: Table, reading: Reading) -> Windows:
+    if not table.length:
+        raise ProcinvError(f"{reading.source} has no rows, only a heading. Check the export.")
+    roles = _roles(table, reading)
+    columns = table.columns
+    guess_decimal_mark(columns.values(), reading)
+    labels = joined([columns[name] for name in roles["label"]] or [Cells.blank(table.length)], "+")
+    told = find(reading.chosen("channels") or "", columns)
+    counters = candidates("step", [name for name in columns if name not in told])
+    moments = _moments(roles["timestamp"] or counters[:1], table, reading)
+    if moments is not None and not roles["timestamp"]:
+        reading.notes.append(f"'{counters[0]}' orders the readings (--timestamp).")
+    used = {name for names in roles.values() for name in names} | set(counters)
+    free = {name: cells for name, cells in columns.items() if name not in used}
+    markers = [name for name, cells in free.items() if name not in told and _marks_runs(cells)]
+    units = np.zeros(table.length, np.int64)
+    for name in roles["subject"] + roles["recording"] + markers:
+        units = pd.factorize(units * (len(columns[name].texts) + 1) + columns[name].codes)[0]
+    order, begins = _stretches(units, labels, moments, reading)
+    channels = _channels(free, order, begins, table, reading)
+    starts = np.flatnonzero(begins)
+    lengths = np.diff(starts, append=table.length)
+    window, stride = _window_and_stride(lengths, bool(roles["recording"]), reading)
+    groups = named_groups(columns, roles["subject"] + roles["recording"], reading)
+    if groups is None:
+        starts, lengths = _blocks(starts, lengths, window, reading)
+    firsts, stretch = _window_starts(starts, lengths, window, stride, reading)
+    rows = order[firsts]
+    readings = np.column_stack([_numbers(name, columns[name], reading) for name in channels])
+    if not told:
+        _warn_of_clocks(channels, readings, order, begins, reading)
+    dropped = used.union(channels).difference(roles["subject"], roles["recording"])
+    others = {name: cells.take(rows) for name, cells in columns.items() if name not in dropped}
+    return Windows(
+        readings[order[firsts[:, None] + np.arange(window)]],
+        labels.take(rows),
+        Table(others, len(rows), lambda at: table.where(int(rows[at]))),
+        stretch if groups is None else groups[rows],
+        dated(None if moments is None else moments[rows]),
+    )
+
+
+def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
+    names = ("label", "subject", "recording", "timestamp")
+    roles = {role: named(role, table.columns, reading) for role in names}
+    roles["recording"] = roles["recording"] or named("case", table.columns, reading)
+    for role in names:
+        taken = {name for found in roles.values() for name in found}
+        taken.update(find(reading.chosen("channels") or "", table.columns))
+        free = {name: cells for name, cells in table.columns.items() if name not in taken}
+        if role == "label":  # here, y is an axis
+            free = {name: cells for name, cells in free.items() if name.lower() != "y"}
+        roles[role] = roles[role] or guessed(role, free, reading)
+        if role == "timestamp":
+            roles[role] = with_partner(roles[role], table.columns, reading)
+        record(role, roles[role], reading)
+    if not roles["label"] and reading.like is None:
+        raise not_found(["label"], table.columns, reading)
+    return roles
+
+
+def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats | None:
+    """What orders the readings: times, seconds since a start, or the numbers of the steps."""
+    cells = time_cells(names, table.columns, reading)
+    if cells is None:
+        return None
+    if not cells.filled.all() or matching(cells.texts[:1], CLOCK).all():
+        lack = "no dates"
+        if not cells.filled.all():
+            lack = f"blanks, the first in {table.where(int(cells.filled.argmin()))}"
+        reading.warnings.append(
+            f"{quoted(names)} has {lack}, so the readings stay in the file's order, and a window "
+            "may cross a pause."
+        )
+        return None
+    # Plain numbers are as good as times here, and merit no warning.
+    return parse_times(",".join(names), cells, table, replace(reading, warnings=[]))
+
+
+def _marks_runs(cells: Cells) -> bool:
+    """Whether each value fills one long run of rows, as a recording's id does under any heading."""
+    runs = np.count_nonzero(np.diff(cells.codes)) + 1
+    return bool(runs == len(cells.texts) <= len(cells) / _SHORTEST_RUN)
+
+
+def _stretches(
+    units: Ints, labels: Cells, moments: Times | Floats | None, reading: Reading
+) -> tuple[Ints, Flags]:
+    """The rows in order, and those that begin a stretch of one recording and label, unbroken."""
+    filed = np.argsort(units, kind="stable")
+    if moments is None:
+        return filed, _begins(filed, units, labels, None)
+    waits = np.diff(moments[filed]).astype(np.float64)[np.diff(units[filed]) == 0]
+    if (waits < 0).any() and not (waits > 0).any():  # the newest first
+        filed = np.lexsort([-np.arange(len(units)), units])
+    # Times repeat under a coarse clock or one that starts again, and then the file knows better.
+    repeated = pd.MultiIndex.from_arrays([units, moments]).has_duplicates
+    timed = np.lexsort([moments, units])
+    order, other = (filed, timed) if repeated else (timed, filed)
+    begins, instead = (_begins(rows, units, labels, moments) for rows in (order, other))
+    if begins.mean() <= 1 / _SHORTEST_RUN or instead.sum() > begins.sum() / 2:
+        return order, begins
+    if repeated:
+        reading.warnings.append(
+            "The readings were put in time order, though some share a time. If those are of "
+            "different recordings, name the column that tells them apart with --recording."
+        )
+    return other, instead
+
+
+def _begins(order: Ints, units: Ints, labels: Cells, moments: Times | Floats | None) -> Flags:
+    begins = (np.diff(units[order]) != 0) | (np.diff(labels.codes[order]) != 0)
+    if moments is not None:
+        waits = np.diff(moments[order]).astype(np.float64)
+        begins |= waits < 0
+        if (usual := waits[~begins & (waits > 0)]).size:
+            begins |= waits > _PAUSE * np.median(usual)
+    return np.append(True, begins)
+
+
+def _channels(
+    free: dict[str, Cells], order: Ints, begins: Flags, table: Table, reading: Reading
+) -> list[str]:
+    """As named, else the columns of numbers that change within stretches."""
+    channels = named("channels", table.columns, reading)
+    if not channels and (before := reading.remembered("channels")):
+        raise ProcinvError(
+            f"{reading.source} lacks some of the run's channels ({before}). It has "
+            f"{quoted(table.columns, 30)}; name those that stand for them with --channels A,B,C."
+        )
+    for name, cells in {} if channels else free.items():
+        cells = cells.without(NO_VALUE)
+        changes = (np.diff(cells.codes[order]) != 0) & ~begins[1:]
+        numeric = ~np.isnan(parse_numbers(cells.texts[:1000], ".").values)
+        if changes.sum() > begins.sum() / 2 and numeric.size and numeric.mean() > 0.5:
+            channels.append(name)
+    if not channels:
+        raise ProcinvError(
+            f"No column of {reading.source} has numbers that change from reading to reading. Name "
+            f"the channels with --channels A,B,C, choosing from: {quoted(table.columns, 30)}."
+        )
+    record("channels", channels, reading)
+    return channels
+
+
+def _warn_of_clocks(
+    channels: list[str], readings: Floats, order: Ints, begins: Flags, reading: Reading
+) -> None:
+    """From a clock among its channels, a model learns when each label was recorded."""
+    for name, values in zip(channels, readings.T, strict=True):
+        rises = np.diff(values[order])[~begins[1:]]
+        if len(rises) >= _SHORTEST_RUN and (rises > 0).all():
+            reading.warnings.append(
+                f"'{name}' is read as a channel, but rises with every reading as a clock does. "
+                "If it is one, name it with --timestamp, or the others with --channels."
+            )
+
+
+def _numbers(name: str, cells: Cells, reading: Reading) -> Floats:
+    return np.asarray(convert(name, cells, "number", reading).array(np.arange(len(cells))))
+
+
+def _window_and_stride(lengths: Ints, recorded: bool, reading: Reading) -> tuple[int, int]:
+    whole = recorded and np.ptp(lengths) == 0 and lengths[0] <= _LONGEST_WHOLE
+    usual = lengths[0] if whole else min(_USUAL_WINDOW, np.median(np.repeat(lengths, lengths)))
+    window = int(reading.chosen("window") or usual)
+    stride = int(reading.chosen("stride") or max(window // 2, 1))
+    if window < 1 or stride < 1:
+        raise ProcinvError("--window and --stride count readings, so they must be 1 or more.")
+    if window > lengths.max():
+        raise ProcinvError(
+            f"A window of {window} readings does not fit {reading.source}, whose longest stretch "
+            f"of one recording and label has {lengths.max()}. Give a shorter --window."
+        )
+    reading.guess(window=window, stride=stride)
+    reading.notes.append(
+        f"A window of {counted(window, 'reading')} (--window) starts every {stride} (--stride), "
+        "and never crosses a pause or a change of label or recording."
+    )
+    return window, stride
+
+
+def _blocks(starts: Ints, lengths: Ints, window: int, reading: Reading) -> tuple[Ints, Ints]:
+    """Stretches cut into blocks that share no reading, where there is no better unit to split."""
+    if reading.like:
+        return starts, lengths
+    size = block_size(int(lengths.sum()), window, reading)
+    counts = -(-lengths // size)
+    offsets = spans(np.zeros_like(counts), counts) * size
+    return np.repeat(starts, counts) + offsets, np.minimum(
+        np.repeat(lengths, counts) - offsets, size
+    )
+
+
+def _window_starts(
+    starts: Ints, lengths: Ints, window: int, stride: int, reading: Reading
+) -> tuple[Ints, Ints]:
+    """Where each window starts, and the number of its stretch."""
+    stride = min(stride, int(lengths.max()))
+    counts = np.maximum((lengths - window) // stride + 1, 0)
+    if short := int((counts == 0).sum()):
+        reading.warnings.append(
+            f"Left out {counted(lengths[counts == 0].sum(), 'reading')} in {short:,} of "
+            f"{len(counts):,} stretches, which are shorter than a window (--window)."
+        )
+    stretch = np.repeat(np.arange(len(counts)), counts)
+    return starts[stretch] + spans(np.zeros_like(counts), counts) * stride, stretch

@@ -1,0 +1,116 @@
+"""Windows of any source become examples, in groups that no split may part."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import Flags, Floats, Ints, Times
+from procinv.core.wording import counted
+from procinv.reading.reading import Reading
+from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.reading.sensor.overlaps import chains
+from procinv.reading.table.parsed import Table
+from procinv.reading.values.cells import Cells
+
+FEWEST_GROUPS = 3
+"""One each to train on, to validate on and to hold out."""
+_BLOCKS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    values: Floats
+    """Windows by steps by channels."""
+    labels: Cells
+    attributes: Table
+    """A row per window."""
+    groups: Ints | None = None
+    times: Times | None = None
+
+
+def window_examples(windows: Windows, reading: Reading) -> Examples:
+    table, labels = windows.attributes, class_labels(windows.labels)
+    with np.errstate(over="ignore"):
+        values = np.ascontiguousarray(windows.values, np.float32)
+    _check_shape(values.shape, reading)
+    finite = np.isfinite(values).all(axis=(1, 2))
+    if not finite.any():
+        raise ProcinvError(
+            f"Every window of {reading.source} has a missing or non-finite reading. "
+            "Fill the gaps, or leave out the channel that has them."
+        )
+    if not finite.all():
+        reading.warnings.append(
+            f"Left out {counted((~finite).sum(), 'window')} with a missing or non-finite reading, "
+            f"the first at {table.where(int(finite.argmin()))}."
+        )
+    kept = finite & usable(labels, "window", table, reading)
+    values = values if kept.all() else values[kept]
+    groups = None if windows.groups is None else windows.groups[kept]
+    # An id for each window says nothing of which windows overlap.
+    if (groups is None or len(np.unique(groups)) == len(groups)) and (found := chains(values)):
+        groups, whole = _overlap_groups(*found, values.shape[1], reading)
+        if not whole.all():
+            kept[kept] = whole
+            values, groups = values[whole], groups[whole]
+    examples = examples_of(
+        numbered_ids(np.flatnonzero(kept) + 1),
+        labels.take(kept),
+        dict(table.filter(kept).columns),
+        None if windows.times is None else windows.times[kept],
+        reading,
+    )
+    groups = None if groups is None else pd.factorize(groups)[0]
+    return replace(examples, windows=values, groups=groups)
+
+
+def named_groups(columns: dict[str, Cells], names: list[str], reading: Reading) -> Ints | None:
+    """By the first of these columns that has values enough to split."""
+    for name in names:
+        if len(columns[name].texts) >= FEWEST_GROUPS:
+            reading.notes.append(f"Windows with one value of '{name}' are never split apart.")
+            return columns[name].codes.astype(np.int64)
+    return None
+
+
+def block_size(readings: int, window: int, reading: Reading) -> int:
+    """The readings in a block, where there is no better unit to split."""
+    reading.notes.append(
+        f"With fewer than {FEWEST_GROUPS} subjects or recordings, the readings are split in blocks "
+        "that no window crosses; held-out accuracy then says little about a new subject."
+    )
+    return max(readings // _BLOCKS // window, 2) * window
+
+
+def _overlap_groups(chain: Ints, starts: Ints, window: int, reading: Reading) -> tuple[Ints, Flags]:
+    """Groups that share no reading, and the windows that lie within one."""
+    total = int(chain.max()) + 1
+    if total >= FEWEST_GROUPS or reading.like:
+        reading.notes.append(
+            f"Windows that share readings form {counted(total, 'group')}, which are never split "
+            "apart."
+        )
+        return chain, np.ones(len(chain), bool)
+    readings = int((pd.Series(starts).groupby(chain).max() + window).sum())
+    size = block_size(readings, window, reading)
+    whole = starts % size + window <= size
+    if not whole.all():
+        reading.notes.append(f"Left out {counted((~whole).sum(), 'window')} across two blocks.")
+    return starts // size * total + chain, whole
+
+
+def _check_shape(shape: tuple[int, ...], reading: Reading) -> None:
+    if 0 in shape:
+        raise ProcinvError(f"{reading.source} has no windows: its readings have the shape {shape}.")
+    layout = f"{counted(shape[1], 'step')} by {counted(shape[2], 'channel')}"
+    expected = reading.earlier.window_shape or layout
+    if layout != expected:
+        raise ProcinvError(
+            f"The windows of {reading.source} have {layout}, but the run's had {expected}. "
+            "Cut them as those were."
+        )
+    reading.guesses.window_shape = layout
+    reading.notes.append(f"{counted(shape[0], 'window')} of {layout}.")

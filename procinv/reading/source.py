@@ -1,0 +1,128 @@
+"""The way in: a file, a DataFrame or a pm4py log becomes an event log or examples."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Schema
+from procinv.core.options.reading import DataKind, ReadOptions
+from procinv.core.progress import Progress, silent
+from procinv.core.wording import legible
+from procinv.reading.eventlog.as_of import cut_at
+from procinv.reading.eventlog.assembly import assemble
+from procinv.reading.files.opening import opened
+from procinv.reading.formats.frames import read_frame
+from procinv.reading.formats.logs import raw_log
+from procinv.reading.formats.tables import parse_table, read_table
+from procinv.reading.reading import Reading
+from procinv.reading.retyping import retyped
+from procinv.reading.sensor.arrays import array_windows, load_arrays
+from procinv.reading.sensor.long_table import table_windows
+from procinv.reading.sensor.uci_har import folder_arrays
+from procinv.reading.sensor.windows import Windows, window_examples
+from procinv.reading.table.layout import without_footer
+from procinv.reading.table.roles import flag_of
+from procinv.reading.text.texts import read_texts
+from procinv.reading.values.dates import check_format
+from procinv.reading.values.zones import check_zone
+
+Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
+"""A path, a DataFrame, an `EventLog` or a pm4py log."""
+
+_UNTOLD = ReadOptions()
+_ONLY_FOR: dict[tuple[DataKind, ...], tuple[str, ...]] = {
+    ("log",): (
+        "activity",
+        "lifecycle",
+        "keep_order",
+        "reader",
+        "case_table",
+        "case_key",
+        "as_of",
+        "start_timestamp",
+        "order",
+        "skip_blank_ids",
+        "object_type",
+        "repeated_ids",
+    ),
+    ("text",): ("text",),
+    ("sensor",): ("recording", "subject", "channels", "window", "stride"),
+    ("text", "sensor"): ("label",),
+}
+
+
+def read_event_log(
+    source: Source,
+    options: ReadOptions = _UNTOLD,
+    *,
+    like: Schema | None = None,
+    progress: Progress = silent,
+) -> EventLog:
+    """Read a log. With `like`, a run's schema, read it as that run's file was read."""
+    if options.kind != "log":
+        raise ProcinvError(f"This reads event logs. Give {options.kind} data to `prepare`.")
+    if isinstance(source, EventLog):
+        if replace(options, as_of=None) != _UNTOLD:
+            raise ProcinvError(
+                "This log is read already, so reading options cannot apply. Give them to "
+                "`read_log`, or give the file in place of the log."
+            )
+        log = source if options.as_of is None else cut_at(options.as_of, source)
+        return log if like is None else retyped(log, like)
+    reading = _reading(source, options, like, progress)
+    return assemble(raw_log(source, reading), reading)
+
+
+def read_examples(
+    source: Source,
+    options: ReadOptions = _UNTOLD,
+    *,
+    like: Schema | None = None,
+    progress: Progress = silent,
+) -> Examples:
+    """Read a log, texts or sensor windows, by the kind of `like` or else of `options`."""
+    if like is not None:
+        options = replace(options, kind=like.options.kind)
+    if options.kind == "log":
+        return Examples.from_log(read_event_log(source, options, like=like, progress=progress))
+    reading = _reading(source, options, like, progress)
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise ProcinvError(
+            f"A {reading.source} holds no {options.kind} data. Give a path or a pandas DataFrame."
+        )
+    source = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    if options.kind == "text":
+        return read_texts(read_table(source, reading), reading)
+    return window_examples(_windows(source, reading), reading)
+
+
+def _reading(
+    source: Source, options: ReadOptions, like: Schema | None, progress: Progress
+) -> Reading:
+    if options.timezone is not None:
+        check_zone(options.timezone)
+    check_format(options.date_format or "")
+    name = Path(source).name if isinstance(source, str | os.PathLike) else type(source).__name__
+    idle = [
+        f"{flag_of(option)} does nothing here: it is for --kind {' or '.join(kinds)}."
+        for kinds, names in _ONLY_FOR.items()
+        for option in names
+        if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)
+    ]
+    return Reading(legible(name), options, like, progress, warnings=idle)
+
+
+def _windows(source: Path | pd.DataFrame, reading: Reading) -> Windows:
+    if isinstance(source, pd.DataFrame):
+        return table_windows(read_frame(source, reading), reading)
+    if source.is_dir():
+        return array_windows(folder_arrays(source), reading)
+    with opened(source, reading.progress) as file:
+        if file.format == "arrays":
+            return array_windows(load_arrays(file), reading)
+        return table_windows(without_footer(parse_table(file, reading), reading), reading)

@@ -1,0 +1,183 @@
+"""What column headings mean, whatever their case, spacing or underscores."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+
+from procinv.core.errors import unknown_name
+from procinv.core.log import Level
+
+TRACE_ID = "case:concept:name"
+
+_ID = "(id|key|no|nr|num|number|nummer|identifier)"
+_MOMENT = "(timestamp|datetime|time|date|ts|at|on)"
+_DONE = "(complete|completed|completion|end|ended|finish|finished)"
+_CASE_NOUNS = (
+    "order|salesorder|purchaseorder|po|ticket|incident|claim|application|request|patient|invoice|"
+    "session|issue|loan|journey|instance|process|workflow|auftrags?|vorgangs?"
+)
+
+# For each role, its patterns from the surest to the least sure.
+ROLES: dict[str, tuple[str, ...]] = {
+    "case": (
+        "caseconceptname",
+        f"(case|trace|processinstance|procinst|fall|zaak|caso){_ID}|id(de|du|del)?(case|caso?)",
+        "case|trace|casename|caseref(erence)?|processinstance|fall|caso",
+        f"({_CASE_NOUNS}){_ID}",
+    ),
+    "activity": (
+        "(event)?conceptname",
+        "(event)?activity(name|label|en)?|aktivita?e?t|activite|activiteit|actividad|atividade",
+        "activity(de|text|description|type)|(event|task|step|action|act)(name|label)|"
+        "event|task|step|action|processstep|operation|ereignis|tatigkeit",
+        "eventtype|eventdescription|activity(id|code|key)",
+    ),
+    "timestamp": (
+        "(event)?timetimestamp",
+        f"(event|activity)?{_DONE}(timestamp|datetime|time|ts)|(timestamp|time){_DONE}",
+        "(event|activity)?(timestamp|datetime)(utc|ms)?|eventtime|zeitstempel|horodatage",
+        f"(event|activity)?{_DONE}{_MOMENT}?|ende|endzeit",
+        "(event|activity)?date|datum|fecha",
+        "(activity)?time|zeit|uhrzeit|zeitpunkt",
+    ),
+    "start": (f"(event|activity)?(start|started|begin){_MOMENT}?|(timestamp|time)start",),
+    "lifecycle": ("(event)?lifecycle(transition|id)?", "(event)?lifecycle(state|status)"),
+    "text": ("text|sentence|phrase|document|content|review|comment|message|tweet|body",),
+    "label": ("label|class|target|y", "sentiment|category|topic|classindex|activity(id|label)?"),
+    "recording": (
+        f"(recording|series|sequence|window|segment|group){_ID}|recordings?|window|segment|groups",
+        f"(session|series|sequence|trial|run|experiment|exp){_ID}?",
+    ),
+    "subject": (f"(subject|user|participant|person|volunteer|patient)s?{_ID}?",),
+    "step": (
+        f"t|timestep|times|timems|seconds|elapsed|index|idx|(step|sample|frame|row|measurement){_ID}?",
+    ),
+}
+
+UNNAMED = 99
+"""The rank of a heading that does not name a role."""
+
+# Parts of headings that only break a tie between columns whose values fit equally well.
+_HINTS = {
+    "case": f"case|trace|{_CASE_NOUNS}|fall|akte|dossier|zaak|caso|pedido|commande|ordine|pratica|"
+    "expediente|processo|proceso|sprawa|zgloszenie|arende|заявк|заказ|案件|订单|工单",
+    "id": f"^id|{_ID}$|numer|nomer|kod|code|ref|номер|编号|番号",
+    "activity": "activi|aktivi|attivit|atividad|event|evenem|ereignis|action|aktion|accion|acao|"
+    "azione|actie|step|schritt|stap$|etap|paso|passo|task|tarea|tache|aufgabe|tatigkeit|"
+    "opera[ctz]io|czynno|zdarzen|handelse|действ|событ|операц|этап|活动|活動|事件|操作|アクティ",
+    "state": "stat[eou]|estado|etat|zustand|stage|phase|fase|descri|beschreib|bezeichn|статус|状态",
+    "timestamp": "time|date|stamp|stempel|datum|zeit|fecha|^data|tijd|czas|epoch|unix|^ts$|"
+    "created|erstellt|врем|дата|时间|日時",
+    "time of day": "time|tim$|hour|zeit|zet$|uhr|hora|heure|^ora|tijd|tid$|uur|godzin|czas|saat|"
+    "klo|врем|час|时间|時刻|時間",
+    "hour": "hour$|stunde$|hora$|heure$|^ora$|uur$|godzina$",
+    "duration": "dur[ae]|dauer|duur|elapsed|spent|taken|effort|aufwand|hours|minutes|stunden|длит|"
+    "(lead|wait|waiting|cycle|processing|handling|service|bearbeitungs|warte)(time|zeit)|trwania",
+    "order": "^seq|sequen|secuen|counter|^sort|^rank|^position$|^pos$|^ordinal|^ordre$|^lfd|"
+    "^(step|event|activity)(no|nr|num|number|index|order)$|reihenfolge|laufende|zahler|volg",
+    "plan": "due|deadline|plan|expected|promised|target|birth|^dob$|fallig|frist|geburt|soll|"
+    "echeance|prev[iu]|naissance|nacimiento|vencim|scadenza",
+}
+_TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
+
+_PREFIXES: dict[str, Level] = {
+    "case:": "case",
+    "case ": "case",
+    "(case) ": "case",
+    "(case)_": "case",
+    "event ": "event",
+}
+
+
+@lru_cache(maxsize=4096)
+def simplified(heading: str) -> str:
+    """In lower case, without accents, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading.casefold())))
+
+
+def candidates(role: str, headings: Iterable[str]) -> list[str]:
+    """The headings that most surely name this role."""
+    ranks = {heading: rank(role, heading) for heading in headings}
+    # `case:id` or `(case) End date` is an attribute before it is anything else.
+    marked = [it for it in ranks if it.startswith(("case:", "(case)")) and it != TRACE_ID]
+    plain = [it for it in ranks if it not in marked]
+    for group in (plain, sorted(marked)) if role == "case" else (plain,):
+        if (best := min(map(ranks.__getitem__, group), default=UNNAMED)) < UNNAMED:
+            return [name for name in group if ranks[name] == best]
+    return []
+
+
+@lru_cache(maxsize=4096)
+def rank(role: str, heading: str) -> int:
+    """How surely the heading names the role: 0 at best, `UNNAMED` if not at all."""
+    simple = simplified(heading)
+    return next((at for at, it in enumerate(ROLES[role]) if re.fullmatch(it, simple)), UNNAMED)
+
+
+def hints_at(topic: str, heading: str) -> bool:
+    return bool(_hint(topic).search(simplified(heading)))
+
+
+@lru_cache
+def _hint(topic: str) -> re.Pattern[str]:
+    # Headings are compared without accents, and so without the marks of other scripts' letters.
+    decomposed = unicodedata.normalize("NFKD", _HINTS[topic])
+    return re.compile("".join(it for it in decomposed if not unicodedata.combining(it)))
+
+
+def stem(heading: str) -> str:
+    """What a time's heading says besides that it is one."""
+    return _TIME_WORDS.sub("", simplified(heading))
+
+
+def may_end_a_case(heading: str) -> bool:
+    """Whether it names an end without saying whose. `Complete Timestamp` is Disco's, of events."""
+    simple = simplified(heading)
+    pattern = f"{_DONE}{_MOMENT}?|(timestamp|time){_DONE}|ende|endzeit"
+    return simple != "completetimestamp" and bool(re.fullmatch(pattern, simple))
+
+
+def known_count(row: Sequence[str], named: Collection[str]) -> int:
+    """How many roles, or columns that the user named, a row's texts would account for."""
+    simple = {simplified(text) for text in row if len(text) < 100}
+    roles = sum(bool(candidates(role, simple)) for role in ROLES)
+    return roles + len(simple & set(named))
+
+
+@lru_cache(maxsize=4096)
+def unprefixed(heading: str) -> tuple[Level | None, str]:
+    """The level that a heading's prefix claims, and the rest of it."""
+    for prefix, level in _PREFIXES.items():
+        if heading.startswith(prefix) and (rest := heading.removeprefix(prefix).strip()):
+            return level, rest
+    return None, heading
+
+
+def find(name: str, headings: Collection[str]) -> list[str]:
+    """The column that a user means by `name`, or those of a list such as `Date,Time`; else []."""
+    if name in headings or not name:
+        return [name] if name else []
+    for spelling in (simplified, lambda heading: simplified(unprefixed(heading)[1])):
+        found = [heading for heading in headings if spelling(heading) == spelling(name)]
+        if len(found) == 1 and simplified(name):
+            return found
+    parts = [find(part.strip(), headings) for part in name.split(",")] if "," in name else []
+    return [part[0] for part in parts] if all(parts) else []
+
+
+def attribute_named(given: str, names: Collection[str]) -> str:
+    """The attribute that a user means, by its name or by its column's heading in the file."""
+    for spelling in (given, unprefixed(given)[1]):
+        if len(found := find(spelling, names)) == 1:
+            return found[0]
+    raise unknown_name("attribute", given, names)
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    """The name, or `name (2)` and so on where it is taken."""
+    unique, count = name, 1
+    while unique in taken:
+        count += 1
+        unique = f"{name} ({count})"
+    return unique

@@ -1,0 +1,171 @@
+"""From rows of cells to a table: find the heading, and drop what is layout and not data."""
+
+import re
+from collections.abc import Callable, Sequence
+from unicodedata import normalize
+
+import numpy as np
+
+from procinv.core.errors import ProcinvError
+from procinv.core.wording import counted
+from procinv.reading.files import limits
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import candidates, find, known_count, numbered, simplified
+from procinv.reading.table.parsed import Table
+from procinv.reading.values.cells import Cells, matching
+
+SAMPLE_ROWS = 200
+"""How far down a heading is looked for."""
+
+_COLUMN_OPTIONS = ("case", "activity", "timestamp", "case_key", "text", "label")
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__")
+_FOOTER = re.compile(
+    r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source:).*)\W*",
+    re.IGNORECASE,
+)
+_NUMERIC = re.compile(r"\s*[-+]?\d")
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+")
+_RULE = re.compile(r"[-=+:| ]{3,}")
+_MOST_FOOTER_ROWS = 10
+
+
+def recognised(row: Sequence[str], reading: Reading) -> int:
+    """How much the row looks like the heading that this reading expects."""
+    names = filter(None, map(reading.chosen, _COLUMN_OPTIONS))
+    return known_count(row, {simplified(part) for name in names for part in name.split(",")})
+
+
+def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str], int]:
+    """The columns' names and the index of the first row of data, from a table's first rows."""
+    filled = [sum(bool(text.strip()) for text in row) for row in rows]
+    if not any(filled):
+        raise ProcinvError(
+            f"{reading.source} is empty: it has no events or rows. Check the export."
+        )
+    if names := _given_names(rows, reading):
+        return names, 0
+    best = _heading_index(rows, filled, reading)
+    if above := sum(map(bool, filled[:best])):
+        reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
+    if rows[best + 1 : best + 2] and _RULE.fullmatch("".join(rows[best + 1])):
+        return list(rows[best]), best + 2
+    if _gives_units(rows[best + 1 : best + 4]):
+        reading.notes.append("Skipped a row of units below the heading.")
+        return list(rows[best]), best + 2
+    return list(rows[best]), best + 1
+
+
+def _heading_index(rows: Sequence[Sequence[str]], filled: list[int], reading: Reading) -> int:
+    """Of the rows down to the first full one: the best recognised, else the fullest."""
+    widest = max(filled)
+    used = [index for index, count in enumerate(filled) if count]
+    # A heading may leave one cell empty, above a column of row numbers.
+    full = next(at for at in used if filled[at] + (not rows[at][0].strip()) >= widest)
+    possible = [at for at in used if at == full or (at < full and filled[at] > 1)]
+    scores = {at: recognised(rows[at], reading) for at in possible}
+    # One known word in a short row, as in `Date:,1 May`, makes no heading.
+    scores = {at: it if it > 1 or filled[at] > widest / 2 else 0 for at, it in scores.items()}
+    best = max(scores, key=lambda at: (scores[at], filled[at]))
+    if not scores[best] and filled[0] > widest / 2 and full > 1 and filled[1]:
+        return 0  # the full row is a late one with a stray cell
+    return best
+
+
+def _gives_units(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has words above numbers, and elsewhere only blanks and brackets."""
+    above_numbers: list[str] = []
+    elsewhere: list[str] = []
+    for text, *below in zip(*rows, strict=False):
+        numeric = below and all(_NUMERIC.match(it) for it in below)
+        (above_numbers if numeric else elsewhere).append(text.strip())
+    return (
+        any(above_numbers)
+        and not any(map(_NUMERIC.match, above_numbers))
+        and all(not text or text[0] + text[-1] in ("[]", "()") for text in elsewhere)
+    )
+
+
+def _given_names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str] | None:
+    columns = reading.chosen("columns")
+    if columns is None:
+        return None
+    names = [name.strip() for name in columns.split(",")]
+    first = next(row for row in rows if any(row))
+    if not reading.given("columns"):
+        has_heading = set(map(simplified, first)) & set(map(simplified, names))
+        return names if len(first) == len(names) and not has_heading else None
+    if len(first) != len(names):
+        raise ProcinvError(
+            f"--columns gives {counted(len(names), 'name')}, but {reading.source} has "
+            f"{counted(len(first), 'column')}. Give a name for each, with commas between them."
+        )
+    return names
+
+
+def table_of(
+    names: Sequence[str], columns: Sequence[Cells], where: Callable[[int], str], reading: Reading
+) -> Table:
+    """The table of these columns, less row numbers, empty rows and repeats of the heading."""
+    limits.check_attribute_count(reading.source, len(columns))
+    named: dict[str, Cells] = {}
+    for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
+        limits.check_field_lengths(reading.source, cells.texts)
+        name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
+        if _UNNAMED.fullmatch(name):
+            if not len(cells.texts) or (not named and _counts_rows(cells)):
+                continue
+            name = f"column {number}"
+        named[numbered(name, named)] = cells
+    length = len(columns[0]) if columns else 0
+    filled, repeated = np.zeros(length, bool), np.ones(length, bool)
+    for name, cells in named.items():
+        filled |= cells.filled
+        repeated &= cells.codes == _code_of(cells, name)
+    if named and repeated.any():
+        reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
+    return Table(named, length, where, np.arange(length)).filter(filled & ~repeated)
+
+
+def is_footer(row: Sequence[str]) -> bool:
+    """Whether a row at a table's end is a remark or a total, not a record."""
+    texts = [text for text in row if text.strip()]
+    if len(texts) == 1:
+        return len(row) > 2 and row[0] == texts[0]
+    record = len(texts) == len(row) or (len(texts) > 2 and any(map(_DATE.match, texts)))
+    return bool(texts and _FOOTER.fullmatch(texts[0])) and not record
+
+
+def without_footer(table: Table, reading: Reading) -> Table:
+    end = table.length
+    while end > max(1, table.length - _MOST_FOOTER_ROWS):
+        if not is_footer([cells.text(end - 1) for cells in table.columns.values()]):
+            break
+        if _continues_the_log(table, end - 1, reading):
+            break
+        end -= 1
+    if end < table.length:
+        reading.warnings.append(
+            f"Skipped {counted(table.length - end, 'row')} of totals or remarks at the end, "
+            f"from {table.where(end)}."
+        )
+    return table.filter(np.arange(table.length) < end)
+
+
+def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
+    """Whether the row has a case and an activity, and one of them occurs above it too."""
+    found = [
+        find(reading.chosen(role) or "", table.columns) or candidates(role, table.columns)
+        for role in ("case", "activity")
+    ]
+    codes = [table.columns[names[0]].codes for names in found if names]
+    whole = all(found) and all(it[row] >= 0 for it in codes)
+    return whole and any(it[row] in it[:row] for it in codes)
+
+
+def _counts_rows(cells: Cells) -> bool:
+    return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())
+
+
+def _code_of(cells: Cells, text: str) -> int:
+    code = int(cells.texts.index(text).as_py())
+    return code if code >= 0 else len(cells.texts)

@@ -1,0 +1,52 @@
+"""What a parser hands on: named columns of text, not yet understood."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from procinv.core.log import Flags, Ints
+from procinv.reading.values.cells import Cells
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: dict[str, Cells]
+    length: int
+    where: Callable[[int], str]
+    """A row's place in the file, such as `line 5`."""
+    origins: Ints | None = None
+    """Each row's index in the table that was given, if it was one."""
+
+    def filter(self, kept: Flags) -> "Table":
+        return self if kept.all() else self.take(np.flatnonzero(kept))
+
+    def take(self, rows: Ints) -> "Table":
+        where = self.where
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        origins = None if self.origins is None else self.origins[rows]
+        return Table(columns, len(rows), lambda row: where(int(rows[row])), origins)
+
+
+@dataclass(frozen=True, eq=False)
+class RawLog:
+    events: Table
+    case_ids: Cells | None = None
+    """Per event, where the source groups events into cases itself."""
+    case_columns: dict[str, Cells] = field(default_factory=dict)
+    """A row for each of the texts of `case_ids`."""
+    classifier: tuple[str, ...] = ()
+    """The columns that the source itself says name the activity."""
+    event_ids: Ints | None = None
+    """Per row, where one event may belong to several cases and has a row for each."""
+
+    def take(self, rows: Ints) -> "RawLog":
+        """These events, and only the cases that have one of them."""
+        raw = replace(self, events=self.events.take(rows))
+        if self.event_ids is not None:
+            raw = replace(raw, event_ids=self.event_ids[rows])
+        if self.case_ids is None:
+            return raw
+        cases = np.unique(self.case_ids.codes[rows]).astype(np.int64)
+        columns = {name: cells.take(cases) for name, cells in self.case_columns.items()}
+        return replace(raw, case_ids=self.case_ids.take(rows), case_columns=columns)

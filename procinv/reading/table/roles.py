@@ -1,0 +1,69 @@
+"""Which column has a role, such as the case id or the label: as told, as before, or by heading."""
+
+from collections.abc import Collection, Mapping
+
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.wording import quoted
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import candidates, find, unprefixed
+from procinv.reading.values.cells import Cells, same_texts
+
+Columns = Mapping[str, Cells]
+
+_MOST_LISTED = 30
+
+
+def named(role: str, columns: Collection[str], reading: Reading) -> list[str]:
+    """The columns that the caller named, or that had this role before and are here too."""
+    if given := reading.given(role):
+        if found := find(given, columns):
+            return found
+        raise unknown_name(f"{flag_of(role)} column", given, columns)
+    return find(reading.remembered(role) or "", columns)
+
+
+def guessed(role: str, columns: Columns, reading: Reading) -> list[str]:
+    """The column whose heading names the role, if there is one and only one."""
+    found = candidates(role, columns)
+    found = [name for name in found if len(columns[name].texts)] or found
+    if any(not same_texts(columns[found[0]], columns[name]) for name in found[1:]):
+        raise ProcinvError(
+            f"Several columns of {reading.source} could be the {role}: "
+            f"{quoted(found, _MOST_LISTED)}. Say which column with --{role}."
+        )
+    return found[:1]
+
+
+def no_attributes(columns: Columns, reading: Reading) -> Columns:
+    """Less those that a run knows as attributes."""
+    known = {item.name for item in reading.like.attributes} if reading.like else set()
+    return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
+
+
+def record(role: str, names: list[str], reading: Reading, reason: str = "") -> None:
+    """Keep the columns for later files, and tell the user what was not theirs to say."""
+    if not names:
+        return
+    reading.guess(**{role: ",".join(names)})
+    if reason or len(find(reading.given(role) or "", names)) < len(names):
+        title = role.replace("_", " ").capitalize()
+        note = f"{title}: {quoted(names, _MOST_LISTED)} ({flag_of(role)}). {reason}"
+        reading.notes.append(note.strip())
+
+
+def flag_of(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+def not_found(roles: list[str], columns: Collection[str], reading: Reading) -> ProcinvError:
+    if len(columns) < 2 and reading.options.kind == "log":
+        return ProcinvError(
+            f"{reading.source} is not an event log: it has no columns for a case and an activity, "
+            f"only {quoted(columns) or 'none'}. If it is a table, name its --separator."
+        )
+    flags = " and ".join(f"--{role} COLUMN" for role in roles)
+    return ProcinvError(
+        f"Nothing in {reading.source} says which column is the {' or the '.join(roles)}. "
+        f"Give {flags}, choosing from: {quoted(columns, _MOST_LISTED)}. If those are values and "
+        "the file has no heading, name its columns in order with --columns A,B,C."
+    )

@@ -1,0 +1,213 @@
+"""What kind of time a column holds, and which day goes with which time of day."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import hints_at, stem
+from procinv.reading.table.roles import Columns, no_attributes
+from procinv.reading.values.cells import TEXT, Cells, Texts, joined, matching
+from procinv.reading.values.column_signs import names_a_quantity
+from procinv.reading.values.dates import (
+    CLOCK,
+    COMPACT_DIGITS,
+    NUMBER,
+    DateHints,
+    formatted,
+    parse_dates,
+    resemble_dates,
+)
+from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.numbers import parse_numbers
+
+_MIDNIGHT = r"[ T](00?:00(:00(\.0+)?)?|12:00(:00)? AM)(Z|[+-]00:?00)?"
+_LOCAL_MIDNIGHT = r".*[ T]00:00(:00(\.0+)?)? ?[+-][\d:]+"
+_ZERO_DAY = r"(1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
+"""Spreadsheets and databases store a bare time of day as a time on their first day."""
+_DOTTED = r"([01]?\d|2[0-3])([.,][0-5]\d?)?"
+"""A spreadsheet turns 14.30 into 14.3."""
+_NO_FRACTION = r".*[.,](0[1-9]|[134]\d|2[0-46-9]|5[1-9]|00)"
+"""Hours such as 7.5 and 7.25 are durations."""
+_WITH_SECONDS = r"([01]?\d|2[0-3])([.][0-5]\d){2}"
+_PART_OF_A_DAY = r"0([.,]\d+)?"
+_FLOAT = r"\d+\.0|\d(\.\d+)?[eE]\+?\d\d?"
+_DIGITS = {
+    6: r"(([01]?\d|2[0-3])[0-5]\d|[0-5]?\d)[0-5]\d|[0-5]?\d|240000",
+    4: r"([01]?\d|2[0-3])[0-5]\d|[0-5]?\d|2400",
+    2: r"[01]?\d|2[0-3]",
+}
+"""HHMMSS, HHMM and hours, perhaps less their leading zeros."""
+_COMPUTER_AGE = np.array(["1995", "2040"], "datetime64[us]")
+_DAY_SECONDS = 86_400
+_MOST = 0.9
+_EARLIEST_MEDIAN = 5
+"""The hour. Little work is done before it, and most durations are shorter."""
+_TELLING_SIXTIES = 10
+"""So many different pairs of digits under 60, and none above, are minutes and no chance."""
+
+
+class Shape(Enum):
+    MOMENT = auto()
+    DAY = auto()
+    COUNT = auto()
+    """Seconds or days since some zero. Any large number may look like one."""
+    TIME_OF_DAY = auto()
+    DIGITS = auto()
+    """Numbers that a clock could show: `143000`, `1430`, `14.30`."""
+    NUMBER = auto()
+    OTHER = auto()
+
+
+def shape_of(cells: Cells, reading: Reading) -> Shape:
+    texts = some_texts(cells)
+    texts = texts.filter(~matching(texts, "0+"))
+    if not len(texts):
+        return Shape.OTHER
+    dotted = matching(texts, _WITH_SECONDS).all() and not _are_dates(texts)
+    if dotted or matching(texts, f"({_ZERO_DAY})?{CLOCK}").mean() > 0.5:
+        return Shape.TIME_OF_DAY
+    date_format = reading.chosen("date_format")
+    dates = formatted(texts, date_format, None) if date_format else None
+    if dates is None and (resemble_dates(texts) or matching(texts, COMPACT_DIGITS).all()):
+        dates = parse_dates(texts, DateHints())
+    if dates is not None and (known := ~np.isnat(dates.values)).mean() >= _MOST:
+        whole = (dates.values.astype("datetime64[D]") == dates.values) | ~known
+        return Shape.DAY if (whole | matching(texts, _LOCAL_MIDNIGHT)).all() else Shape.MOMENT
+    if _width(texts) or (matching(texts, _DOTTED).all() and matching(texts, _NO_FRACTION).any()):
+        return Shape.DIGITS
+    if not matching(texts, NUMBER).all():
+        return Shape.OTHER
+    return Shape.COUNT if _count_our_time(texts) else Shape.NUMBER
+
+
+def some_texts(cells: Cells, most: int = 100) -> Texts:
+    """Distinct values from all over the column."""
+    spaced = cells.texts.take(np.arange(0, len(cells.texts), len(cells.texts) // most + 1))
+    return _stated(Cells(np.zeros(0, np.int32), spaced)).texts
+
+
+def _stated(cells: Cells) -> Cells:
+    """Less missing values, and as digits where a program has made `20240314.0` of them."""
+    cells = cells.without(NO_VALUE)
+    if matching(cells.texts[:100], _FLOAT).any() and matching(cells.texts, rf"{_FLOAT}|\d+").all():
+        numbers = cells.texts.cast(pa.float64()).to_numpy()
+        if (numbers % 1 == 0).all() and 100 < numbers.max() < 1e15:
+            return cells.reworded(pa.array(numbers.astype(np.int64)).cast(TEXT))
+    return cells
+
+
+def _are_dates(texts: Texts) -> bool:
+    """`14.03.24` could be either."""
+    return not np.isnat(parse_dates(texts, DateHints()).values).any()
+
+
+def _count_our_time(texts: Texts) -> bool:
+    times = parse_dates(texts, DateHints()).values
+    return bool(((_COMPUTER_AGE[0] < times) & (times < _COMPUTER_AGE[1])).mean() >= _MOST)
+
+
+def _width(texts: Texts) -> int | None:
+    """Of times of day in digits, if these are such."""
+    longest = pc.max(pc.utf8_length(texts)).as_py() or 0
+    width = longest + longest % 2
+    return width if width in _DIGITS and matching(texts, _DIGITS[width]).all() else None
+
+
+def days_of_times(columns: Columns, shapes: Mapping[str, Shape]) -> dict[str, str]:
+    """For each column of times of day, the column of its days."""
+    place = {name: at for at, name in enumerate(columns)}
+    days = [name for name, shape in shapes.items() if shape is Shape.DAY]
+    found = {}
+    for name, shape in shapes.items():
+        if days and (shape in (Shape.TIME_OF_DAY, Shape.DIGITS) or _in_days(name, columns[name])):
+            day = max(days, key=lambda it: _kinship(it, name, place))
+            near = any(_kinship(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
+            if _tells_the_time(name, columns[name], shape, near):
+                found[name] = day
+    return found
+
+
+def _in_days(name: str, cells: Cells) -> bool:
+    """Whether it has a spreadsheet's times, such as 0.59375. Only a heading tells those."""
+    return hints_at("time of day", name) and _are_parts_of_a_day(some_texts(cells))
+
+
+def _are_parts_of_a_day(texts: Texts) -> bool:
+    return bool(matching(texts, _PART_OF_A_DAY).all() and matching(texts, ".{5,}").any())
+
+
+def _kinship(day: str, time: str, place: Mapping[str, int]) -> tuple[bool, bool, bool, float]:
+    """As `Start date` has with `Start time`, `Date` with any, and `ERDAT` with `ERZET`."""
+    akin = day[:2] == time[:2] and day[:2].isalpha()
+    return stem(day) == stem(time), not stem(day), akin, -abs(place[time] - place[day] - 0.25)
+
+
+def _tells_the_time(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> bool:
+    """Whether it is a time of day, and neither a duration nor an amount."""
+    if hints_at("duration", name) or names_a_quantity(name):
+        return False
+    texts, headed = some_texts(cells), hints_at("time of day", name)
+    long = shape is Shape.TIME_OF_DAY or _width(texts) == 6
+    if headed and long:
+        return True
+    written = _as_clock(texts, _width(texts)).to_pylist()
+    hours = [int(found[1]) for it in written if (found := re.match(r"(\d\d?)(?!.{0,3}-)", it))]
+    halves = matching(texts, r".*[^\d:.,h+Z-].*").any()
+    if hours and not halves and np.median(hours) < _EARLIEST_MEDIAN:
+        return False
+    if shape is Shape.TIME_OF_DAY or (headed and (_width(texts) != 2 or hints_at("hour", name))):
+        return True
+    sixties = len({part for text in written for part in text.split(":")[1:]} - {"00"})
+    fewest = _TELLING_SIXTIES // 3 if long else _TELLING_SIXTIES
+    padded = matching(texts, r"0\d[.,]?\d\d.*").any() and _width(texts) != 2
+    return near_a_day and bool(padded or sixties >= fewest)
+
+
+def _as_clock(texts: Texts, width: int | None) -> Texts:
+    """With colons, from digits of this width or from dots."""
+    if width:
+        digits = pc.utf8_rpad(pc.utf8_lpad(texts, width, "0"), 6, "0")
+        return pc.replace_substring_regex(digits, "^(..)(..)(..)$", r"\1:\2:\3")
+    if _are_parts_of_a_day(texts):
+        seconds = np.round(parse_numbers(texts, ".").values * _DAY_SECONDS).astype(np.int32)
+        return pa.array(seconds.clip(0, _DAY_SECONDS - 1), pa.time32("s")).cast(TEXT)
+    if matching(texts, r"\d\d?([.,]\d\d?){0,2}").all():
+        texts = pc.replace_substring(texts, ",", ".")
+        texts = pc.replace_substring_regex(texts, r"^(\d+)$", r"\1.00")
+        texts = pc.replace_substring_regex(texts, r"^(\d+\.\d)$", r"\10")
+        return pc.replace_substring(texts, ".", ":")
+    return pc.replace_substring_regex(texts, f"^{_ZERO_DAY}", "")
+
+
+def with_partner(names: list[str], columns: Columns, reading: Reading) -> list[str]:
+    """A column of days with its column of times of day, where a table keeps them apart."""
+    if len(names) != 1:
+        return names
+    free = {**no_attributes(columns, reading), names[0]: columns[names[0]]}
+    shapes = {name: shape_of(cells, reading) for name, cells in free.items()}
+    pairs = ([day, time] for time, day in days_of_times(columns, shapes).items())
+    return next((pair for pair in pairs if names[0] in pair), names)
+
+
+def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | None:
+    """One text per row from one column, or from a day and a time of day; None if there is none."""
+    parts = [_stated(columns[name]) for name in names]
+    if not parts or not len(parts[0].texts):
+        return None
+    if len(parts) != 2:
+        return joined(parts, " ")
+    days, clock = parts
+    # A spreadsheet's day comes with a midnight of its own, and SAP's missing day is all zeros.
+    days = days.reworded(pc.replace_substring_regex(days.texts, f"{_MIDNIGHT}$", ""))
+    days = days.blanked(matching(days.texts, "0+"))
+    width = None
+    if len(clock.texts) and matching(clock.texts, r"\d{1,6}").all():
+        known = 6 if reading.earlier.first_rules else reading.earlier.clock_digits.get(names[1], 0)
+        width = reading.guesses.clock_digits[names[1]] = max(_width(clock.texts) or 6, known)
+    clock = Cells(np.where(days.filled, clock.codes, -1), clock.texts)
+    return joined([days, clock.reworded(_as_clock(clock.texts, width))], " ")

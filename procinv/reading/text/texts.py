@@ -1,0 +1,107 @@
+"""A table with a text, a label and attributes in each row."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import Times
+from procinv.core.wording import counted, quoted
+from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.reading import Reading
+from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.reading.table.headings import simplified
+from procinv.reading.table.parsed import Table
+from procinv.reading.table.roles import guessed, named, not_found, record
+from procinv.reading.table.time_columns import time_cells
+from procinv.reading.values.cells import Cells, joined
+from procinv.reading.values.dates import resemble_dates
+
+_ID_HEADINGS = {"id", "idx", "index", "caseid"}
+MANY_REPEATS = 0.05
+
+
+def read_texts(table: Table, reading: Reading) -> Examples:
+    if not table.length:
+        raise ProcinvError(f"{reading.source} has no rows, only a heading. Check the export.")
+    roles = _roles(table, reading)
+    labels = Cells.blank(table.length)
+    if roles["label"]:
+        labels = class_labels(joined([table.columns[name] for name in roles["label"]], "+"))
+    kept = usable(labels, "text", table, reading)
+    table, labels = table.filter(kept), labels.take(kept)
+    texts = joined([table.columns[name] for name in roles["text"]], " ")
+    _report_empty(texts, roles["text"], table, reading)
+    if reading.like is None:
+        _report_repeats(texts, reading)
+    ids = numbered_ids(np.flatnonzero(kept) + 1)
+    if roles["case"]:
+        ids = joined([table.columns[name] for name in roles["case"]], "+")
+        if len(ids.texts) < table.length:
+            raise ProcinvError(
+                f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
+                "text needs its own. To keep texts with one value together, use --group."
+            )
+    times = _times(roles["timestamp"], table, reading)
+    used = {name for names in roles.values() for name in names}
+    others = {name: cells for name, cells in table.columns.items() if name not in used}
+    examples = examples_of(ids, labels, others, times, reading)
+    return replace(examples, texts=texts.spread(texts.texts.to_numpy(zero_copy_only=False), ""))
+
+
+def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
+    columns = table.columns
+    roles = {role: named(role, columns, reading) for role in ("text", "label", "case", "timestamp")}
+    taken = {name for names in roles.values() for name in names}
+    taken |= {item.name for item in reading.like.attributes} if reading.like else set()
+    free = {name: cells for name, cells in columns.items() if name not in taken}
+    dates = {name: cells for name, cells in free.items() if resemble_dates(cells.texts)}
+    for role, among in (("text", free), ("label", free), ("timestamp", dates)):
+        roles[role] = roles[role] or guessed(role, among, reading)
+    prose = [name for name, cells in free.items() if _is_prose(cells) and name not in dates]
+    if not roles["text"] and len(prose) == 1 and (roles["label"] or reading.like):
+        roles["text"] = prose
+    if not reading.given("case"):
+        ids = roles["case"] or [name for name in free if simplified(name) in _ID_HEADINGS]
+        roles["case"] = [name for name in ids if len(columns[name].texts) == table.length][:1]
+    needed = ("text",) if reading.like else ("text", "label")
+    if missing := [role for role in needed if not roles[role]]:
+        raise not_found(missing, columns, reading)
+    if set(roles["text"]) & set(roles["label"]):
+        raise ProcinvError(f"{quoted(roles['label'])} cannot be both the --text and the --label.")
+    for role, names in roles.items():
+        record(role, names, reading)
+    return roles
+
+
+def _is_prose(cells: Cells) -> bool:
+    return (pc.mean(pc.count_substring(cells.texts[:1000], " ")).as_py() or 0) >= 2
+
+
+def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading) -> None:
+    empty = ~texts.filled
+    if empty.all():
+        raise ProcinvError(
+            f"Every text in {quoted(names)} of {reading.source} is empty. Name another --text."
+        )
+    if empty.any():
+        reading.warnings.append(
+            f"Kept {counted(empty.sum(), 'empty text')}, the first in "
+            f"{table.where(int(empty.argmax()))}: only the attributes speak for such a row."
+        )
+
+
+def _report_repeats(texts: Cells, reading: Reading) -> None:
+    repeats = int(texts.filled.sum()) - len(texts.texts)
+    if repeats > MANY_REPEATS * len(texts):
+        reading.warnings.append(
+            f"Kept {counted(repeats, 'repeat')} of an earlier text. A text on both sides of the "
+            "split flatters the scores: remove the repeats, or keep them together with --group."
+        )
+
+
+def _times(names: list[str], table: Table, reading: Reading) -> Times | None:
+    cells = time_cells(names, table.columns, reading)
+    return None if cells is None else dated(parse_times(",".join(names), cells, table, reading))

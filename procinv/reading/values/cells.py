@@ -1,0 +1,230 @@
+"""A column as it was written. Each distinct text is held, cleaned and parsed only once."""
+
+import re
+from collections.abc import Iterable, Sequence, Set
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from datetime import date, time
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from procinv.core.log import Flags, Ints
+from procinv.core.wording import legible
+
+Texts = Any
+"""An Arrow array of strings."""
+TEXT = pa.large_string()
+
+_PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
+"""Texts that surely need no tidying."""
+_FEW, _SHORT = 50, 40
+"""Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
+_MANY = 100_000
+_SPARSE = 10
+"""With this many times more texts than rows, sorting the rows costs less than a pass over all."""
+_FEW_BYTES = 1024
+_STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
+_WHOLE_FLOATS_END = 1e18
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codes: NDArray[np.int32]
+    """Per row, the index of its text; -1 where the cell is blank."""
+    texts: Texts
+    typed: bool = False
+    """Whether the source has real numbers, so that their decimal mark is known to be a point."""
+
+    @classmethod
+    def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":
+        encoded = pc.dictionary_encode(texts)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        cells = cls(_codes(encoded), encoded.dictionary.cast(TEXT), typed)
+        untidy = ~matching(cells.texts, _TIDY)
+        if not untidy.any():
+            return cells
+        tidied = pa.array(map(_tidied, cells.texts.filter(untidy).to_pylist()), TEXT)
+        return cells.reworded(pc.replace_with_mask(cells.texts, untidy, tidied))
+
+    @classmethod
+    def of_values(cls, values: Iterable[object]) -> "Cells":
+        """From Python values of any mix of types."""
+        values = list(values)
+        seen: dict[str | None, int] = {None: -1}
+        texts = (value if value is None else _tidied(text_of(value) or "") for value in values)
+        codes = np.array([seen.setdefault(text, len(seen) - 1) for text in texts], np.int32)
+        typed = any(isinstance(value, float) for value in values)
+        return cls(codes, pa.array(list(seen)[1:], TEXT), typed)
+
+    @classmethod
+    def blank(cls, length: int) -> "Cells":
+        return cls(np.full(length, -1, np.int32), pa.array([], TEXT))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def filled(self) -> Flags:
+        return self.codes >= 0
+
+    def text(self, row: int) -> str:
+        return "" if self.codes[row] < 0 else str(self.texts[self.codes[row]].as_py())
+
+    def first_row(self, flagged: Flags) -> int:
+        """The first row that holds one of the flagged texts."""
+        return int(self.spread(flagged, False).argmax())
+
+    def spread(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
+        """A value per distinct text as a value per row."""
+        return np.concatenate([values, np.array([blank], values.dtype)])[self.codes]
+
+    def rows(self) -> Texts:
+        return self.texts.take(pa.array(self.codes, mask=self.codes < 0))
+
+    def take(self, rows: Ints | Flags) -> "Cells":
+        """These rows, with only the texts that they use."""
+        codes = self.codes[rows]
+        if len(codes) * _SPARSE >= len(self.texts):
+            return Cells(codes, self.texts, self.typed).compacted()
+        used, ranks = np.unique(np.append(codes, -1), return_inverse=True)
+        return Cells(ranks[:-1].astype(np.int32) - 1, self.texts.take(used[1:]), self.typed)
+
+    def compacted(self) -> "Cells":
+        unused = np.ones(len(self.texts) + 1, bool)
+        unused[self.codes] = False
+        return self.blanked(unused[:-1])
+
+    def placed(self, rows: NDArray[np.integer[Any]], length: int) -> "Cells":
+        """These cells at `rows` of a longer column that is blank elsewhere."""
+        codes = np.full(length, -1, np.int32)
+        codes[rows] = self.codes
+        return replace(self, codes=codes)
+
+    def blanked(self, flagged: Flags) -> "Cells":
+        """With the flagged texts made blank."""
+        if not flagged.any():
+            return self
+        renumbered = np.where(flagged, -1, np.cumsum(~flagged) - 1).astype(np.int32)
+        return Cells(self.spread(renumbered, -1), self.texts.filter(~flagged), self.typed)
+
+    def without(self, words: Set[str]) -> "Cells":
+        return self.blanked(among(self.texts, words))
+
+    def reworded(self, texts: Texts) -> "Cells":
+        """With a new text for each distinct one. Those that become equal are merged."""
+        if texts.equals(self.texts):
+            return self
+        encoded = pc.dictionary_encode(texts)
+        return Cells(self.spread(_codes(encoded), -1), encoded.dictionary, self.typed)
+
+    def categorical(self) -> pd.Categorical:
+        """With sorted categories, so that the order of a file's rows leaves no trace."""
+        if self.texts.nbytes <= _FEW_BYTES:
+            kind, ranks = _remembered_categories(tuple(self.texts.to_pylist()))
+        else:
+            kind, ranks = _categories(self.texts)
+        return pd.Categorical.from_codes(self.spread(ranks, -1), dtype=kind, validate=False)
+
+
+def _categories(texts: Texts) -> tuple[pd.CategoricalDtype, NDArray[np.int32]]:
+    """The texts as sorted categories, and the place of each among them."""
+    order = pc.array_sort_indices(texts).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    kind = pd.CategoricalDtype(pd.Index(pd.array(texts.take(order), dtype=_STRINGS), copy=False))
+    if len(texts) > _MANY:
+        # To check them, pandas has made and kept an object of each text. A copy has none.
+        kind = deepcopy(kind)
+        pa.default_memory_pool().release_unused()
+    return kind, ranks
+
+
+@lru_cache(maxsize=4096)
+def _remembered_categories(texts: tuple[str, ...]) -> tuple[pd.CategoricalDtype, NDArray[np.int32]]:
+    """A server meets the same few values all day, and pandas is slow to make categories."""
+    return _categories(pa.array(texts, TEXT))
+
+
+def joined(parts: Sequence[Cells], separator: str) -> Cells:
+    """Row by row, the texts that are not blank, with the separator between them."""
+    if len(parts) == 1:
+        return parts[0]
+    between, rows = pa.scalar(separator, TEXT), parts[0].rows()
+    for part in parts[1:]:
+        following = part.rows()
+        rows = pc.coalesce(pc.binary_join_element_wise(rows, following, between), rows, following)
+    return Cells.of_texts(rows)
+
+
+def same_texts(one: Cells, other: Cells) -> bool:
+    return len(one.texts) == len(other.texts) and all(
+        replace(one, codes=one.codes[:end])
+        .rows()
+        .equals(replace(other, codes=other.codes[:end]).rows())
+        for end in (_FEW, None)  # the first rows settle most
+    )
+
+
+def text_of(value: object) -> str | None:
+    """A value as a file would hold it; None for a missing one."""
+    if isinstance(value, str):
+        return value
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if np.isnan(value):
+            return None
+        whole = value.is_integer() and abs(float(value)) < _WHOLE_FLOATS_END
+        return str(int(value) if whole else value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value)
+
+
+def flags(booleans: Any) -> Flags:
+    """Arrow booleans as NumPy's."""
+    return np.asarray(booleans.to_numpy(zero_copy_only=False), bool)
+
+
+def among(texts: Texts, words: Set[str]) -> Flags:
+    if len(texts) <= _FEW:
+        return np.array([text in words for text in texts.to_pylist()], bool)
+    return flags(pc.is_in(texts, pa.array(list(words), TEXT)))
+
+
+def matching(texts: Texts, pattern: str) -> Flags:
+    """Which texts match the pattern as a whole. It must mean the same to Python and to RE2."""
+    if len(texts) <= _FEW:
+        few = texts.to_pylist()
+        if all(len(text) <= _SHORT for text in few):  # Python's engine can be slow on long texts
+            fullmatch = re.compile(pattern, re.ASCII).fullmatch
+            return np.array([fullmatch(text) is not None for text in few], bool)
+    return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def _tidied(text: str) -> str | None:
+    text = text.strip(_PADDING)
+    if text.startswith('="') and text.endswith('"'):  # keeps a spreadsheet from dropping zeros
+        text = text[2:-1]
+    if text.isascii():
+        return text or None
+    # macOS writes an accent apart from its letter, and JSON can hold half a character.
+    return normalize("NFC", legible(text))
+
+
+def _codes(encoded: Any) -> NDArray[np.int32]:
+    indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return np.asarray(indices.to_numpy(), np.int32)

@@ -1,0 +1,102 @@
+"""Signs, in a column's name and texts, of what it holds."""
+
+import re
+from collections import defaultdict
+from unicodedata import combining, normalize
+
+import numpy as np
+import pyarrow as pa
+
+from procinv.core.wording import quoted
+from procinv.reading.reading import Reading
+from procinv.reading.values.cells import Texts, matching
+
+_LABEL_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
+_LABEL_WORDS |= {"subject", "userid", "eventid", "docid", "sku"}
+_LABEL_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
+_PEOPLE = {"resource", "user", "actor", "owner", "agent", "assignee", "clerk", "employee"}
+_PEOPLE |= {"operator", "technician", "caller", "requester", "reporter", "approver", "author"}
+_PEOPLE |= {"creator", "handler", "bearbeiter", "sachbearbeiter", "benutzer", "mitarbeiter"}
+_PEOPLE |= {"medewerker", "usuario", "utilisateur", "utente", "responsable", "responsible"}
+_PEOPLE |= {"username", "ernam", "aenam", "usnam", "uname"}
+_PERSON = re.compile(
+    r"(?!(de|in)creased|multiplied|divided|delayed|late|reduced|due|gultig).+ "
+    r"(by|von|durch|par|por|door|da|av|af|przez)"
+    r"|(re)?(ass?i?gn|asign|assegn|zugewiesen|toegewezen|att?ribu|affect|escalated|routed)\w* "
+    r"(to|an|a|aan)"
+)
+"""As in `opened_by` and `assigned_to`."""
+_QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
+_COUNTING_WORDS = {"per", "of", "num", "n", "avg", "mean", "days", "hours"}
+_DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "startdate"}
+_DATE_ENDINGS = {"due", "at"}
+_DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
+_DURATION_WORDS |= {"elapsed", "service", "handling", "idle", "spent", "taken", "since", "until"}
+_MOST_COMPARED = 2_000
+_WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words_in(heading: str) -> list[str]:
+    unaccented = "".join(it for it in normalize("NFD", heading) if not combining(it))
+    return [word.lower() for word in _WORD.findall(unaccented)]
+
+
+def names_a_label(name: str) -> bool:
+    """Whether the name is one like `vendor_id` or `Cost Type`, whose digits measure nothing."""
+    words = words_in(name)
+    if words[:1] == ["id"] or (names_a_person(name) and not names_a_quantity(name)):
+        return True
+    return (
+        words not in ([], ["number"])
+        and words[-1] in _LABEL_WORDS
+        and not _COUNTING_WORDS.intersection(words)
+    )
+
+
+def names_a_person(name: str) -> bool:
+    words = words_in(name)
+    return bool(_PERSON.fullmatch(" ".join(words)) or _PEOPLE.intersection(words[-1:])) and not (
+        _COUNTING_WORDS.intersection(words)
+    )
+
+
+def names_a_quantity(name: str) -> bool:
+    return bool(_QUANTITY_WORDS.intersection(words_in(name)))
+
+
+def names_a_date(name: str) -> bool:
+    """Whether the name is one like `Due date` or `closed_at`, and not like `Lead time`."""
+    words = words_in(name)
+    dated = _DATE_WORDS.intersection(words) or _DATE_ENDINGS.intersection(words[-1:])
+    lasting = "time" in words and _DURATION_WORDS.intersection(words)
+    return bool(dated) and not (lasting or _QUANTITY_WORDS.intersection(words))
+
+
+def are_codes(name: str, texts: Texts, cases: int) -> bool:
+    """Whether digits label things: they have leading zeros or an id's name, or run on as ids do."""
+    if matching(texts, r"0\d+|\+?\d{16,}").any():
+        return True
+    if names_a_label(name):
+        return not matching(texts, r"[+-]?\d*[.,]\d*[1-9]\d*").any()
+    if names_a_quantity(name):
+        return False
+    if len(texts) < 2 or not matching(texts, r"\d{6,}").all():
+        return False
+    # Long numbers are codes where they are seldom round, and recur or lie close for their size.
+    numbers = np.sort(texts.cast(pa.int64()).to_numpy())
+    close = np.median(np.diff(numbers)) <= max(10, numbers[0] * 1e-6)
+    return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))
+
+
+def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:
+    """Values stay as written, but `North` beside `NORTH` is seldom meant."""
+    if reading.like or len(texts) > _MOST_COMPARED:
+        return
+    spellings = defaultdict(list)
+    for text in texts.to_pylist():
+        spellings[" ".join(normalize("NFKC", text).casefold().rstrip(".").split())].append(text)
+    if alike := [found for plain, found in spellings.items() if len(found) > 1 and len(plain) > 1]:
+        reading.warnings.append(
+            f"{what} has values that differ only in letter case, spacing or a final point, such as "
+            f"{quoted(alike[0], 3)}. They count as different; unify them if they are not."
+        )

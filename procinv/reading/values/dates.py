@@ -1,0 +1,227 @@
+"""Dates and times as people and programs write them, in UTC."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Flags, Ints, Times
+from procinv.reading.values.cells import Texts, flags, matching
+from procinv.reading.values.day_formats import COMPACT_YEAR_LAST, MONTH, Order, order_of, parse_days
+from procinv.reading.values.zones import ABBREVIATION, Zones, read_zones
+
+_MORNING, _EVENING = "上午|午前|오전|π\\.?μ\\.?|vorm\\.|ÖÖ", "下午|午後|오후|μ\\.?μ\\.?|nachm\\.|ÖS"
+_HOURS = r"\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?"
+_IN_UNITS = r"(\d\d?) ?[hHu時时点點시] ?(\d\d|\d[分분])[分분]?(?: ?(\d\d?)[秒초])?"
+"""`14 h 30`, `14u30`, `14時30分`."""
+CLOCK = (
+    rf"(?:(?:{_MORNING}|{_EVENING}) ?)?(?:{_HOURS}|{_IN_UNITS})"
+    rf"(?i:[^\d]?(?:[ap]\.?[^\d]?m\.?|uhr|h|{_MORNING}|{_EVENING}))?"
+    rf"(?:Z|[+-]\d\d:?\d\d| UTC| {ABBREVIATION})?"
+)
+"""A time of day without a date."""
+NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?"
+
+_SPACE = r"[\s\x{a0}\x{202f}]*"
+_MOMENT = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>[^:]{6,26}?)"
+    r"(?:(?:[T\s,_:-]+|,? (?:at|um|à|às|om|kl\.?|a las) )(?P<hour>\d{1,2})[:.h](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
+    rf"{_SPACE}(?:(?P<half>[ap])\.?{_SPACE}m\.?|uhr|h\b)?{_SPACE}"
+    r"(?P<zone>(?-i:[A-Z])[a-z]+/[a-z_/-]+|[a-z]{0,5}(?:[+-]\d\d?(?::?\d\d)?)?)"
+    rf"(?: UTC| (?-i:{ABBREVIATION})|\[.*\]| \(.*\))?)?$"
+)
+_COMPACT = (r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?($|[.Z+-])", r"\1 \2:\3:\4\5")
+_YEAR_LAST = (r"^[A-Za-z]{3} ([A-Za-z]{3} +\d+) (\d+:.*) (\d{4})$", r"\1 \3 \2")  # Java's and C's
+_WEEKDAY = (rf"(?i)^\pL+(?:-feira)?\.?,? (\d\d?(?:\.? (?:de )?{MONTH}|[./]\d\d?[./]\d))", r"\1")
+_UNITS = [
+    (f" ?{_IN_UNITS}", r" \1:\2:\3"),
+    ("[分분]", ""),
+    (r":(\D)", r"\1"),
+    (r":(\d)\b", r":0\1"),
+]
+_HALVES = [
+    (rf"(?:{words}) ?({_HOURS})|({_HOURS}) ?(?:{words})", rf" \1\2 {half}")
+    for words, half in ((_MORNING, "AM"), (_EVENING, "PM"))
+]
+_ODATA = r"/Date\((-?\d+)(?:[+-]\d{4})?\)/"
+_DAY_LIKE = (
+    r"(?i:(?:[^\d\s]+ )?(?:\d{1,4}[-/.年년] ?\d{1,2}[-/.月월] ?\d{1,4}|\d{8}[T _-]\d\d:?\d\d"
+    rf"|\d{{1,4}}\w{{0,2}}[-/. ]*(?:de )?{MONTH}[-/., ]*(?:del? )?\d{{1,4}}"
+    rf"|{MONTH}[-/. ]+\d\d?\w{{0,2}}[-/, ]+\d{{2,4}})).*|{_ODATA}"
+)
+COMPACT_DIGITS = (
+    rf"0+|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?|{COMPACT_YEAR_LAST}"
+)
+_SPREADSHEET_DAYS = "spreadsheet day numbers"
+_SPREADSHEET_ZERO = np.datetime64("1899-12-30", "us")
+# Each counts the years from about 1973 to 2200: its least and greatest value, and its microseconds.
+_COUNTS = {
+    _SPREADSHEET_DAYS: (27e3, 11e4, 864e8),
+    "Unix seconds": (1e8, 7e9, 1e6),
+    "Unix milliseconds": (1e11, 7e12, 1e3),
+    "Unix microseconds": (1e14, 7e15, 1.0),
+    "Unix nanoseconds": (1e17, 7e18, 1e-3),
+}
+_SECOND = 1_000_000
+_NEVER = np.datetime64("NaT", "us")
+_CALENDAR = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
+"""Systems write its ends for "always" and "never", and a zone must not push them off it."""
+_DAY = np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class DateHints:
+    zone: str | None = None
+    """Of times without an offset."""
+    date_format: str | None = None
+    """Used where it fits every text."""
+    order: str | None = None
+    """Settles a doubt between day and month."""
+    binding: bool = False
+    """Whether no other order may be tried."""
+    assumed: Mapping[str, str] = field(default_factory=dict)
+    """The offsets that ambiguous zone names had before."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    values: Times
+    """NaT where a text is no date."""
+    order: Order | None = None
+    in_doubt: bool = False
+    unit: str | None = None
+    """Where the texts are counts of seconds or days."""
+    zones: Zones = field(default_factory=Zones)
+    by_dots: bool = False
+
+
+def check_format(date_format: str) -> None:
+    directives = [it for it in re.findall("%-?(.)", date_format) if it != "%"]
+    if twice := [it for it in directives if directives.count(it) > 1]:
+        raise ProcinvError(
+            f"--date-format '{date_format}' has %{twice[0]} twice. Give each part once: %m is the "
+            "month and %M the minute, as in '%d/%m/%Y %H:%M'."
+        )
+
+
+def resemble_dates(texts: Texts) -> bool:
+    """A quick look at the first texts, which spares most columns the parsing."""
+    return bool(matching(texts[:100], _DAY_LIKE).mean() > 0.5) if len(texts) else False
+
+
+def parse_dates(texts: Texts, hints: DateHints) -> Dates:
+    if hints.date_format and (dates := formatted(texts, hints.date_format, hints.zone)):
+        return dates
+    if matching(texts[:1], _ODATA).any():
+        texts = pc.replace_substring_regex(texts, _ODATA, r"\1")
+    if matching(texts, NUMBER).all() and not matching(texts, COMPACT_DIGITS).all():
+        return _counted(texts, hints.zone)
+    dates = _iso(texts, hints.zone) or _free_form(texts, hints)
+    left = np.flatnonzero(np.isnat(dates.values))
+    if len(left := left[matching(texts.take(left), NUMBER)]):  # another system's counts
+        dates.values[left] = _counted(texts.take(left), hints.zone).values
+    return dates
+
+
+def in_utc(local: Times, zone: str | None) -> Times:
+    """An hour that the clocks repeat counts as its first pass; one that they skip moves on."""
+    if zone is None:
+        return local
+    summer = np.ones(len(local), bool)
+    inner = local.clip(_CALENDAR[0] + 2 * _DAY, _CALENDAR[1] - 2 * _DAY)
+    index = pd.DatetimeIndex(inner).tz_localize(zone, summer, pd.Timedelta(hours=1))
+    shifts = index.tz_convert(None).to_numpy("datetime64[us]") - inner
+    return np.asarray((local + shifts).clip(*_CALENDAR))
+
+
+def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
+    """None unless every text is in this format."""
+    try:
+        parsed = pd.to_datetime(texts.to_pylist(), format=date_format, utc=True)
+    except (ValueError, re.error):
+        return None
+    values = parsed.tz_convert(None).to_numpy("datetime64[us]")
+    has_offset = "%z" in date_format.lower()
+    return Dates(values if has_offset else in_utc(values, zone), order_of(date_format))
+
+
+def _counted(texts: Texts, zone: str | None) -> Dates:
+    numbers = np.array(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
+    numbers[numbers == 0] = np.nan
+    least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    unit = next((it for it, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None)
+    if unit is None:
+        return Dates(np.full(len(texts), _NEVER))
+    microseconds = numbers * _COUNTS[unit][2]
+    if unit != _SPREADSHEET_DAYS:
+        return Dates(np.round(microseconds).astype("datetime64[us]"), unit=unit)
+    # Day numbers are seldom written to better than a tenth of a second.
+    since_zero = np.round(microseconds, -6).astype("timedelta64[us]")
+    return Dates(in_utc(_SPREADSHEET_ZERO + since_zero, zone), unit=unit)
+
+
+def _iso(texts: Texts, zone: str | None) -> Dates | None:
+    """The fast way, for ISO 8601 with an offset on every text or on none."""
+    for own_zone in ("UTC", None):
+        try:
+            texts[:1].cast(pa.timestamp("us", own_zone))
+            values = np.array(texts.cast(pa.timestamp("us", own_zone)).to_numpy())
+        except pa.ArrowInvalid:
+            continue
+        return Dates(values if own_zone else in_utc(values, zone))
+    return None
+
+
+def _free_form(texts: Texts, hints: DateHints) -> Dates:
+    worded = matching(texts[:100], r"\D.*|.*([^ -~]|m[.]).*").any()
+    rewrites = [_COMPACT, _YEAR_LAST, *([_WEEKDAY, *_HALVES] if worded else [])]
+    if matching(texts, f".*{_IN_UNITS}.*").any():
+        rewrites = _UNITS + rewrites
+    for pattern, replacement in rewrites:
+        texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, pattern, replacement), ":")
+    matches = pc.extract_regex(texts, _MOMENT)
+    found = flags(matches.is_valid())
+    values = np.full(len(texts), _NEVER)
+    if not found.any():
+        return Dates(values)
+    parts = matches.filter(found)
+    distinct = parts.field("day").dictionary_encode()
+    days = parse_days(distinct.dictionary.to_pylist(), hints.order, hints.binding)
+    clock, valid = _time_of_day(parts)
+    local = days.values[distinct.indices.to_numpy()] + clock.astype("timedelta64[us]")
+    written = parts.field("zone").dictionary_encode()
+    names, name_of = written.dictionary.to_pylist(), written.indices.to_numpy()
+    zones = read_zones(names, hints.zone, hints.assumed)
+    meanings = [zones.meanings.get(name) for name in names]
+    utc_offsets = np.array(
+        [it if isinstance(it, int) else None for it in meanings], "timedelta64[m]"
+    )
+    moments = local - utc_offsets[name_of]
+    for index, (name, meaning) in enumerate(zip(names, meanings, strict=True)):
+        if name in zones.meanings and not isinstance(meaning, int):
+            rows = name_of == index
+            moments[rows] = in_utc(local[rows], meaning or hints.zone)
+    values[found] = np.where(valid, moments, _NEVER)
+    return Dates(values, days.order, days.in_doubt, zones=zones, by_dots=days.by_dots)
+
+
+def _time_of_day(parts: Any) -> tuple[Ints, Flags]:
+    """Microseconds since midnight, and whether a clock can show them."""
+    hour, minute, second = (
+        pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.int64()).to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    digits = pc.utf8_slice_codeunits(pc.utf8_rpad(parts.field("fraction"), 6, "0"), 0, 6)
+    half = pc.utf8_lower(parts.field("half"))
+    morning, evening = flags(pc.equal(half, "a")), flags(pc.equal(half, "p"))
+    valid = (minute < 60) & (second <= 60) & ((hour < 24) | (hour + minute + second == 24))
+    hour = np.where(morning | evening, hour % 12 + 12 * (evening | (hour > 12)), hour)
+    seconds = (hour * 60 + minute) * 60 + second
+    return seconds * _SECOND + digits.cast(pa.int64()).to_numpy(), valid

@@ -1,0 +1,262 @@
+"""An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
+
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from procinv.core.log import Flags, Ints, Kind, Times
+from procinv.core.wording import counted, quoted
+from procinv.reading.reading import Reading
+from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.column_signs import (
+    are_codes,
+    names_a_date,
+    names_a_label,
+    warn_of_lookalikes,
+)
+from procinv.reading.values.dates import DateHints, Dates, formatted, parse_dates, resemble_dates
+from procinv.reading.values.day_formats import order_of
+from procinv.reading.values.numbers import parse_numbers
+from procinv.reading.values.placeholders import (
+    nines_among,
+    placeholder_numbers,
+    placeholder_times,
+    warn_of_placeholders,
+)
+
+NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
+"""What programs write for a missing value."""
+NO_VALUE = NULLS.union(
+    ("NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."),
+    ("inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"),
+    ("#DIV/0!", "#VALUE!", "#REF!"),
+    (
+        mark.join(day) + clock
+        for day in (("0000", "00", "00"), ("00", "00", "0000"))
+        for mark in "-/."
+        for clock in ("", " 00:00", " 00:00:00")
+    ),
+)
+"""Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
+
+_SURELY_BOOLEAN = "(?i:true|false|wahr|falsch|vrai|faux)"
+_YES, _NO = "(?i:true|wahr|vrai|yes|y|t|1)", "(?i:false|falsch|faux|no|n|f|0)"
+_WORDY = r"(?s:.*[A-Za-z]{4}.*|\D*|.*[A-Za-z].*\d.*[A-Za-z].*)"
+_MOST_STRAY_TEXTS = 3
+_FEWEST_AROUND_STRAYS = 50
+"""Among this many distinct numbers or dates, one other text is a slip and counts as missing."""
+_NEARLY = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class TypedColumn:
+    kind: Kind
+    cells: Cells
+    values: NDArray[Any] | None = None
+    """For each of the cells' texts. Categories are their texts."""
+
+    def keys(self) -> NDArray[np.int32]:
+        """Per row, a number that is the same for `35` and `35.0`; -1 where missing."""
+        if self.values is None:
+            return self.cells.codes
+        return self.cells.spread(pd.factorize(self.values)[0].astype(np.int32), -1)
+
+    def array(self, rows: Ints) -> Any:
+        """The values of these rows, in the type of the kind. Row -1 is a missing value."""
+        codes = np.where(rows < 0, -1, self.cells.codes[rows])
+        cells = Cells(codes, self.cells.texts)
+        if self.values is None:
+            return cells.compacted().categorical()
+        if self.kind == "boolean":
+            return pd.arrays.BooleanArray(cells.spread(self.values, False), ~cells.filled)
+        if self.kind == "date":
+            return pd.DatetimeIndex(cells.spread(self.values, "NaT"), tz="UTC").array
+        return cells.spread(self.values, np.nan)
+
+
+def infer(
+    name: str, cells: Cells, cases: int, period: Times | None, reading: Reading
+) -> TypedColumn:
+    """The column in the narrowest kind that its values fit. `period` spans the log's times."""
+    values = cells.without(NO_VALUE)
+    for kind in _likely_kinds(name, values.texts, cases, reading):
+        attempt = replace(reading, notes=[], warnings=[], guesses=deepcopy(reading.guesses))
+        parsed, unfit = _PARSERS[kind](name, values, attempt)
+        if unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
+            reading.notes += attempt.notes
+            reading.warnings += attempt.warnings
+            reading.guesses = attempt.guesses
+            return _real(
+                name,
+                _fitting(name, TypedColumn(kind, values, parsed), unfit, reading),
+                period,
+                reading,
+            )
+        if kind == "date":
+            reading.warnings += attempt.warnings
+        if values.spread(unfit, False).sum() < _NEARLY * values.filled.sum():
+            reading.warnings.append(
+                f"'{name}' is read as a category, as not every value is a {kind}: "
+                f"{quoted(values.texts.filter(unfit), 3)}. Mend or blank those to make it one."
+            )
+    column = convert(name, cells, "category", reading)
+    warn_of_lookalikes(f"'{name}'", column.cells.texts, reading)
+    return column
+
+
+def _likely_kinds(name: str, texts: Texts, cases: int, reading: Reading) -> Iterator[Kind]:
+    """Those worth an attempt, by cheap signs."""
+    if not len(texts):
+        return
+    if len(texts) < 10 and matching(texts, _SURELY_BOOLEAN).all():
+        yield "boolean"
+    dated = resemble_dates(texts)
+    if dated or names_a_date(name) or _fits_format(texts, reading):
+        yield "date"
+    wordy = matching(texts[:100], _WORDY).sum() > _MOST_STRAY_TEXTS
+    others = texts.filter(~nines_among(texts))
+    if not (dated or wordy or are_codes(name, others if len(others) else texts, cases)):
+        yield "number"
+
+
+def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> TypedColumn:
+    """The column in this kind. A value that does not fit is missing, with a warning."""
+    if kind == "category":
+        cells = cells.without(NULLS)
+        # pandas writes 12.0 in a column of ids with a gap.
+        if names_a_label(name) and matching(cells.texts, r"\d+\.0").any():
+            cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
+        return TypedColumn(kind, cells)
+    cells = cells.without(NO_VALUE)
+    values, unfit = _PARSERS[kind](name, cells, reading)
+    return _real(
+        name, _fitting(name, TypedColumn(kind, cells, values), unfit, reading), None, reading
+    )
+
+
+def misfits(name: str, cells: Cells, kind: Kind, reading: Reading) -> Flags:
+    """Per row, whether it has a value that is not of this kind."""
+    if kind == "category":
+        return np.zeros(len(cells), bool)
+    cells = cells.without(NO_VALUE)
+    return cells.spread(_PARSERS[kind](name, cells, reading)[1], False)
+
+
+def guess_decimal_mark(columns: Iterable[Cells], reading: Reading) -> None:
+    """The mark of the file's clear columns settles those that hold only the likes of `1.234`."""
+    marks = set()
+    for texts in (cells.texts[:1000] for cells in columns if not cells.typed):
+        if matching(texts, r".*\d[.,]\d.*").any():
+            numbers = parse_numbers(texts, ".")
+            if not numbers.in_doubt and np.isnan(numbers.values).mean() < 0.1:
+                marks.add(numbers.mark)
+    if len(marks) == 1 and (mark := marks.pop()):
+        reading.guess(decimal=mark)
+
+
+def date_hints(name: str, reading: Reading) -> DateHints:
+    """How to read a column of dates: as told, else as before, else as the file's other dates."""
+    date_format = reading.chosen("date_format")
+    orders = (
+        order_of(reading.given("date_format") or ""),
+        reading.earlier.date_orders.get(name),
+        reading.guesses.date_order,
+        reading.earlier.date_order,
+        order_of(date_format or ""),
+    )
+    zones = reading.earlier.utc_offsets | reading.guesses.utc_offsets
+    order = next(filter(None, orders), None)
+    return DateHints(reading.chosen("timezone"), date_format, order, assumed=zones)
+
+
+def record_assumptions(name: str, dates: Dates, reading: Reading) -> None:
+    """Tell the user what the dates left open, and keep it for other columns and later files."""
+    reading.guesses.utc_offsets |= dates.zones.assumed
+    reading.notes += [f"In '{name}', {note}" for note in dates.zones.notes]
+    reading.warnings += [f"In '{name}', {warning}" for warning in dates.zones.warnings]
+    if dates.by_dots:
+        reading.warnings.append(
+            f"Day and month could be either way round in '{name}'. As is usual with dots, the day "
+            "is read first. If the month comes first, give --date-format %m.%d.%Y."
+        )
+
+
+def _fitting(name: str, column: TypedColumn, unfit: Flags, reading: Reading) -> TypedColumn:
+    if column.values is None or not unfit.any():
+        return column
+    cells = column.cells
+    reading.warnings.append(
+        f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
+        f"that cannot be read as one will count as missing: {quoted(cells.texts.filter(unfit), 3)}."
+    )
+    return TypedColumn(column.kind, cells.blanked(unfit), column.values[~unfit])
+
+
+def _real(name: str, column: TypedColumn, period: Times | None, reading: Reading) -> TypedColumn:
+    """Less the values that stand for none."""
+    if column.values is None or column.kind == "boolean":
+        return column
+    if column.kind == "date":
+        found = placeholder_times(name, column.values, period, reading, judge=not reading.like)
+    else:
+        found = placeholder_numbers(name, column.cells.texts, column.values, reading)
+    warn_of_placeholders(name, column.cells, found, reading)
+    return TypedColumn(column.kind, column.cells.blanked(found), column.values[~found])
+
+
+def _booleans(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    yes = matching(cells.texts, _YES)
+    return yes, ~yes & ~matching(cells.texts, _NO)
+
+
+def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    told = "." if cells.typed else reading.given("decimal")
+    told = told or reading.earlier.decimal_marks.get(name) or reading.remembered("decimal")
+    # Semicolons separate the columns where commas are taken.
+    commas = reading.guesses.options.separator == ";" and matching(cells.texts, ".*,.*").any()
+    usual = reading.guesses.options.decimal or ("," if commas else ".")
+    numbers = parse_numbers(cells.texts, told or usual)
+    if numbers.mark and not cells.typed:
+        reading.guesses.decimal_marks[name] = numbers.mark
+        if numbers.in_doubt and not told:
+            marked = int(matching(cells.texts, ".*[.,].*").argmax())
+            reading.warnings.append(
+                f"'{cells.texts[marked]}' in '{name}' is read as {numbers.values[marked]:g}, but "
+                "its mark could be for decimals or thousands. Name the decimal mark with --decimal."
+            )
+        elif numbers.mark == ",":
+            reading.notes.append(f"'{name}' has a decimal comma (--decimal).")
+    return numbers.values, np.isnan(numbers.values)
+
+
+def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
+    dates = parse_dates(cells.texts, date_hints(name, reading))
+    if dates.in_doubt:
+        reading.warnings.append(
+            f"Day and month cannot be told apart in '{name}' ({quoted(cells.texts, 2)}), so it is "
+            "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
+        )
+    record_assumptions(name, dates, reading)
+    if dates.unit:
+        reading.notes.append(f"'{name}' has dates as {dates.unit}.")
+    if dates.order:
+        reading.guesses.date_orders[name] = dates.order
+        reading.notes.append(f"'{name}' has dates with the {dates.order}.")
+    return dates.values, np.isnat(dates.values) | dates.in_doubt
+
+
+_PARSERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
+
+
+def _fits_format(texts: Texts, reading: Reading) -> bool:
+    """Whether the first texts are in the user's own format, which may resemble no date."""
+    date_format = reading.given("date_format")
+    if date_format is None or formatted(texts[:100], date_format, None) is None:
+        return False
+    return bool(len(texts[0].as_py()) >= len("01022024"))

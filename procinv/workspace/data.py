@@ -1,0 +1,191 @@
+"""Prepared data in a workspace's `data/` folder.
+
+Each data file has its checksum in its name, and one small document lists them. New files are
+written beside the old ones and the document is replaced last, so the switch is a single rename and
+a file that procinv did not write is never touched.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import safetensors.numpy
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import WordVectors
+from procinv.core.log import Schema
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.times import iso_times, time_of
+from procinv.preparation.open_cases import end_of_export
+from procinv.preparation.prepared import DataSummary, Prepared
+from procinv.preparation.tables import array_of, case_table, event_table, from_tables
+from procinv.workspace import storage
+
+_MANIFEST = "procinv-data.json"
+_DATA_FILE = re.compile(r"procinv-[0-9a-f]{16}-\w+\.(parquet|safetensors)")
+_FIX = "Run `procinv prepare LOG` again; trained runs are not affected."
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    fingerprint: str
+    checksums: dict[str, str]
+    options: PrepareOptions
+    summary: DataSummary
+    schema: Schema
+    exported_at: str | None = None
+
+    def __post_init__(self) -> None:
+        """A ValueError here marks the stored document as damaged."""
+        if self.exported_at is not None:
+            time_of(self.exported_at)
+
+
+def data_folder(workspace: Path) -> Path:
+    return workspace / "data"
+
+
+def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
+    """Store the data in place of any earlier ones, and return them with their workspace set."""
+    folder = data_folder(workspace)
+    log = prepared.examples.log
+    exported_at = None if log.exported_at is None else iso_times(np.array([log.exported_at]))[0]
+    storage.make_folder(folder)
+    with storage.locked(folder):
+        _intact_manifest(folder)  # refuses a newer format before anything is written
+        try:
+            checksums = {}
+            for name, content in _contents(prepared):
+                checksums[name] = _checksum(content)
+                storage.write_file(folder / _file_name(name, checksums[name]), content)
+            manifest = _Manifest(
+                prepared.fingerprint,
+                checksums,
+                prepared.options,
+                prepared.summary,
+                log.schema,
+                exported_at,
+            )
+            storage.write_document(folder / _MANIFEST, manifest)
+        finally:
+            _remove_unlisted(folder)
+    return replace(prepared, workspace=workspace)
+
+
+def load_prepared(workspace: Path) -> Prepared:
+    folder = data_folder(workspace)
+    if not (folder / _MANIFEST).exists():
+        raise ProcinvError(
+            f"There are no prepared data in {workspace}. Run `procinv prepare LOG` first, "
+            "or name the right workspace with --dir."
+        )
+    with storage.locked(folder):
+        manifest = storage.read_document(folder / _MANIFEST, _Manifest, fix=_FIX)
+        cases = _read_table(folder, manifest, "cases.parquet")
+        events = _read_table(folder, manifest, "events.parquet")
+        arrays, vectors = {}, None
+        if "arrays.safetensors" in manifest.checksums:
+            arrays = safetensors.numpy.load(_read(folder, manifest, "arrays.safetensors"))
+        if "vectors" in arrays:
+            words = _read_table(folder, manifest, "words.parquet")["word"].tolist()
+            vectors = WordVectors(tuple(words), arrays["vectors"])
+    examples = from_tables(cases, events, manifest.schema, manifest.summary.source)
+    end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
+    return Prepared(
+        replace(
+            examples, log=replace(examples.log, exported_at=end), windows=arrays.get("windows")
+        ),
+        array_of(cases, "part"),
+        manifest.options,
+        manifest.summary,
+        manifest.fingerprint,
+        array_of(cases, "usable_length"),
+        vectors,
+        workspace,
+    )
+
+
+def stored_fingerprint(workspace: Path) -> str | None:
+    """The fingerprint of the workspace's data. None if it has none that can be read."""
+    with suppress(storage.NewerFormatError):
+        if manifest := _intact_manifest(data_folder(workspace)):
+            return manifest.fingerprint
+    return None
+
+
+def _intact_manifest(folder: Path) -> _Manifest | None:
+    try:
+        return storage.read_document(folder / _MANIFEST, _Manifest)
+    except storage.NewerFormatError:
+        raise
+    except ProcinvError:
+        return None
+
+
+def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
+    examples = prepared.examples
+    cases = case_table(examples, part=prepared.parts, usable_length=prepared.usable_lengths)
+    yield "cases.parquet", _parquet(cases)
+    yield "events.parquet", _parquet(event_table(examples))
+    arrays = {}
+    if examples.windows is not None:
+        arrays["windows"] = np.ascontiguousarray(examples.windows)
+    if prepared.vectors is not None:
+        arrays["vectors"] = np.ascontiguousarray(prepared.vectors.matrix)
+        yield "words.parquet", _parquet(pd.DataFrame({"word": prepared.vectors.words}))
+    if arrays:
+        yield "arrays.safetensors", safetensors.numpy.save(arrays)
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    # One row group with whole dictionaries brings categories back in the order that they had.
+    return table.to_parquet(
+        index=False,
+        compression="zstd",
+        row_group_size=len(table),
+        use_dictionary=list(table.select_dtypes("category")),
+        dictionary_pagesize_limit=2**30,
+    )
+
+
+def _read_table(folder: Path, manifest: _Manifest, name: str) -> pd.DataFrame:
+    # ParquetFile, unlike read_table, does not wait for pyarrow.dataset to be imported.
+    file = pq.ParquetFile(pa.BufferReader(_read(folder, manifest, name)))
+    table: pd.DataFrame = file.read(use_threads=False).to_pandas(use_threads=False)
+    return table
+
+
+def _read(folder: Path, manifest: _Manifest, name: str) -> bytes:
+    path = folder / _file_name(name, manifest.checksums.get(name, ""))
+    content = storage.read_file(path, fix=_FIX)
+    if _checksum(content) != manifest.checksums.get(name):
+        raise storage.damaged(path, "its content has changed since it was written", _FIX)
+    return content
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _file_name(name: str, checksum: str) -> str:
+    return f"procinv-{checksum}-{name}"
+
+
+def _remove_unlisted(folder: Path) -> None:
+    """Delete procinv's own files that the stored document does not list."""
+    manifest = _intact_manifest(folder)
+    if manifest is None and (folder / _MANIFEST).exists():
+        return  # it may only be unreadable for the moment
+    listed = {_file_name(*item) for item in manifest.checksums.items()} if manifest else set()
+    for path in folder.iterdir():
+        own = _DATA_FILE.fullmatch(path.name) or path.name.endswith(storage.UNFINISHED)
+        if own and path.name not in listed:
+            with suppress(OSError):
+                path.unlink()

@@ -1,0 +1,116 @@
+"""JSON and JSON lines."""
+
+import gzip
+import json
+
+import pandas as pd
+import pytest
+
+from procinv.core.errors import ProcinvError
+from procinv.reading.files import limits
+from written_files import content, examples_from, log_from, traces, written
+
+CSV = """case,activity,timestamp,customer.tier,rate,paid
+007,Prüfen,2024-03-14T09:00:00Z,gold,1.5,true
+007,Pay,2024-03-15T09:00:00Z,gold,1.5,
+8,Prüfen,2024-03-16T09:00:00Z,,7,false
+"""
+STEPS = [
+    {"activity": "Prüfen", "timestamp": "2024-03-14T09:00:00Z", "paid": True},
+    {"activity": "Pay", "timestamp": "2024-03-15T09:00:00Z"},
+    {"timestamp": "2024-03-16T09:00:00Z", "activity": "Prüfen", "paid": False},
+]
+CASES = [
+    {"case": "007", "customer": {"tier": "gold"}, "rate": 1.5},
+    {"case": 8, "customer": None, "rate": 7},
+]
+EVENTS = [CASES[0] | STEPS[0], CASES[0] | STEPS[1], CASES[1] | STEPS[2]]
+LINES = "".join(json.dumps(it, ensure_ascii=False) + "\n" for it in EVENTS)
+FRAME = pd.json_normalize(EVENTS)
+
+SAME_LOG = {
+    "an array": json.dumps(EVENTS, indent=2),
+    "lines": LINES,
+    "lines with blanks between": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+    "indented objects end to end": "".join(json.dumps(it, indent=1) for it in EVENTS),
+    "pages end to end": json.dumps(EVENTS[:2]) + "\n" + json.dumps(EVENTS[2:]),
+    "an API's answer": json.dumps({"total": 3, "links": [{"a": 1}], "d": {"results": EVENTS}}),
+    "events by id": json.dumps(
+        dict(zip("abc", (it | {"paid": it.get("paid")} for it in EVENTS), strict=True))
+    ),
+    "cases with their events": json.dumps(
+        [CASES[0] | {"events": STEPS[:2]}, CASES[1] | {"events": STEPS[2:]}, {"events": []}]
+    ),
+    "pandas' columns": FRAME.to_json(),
+    "pandas' split": FRAME.to_json(orient="split"),
+    "pandas' table": FRAME.to_json(orient="table", index=False),
+    "lists": json.dumps(FRAME.to_dict("list")),
+    "UTF-16": LINES.encode("utf-16"),
+    "gzip": gzip.compress(LINES.encode()),
+}
+
+
+@pytest.mark.parametrize("name", SAME_LOG)
+def test_shape_makes_no_difference(tmp_path, name):
+    assert content(log_from(tmp_path, SAME_LOG[name])) == content(log_from(tmp_path, CSV))
+
+
+def test_values_are_kept_whole(tmp_path):
+    first = {"case": 2**64 + 1, "activity": "A", "rate": 1.234, "tags": ["é", 2], "odd": "\ud800x"}
+    log = log_from(tmp_path, json.dumps([first, {"case": 2**64, "activity": "B"}]))
+    assert traces(log, "attributes") == {
+        str(2**64 + 1): {"rate": 1.234, "tags": '["é", "2"]', "odd": "?x"},
+        str(2**64): {},
+    }
+
+
+def test_lists_of_records_are_left_out_with_a_warning(tmp_path):
+    log = log_from(
+        tmp_path, json.dumps([it | {"items": [{"sku": 1}, {"sku": 2}]} for it in EVENTS])
+    )
+    assert (log.event_count, len(log.warnings)) == (3, 1)
+    assert "'items'" in log.warnings[0]
+
+
+def test_one_line_is_one_event(tmp_path):
+    assert traces(log_from(tmp_path, LINES.splitlines()[0])) == {"007": ["Prüfen"]}
+
+
+def test_texts_and_case_tables_may_be_json(tmp_path):
+    texts = written(
+        tmp_path, '{"text": "good", "label": 1}\n{"text": "bad", "label": 0}', "t.jsonl"
+    )
+    assert list(examples_from(texts, "text").texts) == ["good", "bad"]
+    cases = written(tmp_path, '[{"case": "007", "plant": "N"}]', "cases.json")
+    assert (
+        traces(log_from(tmp_path, CSV, case_table=str(cases)), "attributes")["007"]["plant"] == "N"
+    )
+
+
+REFUSED = {
+    "truncated.*line 3": LINES[:-20],
+    "truncated.*line 1": json.dumps(EVENTS)[:-1],
+    "not valid JSON at line 2": LINES.replace('"Pay"', "Pay"),
+    "line 5.*blank activity": LINES + '\n{"case": 9}',
+    "record 4, is no JSON object": json.dumps([*EVENTS, 5]),
+    "record 1, is no JSON object": '[["case", "activity"], [1, "A"]]',
+    "not valid JSON at line 1": "// exported on Monday\n" + LINES,
+    "no events": "[]",
+    "limit of 64 levels": '{"a":' * 70 + "1" + "}" * 70,
+    "nested deeper": "[" * 100_000,
+    "more attributes": json.dumps([{f"k{n}": 1 for n in range(limits.ATTRIBUTES + 1)}]),
+    "longer than the limit": json.dumps([{"case": "x" * (limits.FIELD_LENGTH + 1)}]),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusal_names_the_cause(tmp_path, message):
+    with pytest.raises(ProcinvError, match=message):
+        log_from(tmp_path, REFUSED[message])
+
+
+@pytest.mark.parametrize("limit", ["DOCUMENT_BYTES", "CELLS"])
+def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 10)
+    with pytest.raises(ProcinvError, match="than the limit"):
+        log_from(tmp_path, LINES)
