@@ -26,6 +26,8 @@ class Attribute:
     name: str
     level: Level
     kind: Kind
+    dated: bool = False
+    """Whether the file says when each value was set, as a change log does."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class EventLog:
     """For some attributes of `known_from`: what stands there till then, in place of nothing."""
     rows: Ints | None = None
     """Per event, its index in the table that was read, if it was one. It is not stored."""
+    stated_open: Flags | None = None
+    """Per case, whether the file says that it had not ended, as by a step without an end."""
 
     def __repr__(self) -> str:
         return f"EventLog({self.case_count:,} cases, {self.event_count:,} events)"
@@ -164,6 +168,7 @@ class EventLog:
             step_starts=None if self.step_starts is None else self.step_starts[events],
             rows=None if self.rows is None else self.rows[events],
             groups=None if self.groups is None else self.groups[cases],
+            stated_open=None if self.stated_open is None else self.stated_open[cases],
         )
 
     def only(self, kept: Flags) -> "EventLog":

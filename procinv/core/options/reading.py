@@ -46,3 +46,10 @@ class ReadOptions:
     object_type: str | None = None
     repeated_ids: RepeatedIds | None = None
     skip_blank_ids: bool = False
+    field: str | None = None
+    """In a change log, the column that names the field that each row sets."""
+    value: str | None = None
+    old_value: str | None = None
+    created: str | None = None
+    query: str | None = None
+    table: str | None = None
