@@ -1,4 +1,5 @@
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -126,7 +127,12 @@ def test_a_device_trains_a_run_that_loads_on_the_cpu_or_is_refused(data, device,
     run = quick_run(data, "easp", device=device)
     write_run(run, tmp_path)
     chances = read_run(tmp_path).predictor.probabilities(data.examples)
-    np.testing.assert_allclose(chances, run.predictor.probabilities(data.examples), atol=1e-3)
+    np.testing.assert_allclose(chances, run.predictor.probabilities(data.examples), atol=1e-6)
+    again = quick_run(data, "easp", device=device)
+    np.testing.assert_array_equal(
+        again.predictor.probabilities(data.examples), run.predictor.probabilities(data.examples)
+    )
+    assert device.encode() not in pickle.dumps(run.predictor)
 
 
 def test_validation_keeps_attributes_that_help_only_together_and_shuts_out_noise():

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+from procinv import ProcinvError
 from procinv.core.examples import Examples
 from procinv.learning.features.coding import NO_ROW, RAMPS
 from procinv.learning.features.encoder import fit_encoder
+from procinv.learning.learners.lstm import devices
 from procinv.learning.learners.lstm.devices import choose_device, repeatable
 from procinv.learning.learners.lstm.first_layer import FirstLayer, InputMatrix
 from procinv.learning.learners.lstm.loop import Trainer
@@ -134,9 +136,40 @@ def test_cuda_is_asked_to_repeat_and_only_while_training(monkeypatch):
     asked = []
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_run_first_layer_on", lambda gpu: None)
     monkeypatch.setattr(torch, "use_deterministic_algorithms", lambda on, **_: asked.append(on))
     with repeatable(choose_device("cpu")):
         assert (asked, os.environ) == ([], {})
     with repeatable(choose_device("auto")):
         assert (asked, os.environ) == ([True], {"CUBLAS_WORKSPACE_CONFIG": ":16:8"})
     assert asked == [True, False]
+
+
+def test_a_card_that_the_build_cannot_run_on_is_passed_over_or_refused(monkeypatch):
+    def no_kernel(gpu):
+        raise RuntimeError("no kernel image is available\nCUDA kernel errors might be…")
+
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_run_first_layer_on", no_kernel)
+    assert choose_device("auto") == CPU
+    with pytest.raises(ProcinvError, match=r"\(no kernel image is available\).*--device cpu"):
+        choose_device("cuda")
+
+
+def test_a_case_longer_than_cudnn_takes_is_read_in_pieces_to_the_same_result(monkeypatch):
+    examples = Examples.from_log(toy_log(["ABCABCABCA", "ACB"] * 10))
+    predictor = quick_run(prepared(examples), "erm").predictor
+    whole = predictor.probabilities(examples)
+    monkeypatch.setattr("procinv.learning.learners.lstm.network._CUDNN_STEPS", 3)
+    np.testing.assert_allclose(predictor.probabilities(examples), whole, atol=1e-6)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_reads_a_case_of_70_000_events():
+    encoder = fit_encoder(toy_examples("log", cases=10), [], times=False)[0]
+    network, steps = Network(encoder, width=2, hidden=2, outputs=2), torch.randn(70_000, 1, 2)
+    expected = network._states(steps)
+    torch.testing.assert_close(
+        network.cuda()._states(steps.cuda()).cpu(), expected, atol=1e-3, rtol=0
+    )

@@ -11,15 +11,35 @@ from procinv.core.options.training import Device
 
 
 def choose_device(name: Device) -> torch.device:
-    """`auto` is CUDA if there is one, else the CPU. Apple's GPU must be asked for."""
+    """`auto` is CUDA if it works here, else the CPU. Apple's GPU must be asked for."""
+    gpu = "cuda" if name == "auto" else name
+    if gpu == "cpu" or not (obstacle := _obstacle(gpu)):
+        return torch.device(gpu)
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda":  # cuDNN's LSTM repeats only with this, which is read at CUDA's first use
+        return torch.device("cpu")
+    raise ProcinvError(obstacle)
+
+
+def _obstacle(gpu: str) -> str | None:
+    """A card may be there although this build of PyTorch has no kernels for it, so it is tried."""
+    if not (torch.cuda if gpu == "cuda" else torch.backends.mps).is_available():
+        return f"PyTorch finds no {gpu} device on this machine. Use --device cpu."
+    if gpu == "cuda":  # cuDNN's LSTM repeats only with this, which is read at CUDA's first use
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":16:8")
-    backend = torch.cuda if name == "cuda" else torch.backends.mps
-    if name != "cpu" and not backend.is_available():
-        raise ProcinvError(f"PyTorch finds no {name} device on this machine. Use --device cpu.")
-    return torch.device(name)
+    try:
+        _run_first_layer_on(gpu)
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        return (
+            f"PyTorch {torch.__version__} cannot train on this {gpu} device ({cause}). "
+            "Install a build that supports it, or use --device cpu."
+        )
+    return None
+
+
+def _run_first_layer_on(gpu: str) -> None:
+    table = torch.ones(1, 1, device=gpu)
+    torch.nn.functional.embedding_bag(table.long(), table, mode="sum").item()
 
 
 @contextmanager

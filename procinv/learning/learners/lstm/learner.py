@@ -94,7 +94,8 @@ class LstmLearner(Learner):
         first = self._trainers[0]
         self.steps = first.step
         self.mask_history = first.mask_history if first.objective.learns_masks else None
-        networks = tuple(each.average.copy() for each in self._trainers)
+        # On the CPU, so that it can be pickled and predicts as it will once it has been stored.
+        networks = tuple(each.average.copy().cpu() for each in self._trainers)
         return LstmModel(self.task.head, networks, self.task.options.prefix)
 
 

@@ -17,6 +17,9 @@ from procinv.learning.learners.base import OPEN_MASK
 from procinv.learning.learners.lstm.batches import Batch
 from procinv.learning.learners.lstm.first_layer import FirstLayer, InputMatrix
 
+_CUDNN_STEPS = 65_535
+"""The most that cuDNN reads in one call."""
+
 
 @dataclass(frozen=True)
 class Dropout:
@@ -79,9 +82,8 @@ class Network(nn.Module):
         elif self.kind == "text":
             state = torch.relu(inputs + self._content(features, batch.cases, gates[SEQUENCE]))
         else:
-            assert self.lstm is not None
             readings = self._content(features, batch.cases, gates[SEQUENCE]).transpose(0, 1)
-            state = self.lstm(readings + inputs)[0].mean(dim=0)
+            state = self._states(readings + inputs).mean(dim=0)
         logits: Tensor = self.output(self._drop(torch.relu(self.hidden(state)), dropout))
         return logits
 
@@ -116,16 +118,25 @@ class Network(nn.Module):
 
     def _read_events(self, inputs: Tensor, batch: Batch) -> Tensor:
         """The LSTM's state at each answer, beside the inputs there: a short way to the output."""
-        assert self.lstm is not None
         parts = inputs.split_with_sizes([math.prod(shape) for shape in batch.blocks])
         states = [
-            self.lstm(part.view(*shape, -1))[0].flatten(0, 1)
+            self._states(part.view(*shape, -1)).flatten(0, 1)
             for part, shape in zip(parts, batch.blocks, strict=True)
         ]
         read = [torch.cat(states) if len(states) > 1 else states[0], inputs]
         if len(batch.answer_cells) < len(inputs):
             read = [each.index_select(0, self.tensor(batch.answer_cells)) for each in read]
         return torch.cat(read, dim=1)
+
+    def _states(self, steps: Tensor) -> Tensor:
+        """The LSTM's state after each step."""
+        assert self.lstm is not None
+        states: list[Tensor] = []
+        memory = None
+        for piece in steps.split(_CUDNN_STEPS) if len(steps) > _CUDNN_STEPS else [steps]:
+            state, memory = self.lstm(piece, memory)
+            states.append(state)
+        return torch.cat(states) if len(states) > 1 else states[0]
 
     def _drop(self, units: Tensor, dropout: Dropout | None) -> Tensor:
         if dropout is None or not dropout.units:
