@@ -1,5 +1,6 @@
 """The next-activity model as a scikit-learn estimator."""
 
+import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Self
@@ -142,7 +143,7 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         preparing = replace(self._options(PrepareOptions), test_share=0)
         prepared = prepare_source(X, self._options(ReadOptions), preparing)
         examples = prepared.examples
-        given = _given_labels(y, X)
+        given, self._fitted_without_y = _given_labels(y, X), y is None
         classes = {str(value): value for value in given.dropna().unique()}
         self._predicts_activities = set(classes.values()) <= set(examples.labels.categories)
         texts = self._filled(given, examples).map(str, na_action="ignore")
@@ -171,7 +172,7 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         ndarray
             One of `classes_` for each row of X, in X's order.
         """
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest = self._probabilities(X, self._read(X)).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
@@ -191,9 +192,9 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             A row for each row of X, in X's order, and a column for each of `classes_`.
         """
         examples = self._read(X)
-        by_event = np.vstack([self._run.predictor.probabilities(examples), self._class_shares])
-        by_row = by_event[np.ix_(self._latest_events(X, examples.log), self._columns)]
-        return np.asarray(by_row / by_row.sum(axis=1, keepdims=True))
+        if self._fitted_without_y and _within_cross_val_predict():
+            self._check_fold(examples)
+        return self._probabilities(X, examples)
 
     def score(
         self, X: pd.DataFrame, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -244,6 +245,19 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         examples = read_like(self._run, X, {}, silent)
         return labelled_for(self._run, examples, allow_missing=False, find_open=False)
 
+    def _probabilities(self, X: pd.DataFrame, examples: Examples) -> Floats:
+        by_event = np.vstack([self._run.predictor.probabilities(examples), self._class_shares])
+        by_row = by_event[np.ix_(self._latest_events(X, examples.log), self._columns)]
+        return np.asarray(by_row / by_row.sum(axis=1, keepdims=True))
+
+    def _check_fold(self, examples: Examples) -> None:
+        if unseen := set(examples.labels.dropna()) - set(self.classes_):
+            raise ProcinvError(
+                f"One fold's training cases lack the activity '{min(unseen)}', and scikit-learn "
+                "aligns the folds' columns only by y. Give cross_val_predict a y: "
+                'X.groupby(case)[activity].shift(-1).fillna("[end]"), with X in order of time.'
+            )
+
     def _filled(self, given: "pd.Series[Any]", examples: Examples) -> "pd.Series[Any]":
         """Per row, the given label; failing that the log's own, if the classes are activities."""
         if not self._predicts_activities:
@@ -260,6 +274,13 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             latest = pd.Series(events[_rows(whole)]).groupby(whole.case_of_event).cummax()
             events[_rows(whole)] = latest
         return events
+
+
+def _within_cross_val_predict() -> bool:
+    """An estimator is not told, and anywhere else an unseen activity is no error."""
+    return any(
+        frame.f_code.co_name == "_fit_and_predict" for frame, _ in traceback.walk_stack(None)
+    )
 
 
 def _check_frame(X: object) -> None:

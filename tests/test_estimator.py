@@ -108,6 +108,15 @@ def test_model_selection_works_and_leaves_nothing_on_disk(tmp_path, monkeypatch)
     assert not list(tmp_path.iterdir())
 
 
+def test_folds_whose_columns_would_differ_ask_for_y():
+    X, _ = events()
+    X.loc[(X["case"] == "c1") & (X["activity"] == "Check"), "activity"] = "Audit"
+    folds = {"groups": X["case"], "cv": GroupKFold(2, shuffle=True, random_state=0)}
+    with pytest.raises(ProcinvError, match=r"'Audit'.*a y"):
+        cross_val_predict(classifier(), X, method="predict_proba", **folds)
+    assert len(cross_val_predict(classifier(), X, **folds)) == len(X)
+
+
 def test_the_default_can_be_cloned_and_sent_to_another_process():
     X, _ = events()
     model = NextActivityClassifier(seed=3, settings={"steps": 10, "rounds": 5}).fit(X)
