@@ -33,7 +33,8 @@ class Commands(click.Group):
         # Collecting among the objects of torch and pandas, as they load and at exit, frees nothing.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-        return super().__call__(*args, **kwargs)
+        # On Windows, click would turn a pattern such as 'Task_*' into the names of files.
+        return super().__call__(*args, windows_expand_args=False, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in SECTIONS.values() for name in names]

@@ -1,4 +1,5 @@
 import errno
+import gc
 import json
 import os
 import subprocess
@@ -133,3 +134,11 @@ def test_a_bar_is_drawn_only_on_a_terminal(capsys, monkeypatch, on_terminal):
 def test_a_path_in_another_encoding_is_printed_as_json(capsys):
     terminal.print_json({"path": Path("Auftr\udce4ge")})
     assert '"Auftr?ge"' in capsys.readouterr().out
+
+
+def test_a_pattern_is_not_turned_into_file_names_on_windows(monkeypatch):
+    asked = {}
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
+    monkeypatch.setattr(click.Group, "main", lambda _, **options: asked.update(options))
+    main()
+    assert asked == {"windows_expand_args": False}
