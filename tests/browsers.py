@@ -13,8 +13,35 @@ MARKUP = (
 PHONE = {"width": 360, "height": 740}
 A4_LESS_MARGINS = {"width": 688, "height": 1017}
 
+CONTROLS = """[...document.querySelectorAll('a, button, select, summary, input')]
+    .filter(control => control.checkVisibility())"""
+PAPER = "getComputedStyle(document.documentElement).backgroundColor"
+FOCUS_SHOWS = f"""!{CONTROLS}.length
+    || getComputedStyle(document.querySelector(':focus')).outlineStyle != 'none'"""
+UNREACHABLE_BY_KEYBOARD = (
+    f"{CONTROLS}.filter(each => each.tabIndex < 0).map(each => each.outerHTML)"
+)
+# The least height and the least contrast are those of WCAG's level AA.
+TOO_SMALL_TO_TOUCH = f"""{CONTROLS}.map(each => each.closest('label') ?? each)
+    .filter(each => each.getBoundingClientRect().height < 24).map(each => each.outerHTML)"""
+LOW_CONTRAST = """() => {
+  const luminance = colour => {
+    const scale = colour.startsWith('rgb') ? 255 : 1
+    const [r, g, b] = colour.match(/[\\d.]+/g).map(part => (part / scale) ** 2.2)
+    return .2126 * r + .7152 * g + .0722 * b + .05
+  }
+  const paper = element => {
+    const colour = getComputedStyle(element).backgroundColor
+    return colour == 'rgba(0, 0, 0, 0)' ? paper(element.parentElement) : colour
+  }
+  return [...document.querySelectorAll('body :not(svg *)')].filter(element => {
+    const ratio = luminance(getComputedStyle(element).color) / luminance(paper(element))
+    return element.checkVisibility() && element.textContent && Math.max(ratio, 1 / ratio) < 4.5
+  }).map(element => element.outerHTML.slice(0, 80))
+}"""
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="session")
 def browser():
     if CHROMIUM is None:
         pytest.skip("no chromium on PATH")
@@ -41,6 +68,35 @@ def opened(browser, tmp_path):
     yield open_page
     context.close()
     assert (requests, complaints) == ([file.as_uri()], [])
+
+
+@pytest.fixture
+def checked(opened):
+    """Opens HTML and checks what holds of every page. Put `MARKUP` in its names and values."""
+
+    def check(html):
+        page = opened(html)
+        desktop = page.viewport_size
+        assert page.locator("img, [onerror], script:text-is('1')").count() == 0
+        assert page.evaluate(LOW_CONTRAST) == []
+        assert page.evaluate(UNREACHABLE_BY_KEYBOARD) == []
+        page.keyboard.press("Tab")
+        assert page.evaluate(FOCUS_SHOWS)
+        page.emulate_media(color_scheme="dark")
+        assert page.evaluate(PAPER) != "rgb(255, 255, 255)"
+        assert page.evaluate(LOW_CONTRAST) == []
+        page.set_viewport_size(PHONE)
+        assert not overflows(page)
+        assert page.evaluate(TOO_SMALL_TO_TOUCH) == []
+        page.emulate_media(media="print")
+        page.set_viewport_size(A4_LESS_MARGINS)
+        assert page.evaluate(PAPER) == "rgb(255, 255, 255)"
+        assert not overflows(page)
+        page.emulate_media(media="screen", color_scheme="light")
+        page.set_viewport_size(desktop)
+        return page
+
+    return check
 
 
 def overflows(page):

@@ -18,6 +18,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(days: float) -> str:
+    """In the unit that suits it.
+
+    >>> duration(120.4), duration(2.14), duration(0.25), duration(0.001)
+    ('120 days', '2.1 days', '6.0 hours', '1.4 minutes')
+    """
+    units = (("days", days), ("hours", days * 24), ("minutes", days * 1440))
+    unit, size = next((pair for pair in units if abs(pair[1]) >= 1), units[-1])
+    return f"{size:,.{0 if abs(size) >= 9.95 or size == 0 else 1}f} {unit}"
+
+
 def listed(names: Collection[object], most: int = 6, word: Callable[[object], str] = str) -> str:
     """As "a, b and c", or "a, b and 7 more" well beyond `most` names."""
     shown = [word(name) for name in islice(names, most + 1)]

@@ -4,7 +4,7 @@ The templates draw the marks as SVG.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from procinv.core.verdicts import Effect
@@ -35,10 +35,11 @@ class Scale:
 class Axis:
     label: Callable[[float], str]
     least_step: float
+    includes: tuple[float, ...] = ()
 
 
-_COUNTS = Axis("{:,.0f}".format, 1)
-_SHARES = Axis("{:.0%}".format, 0.1)
+COUNTS = Axis("{:,.0f}".format, 1, (0,))
+SHARES = Axis("{:.0%}".format, 0.1)
 _MASKS = Axis(lambda mask: signed(mask, 0), 1)
 
 
@@ -106,7 +107,7 @@ def prefix_chart(evaluation: Evaluation) -> LineChart | None:
     model = [(score.prefix_length, score.accuracy) for score in scores]
     ngram = [(score.prefix_length, score.ngram) for score in scores if score.ngram is not None]
     lines = [Line("Model", "model", model, dots=len(scores) <= 30)]
-    return _line_chart([*lines, Line("N-gram", "baseline", ngram)], _COUNTS, _SHARES)
+    return line_chart([*lines, Line("N-gram", "baseline", ngram)], COUNTS, SHARES)
 
 
 def _well_filled(scores: Sequence[PrefixScore]) -> list[PrefixScore]:
@@ -121,7 +122,7 @@ def calibration_chart(evaluation: Evaluation) -> LineChart | None:
     if not bins:
         return None
     lines = [Line("Model", "model", bins, dots=True), Line("Ideal", "baseline", [(0, 0), (1, 1)])]
-    return _line_chart(lines, _SHARES, _SHARES)
+    return line_chart(lines, SHARES, SHARES)
 
 
 def mask_chart(masks: Masks | None, rows: Sequence[AttributeRow]) -> LineChart | None:
@@ -142,19 +143,34 @@ def mask_chart(masks: Masks | None, rows: Sequence[AttributeRow]) -> LineChart |
         for place, name in enumerate(names)
     ]
     lines.insert(0, line("The sequence", "baseline", masks.sequence_history))
-    return _line_chart(lines, _COUNTS, _MASKS)
+    return line_chart(lines, COUNTS, _MASKS)
 
 
-def _line_chart(lines: Sequence[Line], x_axis: Axis, y_axis: Axis) -> LineChart:
-    xs = _ticks((x for line in lines for x, _ in line.points), x_axis.least_step)
-    ys = _ticks((y for line in lines for _, y in line.points), y_axis.least_step)
-    across, down = Scale(xs[0], xs[-1]), Scale(ys[-1], ys[0])
+def band(
+    label: str, style: str, xs: Iterable[float], lows: Iterable[float], highs: Iterable[float]
+) -> Line:
+    """The shaded area of an interval."""
+    rows = list(zip(xs, lows, highs, strict=True))
+    outline = [(x, low) for x, low, _ in rows] + [(x, high) for x, _, high in reversed(rows)]
+    return Line(label, f"{style} band", outline)
+
+
+def line_chart(
+    lines: Sequence[Line], x_axis: Axis | Mapping[float, str], y_axis: Axis
+) -> LineChart:
+    """`x_axis` may be the ticks themselves, such as dates. They must then enclose the lines."""
+    if isinstance(x_axis, Axis):
+        xs = _ticks((x for line in lines for x, _ in line.points), x_axis.least_step)
+        x_axis = {x: x_axis.label(x) for x in xs}
+    heights = [y for line in lines for _, y in line.points]
+    ys = _ticks([*heights, *y_axis.includes], y_axis.least_step)
+    across, down = Scale(min(x_axis), max(x_axis)), Scale(ys[-1], ys[0])
     placed = tuple(
         replace(line, points=[(across(x), down(y)) for x, y in line.points])
         for line in lines
         if line.points
     )
-    x_ticks = {across(x): x_axis.label(x) for x in xs}
+    x_ticks = {across(x): label for x, label in x_axis.items()}
     return LineChart(placed, x_ticks, {down(y): y_axis.label(y) for y in ys})
 
 

@@ -1,9 +1,13 @@
 """The templates that turn values into a page. Every value is escaped on its way in."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from html import escape, unescape
+from pathlib import PurePosixPath
+from posixpath import relpath
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from procinv.core import wording
 from procinv.reporting import figures
@@ -29,6 +33,21 @@ def _isolated(match: re.Match[str]) -> str:
     pieces = [escape(piece) for piece in wording.split_at_right_to_left(text)]
     pieces[1::2] = [f"<bdi>{name}</bdi>" for name in pieces[1::2]]
     return ">" + "".join(pieces)
+
+
+def linked(pages: Mapping[str, str]) -> dict[str, str]:
+    """The pages, by their paths within one folder, each with links to the others."""
+
+    def link(path: str, here: str) -> str:
+        name = escape(PurePosixPath(path).stem.capitalize())
+        if path == here:
+            return f'<b aria-current="page">{name}</b>'
+        return f'<a href="{quote(relpath(f"/{path}", f"/{here}/.."))}">{name}</a>'
+
+    return {
+        here: page.replace("<main>", f"<nav>{''.join(link(to, here) for to in pages)}</nav><main>")
+        for here, page in pages.items()
+    }
 
 
 def framed(page: str, title: str) -> str:
@@ -65,6 +84,7 @@ def _environment() -> "Environment":
         signed=figures.signed,
         counted=wording.counted,
         quoted=wording.quoted,
+        duration=wording.duration,
         count="{:,}".format,
         with_flags=_with_flags,
     )

@@ -1,3 +1,3 @@
-from browsers import browser, opened
+from browsers import browser, checked, opened
 
-__all__ = ["browser", "opened"]
+__all__ = ["browser", "checked", "opened"]

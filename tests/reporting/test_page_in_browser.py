@@ -19,7 +19,7 @@ def wide_report():
     return report_on(*wide_findings())
 
 
-def test_markup_in_names_and_values_stays_text(opened):
+def test_markup_in_names_and_values_stays_text(checked):
     effects = (Effect(MARKUP, 9, 0.3, 0.2, 0.4),)
     evidence = Evidence(9, MARKUP, MARKUP, MARKUP, effects)
     finding = Finding(MARKUP, "case", "spurious", MARKUP, evidence, (MARKUP,), (MARKUP,))
@@ -28,8 +28,7 @@ def test_markup_in_names_and_values_stays_text(opened):
         data=replace(DATA, source=MARKUP, split=MARKUP, notes=(MARKUP,), warnings=(MARKUP,)),
         evaluation=replace(EVALUATION, confusions=(Confusion(MARKUP, MARKUP, 1),), notes=(MARKUP,)),
     )
-    page = opened(report_of(record, Audit("all", (finding,), (MARKUP,)), MARKUP).to_html())
-    assert page.locator("img, script, [onerror]").count() == 0
+    page = checked(report_of(record, Audit("all", (finding,), (MARKUP,)), MARKUP).to_html())
     assert MARKUP in page.title()
     for place in (".names a", ".card .name", ".effects tbody th", ".ranking a", ".series-0:is(li)"):
         assert page.locator(place).first.text_content() == MARKUP
