@@ -23,6 +23,7 @@ from procinv.preparation.rules import (
     unmet_open_values,
     with_known_names,
 )
+from procinv.preparation.service_levels import with_service_level
 from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
 from procinv.preparation.usual_waits import usual_waits
@@ -37,6 +38,7 @@ def prepare_source(
     """Read a file, a DataFrame or a log, and prepare it in memory."""
     _check(options, read.kind)
     examples = read_examples(source, read, progress=progress)
+    options = with_service_level(options, examples.log)
     test = None
     if options.test_log is not None:
         alike = ReadOptions(

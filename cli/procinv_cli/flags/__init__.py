@@ -63,7 +63,7 @@ class _Command(click.Command):
             given = ctx.params.get(param.name or "") or ()
             if param.type is _OUTPUT and given:
                 outputs.append(given)
-            elif isinstance(param, click.Argument) or param.metavar == "FILE":
+            elif isinstance(param, click.Argument) or str(param.metavar).endswith("FILE"):
                 reads += given if isinstance(given, tuple) else [given]
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise click.UsageError("Two outputs name one file. Give each a file of its own.", ctx)

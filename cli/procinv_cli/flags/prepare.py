@@ -45,6 +45,15 @@ FLAGS = {
         "A case is open if this is its latest value; ATTR= means none. ATTR is no input.",
         callback=_values_by_name,
     ),
+    "--deadline": repeated(
+        "TIME|ATTR|ATTR=VALUE:TIME",
+        "A time from the case's start (90m, 36h, 30d, 6w), a date attribute, or a time for some "
+        "cases. The first that fits a case holds, and a bare time for the rest.",
+    ),
+    "--working-hours": value("HOURS", "Deadlines count only these, such as 'Mon-Fri 08:00-16:00'."),
+    "--holidays": repeated("CODE|FILE", "A region, such as DE or US-NY, or a file of dates."),
+    "--pause": repeated("ACTIVITY", "The deadline's clock stops from such an event to the next."),
+    "--by": repeated("ATTR", "Show this attribute in the worklist, with totals by it."),
     "--vectors": value("FILE", "Word vectors in GloVe format, for --kind text."),
     "--seed": SEED,
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from os import PathLike
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,12 +14,13 @@ Options = TypeVar("Options")
 
 def build_options(shape: type[Options], given: Mapping[str, Any], what: str = "option") -> Options:
     """The dataclass `shape` from loose values, such as keywords or `KEY=VALUE` texts, checked."""
-    declared = {item.name: item.type for item in fields(shape)}  # type: ignore[arg-type]
+    declared = {item.name: item for item in fields(shape)}  # type: ignore[arg-type]
     values = {}
     for name, value in given.items():
         if name not in declared:
             raise unknown_name(what, name, declared)
-        values[name] = _converted(name, value, declared[name], what)
+        convert = declared[name].metadata.get("convert", lambda given: given)
+        values[name] = _converted(name, convert(value), declared[name].type, what)
     return shape(**values)
 
 
@@ -26,7 +28,7 @@ def _converted(name: str, value: Any, declared: Any, what: str) -> Any:
     expected = msgspec.inspect.type_info(declared)
     if isinstance(expected, msgspec.inspect.LiteralType) and value not in expected.values:
         raise unknown_name(name.replace("_", " "), str(value), map(str, expected.values))
-    if isinstance(expected, msgspec.inspect.VarTupleType) and isinstance(value, str):
+    if isinstance(expected, msgspec.inspect.VarTupleType) and isinstance(value, str | PathLike):
         value = [value]
     try:
         plain = msgspec.to_builtins(value, enc_hook=as_builtin)

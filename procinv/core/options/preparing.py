@@ -1,10 +1,27 @@
 """What a user chooses when labelling and splitting."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import timedelta
+from numbers import Real
+from typing import Any, Literal
 
 Split = Literal["time", "strict", "random"]
 OpenCases = Literal["auto", "none"]
+
+
+def _deadline_rules(given: Any) -> list[Any]:
+    """In Python a time may also be days or a timedelta, and rules a dict of `ATTR=VALUE` to one."""
+
+    def text(time: Any) -> Any:
+        if isinstance(time, timedelta):
+            return f"{time / timedelta(hours=1):.10g}h" if time.seconds else f"{time.days}d"
+        return f"{float(time):.10g}d" if isinstance(time, Real) else time
+
+    if isinstance(given, Mapping):
+        return [f"{cases}:{text(time)}" if cases else text(time) for cases, time in given.items()]
+    rules = given if isinstance(given, list | tuple) else [given]
+    return [text(rule) for rule in rules if rule is not None]
 
 
 @dataclass(frozen=True)
@@ -24,6 +41,13 @@ class PrepareOptions:
     seed: int = 0
     open_when: dict[str, str | bool | tuple[str, ...]] = field(default_factory=dict)
     """By attribute, the value or values that mark a case as open. The empty text means no value."""
+    deadline: tuple[str, ...] = field(default=(), metadata={"convert": _deadline_rules})
+    """Each is `TIME`, `ATTR` or `ATTR=VALUE:TIME`."""
+    working_hours: str | None = None
+    holidays: tuple[str, ...] = ()
+    """Regions and dates. A file of dates is read once, when it is given."""
+    pause: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
 
     def open_values(self, attribute: str) -> tuple[str, ...]:
         given = self.open_when[attribute]

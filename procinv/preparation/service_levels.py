@@ -1,0 +1,207 @@
+"""Service levels (SLAs): which deadline each case has, and when it falls due."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import EventLog, Flags, Ints, Times
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.wording import quoted
+from procinv.preparation.rules import _is_activity, attributes_matching, with_known_names
+from procinv.preparation.working_time import MINUTE, Calendar, WorkingTime, checked_holidays
+from procinv.reading.values.cells import text_of
+
+SERVICE_OPTIONS = ("deadline", "working_hours", "holidays", "pause", "by")
+
+_TIME = re.compile(r"(\d+(?:\.\d+)?) ?([mhdw])", re.IGNORECASE)
+_LONGEST_WEEKS = 15_000
+
+
+@dataclass(frozen=True)
+class DeadlineRule:
+    time: str | None
+    """From the case's start. None where the attribute holds the due date."""
+    attribute: str | None = None
+    value: str | None = None
+    """The rule is for the cases whose attribute has this value."""
+
+    @classmethod
+    def parse(cls, text: str, log: EventLog) -> "DeadlineRule":
+        names = [item.name for item in log.attributes]
+        condition, _, time = (part.strip() for part in text.rpartition(":"))
+        attribute, equals, value = (part.strip() for part in condition.partition("="))
+        if text not in names and _TIME.fullmatch(time) and (equals or not condition):
+            return cls(time, attribute, value) if equals else cls(time)
+        return cls(None, text)
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return self.time or str(self.attribute)
+        return f"{self.attribute}={self.value}:{self.time}"
+
+    def fits(self, values: "pd.Series[Any]") -> Flags:
+        codes, distinct = pd.factorize(values)
+        texts = [(text_of(value) or "").strip().casefold() for value in (*distinct, None)]
+        wanted = str(self.value).casefold()
+        return np.array([text == wanted or fnmatchcase(text, wanted) for text in texts])[codes]
+
+
+class ServiceLevel:
+    """The deadlines of `options`, which `checked_service_level` has passed, for a log's cases."""
+
+    def __init__(self, options: PrepareOptions, log: EventLog) -> None:
+        self._options, self._log = options, log
+        self.zone = log.schema.options.timezone or "UTC"
+        self._calendar = Calendar(options.working_hours, options.holidays, self.zone)
+        rules = (DeadlineRule.parse(text, log) for text in options.deadline)
+        self.rules = sorted(rules, key=lambda rule: rule.attribute is None)
+
+    def deadlines(self, moment: np.datetime64) -> pd.DataFrame:
+        """Per case, the `rule` that fits it (-1 for none), `due`, and whether it is `paused`.
+
+        A clock that stands still at `moment` is taken to run again from then.
+        """
+        log = self._log
+        fitting, allowed = np.full(log.case_count, -1), np.zeros(log.case_count, np.int64)
+        due = np.full(log.case_count, "NaT", "datetime64[us]")
+        for index, rule in enumerate(self.rules):
+            fits = fitting < 0
+            if rule.attribute is not None:
+                values = latest_values(log, rule.attribute)
+                fits &= values.notna().to_numpy() if rule.value is None else rule.fits(values)
+                if rule.time is None and fits.any():
+                    due[fits] = self._due_dates(values)[fits]
+            fitting[fits], allowed[fits] = index, self.allowed(rule)
+        starts = case_starts(log)
+        timed = (allowed > 0) & ~np.isnat(starts)
+        if timed.any():
+            last = max(moment, np.nanmax(starts))
+            clock = self._calendar.working_time(np.nanmin(starts), last, allowed.max())
+            ends = clock.reading(np.where(timed, starts, moment)) + allowed
+            due[timed] = clock.reaches(ends + self._paused_before(ends, clock, moment))[timed]
+        paused = timed & self._pauses()[log.offsets[1:] - 1] & (due >= moment)
+        return pd.DataFrame({"rule": fitting, "due": due, "paused": paused})
+
+    def allowed(self, rule: DeadlineRule) -> int:
+        """In microseconds of working time."""
+        if not (found := _TIME.fullmatch(rule.time or "")):
+            return 0
+        minutes = self._calendar.minutes_per_unit
+        allowed = round(float(found[1]) * minutes[found[2].lower()] * MINUTE)
+        if not 0 < allowed <= _LONGEST_WEEKS * minutes["w"] * MINUTE:
+            raise ProcinvError(f"--deadline is {rule}. Give from over 0 to {_LONGEST_WEEKS:,}w.")
+        return allowed
+
+    def _pauses(self) -> Flags:
+        return _is_activity(self._log, self._options.pause)
+
+    def _paused_before(self, ends: Ints, clock: WorkingTime, moment: np.datetime64) -> Ints:
+        """Per case, the working time in pauses. One that begins after the breach mends nothing."""
+        log = self._log
+        times = pd.Series(log.times).groupby(log.case_of_event).bfill().fillna(moment)
+        readings = clock.reading(times.to_numpy())
+        following = np.roll(readings, -1)
+        following[log.offsets[1:] - 1] = clock.reading(np.array([moment]))
+        paused = (following - readings).clip(min=0) * self._pauses()
+        earlier = pd.Series(paused).groupby(log.case_of_event).cumsum().to_numpy() - paused
+        in_time = readings - earlier < ends[log.case_of_event]
+        return np.asarray(np.add.reduceat(paused * in_time, log.offsets[:-1]))
+
+    def _due_dates(self, values: "pd.Series[Any]") -> Times:
+        """A day without a time lasts until its end. Among times of day, a midnight is one too."""
+        local = values.dt.tz_convert(self.zone).dt.tz_localize(None)
+        days = local == local.dt.normalize()
+        if 2 * days.sum() >= values.count():
+            ends = pd.DatetimeIndex(local + pd.Timedelta(days=1)).tz_localize(
+                self.zone, ambiguous=np.ones(len(local), bool), nonexistent="shift_forward"
+            )
+            return np.where(days, *(each.to_numpy("datetime64[us]") for each in (ends, values)))
+        return values.to_numpy("datetime64[us]")
+
+
+def with_service_level(options: PrepareOptions, log: EventLog) -> PrepareOptions:
+    """For data to be prepared, which must show every activity and value that the options name."""
+    options = checked_service_level(options, log)
+    with_known_names(PrepareOptions(end_activity=options.pause), log)
+    for problem in unmet_rules(options, log):
+        raise ProcinvError(problem)
+    ignored = attributes_matching(options.ignore, [item.name for item in log.attributes])
+    if unstored := [name for name in attributes_named(options, log) if name in ignored]:
+        raise ProcinvError(
+            f"--deadline or --by needs {quoted(unstored)}, which --ignore leaves out altogether. "
+            "To keep it only from the models, train with --drop instead."
+        )
+    return options
+
+
+def attributes_named(options: PrepareOptions, log: EventLog) -> list[str]:
+    of_rules = (DeadlineRule.parse(text, log).attribute for text in options.deadline)
+    return list(dict.fromkeys([*options.by, *filter(None, of_rules)]))
+
+
+def checked_service_level(options: PrepareOptions, log: EventLog) -> PrepareOptions:
+    """The options with names spelled as the log spells them. What cannot be meant is refused."""
+    if options.deadline and log.times is None:
+        raise ProcinvError("--deadline needs the times of events. Name them with --timestamp COL.")
+    options = replace(options, holidays=tuple(checked_holidays(options.holidays)))
+    level = ServiceLevel(options, log)
+    rules = [_with_known_name(rule, log) for rule in level.rules]
+    for index, rule in enumerate(rules):
+        level.allowed(rule)
+        for earlier in rules[:index]:
+            if (earlier.attribute, earlier.value) == (rule.attribute, rule.value):
+                raise ProcinvError(f"--deadline {earlier} leaves no case to {rule}. Give one.")
+    by = attributes_matching(options.by, [item.name for item in log.attributes])
+    return replace(options, deadline=tuple(map(str, rules)), by=by)
+
+
+def _with_known_name(rule: DeadlineRule, log: EventLog) -> DeadlineRule:
+    if rule.attribute is None:
+        return rule
+    names = [item.name for item in log.attributes if rule.time or item.kind == "date"]
+    try:
+        found = attributes_matching([rule.attribute], names)
+    except ProcinvError:
+        if rule.time:
+            raise
+        # No dates are suggested: most of an export's are written when a case ends.
+        raise ProcinvError(
+            f"--deadline is '{rule}', which is no date attribute of this log. Give the attribute "
+            "that holds the due date, a time from the case's start with its unit, such as 36h, "
+            "30d or 6w, or a time for some cases, such as priority=1:4h."
+        ) from None
+    if len(found) > 1:
+        raise ProcinvError(f"--deadline {rule} takes one attribute, not {quoted(found)}.")
+    return replace(rule, attribute=found[0])
+
+
+def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
+    """A sentence for each rule whose value no event has. It may be mistyped."""
+    attributes = {item.name: item for item in log.attributes}
+    for rule in (DeadlineRule.parse(text, log) for text in options.deadline):
+        if rule.value is not None and rule.attribute in attributes:
+            values = log.values(attributes[rule.attribute])
+            if not rule.fits(values).any():
+                present = sorted(str(text_of(value)) for value in values.dropna().unique())
+                yield f"--deadline {rule} fits no case. The values are {quoted(present, 12)}."
+
+
+def case_starts(log: EventLog) -> Times:
+    """Per case, its first event, or when its first step began."""
+    assert log.times is not None
+    times = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
+    return np.asarray(np.fmin.reduceat(times, log.offsets[:-1]))
+
+
+def latest_values(log: EventLog, name: str) -> "pd.Series[Any]":
+    """Per case, the last value recorded. All are missing if the log lacks the attribute."""
+    for attribute in log.attributes:
+        if attribute.name == name:
+            return log.visible(attribute).groupby(log.case_of_event).last()
+    return pd.Series(None, index=range(log.case_count), dtype=object)
