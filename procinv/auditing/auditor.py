@@ -12,11 +12,11 @@ from procinv.auditing.clusters import Clusters, parent_columns, parent_of, runs_
 from procinv.auditing.decisions import Decisions
 from procinv.auditing.effects import Crosstab, without_drift
 from procinv.auditing.environments import Design
-from procinv.auditing.questions import Questions
 from procinv.auditing.sequence import in_doubt, stages, thinned
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.log import Attribute, Ints
 from procinv.core.verdicts import Evidence, Finding
+from procinv.learning.targets.questions import Questions
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from procinv.auditing import thresholds
-from procinv.auditing.questions import OTHER, Questions
 from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats, Ints, spans
+from procinv.learning.targets.questions import OTHER, Questions
 
 
 def totals(slots: Ints, values: Floats | Flags, size: int) -> Floats:

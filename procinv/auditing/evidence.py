@@ -9,10 +9,10 @@ from scipy import special
 from procinv.auditing import thresholds
 from procinv.auditing.effects import TINY, Crosstab
 from procinv.auditing.environments import Environment, Partition
-from procinv.auditing.questions import OTHER, Questions
 from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats, Ints
 from procinv.core.verdicts import Z95, Effect, Evidence
+from procinv.learning.targets.questions import OTHER, Questions
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing import thresholds
-from procinv.auditing.questions import OTHER, Answer, Questions, next_label
 from procinv.core.examples import Examples
 from procinv.core.log import Floats
 from procinv.core.wording import counted
@@ -15,6 +14,7 @@ from procinv.learning.targets.censoring import days_followed
 from procinv.learning.targets.durations import DurationTarget
 from procinv.learning.targets.next_time import NextTime
 from procinv.learning.targets.outcome import Outcome
+from procinv.learning.targets.questions import OTHER, Answer, Questions, next_label
 
 _UNITS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
 

@@ -7,10 +7,10 @@ from procinv.auditing import thresholds
 from procinv.auditing.drift.changes import Change
 from procinv.auditing.evidence import furthest_apart, largest_step, seen_effects, shows_change
 from procinv.auditing.explanations import Explanation
-from procinv.auditing.questions import Answer
 from procinv.auditing.rules import Ruling
 from procinv.core.verdicts import Evidence
 from procinv.core.wording import quoted
+from procinv.learning.targets.questions import Answer
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import pandas as pd
 from procinv.auditing import thresholds
 from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions
-from procinv.auditing.questions import OTHER
 from procinv.auditing.thresholds import FOLDS
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.log import EventLog, Floats, Ints
+from procinv.learning.targets.questions import OTHER
 
 
 def in_doubt(

@@ -6,8 +6,8 @@ from procinv.auditing.change import _strength
 from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions
 from procinv.auditing.effects import shrunk_ratios
-from procinv.auditing.questions import OTHER, next_label
 from procinv.auditing.sequence import in_doubt
+from procinv.learning.targets.questions import OTHER, next_label
 from small_logs import examples_of
 
 
