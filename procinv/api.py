@@ -184,7 +184,7 @@ def audit(
     found = audit_prepared(prepared, "all", progress, target=judged, earlier=earlier)
     if earlier is not None and prepared.workspace:
         remember_sources(prepared.workspace, sources_among({"earlier": earlier}))
-    return build_audit_report(found, prepared.summary)
+    return build_audit_report(found, prepared.summary, judged if others else None)
 
 
 def train(

@@ -7,6 +7,7 @@ from procinv.learning.methods.base import Method, Selection
 from procinv.learning.targets.base import Target, TargetScore
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
+from procinv.learning.targets.questions import which_label
 
 
 class NoNumbers(Method):
@@ -22,6 +23,9 @@ class LastActivity(Target):
         log = examples.log
         last = pd.Series(log.activities[log.offsets[1:] - 1]).mask(examples.open_cases)
         return Truth(log, last.array[log.case_of_event])
+
+    def questions(self, examples, display_names):
+        return which_label(examples.log, self.truth(examples).values, "it ended with '{}'".format)
 
     def columns(self, forecast):
         return {"ending": np.array(forecast.head.names)[forecast.probabilities.argmax(axis=1)]}

@@ -8,7 +8,6 @@ from procinv.auditing.clusters import sample_cases
 from procinv.auditing.copies import activity_copies, as_spoken, near_copies, spoken_names
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
-from procinv.auditing.forecast_questions import questions_for
 from procinv.auditing.judging import Judge
 from procinv.auditing.leakage.search import Suspicion
 from procinv.auditing.notes import notes_on
@@ -19,6 +18,7 @@ from procinv.core.log import Flags
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Finding, Scope
 from procinv.learning.targets.base import Target
+from procinv.learning.targets.next_activity import NextActivity
 
 
 def audit_examples(
@@ -33,16 +33,15 @@ def audit_examples(
     progress: Progress = silent,
 ) -> Audit:
     """A finding for each attribute. `given_apart`: the held-out cases had their own source."""
-    cases = sample_cases(whole)
+    target, cases = target or NextActivity(), sample_cases(whole)
     examples, attributes = in_own_order(whole, cases), whole.log.attributes
     aliases = activity_copies(examples.log)
     spoken = spoken_names(examples.log, aliases)
     suspicions = {name: item for name, item in suspicions.items() if name not in aliases}
     design = design_of(examples, held_out[cases], given_apart=given_apart)
-    auditor = Auditor(examples, questions_for(examples, target, spoken), design, vectors)
+    auditor = Auditor(examples, target.questions(examples, spoken), design, vectors)
 
-    stage = "Auditing attributes" if scope == "all" else "Auditing the training cases"
-    stage += f" for {target.name}" if target else ""
+    stage = f"Auditing {'attributes' if scope == 'all' else 'the training cases'} for {target.name}"
     findings, measured = {}, {}
     for done, item in enumerate(attributes):
         progress(stage, done, len(attributes))
@@ -73,7 +72,7 @@ def audit_examples(
     )
     progress(stage, len(attributes), len(attributes))
     notes = notes_on(examples, design, whole.log.case_count) if measured else ()
-    return Audit(scope, complete, notes, target.name if target else None, spoken)
+    return Audit(scope, complete, notes, spoken)
 
 
 def _with_hindsight(

@@ -13,9 +13,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Scope
 from procinv.learning.targets.base import Target
-from procinv.learning.targets.durations import DurationTarget
 from procinv.learning.targets.next_activity import NextActivity
-from procinv.learning.targets.outcome import Outcome
 from procinv.preparation.prepared import Part, Prepared
 from procinv.workspace.storage import read_document, write_document
 
@@ -37,14 +35,12 @@ def audit_prepared(
 ) -> Audit:
     """The findings from all cases, or from those that training may see.
 
-    They are for `target`, or for the next activity, by which a suffix is judged too.
+    They are for `target`, by default the next activity.
     What an `earlier` export shows is kept, and holds for every later audit of these data.
     """
-    if target is not None:
-        target.check(prepared.examples)
-        if not isinstance(target, DurationTarget | Outcome):
-            name = None if isinstance(target, NextActivity) else target.name
-            return replace(audit_prepared(prepared, scope, progress, earlier=earlier), target=name)
+    target = target or NextActivity()
+    target.check(prepared.examples)
+    target = target.audited_as
     suspects = known_suspects(prepared) if earlier is None else None
     suspects = suspects or find_suspects(prepared, earlier, progress)
     audit = stored_audit(prepared, scope, target)
@@ -68,14 +64,14 @@ def stored_audit(prepared: Prepared, scope: Scope, target: Target | None = None)
 
 
 def _path(workspace: Path, scope: Scope, target: Target | None) -> Path:
-    suffix = "" if target is None else f"-{target.name}"
-    if isinstance(target, Outcome):  # its name and pattern may hold any character
-        suffix = f"-outcome-{sha256(repr((target.name, target.pattern)).encode()).hexdigest()[:12]}"
-    return workspace / "audit" / f"{scope}{suffix}.json"
+    """A target's name may hold any character, and says less than its attributes do."""
+    target = target or NextActivity()
+    digest = sha256(repr((target.name, sorted(vars(target).items()))).encode()).hexdigest()
+    return workspace / "audit" / f"{scope}-{digest[:12]}.json"
 
 
 def _work_out(
-    prepared: Prepared, scope: Scope, target: Target | None, suspects: Suspects, progress: Progress
+    prepared: Prepared, scope: Scope, target: Target, suspects: Suspects, progress: Progress
 ) -> Audit:
     from procinv.auditing.findings import audit_examples  # late: a stored audit needs no scipy
 

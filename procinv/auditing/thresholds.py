@@ -40,8 +40,6 @@ FEWEST_TAKEN: Final = 30  # unless its branch is taken this often, and so can be
 LEAST_CHANCE: Final = 1e-3  # a network's surer answers would let one case outweigh all others
 
 # Questions on times and outcomes
-DURATION_QUANTILES: Final = (0.25, 0.5, 0.75)  # the short one can be asked of the latest cases too
-QUESTIONS_PER_CASE: Final = 3  # a case's events share much of their answer
 MOST_QUESTIONS: Final = 40_000  # training audits every forecast, so each must be cheap
 FORECAST_CELLS: Final = 6_000  # as MOST_CELLS, for these fewer questions
 

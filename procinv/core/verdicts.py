@@ -96,8 +96,6 @@ class Audit:
     scope: Scope
     attributes: tuple[Finding, ...]
     notes: tuple[str, ...] = ()
-    target: str | None = None
-    """The forecast judged for, such as `remaining-time`. None for the next activity."""
     activity_names: dict[str, str] = field(default_factory=dict)
     """For activities that are codes, what people call them, where a column of the log says so."""
 

@@ -11,7 +11,6 @@ from procinv.preparation.prepared import DataSummary
 from procinv.reporting.advice import Step, steps_for
 from procinv.reporting.rows import VERDICTS, AttributeRow, Standing
 from procinv.reporting.topics import Digest, Topic, by_weight, short_names, topics_of
-from procinv.runs.forecast_summary import forecast_title
 from procinv.runs.record import RunRecord
 from procinv.runs.summary import UNITS
 
@@ -101,7 +100,7 @@ def answer_of(
     """The answer that `rows` give. With the run's `record` it covers the model too."""
     headline = _headline(rows, data)
     if target is not None:
-        headline = f"For {forecast_title(target)}: {headline[0].lower()}{headline[1:]}"
+        headline = f"For {target}: {headline[0].lower()}{headline[1:]}"
     return Answer(headline, _groups(rows, record), steps_for(rows, record))
 
 

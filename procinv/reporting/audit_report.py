@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from procinv.core.verdicts import Audit
+from procinv.learning.targets.base import Target
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.answer import Answer, answer_of
 from procinv.reporting.documents import as_document
@@ -73,10 +74,19 @@ class AuditReport:
         return self.attributes.to_html(index=False, na_rep="")
 
 
-def build_audit_report(audit: Audit, data: DataSummary) -> AuditReport:
+def build_audit_report(
+    audit: Audit, data: DataSummary, target: Target | None = None
+) -> AuditReport:
     rows = audit_rows(audit)
-    answer = answer_of(rows, data, target=audit.target)
-    return AuditReport(answer, rows, audit.notes, data.warnings, audit.target, audit.activity_names)
+    answer = answer_of(rows, data, target=target.title if target else None)
+    return AuditReport(
+        answer,
+        rows,
+        audit.notes,
+        data.warnings,
+        target.name if target else None,
+        audit.activity_names,
+    )
 
 
 def _cell(value: object) -> object:

@@ -3,12 +3,9 @@
 from dataclasses import replace
 
 from procinv.core.errors import ProcinvError
-from procinv.core.examples import Examples
 from procinv.core.options.training import TrainOptions
 from procinv.learning.methods.base import method_named
-from procinv.learning.targets.base import Target
 from procinv.learning.targets.choosing import targets_of
-from procinv.learning.targets.outcome import Outcome
 from procinv.preparation.prepared import Part, Prepared
 from procinv.preparation.rules import attributes_matching
 from procinv.runs.recent import started_since
@@ -34,24 +31,12 @@ def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
             )
     method = method_named(options.method)
     method.settings(options, kind)
-    for target in targets_of(options)[1:]:
+    training = prepared.select(Part.TRAIN, Part.VALIDATION)
+    for target in targets_of(options):
         target.check(prepared.examples)
-        _check_learnable(target, prepared.select(Part.TRAIN, Part.VALIDATION))
-    drop, keep = _dropped_and_kept(options, [it.name for it in prepared.examples.log.attributes])
+        target.check_learnable(training)
+    drop, keep = _dropped_and_kept(options, [item.name for item in training.log.attributes])
     return replace(options, drop=drop, keep=keep, learner=method.learner(options))
-
-
-def _check_learnable(target: Target, training: Examples) -> None:
-    if not target.truth(training).known.any():
-        raise ProcinvError(
-            f"No training case shows the truth of '{target.name}': all are open, or lack times or "
-            "a second event. Say how cases end with --end-activity, or leave this target out."
-        )
-    if isinstance(target, Outcome) and not target.matches(training.log).any():
-        raise ProcinvError(
-            f"Only held-out cases have an activity that matches '{target.pattern}', so there is "
-            "nothing to learn it from. Prepare again with --split random or --test-share 0."
-        )
 
 
 def _dropped_and_kept(options: TrainOptions, names: list[str]) -> tuple[tuple[str, ...], ...]:

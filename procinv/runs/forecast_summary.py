@@ -1,13 +1,13 @@
 """A run's further forecasts in words, each beside its baseline."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from procinv.core.registry import TARGETS
 from procinv.core.verdicts import Audit
 from procinv.core.wording import quoted
 from procinv.learning.evaluation.scores import Evaluation
-from procinv.learning.targets.base import TargetScore
+from procinv.learning.targets.base import Target, TargetScore
+from procinv.learning.targets.choosing import targets_of
 from procinv.runs.record import RunRecord
 
 _BLAMED = ("spurious", "leak")
@@ -46,15 +46,9 @@ def distrusted_in(audit: Audit) -> Distrusted:
     )
 
 
-def forecast_title(name: str) -> str:
-    if name in TARGETS:
-        return TARGETS[name].summary
-    kind, _, outcome = name.partition(":")
-    return f"the outcome '{outcome}'" if kind == "outcome" else name
-
-
 def forecast_lines(record: RunRecord, evaluation: Evaluation) -> list[ForecastLine]:
-    return [_line(name, score, record) for name, score in evaluation.targets.items()]
+    scored = (target for target in targets_of(record.options) if target.name in evaluation.targets)
+    return [_line(target, evaluation.targets[target.name], record) for target in scored]
 
 
 def forecast_caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
@@ -74,41 +68,18 @@ def forecast_caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
     return caveats
 
 
-def _line(name: str, score: TargetScore, record: RunRecord) -> ForecastLine:
-    measure, value, word = _measure(score)
-    audit = record.target_audits.get(name)
+def _line(target: Target, score: TargetScore, record: RunRecord) -> ForecastLine:
+    measure, audit = target.measure, record.target_audits.get(target.name)
+    value = getattr(score, measure.key)
     return ForecastLine(
-        name,
-        forecast_title(name),
-        measure,
-        _UNKNOWN if value is None else word(value),
-        _UNKNOWN if score.baseline is None else word(score.baseline),
-        _remark(score),
+        target.name,
+        target.title,
+        measure.label,
+        _UNKNOWN if value is None else measure.shown(value),
+        _UNKNOWN if score.baseline is None else measure.shown(score.baseline),
+        (target.remark(score) or "") if score.examples else "no case shows the answer",
         _caution(distrusted_in(audit), _hindsight_for_all(record)) if audit else None,
     )
-
-
-def _measure(score: TargetScore) -> tuple[str, float | None, Callable[[float], str]]:
-    """The first measure that the target filled in, and how its values are written."""
-    measures: list[tuple[str, float | None, Callable[[float], str]]] = [
-        ("mean error", score.mae_days, _duration),
-        ("similarity", score.similarity, "{:.2f}".format),
-        ("AUC", score.auc, "{:.2f}".format),
-        ("accuracy", score.accuracy, "{:.1%}".format),
-    ]
-    return next((m for m in measures if m[1] is not None), ("not scored", None, str))
-
-
-def _remark(score: TargetScore) -> str:
-    if not score.examples:
-        return "no case shows the answer"
-    if score.coverage is not None:
-        return f"{score.coverage:.0%} fell within the 80% interval"
-    if score.similarity is not None:
-        return "1 is the very path that the case took"
-    if score.rate is None or score.mean_probability is None:
-        return ""
-    return f"forecast {score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
 
 
 def _caution(distrusted: Distrusted, said_of_all: Collection[str]) -> str | None:
@@ -125,9 +96,3 @@ def _hindsight_for_all(record: RunRecord) -> list[str]:
     """The leaks and attributes in doubt that every further forecast's audit names."""
     each = [(*it.leaks, *it.doubtful) for it in map(distrusted_in, record.target_audits.values())]
     return [name for name in each[0] if all(name in names for names in each)] if each else []
-
-
-def _duration(days: float) -> str:
-    if days >= 1:
-        return f"{days:,.1f} days"
-    return f"{24 * days:.1f} hours" if days >= 1 / 24 else f"{24 * 60 * days:.1f} minutes"

@@ -52,7 +52,6 @@ def prepared():
 def test_each_forecast_has_its_own_verdicts(prepared, target, spurious, uninformative):
     audit = audit_prepared(prepared, target=target)
     assert (audit.spurious, audit.named("uninformative")) == (spurious, uninformative)
-    assert audit.target == (target and target.name)
 
 
 def test_a_duration_is_put_in_words(prepared):

@@ -7,12 +7,13 @@ from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions
 from procinv.auditing.effects import shrunk_ratios
 from procinv.auditing.sequence import in_doubt
-from procinv.learning.targets.questions import OTHER, next_label
+from procinv.learning.targets.next_activity import NextActivity
+from procinv.learning.targets.questions import OTHER
 from small_logs import examples_of
 
 
 def decisions_of(examples):
-    return Decisions.of(examples, next_label(examples, {}))
+    return Decisions.of(examples, NextActivity().questions(examples, {}))
 
 
 def test_decisions_are_the_events_with_a_choice_and_rare_outcomes_are_pooled():

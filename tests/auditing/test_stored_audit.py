@@ -34,7 +34,7 @@ def test_the_audit_of_other_data_is_not_reused(prepared):
 
 def test_a_damaged_audit_is_made_again(prepared):
     audit = audit_prepared(prepared)
-    (prepared.workspace / "audit" / "all.json").write_text('{"format_version": 1, "aud')
+    next(prepared.workspace.glob("audit/all-*.json")).write_text('{"format_version": 1, "aud')
     assert stored_audit(prepared, "all") is None
     assert audit_prepared(prepared) == audit == stored_audit(prepared, "all")
 

@@ -1,14 +1,17 @@
 """What every target answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.core.registry import TARGETS
 from procinv.learning.targets.censoring import last_events
 from procinv.learning.targets.heads.base import Head, Truth
+from procinv.learning.targets.questions import Questions
 
 DIGITS = 6
 
@@ -46,9 +49,28 @@ class TargetScore:
     """Positions in open cases, whose truth had not come. Those scored are the quicker ones."""
 
 
+@dataclass(frozen=True)
+class Measure:
+    """The figure that a target is judged by."""
+
+    key: str
+    """Its name in a score."""
+    label: str
+    shown: Callable[[float], str]
+
+
+ACCURACY = Measure("accuracy", "accuracy", "{:.1%}".format)
+
+
 class Target(ABC):
+    """Other code asks a target what it needs to know, and never tests its type or name.
+
+    Two targets of one type with the same instance attributes are the same forecast.
+    """
+
     name: str
     head_type: ClassVar[type[Head]]
+    measure: ClassVar[Measure] = ACCURACY
     per_case: ClassVar[bool] = False
     """Whether a case's events share much of their truth, so that they count as little evidence."""
     builds_on_next_activity: ClassVar[bool] = False
@@ -57,12 +79,31 @@ class Target(ABC):
     explained: str | None = None
     """The column, a number, whose reasons `--explain` gives."""
 
+    @property
+    def title(self) -> str:
+        """What is forecast, in words that fit into a sentence."""
+        return TARGETS[self.name].summary
+
+    @property
+    def audited_as(self) -> "Target":
+        """The target whose verdicts hold for this one."""
+        return self
+
     def check(self, examples: Examples) -> None:
         """Refuse, before any training, data from which this cannot be learned."""
         if examples.kind != "log":
             raise ProcinvError(
                 f"The forecast '{self.name}' needs an event log, and these are {examples.kind} "
                 "data. Leave out --target and --outcome."
+            )
+
+    def check_learnable(self, training: Examples) -> None:
+        """Refuse training cases that show nothing to learn."""
+        if not self.truth(training).known.any():
+            raise ProcinvError(
+                f"No training case shows the truth of '{self.name}': all are open, or lack times "
+                "or a second event. Say how cases end with --end-activity, or leave this target "
+                "out."
             )
 
     @abstractmethod
@@ -74,6 +115,13 @@ class Target(ABC):
         running = examples.open_cases[examples.log.case_of_event]
         return running | ~last_events(examples.log)
 
+    def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
+        """What the audit asks. `display_names` are for the activities that are codes.
+
+        Every target that is `audited_as` itself answers this.
+        """
+        raise NotImplementedError(f"The target '{self.name}' has no questions for the audit.")
+
     @abstractmethod
     def columns(self, forecast: Forecast) -> dict[str, Any]:
         """What `predict` and `serve` give, with a value for each event of the forecast."""
@@ -81,3 +129,7 @@ class Target(ABC):
     @abstractmethod
     def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
         """The truth of each event of the forecasts is known."""
+
+    def remark(self, score: TargetScore) -> str | None:
+        """What else a reader should know of a score, as a clause."""
+        return None

@@ -1,5 +1,6 @@
 """The next activity, or the label of a text or a sensor window. Every run predicts it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from procinv.core.log import Floats
 from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
+from procinv.learning.targets.questions import Questions, which_label
 
 NEXT_ACTIVITY = "next-activity"
 
@@ -20,11 +22,27 @@ class NextActivity(Target):
     def __init__(self, top: int = 1) -> None:
         self.top = top
 
+    @property
+    def title(self) -> str:
+        return "the next activity"
+
     def check(self, examples: Examples) -> None:
         """Every kind of data has labels."""
 
+    def check_learnable(self, training: Examples) -> None:
+        """Training says more exactly what is missing."""
+
     def truth(self, examples: Examples) -> Truth:
         return Truth(examples.log, examples.labels)
+
+    def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
+        def clause(label: str) -> str:
+            if examples.kind != "log":
+                return f"the label was '{label}'"
+            shown = display_names.get(label, label)
+            return "the case ended" if label == END else f"'{shown}' came next"
+
+        return which_label(examples.log, examples.labels, clause)
 
     def columns(self, forecast: Forecast) -> dict[str, Any]:
         assert isinstance(forecast.head, ClassHead)

@@ -1,5 +1,6 @@
 """Whether an activity that matches a pattern is still to come."""
 
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -8,21 +9,27 @@ import numpy as np
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags, Floats
-from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
+from procinv.learning.targets.base import DIGITS, Forecast, Measure, Target, TargetScore
 from procinv.learning.targets.censoring import censoring_weights
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.chance import ChanceHead
+from procinv.learning.targets.questions import Answer, Questions, yes_or_no
 
 OUTCOME = "outcome:"
 
 
 class Outcome(Target):
     head_type = ChanceHead
+    measure = Measure("auc", "AUC", "{:.2f}".format)
     per_case = True
 
     def __init__(self, name: str, pattern: str) -> None:
         self.name = self.explained = OUTCOME + name
         self.pattern = pattern
+
+    @property
+    def title(self) -> str:
+        return f"the outcome '{self.name.removeprefix(OUTCOME)}'"
 
     def check(self, examples: Examples) -> None:
         super().check(examples)
@@ -34,6 +41,14 @@ class Outcome(Target):
             raise ProcinvError(
                 f"The pattern of {self.name}, '{self.pattern}', matches only the first events of "
                 "cases, so it is never still to come. Name a later activity."
+            )
+
+    def check_learnable(self, training: Examples) -> None:
+        super().check_learnable(training)
+        if not self.matches(training.log).any():
+            raise ProcinvError(
+                f"Only held-out cases have an activity that matches '{self.pattern}', so there is "
+                "nothing to learn it from. Prepare again with --split random or --test-share 0."
             )
 
     def matches(self, log: EventLog) -> Flags:
@@ -63,6 +78,13 @@ class Outcome(Target):
         undecided = log.positions < first[log.case_of_event]
         return np.asarray(super().asked(examples) & undecided)
 
+    def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
+        """Open cases hide the slow answers. That shifts a period's rate, and hardly its odds."""
+        truth, name = self.truth(examples), f"'{display_names.get(self.pattern, self.pattern)}'"
+        answer = Answer(f"{name} still to come", f"{name} was still to come")
+        came = np.asarray(truth.values) > 0
+        return yes_or_no(examples.log, truth.known & self.asked(examples), came, answer)
+
     def columns(self, forecast: Forecast) -> dict[str, Any]:
         return {self.name: forecast.probabilities[:, 1].astype(np.float64).round(DIGITS)}
 
@@ -76,6 +98,9 @@ class Outcome(Target):
             mean_probability=float(chances.mean()),
             rate=float(came.mean()),
         )
+
+    def remark(self, score: TargetScore) -> str | None:
+        return f"it said {score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
 
 
 def auc(came: Flags, chances: Floats) -> float | None:

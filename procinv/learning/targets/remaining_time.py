@@ -9,6 +9,7 @@ from procinv.learning.targets.censoring import days_followed, days_until, last_e
 from procinv.learning.targets.durations import DurationTarget
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.next_activity import chance_of_end
+from procinv.learning.targets.questions import Answer
 
 _ALL_BUT_ENDED = 0.9
 
@@ -18,6 +19,7 @@ class RemainingTime(DurationTarget):
 
     name = "remaining-time"
     explained = "remaining_days"
+    longer = Answer("more than {} to go", "more than {} remained")
     per_case = True
     builds_on_next_activity = True
 

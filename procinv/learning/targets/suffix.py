@@ -6,12 +6,12 @@ import numpy as np
 from rapidfuzz.distance import DamerauLevenshtein
 
 from procinv.core.examples import END, Examples
-from procinv.learning.targets.base import Forecast, Target, TargetScore
+from procinv.learning.targets.base import Forecast, Measure, Target, TargetScore
 from procinv.learning.targets.censoring import censoring_weights
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
 from procinv.learning.targets.heads.route import RouteHead
-from procinv.learning.targets.next_activity import chance_of_end
+from procinv.learning.targets.next_activity import NextActivity, chance_of_end
 
 
 class Suffix(Target):
@@ -23,9 +23,14 @@ class Suffix(Target):
 
     name = "suffix"
     head_type = RouteHead
+    measure = Measure("similarity", "similarity", "{:.2f}".format)
     per_case = True
     builds_on_next_activity = True
     most_scored = 4_000
+
+    @property
+    def audited_as(self) -> Target:
+        return NextActivity()
 
     def truth(self, examples: Examples) -> Truth:
         """The route is the case itself, and so known just where the case has ended."""
@@ -52,6 +57,9 @@ class Suffix(Target):
             for each in (self._suffixes(forecast), [commonest(it) for it in activities[events]])
         )
         return TargetScore(len(events), baseline=theirs, similarity=ours)
+
+    def remark(self, score: TargetScore) -> str | None:
+        return "1 is the very path that the case took"
 
     def _suffixes(self, forecast: Forecast) -> list[list[str]]:
         following = forecast.next_activity
