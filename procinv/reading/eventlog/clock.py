@@ -20,6 +20,7 @@ from procinv.reading.values.dates import (
     NUMBER,
     DateHints,
     Dates,
+    dates_of,
     parse_dates,
     resemble_dates,
 )
@@ -70,7 +71,7 @@ def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> T
     quiet = replace(reading, notes=[], warnings=[], guesses=Guesses())
     if reading.given("start_timestamp"):
         return dated(parse_times(name, cells, table, quiet))
-    dates = parse_dates(cells.texts, date_hints(names[0], reading))
+    dates = dates_of(cells, date_hints(names[0], reading))
     if dates.in_doubt or np.isnat(dates.values).all():
         return None
     unset = placeholder_times(name, dates.values, None, quiet)
@@ -89,7 +90,7 @@ def parse_times(
             f"'{name}' in {reading.source} has times of day but no dates. Name both columns, as in "
             "--timestamp Date,Time, or give --date-format %H:%M:%S if all is on one day."
         )
-    dates = parse_dates(texts, hints)
+    dates = dates_of(cells, hints)
     steps = reading.earlier.clock_counts_steps or np.isnat(dates.values).all()
     if steps and not reading.given("date_format") and matching(texts, NUMBER).all():
         return cells.spread(_steps(name, texts, reading), np.nan)
@@ -103,7 +104,7 @@ def parse_times(
         reading.guesses.date_order = dates.order
         if hints.order not in (None, dates.order):
             reading.warnings.append(f"Dates have the {dates.order} here, unlike those before.")
-    if not reading.given("date_format"):
+    if not reading.given("date_format") and cells.values is None:
         layout = dates.unit or (f"written {dates.order}" if dates.order else "written")
         reading.notes.append(f"Times are {layout} as in '{texts[0]}' (--date-format).")
         named = dates.zones.meanings and "" not in dates.zones.meanings

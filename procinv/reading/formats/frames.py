@@ -59,9 +59,7 @@ def arrow_cells(column: Any) -> Cells:
         column = column.cast(column.type.value_type)
     kind = column.type
     if pa.types.is_timestamp(kind):
-        texts = column.cast(pa.timestamp("us"), safe=False).cast(TEXT)
-        zone, nothing = pa.scalar("Z" if kind.tz else "", TEXT), pa.scalar("", TEXT)
-        return Cells.of_texts(pc.binary_join_element_wise(texts, zone, nothing))
+        return Cells.of_times(column)
     if pa.types.is_floating(kind):
         codes, distinct = pd.factorize(column.to_numpy())
         cells = Cells.of_values(distinct)

@@ -39,6 +39,9 @@ class RawLog:
     """The columns that the source itself says name the activity."""
     event_ids: Ints | None = None
     """Per row, where one event may belong to several cases and has a row for each."""
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """By option, such as `activity`: columns that an earlier step has settled, or [] for none.
+    They overrule the options, and the plan does not keep them."""
 
     def take(self, rows: Ints) -> "RawLog":
         """These events, and only the cases that have one of them."""

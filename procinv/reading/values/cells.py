@@ -21,6 +21,7 @@ from procinv.core.wording import legible
 Texts = Any
 """An Arrow array of strings."""
 TEXT = pa.large_string()
+UTC_TIME = pa.timestamp("us", "UTC")
 
 _PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 _TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
@@ -42,6 +43,9 @@ class Cells:
     texts: Texts
     typed: bool = False
     """Whether the source has real numbers, so that their decimal mark is known to be a point."""
+    values: Any = None
+    """Beside `texts`, an Arrow array of their times, numbers or booleans, where the source gave
+    them so or they have been parsed. Times without a zone are local ones."""
 
     @classmethod
     def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":
@@ -64,6 +68,19 @@ class Cells:
         codes = np.array([seen.setdefault(text, len(seen) - 1) for text in texts], np.int32)
         typed = any(isinstance(value, float) for value in values)
         return cls(codes, pa.array(list(seen)[1:], TEXT), typed)
+
+    @classmethod
+    def of_times(cls, times: Any) -> "Cells":
+        """From Arrow's timestamps, or from NumPy's in UTC. They are never parsed again."""
+        if isinstance(times, np.ndarray):
+            times = pa.array(times.astype("datetime64[us]"), UTC_TIME, from_pandas=True)
+        encoded = pc.dictionary_encode(times.cast(pa.timestamp("us", times.type.tz), safe=False))
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        texts = encoded.dictionary.cast(pa.timestamp("us")).cast(TEXT)
+        zone, nothing = pa.scalar("Z" if times.type.tz else "", TEXT), pa.scalar("", TEXT)
+        texts = pc.binary_join_element_wise(texts, zone, nothing)
+        return cls(_codes(encoded), texts, typed=True, values=encoded.dictionary)
 
     @classmethod
     def blank(cls, length: int) -> "Cells":
@@ -94,9 +111,13 @@ class Cells:
         """These rows, with only the texts that they use."""
         codes = self.codes[rows]
         if len(codes) * _SPARSE >= len(self.texts):
-            return Cells(codes, self.texts, self.typed).compacted()
+            return replace(self, codes=codes).compacted()
         used, ranks = np.unique(np.append(codes, -1), return_inverse=True)
-        return Cells(ranks[:-1].astype(np.int32) - 1, self.texts.take(used[1:]), self.typed)
+        return self._of_some(ranks[:-1].astype(np.int32) - 1, used[1:])
+
+    def _of_some(self, codes: NDArray[np.int32], kept: Ints) -> "Cells":
+        values = None if self.values is None else self.values.take(kept)
+        return Cells(codes, self.texts.take(kept), self.typed, values)
 
     def compacted(self) -> "Cells":
         unused = np.ones(len(self.texts) + 1, bool)
@@ -114,7 +135,7 @@ class Cells:
         if not flagged.any():
             return self
         renumbered = np.where(flagged, -1, np.cumsum(~flagged) - 1).astype(np.int32)
-        return Cells(self.spread(renumbered, -1), self.texts.filter(~flagged), self.typed)
+        return self._of_some(self.spread(renumbered, -1), np.flatnonzero(~flagged))
 
     def without(self, words: Set[str]) -> "Cells":
         return self.blanked(among(self.texts, words))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Ints, Times
-from procinv.reading.values.cells import Texts, flags, matching
+from procinv.reading.values.cells import Cells, Texts, flags, matching
 from procinv.reading.values.day_formats import COMPACT_YEAR_LAST, MONTH, Order, order_of, parse_days
 from procinv.reading.values.zones import ABBREVIATION, Zones, read_zones
 
@@ -114,6 +114,14 @@ def check_format(date_format: str) -> None:
 def resemble_dates(texts: Texts) -> bool:
     """A quick look at the first texts, which spares most columns the parsing."""
     return bool(matching(texts[:100], _DAY_LIKE).mean() > 0.5) if len(texts) else False
+
+
+def dates_of(cells: Cells, hints: DateHints) -> Dates:
+    """For each of the cells' texts. Typed times need only their zone."""
+    if cells.values is None or not pa.types.is_timestamp(cells.values.type):
+        return parse_dates(cells.texts, hints)
+    times = np.array(cells.values.to_numpy(zero_copy_only=False))
+    return Dates(times if cells.values.type.tz else in_utc(times, hints.zone))
 
 
 def parse_dates(texts: Texts, hints: DateHints) -> Dates:

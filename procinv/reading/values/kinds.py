@@ -20,7 +20,7 @@ from procinv.reading.values.column_signs import (
     names_a_label,
     warn_of_lookalikes,
 )
-from procinv.reading.values.dates import DateHints, Dates, formatted, parse_dates, resemble_dates
+from procinv.reading.values.dates import DateHints, Dates, dates_of, formatted, resemble_dates
 from procinv.reading.values.day_formats import order_of
 from procinv.reading.values.numbers import parse_numbers
 from procinv.reading.values.placeholders import (
@@ -236,7 +236,7 @@ def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], F
 
 
 def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
-    dates = parse_dates(cells.texts, date_hints(name, reading))
+    dates = dates_of(cells, date_hints(name, reading))
     if dates.in_doubt:
         reading.warnings.append(
             f"Day and month cannot be told apart in '{name}' ({quoted(cells.texts, 2)}), so it is "

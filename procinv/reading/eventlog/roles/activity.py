@@ -12,11 +12,12 @@ from procinv.reading.eventlog.roles.candidates import (
     narrowed,
     without_copies,
 )
-from procinv.reading.eventlog.roles.sample import Sample
+from procinv.reading.eventlog.roles.sample import Sample, rises_and_falls
 from procinv.reading.table.headings import candidates, hints_at
 from procinv.reading.table.time_columns import Shape
 from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.column_signs import names_a_person
+from procinv.reading.values.numbers import numbers_of
 
 _TELLING_ROWS = 20
 _MOST_VALUES_A_ROW = 0.5
@@ -55,7 +56,13 @@ def _changes(column: Profile, sample: Sample) -> bool:
     few = 1 < column.distinct <= most and not is_a_key(column)
     timed = column.shape in (Shape.DAY, Shape.COUNT)
     flag = column.distinct == 2 and matching(column.cells.texts, "(?i:true|false|yes|no|y|n)").all()
-    return few and column.is_label and not (timed or flag) and sample.varies(column.cells)
+    fits = few and column.is_label and not (timed or flag) and sample.varies(column.cells)
+    return fits and not (column.is_numbered and _only_rises(column.cells, sample))
+
+
+def _only_rises(cells: Cells, sample: Sample) -> bool:
+    rises, falls = rises_and_falls(numbers_of(sample.cells(cells)), sample.cases)
+    return sample.telling and falls < rises / 20
 
 
 def _by_values(names: list[str], free: Profiles, sample: Sample) -> Guess:

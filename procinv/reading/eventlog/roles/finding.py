@@ -68,7 +68,12 @@ class _Search:
         self.raw, self.reading = raw, reading
         self.columns = raw.events.columns
         self.profiles = {name: Profile(cells, reading) for name, cells in self.columns.items()}
-        self.guesses = {role: Guess(named(role, self.columns, reading)) for role in _ROLES}
+        self.guesses = {
+            role: Guess(
+                raw.roles[role] if role in raw.roles else named(role, self.columns, reading)
+            )
+            for role in _ROLES
+        }
         self.own_ids = raw.case_ids is not None
         if self.own_ids:
             self.guesses["case"] = Guess()
@@ -147,7 +152,7 @@ class _Search:
 
     def find_clock(self) -> None:
         reading, guesses = self.reading, self.guesses
-        if self._recall_clock():
+        if "timestamp" in self.raw.roles or self._recall_clock():
             return
         clocks = self._clocks()
         for role in _CLOCK_ROLES:
@@ -203,7 +208,7 @@ class _Search:
 
     def find_counter(self) -> None:
         reading, everything = self.reading, self.free(attributes=True)
-        if self.has("order"):
+        if self.has("order") or "order" in self.raw.roles:
             return
         if sorting := [name for name in everything if name.lower() in SORTING]:
             self.guesses["order"] = Guess(sorting[:1], "Its heading says so.")
@@ -217,7 +222,8 @@ class _Search:
     def result(self) -> tuple[RawLog, Roles]:
         reading = self.reading
         for role, guess in self.guesses.items():
-            record(role, guess.columns, reading, guess.reason)
+            if role not in self.raw.roles:
+                record(role, guess.columns, reading, guess.reason)
             warn_of_rivals(role, guess, reading)
         told = reading.given("order") or (reading.like and reading.like.options.order)
         order = [name for name in self.has("order") if told or name.lower() in SORTING]
