@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from procinv.core.examples import Examples
 from procinv.learning.evaluation.baselines import Ngram
 from procinv.learning.evaluation.scores import Evaluation, ScoredOn
 from procinv.learning.evaluation.scoring import score_predictor
+from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.learners.predictor import Predictor
+from procinv.preparation.usual_waits import usual_waits
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.record import RunRecord
 
@@ -21,3 +25,9 @@ class TrainedRun:
 
     def score(self, examples: Examples, scored_on: ScoredOn) -> Evaluation:
         return score_predictor(self.predictor, self.ngram, examples, self.record.options, scored_on)
+
+    def from_now(self, examples: Examples, moment: np.datetime64) -> FromNow:
+        """The forecasts for the open cases of `examples`, which have no event after `moment`."""
+        running = examples.open_cases
+        waits = self.record.data.endings.waits or usual_waits(examples.log, running)
+        return FromNow(self.predictor, examples, np.flatnonzero(running), moment, waits)

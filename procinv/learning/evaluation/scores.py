@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from procinv.learning.targets.base import TargetScore
+from procinv.learning.targets.in_use import ScoreInUse
 
 ScoredOn = Literal["held-out", "validation", "training", "log"]
 
@@ -48,6 +49,29 @@ class CalibrationBin:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """A past day of a backtest, and what became of its open cases within the horizon."""
+
+    as_of: str
+    open: int
+    said_done: float
+    """How many were expected to be done, of those that are not `undecided`."""
+    done: int
+    undecided: int
+    """Those of which the log does not show whether they were done."""
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """How forecasts made on past days, from what was known then, came true."""
+
+    horizon_days: float
+    origins: tuple[Origin, ...]
+    """The earliest first. None where the log is too short, and each target then says so."""
+    targets: dict[str, ScoreInUse]
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Scores over all examples, each counted once. Shares are fractions."""
 
@@ -71,6 +95,8 @@ class Evaluation:
     targets: dict[str, TargetScore] = field(default_factory=dict)
     accuracy_by_case: float | None = None
     """The mean of the cases' accuracies. Given only where one case holds much of the examples."""
+    in_use: Backtest | None = None
+    """The figures to lead with: the others are of cases whose truth had come."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 import procinv
 from command_line import call, document
 from procinv.core.errors import ProcinvError
+from procinv.learning.landmarking.idle_time import SHARES, after_idling
 from procinv.operating.worklist.deadlines import ages, days_left
-from procinv.operating.worklist.waiting import SHARES, Outlook
 from procinv.preparation.usual_waits import usual_waits
 from small_logs import HOUR, START, log_of
 from toy_data import toy_log
@@ -185,8 +185,8 @@ def test_the_command_gives_a_table_json_and_csv(workspace, listed, tmp_path):
 
 
 def test_waiting_rules_out_the_shorter_durations():
-    uniform = Outlook(np.tile(10 * SHARES, (3, 1))).after(np.array([0.0, 6.0, 50.0]))
-    assert uniform.outlasts(np.array([2.0, 2.0, 50.0])) == pytest.approx([0.8, 0.5, 0.5], abs=0.01)
+    uniform = after_idling(np.tile(10 * SHARES, (3, 1)), np.array([0.0, 6.0, 50.0]))
+    assert uniform.within(np.array([2.0, 2.0, 50.0])) == pytest.approx([0.2, 0.5, 0.5], abs=0.01)
     assert uniform.interval()[0] == pytest.approx([5, 2, 50], rel=0.03)
 
 
@@ -195,8 +195,8 @@ def test_waiting_uses_up_the_wait_but_not_the_steps_after_it():
     waits = usual_waits(log_of(["ABCDE"] * 20), np.zeros(20, dtype=bool))
     assert [wait.share for wait in waits.values()] == [0.25, 0.3333, 0.5, 1]
     assert waits["A"].long_days == pytest.approx(1 / 24, abs=1e-6)
-    forty_days = Outlook(np.full((2, len(SHARES)), 40.0))
-    assert forty_days.after(np.array([9.0, 50.0]), 0.25).interval()[0] == pytest.approx(
+    forty_days = np.full((2, len(SHARES)), 40.0)
+    assert after_idling(forty_days, np.array([9.0, 50.0]), 0.25).interval()[0] == pytest.approx(
         [31, 80], abs=1
     )
 

@@ -1,0 +1,59 @@
+"""A forecast made at a case's last event, corrected for the time that it has been idle since.
+
+This stands in where a run has no landmark model. A part of the forecast is the wait for the next
+event, and the rest are the steps after that. Idle time rules out the shorter waits, but leaves
+those steps still to come.
+"""
+
+import numpy as np
+
+from procinv.core.examples import Examples
+from procinv.core.log import Floats, Ints
+from procinv.learning.targets.heads.duration import COVERAGE, kaplan_meier_quantiles
+from procinv.learning.targets.outlook import TimeDistribution
+from procinv.learning.targets.remaining_time import RemainingTime
+
+SHARES = (np.arange(200) + 0.5) / 200
+_SURPRISE = 0.01
+"""The chance that a wait is unlike any that the forecast knows. A case that has outwaited them all
+is then expected to wait as long again, not to go on at once."""
+_FEWEST_ENDED = 20
+
+
+def remaining_after_same_activity(examples: Examples, cases: Ints) -> Floats | None:
+    """`cases` by `SHARES`: how long the log's own cases still took, if enough have ended."""
+    log, truth = examples.log, RemainingTime().truth(examples)
+    known, usable = truth.known, truth.usable
+    if known.sum() < _FEWEST_ENDED:
+        return None
+    codes = log.activities.codes
+    last = codes[log.offsets[1:][cases] - 1]
+    quantiles = np.tile(kaplan_meier_quantiles(truth, usable, SHARES), (len(cases), 1))
+    for code in np.unique(last):
+        alike = usable & (codes == code)
+        if known[alike].sum() >= _FEWEST_ENDED:
+            quantiles[last == code] = kaplan_meier_quantiles(truth, alike, SHARES)
+    return quantiles
+
+
+def after_idling(
+    quantiles: Floats,
+    idle_days: Floats,
+    wait_shares: Floats | float = 1.0,
+    reach: float = COVERAGE / 2,
+) -> TimeDistribution:
+    """What is left of a duration with these `quantiles` at `SHARES`, if the wait for the next event
+    is that share of it. The interval runs between the quantiles `reach` from the median."""
+    idle, share = np.nan_to_num(idle_days)[:, None], np.reshape(wait_shares, (-1, 1))
+    foreseen = share * quantiles - idle
+    surprising = np.maximum(idle * SHARES / (1 - SHARES), share * quantiles)
+    waits = np.hstack([foreseen.clip(min=0), surprising])
+    weights = np.hstack([foreseen >= 0, np.full(foreseen.shape, _SURPRISE)])
+    order = np.argsort(waits, axis=1)
+    waits, below = (np.take_along_axis(each, order, axis=1) for each in (waits, weights))
+    below = below.cumsum(axis=1) / below.sum(axis=1, keepdims=True)
+    rows = np.arange(len(waits))[:, None]  # so that one search serves all rows
+    left = waits.ravel()[np.searchsorted((below + rows).ravel(), SHARES + rows)]
+    days = left + (1 - share) * quantiles
+    places = np.searchsorted(SHARES, [0.5, 0.5 - reach, 0.5 + reach]).clip(max=len(SHARES) - 1)
+    return TimeDistribution(days, np.broadcast_to(SHARES, days.shape), tuple(SHARES[places]))

@@ -1,0 +1,51 @@
+"""What is forecast for open cases, counted from now and not from their last event."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from procinv.core.log import Floats
+
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class TimeDistribution:
+    """For each case, a distribution of days: straight lines between points of its CDF."""
+
+    days: Floats
+    """Cases by points, rising."""
+    shares: Floats
+    """The chance of taking no longer than each of `days`."""
+    interval_shares: tuple[float, float, float] = (0.5, 0.1, 0.9)
+    """Those of the median and of the two ends of the 80% interval."""
+
+    def within(self, days: Floats | float) -> Floats:
+        """Per case, the chance of taking no longer than `days`; NaN where those are."""
+        return _along_rows(days, self.days, self.shares)
+
+    def quantile(self, share: Floats | float) -> Floats:
+        return _along_rows(share, self.shares, self.days)
+
+    def interval(self) -> tuple[Floats, ...]:
+        """The median, and the two ends of the interval."""
+        return tuple(self.quantile(share) for share in self.interval_shares)
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """One target's forecast for some open cases."""
+
+    time: TimeDistribution | None = None
+    """Until the answer is known: the case's end, its next event, or the outcome's settling."""
+    chance: Floats | None = None
+    """Of a yes, for a target that has one."""
+
+
+def _along_rows(at: Floats | float, xs: Floats, ys: Floats) -> Floats:
+    """`np.interp` for each row."""
+    rows = np.arange(len(xs))
+    after = (xs <= np.reshape(at, (-1, 1))).sum(axis=1).clip(1, xs.shape[1] - 1)
+    start, stop = xs[rows, after - 1], xs[rows, after]
+    passed = ((at - start) / np.maximum(stop - start, _TINY)).clip(0, 1)
+    return np.asarray(ys[rows, after - 1] + passed * (ys[rows, after] - ys[rows, after - 1]))
