@@ -121,3 +121,4 @@ FEWEST_CHANGES: Final = 3  # fewer may be corrections
 CHANGED_SHARE: Final = 0.05  # of the cases that went on; fewer may be corrections too
 CHANGED_BY_STEP: Final = 0.85  # of the changes must come with the step
 USUAL_BLANK: Final = 0.8  # of the old values must be one, for that to be the blank
+FEWEST_FOR_A_RATE: Final = 10
