@@ -6,10 +6,9 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import click
 import pytest
 
-from command_line import call, document, leaf_commands
+from command_line import call, document
 from procinv.runs import training
 from procinv_datasets.planting import plant
 from procinv_datasets.simulator import simulate_purchasing
@@ -82,11 +81,6 @@ def test_the_python_example_works(capsys):
     (example,) = code_blocks(REFERENCE, "python")
     exec(example, {})
     assert "prediction" in capsys.readouterr().out
-
-
-def test_the_reference_names_every_flag():
-    options = [p for c in leaf_commands() for p in c.params if isinstance(p, click.Option)]
-    assert {option.opts[0] for option in options} <= set(re.findall(r"--[\w-]+", REFERENCE))
 
 
 def test_demo_finds_what_was_planted_and_the_reference_names_its_keys():

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import make_api
+import make_flags
 from procinv.runs import training
 
 ROOT = Path(__file__).parents[2]
@@ -50,6 +51,7 @@ def test_a_public_name_has_its_parameters_and_an_example(name):
     assert ">>> " in described.get("Examples", "") + owner.get("Examples", "")
 
 
-def test_the_reference_is_current():
-    stored = make_api.PAGE.read_text(encoding="utf-8")
-    assert stored == make_api.page(), "Run: python docs/make_api.py"
+@pytest.mark.parametrize("maker", [make_api, make_flags], ids=["api", "flags"])
+def test_a_generated_page_is_current(maker):
+    stored = maker.PAGE.read_text(encoding="utf-8")
+    assert stored == maker.page(), f"Run: python docs/{maker.__name__}.py"
