@@ -9,8 +9,8 @@ import numpy as np
 
 import harness
 from procinv.auditing.stored import audit_prepared
-from procinv.core.hindsight import as_it_stood
 from procinv.core.options.training import TrainOptions
+from procinv.core.point_in_time import log_as_of
 from procinv.preparation.prepared import Part
 from procinv.runs.training import train_run
 
@@ -23,7 +23,7 @@ def work(name: str, model: str) -> harness.Result:
     findings = audit_prepared(prepared).attributes
     found = {it.name: it.hindsight for it in findings if it.name in withheld and it.hindsight}
     held_out = prepared.select(Part.TEST)
-    running = replace(held_out, log=as_it_stood(held_out.log, found))
+    running = replace(held_out, log=log_as_of(held_out.log, written=found))
     if model == "told":
         prepared = harness.prepared_log(name)
     run = train_run(prepared, TrainOptions("erm") if model == "erm" else TrainOptions())

@@ -8,10 +8,9 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.core.log import Attribute, EventLog, Floats, Ints
+from procinv.core.times import DAY
 
 MISSING = 0
-
-_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ def numbers_of(log: EventLog, attribute: Attribute) -> Floats:
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     dates = column.dt.tz_localize(None).to_numpy()
     origins = log.start_times if attribute.level == "case" else log.times
-    return np.asarray((dates - (np.datetime64(0, "us") if origins is None else origins)) / _DAY)
+    return np.asarray((dates - (np.datetime64(0, "us") if origins is None else origins)) / DAY)
 
 
 def bins_of(log: EventLog, attribute: Attribute, most: int) -> Bins:

@@ -7,10 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from msgspec import UNSET, UnsetType
 from numpy.typing import NDArray
 
-from procinv.core.options.guesses import Guesses, from_format_1
+from procinv.core.options.guesses import Guesses
 from procinv.core.options.reading import ReadOptions
 
 Level = Literal["case", "event"]
@@ -40,13 +39,6 @@ class Schema:
     guesses: Guesses = field(default_factory=Guesses)
     cut: bool = False
     """Whether --as-of dropped events. What the cases' own attributes say may then be newer."""
-    guessed: dict[str, str] | UnsetType = UNSET
-    """The guesses as format 1 stored them. Set only while such a schema is decoded."""
-
-    def __post_init__(self) -> None:
-        if self.guessed is not UNSET:
-            object.__setattr__(self, "guesses", from_format_1(self.guessed))
-            object.__setattr__(self, "guessed", UNSET)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +77,12 @@ class EventLog:
     """Per event, its index in the table that was read, if it was one. It is not stored."""
     stated_open: Flags | None = None
     """Per case, whether the file says that it had not ended, as by a step without an end."""
+    cut_short: Flags | None = None
+    """Per case, in a log as of an earlier moment: whether the file has more of it. This is the
+    future, and serves only to tell that the case's undated values are newer than its events."""
+    superseded: pd.DataFrame | None = None
+    """Earlier rows of `case_values`, oldest first, by `case` id and the date `until` which each
+    held: that of the export that changed it."""
 
     def __repr__(self) -> str:
         return f"EventLog({self.case_count:,} cases, {self.event_count:,} events)"
@@ -126,18 +124,32 @@ class EventLog:
 
     def values(self, attribute: Attribute) -> "pd.Series[Any]":
         """The attribute's column: a row per case or per event, by its level."""
-        frame = self.case_values if attribute.level == "case" else self.event_values
-        return frame[attribute.name]
+        return (self.case_values if self.per_case(attribute) else self.event_values)[attribute.name]
+
+    def per_case(self, attribute: Attribute) -> bool:
+        """A run's case attribute is an event attribute in a later file in which it changes."""
+        return attribute.name in self.case_values
 
     def visible(self, attribute: Attribute) -> "pd.Series[Any]":
         """The attribute as a prediction after each event may see it: missing until recorded."""
-        if attribute.level == "event":
+        if not self.per_case(attribute):
             return self.values(attribute)
         rows = self.case_of_event
         if attribute.name in self.known_from:
             rows = np.where(self.positions >= self.known_from[attribute.name][rows], rows, -1)
         blank = self.blanks.get(attribute.name)
         return pd.Series(self.values(attribute).array.take(rows, allow_fill=True, fill_value=blank))
+
+    def latest(self, name: str) -> "pd.Series[Any]":
+        """Per case, the last value recorded. All are missing if the log lacks the attribute."""
+        if name in self.case_values:
+            return self.case_values[name]
+        if name not in self.event_values:
+            return pd.Series(None, index=range(self.case_count), dtype=object)
+        values = self.event_values[name]
+        if any(item.dated for item in self.attributes if item.name == name):  # it may be cleared
+            return values.take(self.offsets[1:] - 1).reset_index(drop=True)
+        return values.groupby(self.case_of_event).last()
 
     def first_positions(self, happens: Flags) -> Ints:
         """Per case, the position of its first event for which `happens` holds; else its length."""
@@ -169,6 +181,7 @@ class EventLog:
             rows=None if self.rows is None else self.rows[events],
             groups=None if self.groups is None else self.groups[cases],
             stated_open=None if self.stated_open is None else self.stated_open[cases],
+            cut_short=None if self.cut_short is None else self.cut_short[cases],
         )
 
     def only(self, kept: Flags) -> "EventLog":

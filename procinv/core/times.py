@@ -6,6 +6,12 @@ import numpy as np
 
 from procinv.core.log import Times
 
+DAY = np.timedelta64(1, "D")
+
+
+def iso_time(time: np.datetime64) -> str:
+    return str(iso_times(np.array([time]))[0])
+
 
 def iso_times(times: Times) -> list[str | None]:
     """ISO 8601 in UTC, with three or six digits of a fraction where there is one."""

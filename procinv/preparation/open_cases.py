@@ -83,7 +83,7 @@ def learn_endings(log: EventLog) -> Endings:
 
 def still_open(log: EventLog, endings: Endings) -> Flags:
     """Per case: whether it is likelier to go on than to have ended."""
-    patience = _patience_by_pair(log, endings)
+    patience = np.full(log.case_count, np.nan)
     log = _with_ties_in(endings.usual_order, log)
     rules = [(name, rule) for name, found in endings.by_history.items() for rule in found]
     asked = sorted({name for _, rule in rules for name in (*rule.seen, *rule.unseen)})
@@ -91,8 +91,11 @@ def still_open(log: EventLog, endings: Endings) -> Flags:
     first = _first_positions(log, np.array([code_of.get(name, -1) for name in asked], np.int64))
     earlier = dict(zip(asked, (first < log.lengths[:, None] - 1).T, strict=True))
     last = log.activities.codes[log.offsets[1:] - 1]
+    previous = np.where(log.lengths > 1, log.activities.codes[log.offsets[1:] - 2], -1)
     for activity, rule in rules:
         fits = [earlier[name] for name in rule.seen] + [~earlier[name] for name in rule.unseen]
+        if rule.previous is not None:
+            fits.append(previous == code_of.get(rule.previous, -2))
         patience[np.all([last == code_of.get(activity, -1), *fits], axis=0)] = rule.patience
     return np.asarray(np.isnan(patience) | (silences(log) < patience))
 
@@ -218,19 +221,3 @@ def _best_fork(history: Flags, ended: Floats) -> int | None:
 def _entropy(ended: Floats | float, events: Ints | int) -> Floats:
     share = np.clip(ended / np.maximum(events, 1), 1e-12, 1 - 1e-12)
     return np.asarray(-events * (share * np.log(share) + (1 - share) * np.log(1 - share)))
-
-
-def _patience_by_pair(log: EventLog, endings: Endings) -> Floats:
-    """Per case, by what format 1 stored. NaN where that lists nothing."""
-    if not endings.after_activity:
-        return np.full(log.case_count, np.nan)
-    last = log.offsets[1:] - 1
-    activities = np.asarray(log.activities[last])
-    before = np.where(log.lengths > 1, np.asarray(log.activities[last - 1]), np.array(None))
-    return np.array(
-        [
-            endings.after_pair.get(name, {}).get(earlier, endings.after_activity.get(name))
-            for name, earlier in zip(activities, before, strict=True)
-        ],
-        dtype=float,
-    )

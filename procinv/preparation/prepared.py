@@ -26,7 +26,10 @@ class Ending:
 
     seen: tuple[str, ...]
     unseen: tuple[str, ...]
-    patience: float
+    patience: float | None
+    """None if such a case goes on."""
+    previous: str | None = None
+    """If given, the activity before the last must be this."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,13 @@ class UsualWait:
 class Endings:
     """How many seconds without a further event show that a case has ended.
 
-    Where nothing that is listed fits a case, or the value is None, no such case was seen to end.
+    Of the rules that fit a case, the last holds. Where none does, no such case was seen to end.
     """
 
     by_history: dict[str, tuple[Ending, ...]] = field(default_factory=dict)
     """By the last activity."""
     usual_order: tuple[str, ...] = ()
     """Among events of the same time, the last activity is the one that comes last here."""
-    after_activity: dict[str, float] = field(default_factory=dict)
-    """Format 1 has this and `after_pair` in place of the two above."""
-    after_pair: dict[str, dict[str, float | None]] = field(default_factory=dict)
-    """By the last activity, then the one before it. Where a pair is listed, it decides."""
     waits: dict[str, UsualWait] = field(default_factory=dict)
     """By activity, for the cases that go on."""
 

@@ -1,48 +1,33 @@
 """The rules of a user: what is visible when, which cases are open, which belong together."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.errors import unknown_name
 from procinv.core.examples import END, Examples
+from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, EventLog, Flags, Ints
+from procinv.core.names import activities_matching, attribute_named, attributes_matching, performs
 from procinv.core.options.preparing import PrepareOptions
+from procinv.core.point_in_time import log_as_of
 from procinv.core.wording import quoted
 from procinv.preparation.open_cases import moments, still_open
 from procinv.preparation.prepared import Endings
-from procinv.reading.table.headings import attribute_named, unprefixed
 from procinv.reading.values.cells import text_of
 
 NO_ENVIRONMENT = "(missing)"
-
-
-def attributes_matching(patterns: Iterable[str], names: Collection[str]) -> tuple[str, ...]:
-    """The attributes that names or shell wildcards stand for. One that finds none is refused."""
-    return tuple(dict.fromkeys(name for given in patterns for name in _matching(given, names)))
-
-
-def _matching(pattern: str, names: Collection[str]) -> list[str]:
-    spellings = (pattern, unprefixed(pattern)[1])
-    if exact := [name for name in spellings if name in names]:
-        return exact[:1]
-    if found := [name for name in names if any(fnmatchcase(name, it) for it in spellings)]:
-        return found
-    if "*" in pattern:  # a loose spelling drops the star, and would take `Task` for `Task_*`
-        raise unknown_name("attribute", pattern, names)
-    return [attribute_named(pattern, names)]
 
 
 def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
     """The options with attributes spelled as the log spells them. Unknown names are refused."""
     names = [item.name for item in log.attributes]
     for activity in (*options.known_after.values(), *options.end_activity):
-        if not _is_activity(log, [activity]).any():
+        if not performs(log, [activity]).any():
             raise unknown_name("activity", activity, log.activities.categories)
-    widest_first = sorted(options.known_after, key=lambda given: -len(_matching(given, names)))
+    late = {given: attributes_matching([given], names) for given in options.known_after}
     return replace(
         options,
         environment=options.environment and attribute_named(options.environment, names),
@@ -50,8 +35,8 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
         ignore=attributes_matching(options.ignore, names),
         known_after={
             name: options.known_after[given]
-            for given in widest_first
-            for name in _matching(given, names)
+            for given in sorted(late, key=lambda given: -len(late[given]))  # the narrowest wins
+            for name in late[given]
         },
         open_when={
             attribute_named(name, names): options.open_values(name) for name in options.open_when
@@ -73,7 +58,11 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
         examples = replace(examples, groups=groups)
     if no_inputs := attributes.keys() & {*options.ignore, *options.open_when, options.environment}:
         log = log.without(no_inputs)
-    return replace(examples, log=_hidden_until(log, options.known_after))
+    written = {
+        name: Hindsight(certain=True, steps=activities_matching([activity], log))
+        for name, activity in options.known_after.items()
+    }
+    return replace(examples, log=log_as_of(log, written=written))
 
 
 def open_cases(log: EventLog, options: PrepareOptions, endings: Endings) -> Flags:
@@ -84,7 +73,7 @@ def open_cases(log: EventLog, options: PrepareOptions, endings: Endings) -> Flag
     ]
     if options.end_activity:
         moment = moments(log)
-        ends = moment[_is_activity(log, options.end_activity)]
+        ends = moment[performs(log, options.end_activity)]
         by_rule.append(~np.isin(moment[log.offsets[1:] - 1], ends))
     if by_rule:
         return np.asarray(np.any(by_rule, axis=0))
@@ -125,15 +114,6 @@ def left_open(examples: Examples, running: Flags) -> Examples:
     return replace(examples, labels=labels)
 
 
-def _is_activity(log: EventLog, wanted: Iterable[str]) -> Flags:
-    """Per event. Where transitions are joined, `Pay` stands for `Pay+start` and `Pay+complete`."""
-    names = pd.Index(log.activities.categories, dtype="str")
-    matches = names.isin(list(wanted))
-    if log.schema.lifecycle_joined:
-        matches |= names.str.rsplit("+", n=1).str[0].isin(list(wanted))
-    return np.asarray(matches[log.activities.codes])
-
-
 def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:
     """A value per case: of an event attribute, the first that the case records."""
     values = log.values(attribute)
@@ -160,23 +140,3 @@ def _linked(first: Ints, second: Ints) -> Ints:
     size = first.max() + second.max() + 2
     links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
     return np.asarray(csgraph.connected_components(links, directed=False)[1][first], np.int64)
-
-
-def _hidden_until(log: EventLog, known_after: Mapping[str, str]) -> EventLog:
-    for attribute in log.attributes:
-        if attribute.name not in known_after:
-            continue
-        happens = _is_activity(log, [known_after[attribute.name]])
-        first = log.first_positions(happens)
-        values = log.values(attribute)
-        if attribute.level == "event":
-            event_values = log.event_values.copy(deep=False)
-            event_values[attribute.name] = values.where(log.positions >= first[log.case_of_event])
-            log = replace(log, event_values=event_values)
-        else:
-            first = np.maximum(first, log.known_from.get(attribute.name, 0))
-            case_values = log.case_values.copy(deep=False)
-            case_values[attribute.name] = values.where(first < log.lengths)
-            known_from = log.known_from | {attribute.name: first}
-            log = replace(log, case_values=case_values, known_from=known_from)
-    return log

@@ -11,9 +11,10 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Times
+from procinv.core.names import attributes_matching, performs
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.wording import quoted
-from procinv.preparation.rules import _is_activity, attributes_matching, with_known_names
+from procinv.preparation.rules import with_known_names
 from procinv.preparation.working_time import MINUTE, Calendar, WorkingTime, checked_holidays
 from procinv.reading.values.cells import text_of
 
@@ -73,7 +74,7 @@ class ServiceLevel:
         for index, rule in enumerate(self.rules):
             fits = fitting < 0
             if rule.attribute is not None:
-                values = latest_values(log, rule.attribute)
+                values = log.latest(rule.attribute)
                 fits &= values.notna().to_numpy() if rule.value is None else rule.fits(values)
                 if rule.time is None and fits.any():
                     due[fits] = self._due_dates(values)[fits]
@@ -99,7 +100,7 @@ class ServiceLevel:
         return allowed
 
     def _pauses(self) -> Flags:
-        return _is_activity(self._log, self._options.pause)
+        return performs(self._log, self._options.pause)
 
     def _paused_before(self, ends: Ints, clock: WorkingTime, moment: np.datetime64) -> Ints:
         """Per case, the working time in pauses. One that begins after the breach mends nothing."""
@@ -197,11 +198,3 @@ def case_starts(log: EventLog) -> Times:
     assert log.times is not None
     times = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
     return np.asarray(np.fmin.reduceat(times, log.offsets[:-1]))
-
-
-def latest_values(log: EventLog, name: str) -> "pd.Series[Any]":
-    """Per case, the last value recorded. All are missing if the log lacks the attribute."""
-    for attribute in log.attributes:
-        if attribute.name == name:
-            return log.visible(attribute).groupby(log.case_of_event).last()
-    return pd.Series(None, index=range(log.case_count), dtype=object)

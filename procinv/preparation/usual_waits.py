@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import EventLog, Flags
+from procinv.core.times import DAY
 from procinv.preparation.prepared import UsualWait
 
 _LONG = 0.9
 _FEWEST_WAITS = 20
-_DAY = np.timedelta64(1, "D")
 
 
 def usual_waits(log: EventLog, open_cases: Flags) -> dict[str, UsualWait]:
@@ -16,8 +16,8 @@ def usual_waits(log: EventLog, open_cases: Flags) -> dict[str, UsualWait]:
     if log.times is None or log.end_times is None:
         return {}
     events = np.flatnonzero((log.positions > 0) & ~open_cases[log.case_of_event]) - 1
-    days = (log.times[events + 1] - log.times[events]) / _DAY
-    remaining = (log.end_times[log.case_of_event[events]] - log.times[events]) / _DAY
+    days = (log.times[events + 1] - log.times[events]) / DAY
+    remaining = (log.end_times[log.case_of_event[events]] - log.times[events]) / DAY
     # Whoever is seen waiting is likelier to be in a long wait, so each counts by its length.
     weighted = days * np.divide(days, remaining, out=np.ones(len(days)), where=remaining > days)
     waits = pd.DataFrame({"days": days, "weighted": weighted, "after": log.activities[events]})

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Schema
+from procinv.core.names import unprefixed
 from procinv.reading.eventlog.assembly import assemble
 from procinv.reading.retyping import HEADINGS, without_file
-from procinv.reading.table.headings import unprefixed
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import TEXT, Cells, text_of
 

@@ -43,6 +43,8 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         exported_at=log.exported_at,
         step_starts=log.step_starts if result.event_count == log.event_count else None,
         groups=log.groups if result.case_count == log.case_count else None,
+        stated_open=log.stated_open if result.case_count == log.case_count else None,
+        cut_short=log.cut_short if result.case_count == log.case_count else None,
         notes=log.notes,
         warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),
     )

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import Flags, Times
+from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.assembly import finished
 from procinv.reading.eventlog.attributes import EventIndex, read_attributes
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import simplified
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import TEXT, Cells, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes

@@ -13,7 +13,7 @@ from procinv.core.log import EventLog, Schema
 from procinv.core.options.reading import DataKind, ReadOptions
 from procinv.core.progress import Progress, silent
 from procinv.core.wording import legible
-from procinv.reading.eventlog.as_of import cut_at
+from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.assembly import assemble
 from procinv.reading.files.opening import opened
 from procinv.reading.formats.frames import read_frame
@@ -72,7 +72,10 @@ def read_event_log(
                 "This log is read already, so reading options cannot apply. Give them to "
                 "`read_log`, or give the file in place of the log."
             )
-        log = source if options.as_of is None else cut_at(options.as_of, source)
+        log = source
+        if options.as_of is not None:
+            reading = Reading(log.source, ReadOptions(), log.schema, notes=list(log.notes))
+            log = replace(read_as_of(options.as_of, log, reading), notes=tuple(reading.notes))
         return log if like is None else retyped(log, like)
     reading = _reading(source, options, like, progress)
     return assemble(raw_log(source, reading), reading)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import attributes_matching
 from procinv.core.options.training import TrainOptions
 from procinv.learning.methods.base import method_named
 from procinv.learning.targets.choosing import targets_of
 from procinv.preparation.prepared import Part, Prepared
-from procinv.preparation.rules import attributes_matching
 from procinv.runs.recent import started_since
 
 

@@ -31,6 +31,8 @@ _ARRAYS_FILE = "model.safetensors"
 class _StoredTarget:
     head: dict[str, Any]
     learner: str
+    arrays: str
+    """The prefix of its arrays' names, if they have one."""
     unread: tuple[int, ...] = ()
 
 
@@ -42,19 +44,8 @@ class _StoredModel:
     majority: int
     presence: AttributeCoverage
     encoder: Encoder
-    targets: tuple[_StoredTarget, ...] = ()
-    """In the order of the run's targets. Format 1 has none."""
-
-
-class _Labelled(msgspec.Struct):
-    labels: tuple[str, ...]
-
-
-class _Format1(msgspec.Struct):
-    """Its one target had its head in these fields, and its networks' arrays at the top."""
-
-    temperature: float
-    encoder: _Labelled
+    targets: tuple[_StoredTarget, ...]
+    """In the order of the run's targets."""
 
 
 def write_run(run: TrainedRun, folder: Path) -> None:
@@ -74,8 +65,10 @@ def write_run(run: TrainedRun, folder: Path) -> None:
         presence=run.coverage,
         encoder=predictor.encoder,
         targets=tuple(
-            _StoredTarget(msgspec.to_builtins(fitted.head), fitted.learner, fitted.unread)
-            for fitted in predictor.targets.values()
+            _StoredTarget(
+                msgspec.to_builtins(fitted.head), fitted.learner, f"target{index}", fitted.unread
+            )
+            for index, fitted in enumerate(predictor.targets.values())
         ),
     )
     write_file(folder / _ARRAYS_FILE, content)
@@ -89,23 +82,15 @@ def read_run(folder: Path) -> TrainedRun:
         record = read_record(folder)
         stored = read_document(folder / _MODEL_FILE, _StoredModel, fix=RETRAIN)
         content = read_file(folder / _ARRAYS_FILE, fix=RETRAIN)
-        old = None if stored.targets else read_document(folder / _MODEL_FILE, _Format1, fix=RETRAIN)
     _check_values(folder, record, stored.encoder)
     if hashlib.sha256(content).hexdigest() != stored.arrays_sha256:
         raise damaged(folder / _ARRAYS_FILE, "its checksum has changed", RETRAIN)
-    arrays, entries = safetensors.numpy.load(content), stored.targets
-    if old is not None:
-        head = {"names": old.encoder.labels, "temperature": old.temperature}
-        arrays, entries = arrays | prefixed("target0", arrays), (_StoredTarget(head, "lstm"),)
+    arrays = safetensors.numpy.load(content)
     targets = {}
     try:
-        for index, (target, entry) in enumerate(
-            zip(targets_of(record.options), entries, strict=True)
-        ):
-            own, fitted = (
-                under(f"target{index}", arrays),
-                msgspec.convert(entry.head, target.head_type),
-            )
+        for target, entry in zip(targets_of(record.options), stored.targets, strict=True):
+            own = under(entry.arrays, arrays) if entry.arrays else arrays
+            fitted = msgspec.convert(entry.head, target.head_type)
             learner = implementation("learner", entry.learner, LEARNERS)
             model = learner.load(own, stored.encoder, fitted, stored.prefix)
             targets[target.name] = FittedTarget(

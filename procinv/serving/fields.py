@@ -6,9 +6,9 @@ from types import NoneType
 from typing import Any
 
 from procinv.core.log import Attribute, Schema
+from procinv.core.names import simplified, unprefixed
 from procinv.core.wording import quoted
 from procinv.reading.retyping import without_file
-from procinv.reading.table.headings import simplified, unprefixed
 from procinv.reading.values.cells import Cells
 from procinv.reading.values.kinds import misfits
 from procinv.serving.decoding import Record

@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all, and JSON documents with a format version."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -14,8 +15,8 @@ import msgspec
 
 from procinv.core.errors import ProcinvError
 from procinv.core.options.building import as_builtin
+from procinv.workspace.migrations import FORMAT_VERSION, migrate
 
-FORMAT_VERSION = 2
 UNFINISHED = ".procinv-unfinished"
 """How the name of a file or folder ends until it is whole."""
 _REPLACED = ".procinv-replaced"
@@ -49,13 +50,25 @@ def locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock  # late: it imports asyncio, which `--help` cannot wait for
 
     with ExitStack() as stack:
-        if folder.is_dir() and os.access(folder, os.W_OK):
+        if folder.is_dir():
             lock = FileLock(folder.resolve() / _LOCK, is_singleton=True)
             with _explaining_failure(folder):
-                stack.enter_context(lock)
+                if _can_write(folder / _LOCK):
+                    stack.enter_context(lock)
                 if lock.lock_counter == 1:
                     _recover(folder)
         yield
+
+
+def _can_write(path: Path) -> bool:
+    """By trying: on Windows, `os.access` calls every folder writable."""
+    try:
+        path.open("ab").close()
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        return False
+    return True
 
 
 @contextmanager
@@ -145,7 +158,11 @@ def read_document(path: Path, shape: type[Document], *, fix: str = "Make it agai
                 f"{path.parent} is in format version {version}, which is newer than this procinv "
                 f"reads (version {FORMAT_VERSION}). Upgrade procinv, or use another folder."
             )
+        if version < FORMAT_VERSION:
+            content = msgspec.json.encode(migrate(path.name, msgspec.json.decode(content)))
         return msgspec.json.decode(content, type=shape)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise damaged(path, f"it is not as its format prescribes: {error}", fix) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(path, str(error), fix) from None
 

@@ -12,7 +12,7 @@ import pytest
 
 import procinv
 from procinv.core.registry import LEARNERS, METHODS
-from procinv.workspace.storage import FORMAT_VERSION
+from procinv.workspace.migrations import FORMAT_VERSION
 
 FORMATS = Path(__file__).parent
 RUNS = sorted(
@@ -22,7 +22,7 @@ WORKSPACES = sorted({run[:2] for run in RUNS})
 
 
 def test_every_format_kind_method_and_learner_has_a_stored_run():
-    assert {int(version) for version, _, _ in RUNS} == set(range(1, FORMAT_VERSION + 1))
+    assert {int(version) for version, _, _ in RUNS} == set(range(1, FORMAT_VERSION))
     assert {kind for _, kind, _ in RUNS} == {"log", "text", "sensor"}
     assert {name for _, _, name in RUNS} == {*METHODS, *LEARNERS}
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from procinv.preparation.build import label_like, prepare_examples
 from procinv.preparation.open_cases import end_of_export, learn_endings, still_open
 from procinv.preparation.prepared import Endings, Part
 from procinv.workspace.data import load_prepared, save_prepared
+from procinv.workspace.migrations import _endings_as_rules
 from procinv_datasets.simulator import simulate_purchasing
 from small_logs import HOUR, examples_of, log_of
 
@@ -103,7 +105,10 @@ def test_the_order_of_rows_decides_neither_open_cases_nor_the_split(rule):
 
 
 def test_endings_as_format_1_stored_them_still_decide():
-    endings = Endings(after_activity={"B": 7200.0}, after_pair={"B": {"X": 0.0, "Y": None}})
+    stored = {"after_activity": {"B": 7200.0}, "after_pair": {"B": {"X": 0.0, "Y": None}}}
+    document = {"format_version": 2, "summary": {"endings": stored}}
+    _endings_as_rules(document)
+    endings = msgspec.convert(stored, Endings)
     log = log_of(["AB", "AB", "XB", "YB", "BA"], starts=[0, 9, 10, 0, 0])
     assert still_open(log, endings).tolist() == [False, True, False, True, True]
 

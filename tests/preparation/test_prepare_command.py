@@ -38,7 +38,9 @@ def test_the_summary_shows_what_was_found_and_guessed(prepare, tmp_path):
 def test_json_is_all_that_stdout_holds(prepare, tmp_path):
     document = json.loads(prepare(write_log(tmp_path / "log.csv", 25), *DAY_FIRST, "--json").stdout)
     assert (document["cases"], document["events"], document["test_cases"]) == (25, 50, 5)
-    assert document["attributes"] == [{"name": "team", "level": "case", "kind": "category"}]
+    assert document["attributes"] == [
+        {"name": "team", "level": "case", "kind": "category", "dated": False}
+    ]
 
 
 def test_a_test_log_is_read_as_the_log_was(prepare, tmp_path):

@@ -6,9 +6,9 @@ import pytest
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
+from procinv.core.names import attributes_matching
 from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import label_like, prepare_examples
-from procinv.preparation.rules import attributes_matching
 from small_logs import examples_of, log_of
 
 
@@ -114,7 +114,7 @@ def test_the_narrower_rule_says_when_an_attribute_is_known():
     assert options.ignore == ("b1", "b2")
 
 
-def test_an_activity_stands_for_all_its_transitions():
+def test_an_activity_stands_for_the_transitions_that_perform_it():
     log = log_of(["AB", "AC", "CA"])
     names = ["Open+complete", "Pay+complete", "Pay+withdraw"]
     log = replace(
@@ -122,8 +122,8 @@ def test_an_activity_stands_for_all_its_transitions():
         activities=log.activities.rename_categories(names),
         schema=replace(log.schema, lifecycle_joined=True),
     )
-    prepared = prepare(Examples.from_log(log), end_activity=("Pay",))
-    assert prepared.examples.open_cases.tolist() == [False, False, True]
+    prepared = prepare(Examples.from_log(log), end_activity=("P*",))
+    assert prepared.examples.open_cases.tolist() == [False, True, True]
 
 
 def test_a_small_flat_log_is_told_so_and_pointed_to_the_demo():

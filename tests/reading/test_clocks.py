@@ -207,7 +207,7 @@ def test_a_run_of_format_1_keeps_its_labels_without_a_transition(tmp_path):
     text = steps({"transition": "start"}, {})
     log = log_from(tmp_path, text)
     assert traces(log) == {"1": ["A+start", "A+complete"]}
-    like = replace(log.schema, guessed={"transition": "lifecycle:transition"})
+    like = replace(log.schema, guesses=replace(log.schema.guesses, complete_by_default=False))
     assert traces(log_from(tmp_path, text, like=like)) == {"1": ["A+start", "A"]}
 
 

@@ -9,6 +9,7 @@ from procinv.core.log import Schema
 from procinv.core.options.reading import ReadOptions
 from procinv.reading.records import read_records
 from procinv.reading.source import read_event_log
+from procinv.workspace.migrations import migrate
 from written_files import content, described, element, event, log_from, trace, traces, written, xes
 
 HEADING = "Folio;activity;lifecycle;time;sum;clerk;zone;paid;due\n"
@@ -204,7 +205,8 @@ def test_the_guesses_of_format_1_still_settle_a_later_file(tmp_path, training):
     flat |= {"missing_transition": "complete", "zone:IST": "+01:00"}
     stored = msgspec.to_builtins(training.schema) | {"guessed": flat, "options": {}}
     del stored["guesses"]
-    like = msgspec.convert(stored, Schema)
+    document = {"format_version": 1, "schema": stored, "summary": {"endings": {}}}
+    like = msgspec.convert(migrate("procinv-data.json", document)["schema"], Schema)
     later = log_from(tmp_path, "Folio;activity;time;sum\n1;A;01/02/2024 09:00 IST;1.250", like=like)
     assert traces(later) == {"1": ["A+complete"]}
     assert traces(later, "timestamps") == {"1": ["2024-02-01T08:00:00Z"]}

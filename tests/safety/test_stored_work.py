@@ -125,10 +125,10 @@ def test_a_folder_of_the_user_is_not_replaced(tmp_path):
 
 def test_a_newer_format_is_neither_read_nor_replaced(tmp_path):
     save_prepared(OLD, tmp_path)
-    (tmp_path / "data" / "procinv-data.json").write_text('{"format_version": 3}')
+    (tmp_path / "data" / "procinv-data.json").write_text('{"format_version": 99}')
     before = names_in(tmp_path / "data")
     for use in (lambda: load_prepared(tmp_path), lambda: save_prepared(NEW, tmp_path)):
-        with pytest.raises(ProcinvError, match=r"data is in format version 3.*Upgrade"):
+        with pytest.raises(ProcinvError, match=r"data is in format version 99.*Upgrade"):
             use()
     assert stored_fingerprint(tmp_path) is None
     assert names_in(tmp_path / "data") == before
@@ -162,7 +162,7 @@ class Scores:
 def test_a_document_is_json_with_a_format_version(tmp_path):
     path = tmp_path / "scores.json"
     storage.write_document(path, Scores(np.float64(0.5), np.arange(2)))
-    assert json.loads(path.read_text()) == {"format_version": 2, "accuracy": 0.5, "steps": [0, 1]}
+    assert json.loads(path.read_text()) == {"format_version": 3, "accuracy": 0.5, "steps": [0, 1]}
     assert storage.read_document(path, Scores) == Scores(0.5, (0, 1))
 
 

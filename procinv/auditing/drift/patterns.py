@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from procinv.core.log import EventLog, Flags, Floats, Ints, Times
+from procinv.core.times import DAY
 from procinv.preparation.open_cases import end_of_export
 
 _LEAST_SHARE, _MOST_PATTERNS = 0.005, 1000
@@ -17,7 +18,6 @@ _KEPT_OPEN = 0.75
 """An export is such a one if it has under this share of the open cases that its durations imply."""
 _LEAST_FOLLOWED = 0.2
 """A delay that only a few cases were old enough to show is weighted up, at most five times."""
-_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +100,8 @@ def _allow_for_the_end(patterns: Patterns, log: EventLog, occurrences: list[Ints
     starts, ends, times = log.start_times, log.end_times, log.times
     if starts is None or ends is None or times is None or log.exported_at is None:
         return patterns
-    ages = (log.exported_at - starts) / _DAY
-    durations = ((ends - starts) / _DAY)[~patterns.open_cases]
+    ages = (log.exported_at - starts) / DAY
+    durations = ((ends - starts) / DAY)[~patterns.open_cases]
     absent: Floats = np.zeros(log.case_count)
     running = _share_longer(durations, ages)
     # Weighted towards the young, since old cases that are stuck tell nothing of the export.
@@ -109,7 +109,7 @@ def _allow_for_the_end(patterns: Patterns, log: EventLog, occurrences: list[Ints
         absent = _share_longer(durations, ages, truncated=True)
     comparable = []
     for events in occurrences:
-        delays = (times[events] - starts[log.case_of_event[events]]) / _DAY
+        delays = (times[events] - starts[log.case_of_event[events]]) / DAY
         most = min(_MOST_UNSEEN * log.case_count / len(events), _MOST_UNSEEN_OF_ITS_OWN)
         unseen = _share_longer(delays, ages, truncated=True)
         comparable.append(np.sum((unseen <= most) & (absent <= _MOST_ABSENT)))

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import msgspec
-
 from procinv.core.options.reading import ReadOptions
 
 
@@ -37,25 +35,3 @@ class Guesses:
     window_shape: str | None = None
     first_rules: bool = False
     """Whether format 1 stored these. Its runs read later files by the rules that they learned."""
-
-
-def from_format_1(flat: dict[str, str]) -> Guesses:
-    """Format 1 stored one flat table, with keys such as `separator` and `decimal:amount`."""
-
-    def under(prefix: str) -> dict[str, str]:
-        return {key.removeprefix(prefix): flat[key] for key in flat if key.startswith(prefix)}
-
-    return Guesses(
-        options=msgspec.convert(flat, ReadOptions, strict=False),
-        date_order=flat.get("date_order"),
-        date_orders=under("date_order:"),
-        decimal_marks=under("decimal:"),
-        utc_offsets=under("zone:"),
-        clock_counts_steps="time_unit" in flat,
-        lifecycle_column=flat.get("transition"),
-        transitions=under("transition:"),
-        complete_by_default="missing_transition" in flat,
-        class_names=under("class:"),
-        window_shape=flat.get("window_shape"),
-        first_rules=True,
-    )

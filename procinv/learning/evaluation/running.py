@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from procinv.core.examples import Examples
-from procinv.core.hindsight import as_it_stood
 from procinv.core.options.training import TrainOptions
+from procinv.core.point_in_time import log_as_of
 from procinv.core.verdicts import Audit, Finding
 from procinv.learning.evaluation.scores import RunningScore
 from procinv.learning.evaluation.scoring import (
@@ -34,7 +34,7 @@ def score_running(
 
     def results_with(put_back: Collection[Finding]) -> Results:
         found = {item.name: item.hindsight for item in put_back if item.hindsight}
-        features = predictor.features(replace(sample, log=as_it_stood(sample.log, found)))
+        features = predictor.features(replace(sample, log=log_as_of(sample.log, written=found)))
         return results_of(predictor, features, events, truth)
 
     def loss(results: Results) -> float:

@@ -42,7 +42,7 @@ def sequence_columns(log: EventLog, times: bool) -> dict[str, Column]:
 def attribute_column(log: EventLog, attribute: Attribute, relative_dates: bool) -> Column:
     """With `relative_dates`, a date is the time left until it, which a later year shares."""
     relative = relative_dates and attribute.kind == "date"
-    per_case = attribute.level == "case" and attribute.name not in log.known_from and not relative
+    per_case = log.per_case(attribute) and attribute.name not in log.known_from and not relative
     series = log.values(attribute) if per_case else log.visible(attribute)
     if attribute.kind == "category":
         return Column(pd.Categorical(series.array), per_case)

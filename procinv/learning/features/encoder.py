@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples, WordVectors
-from procinv.core.hindsight import Hindsight, as_it_stood
+from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, EventLog, Floats, Ints
 from procinv.core.options.reading import DataKind
+from procinv.core.point_in_time import log_as_of
 from procinv.learning.features.coding import NO_ROW, RAMPS, CategoryCoding, NumberCoding, Scaling
 from procinv.learning.features.columns import CALENDAR, Column, attribute_column, sequence_columns
 from procinv.learning.features.words import Bags, common_words, vectors_to_keep
@@ -229,7 +230,7 @@ def fit_encoder(
 
 def _until_known(log: EventLog, known_after: Mapping[str, tuple[str, ...]]) -> EventLog:
     found = {name: Hindsight(certain=True, steps=steps) for name, steps in known_after.items()}
-    return as_it_stood(log, found) if found else log
+    return log_as_of(log, written=found)
 
 
 def _columns(

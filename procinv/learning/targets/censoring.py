@@ -3,9 +3,9 @@
 import numpy as np
 
 from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.core.times import DAY
 from procinv.preparation.open_cases import end_of_export
 
-_DAY = np.timedelta64(1, "D")
 _HEAVIEST = 10.0
 """A few long cases must not outweigh all others."""
 _LEAST_HIDDEN = 0.01
@@ -20,7 +20,7 @@ def days_until(log: EventLog, later: Ints) -> Floats:
     """From each event to the event that `later` names for it. NaN where a time is missing."""
     if log.times is None:
         return np.full(log.event_count, np.nan)
-    return np.asarray(np.maximum((log.times[later] - log.times) / _DAY, 0))
+    return np.asarray(np.maximum((log.times[later] - log.times) / DAY, 0))
 
 
 def days_followed(log: EventLog) -> Floats:
@@ -28,7 +28,7 @@ def days_followed(log: EventLog) -> Floats:
     end = end_of_export(log)
     if end is None or log.times is None:
         return np.full(log.event_count, np.nan)
-    return np.asarray(np.maximum((end - log.times) / _DAY, 0))
+    return np.asarray(np.maximum((end - log.times) / DAY, 0))
 
 
 def censoring_weights(log: EventLog, settled_by: Ints, known: Flags) -> Floats | None:

@@ -1,7 +1,6 @@
 """Whether an activity that matches a pattern is still to come."""
 
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags, Floats
+from procinv.core.names import performs
 from procinv.learning.targets.base import DIGITS, Forecast, Measure, Target, TargetScore
 from procinv.learning.targets.censoring import censoring_weights
 from procinv.learning.targets.heads.base import Truth
@@ -52,15 +52,7 @@ class Outcome(Target):
             )
 
     def matches(self, log: EventLog) -> Flags:
-        """Per event. Where transitions are joined, `Pay` stands for `Pay+start` too."""
-        labels = log.activities.categories.tolist()
-        joined = log.schema.lifecycle_joined
-        spellings = [(label, label.rsplit("+", 1)[0] if joined else label) for label in labels]
-        found = [
-            any(name == self.pattern or fnmatchcase(name, self.pattern) for name in names)
-            for names in spellings
-        ]
-        return np.asarray(np.array(found, dtype=bool)[log.activities.codes])
+        return performs(log, [self.pattern])
 
     def truth(self, examples: Examples) -> Truth:
         log = examples.log

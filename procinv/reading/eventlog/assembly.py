@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Floats, Ints, Schema, Times
 from procinv.core.wording import counted, legible, quoted
-from procinv.reading.eventlog.as_of import happened_by, moment_of
+from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.attributes import Attributes, EventIndex, read_attributes
 from procinv.reading.eventlog.case_ids import linked_cases
 from procinv.reading.eventlog.case_table import case_table_columns
@@ -44,16 +45,38 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
         None if reading.earlier.first_rules else starts,
     ]
     order = event_order(ids.codes.astype(np.int64), [moments, *tie_breaks], reading)
-    times, moment = dated(moments), None
-    if (as_of := reading.given("as_of")) is not None:
-        moment = moment_of(as_of, reading)
-        in_order = None if times is None else times[order]
-        rows = order[happened_by(moment, in_order, ids.codes[order].astype(np.int64), reading)]
-        raw, order = raw.take(rows), np.arange(len(rows))
-        times, starts = (None if it is None else it[rows] for it in (times, starts))
-    log = _in_order(raw, roles, order, times, starts, reading)
-    return replace(
-        log, exported_at=moment, schema=replace(log.schema, cut=len(order) < table.length)
+    times = dated(moments)
+    if (as_of := reading.given("as_of")) is None:
+        return _in_order(raw, roles, order, times, starts, reading)
+    # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.
+    then = read_as_of(as_of, _timeline(raw, roles, order, times, starts, reading), reading)
+    assert then.rows is not None
+    raw, order = raw.take(then.rows), np.arange(then.event_count)
+    return _in_order(raw, roles, order, then.times, then.step_starts, reading, then)
+
+
+def _timeline(
+    raw: RawLog,
+    roles: Roles,
+    order: Ints,
+    times: Times | None,
+    starts: Times | None,
+    reading: Reading,
+) -> EventLog:
+    """The log without its attributes."""
+    assert raw.case_ids is not None
+    cases = len(raw.case_ids.texts)
+    activities = joined([raw.events.columns[name] for name in roles.activity], "+")
+    return EventLog(
+        case_ids=np.arange(cases, dtype=object),
+        offsets=np.concatenate([[0], np.cumsum(np.bincount(raw.case_ids.codes))]),
+        activities=activities.take(order).categorical(),
+        times=None if times is None else times[order],
+        step_starts=None if starts is None else starts[order],
+        case_values=pd.DataFrame(index=range(cases)),
+        event_values=pd.DataFrame(index=range(len(order))),
+        rows=order,
+        source=reading.source,
     )
 
 
@@ -64,6 +87,7 @@ def _in_order(
     times: Times | None,
     starts: Times | None,
     reading: Reading,
+    then: EventLog | None = None,
 ) -> EventLog:
     assert raw.case_ids is not None
     ids, columns = raw.case_ids, raw.events.columns
@@ -84,6 +108,10 @@ def _in_order(
         groups = linked_cases(ids.codes.astype(np.int64), raw.event_ids, reading)
     log = finished(index, labels.cells, attributes, reading, labels.joined)
     log = replace(log, groups=groups, step_starts=None if starts is None else starts[order])
+    if then is not None:
+        log = replace(log, exported_at=then.exported_at, cut_short=then.cut_short)
+        log = replace(log, stated_open=then.stated_open)
+        log = replace(log, schema=replace(log.schema, cut=then.schema.cut))
     if raw.events.origins is not None:
         log = replace(log, rows=raw.events.origins[order])
     return log if labels.kept is None else completions(log, labels.kept[order])

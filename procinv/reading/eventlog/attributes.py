@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import Attribute, Ints, Level, Times
+from procinv.core.names import simplified, unprefixed
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import numbered, simplified, unprefixed
+from procinv.reading.table.headings import numbered
 from procinv.reading.values.cells import Cells, same_texts
 from procinv.reading.values.kinds import NULLS, TypedColumn, convert, guess_decimal_mark, infer
 

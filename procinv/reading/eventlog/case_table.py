@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Ints
+from procinv.core.names import unprefixed
 from procinv.core.options.reading import ReadOptions
 from procinv.core.wording import counted, quoted
 from procinv.reading.formats.tables import read_table
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, unprefixed
+from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.layout import without_footer
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-from procinv.core.errors import unknown_name
-from procinv.core.log import Level
+from procinv.core.names import simplified, unprefixed
 
 TRACE_ID = "case:concept:name"
 
@@ -81,20 +80,6 @@ _HINTS = {
 }
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
 
-_PREFIXES: dict[str, Level] = {
-    "case:": "case",
-    "case ": "case",
-    "(case) ": "case",
-    "(case)_": "case",
-    "event ": "event",
-}
-
-
-@lru_cache(maxsize=4096)
-def simplified(heading: str) -> str:
-    """In lower case, without accents, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading.casefold())))
-
 
 def candidates(role: str, headings: Iterable[str]) -> list[str]:
     """The headings that most surely name this role."""
@@ -145,15 +130,6 @@ def known_count(row: Sequence[str], named: Collection[str]) -> int:
     return roles + len(simple & set(named))
 
 
-@lru_cache(maxsize=4096)
-def unprefixed(heading: str) -> tuple[Level | None, str]:
-    """The level that a heading's prefix claims, and the rest of it."""
-    for prefix, level in _PREFIXES.items():
-        if heading.startswith(prefix) and (rest := heading.removeprefix(prefix).strip()):
-            return level, rest
-    return None, heading
-
-
 def find(name: str, headings: Collection[str]) -> list[str]:
     """The column that a user means by `name`, or those of a list such as `Date,Time`; else []."""
     if name in headings or not name:
@@ -164,14 +140,6 @@ def find(name: str, headings: Collection[str]) -> list[str]:
             return found
     parts = [find(part.strip(), headings) for part in name.split(",")] if "," in name else []
     return [part[0] for part in parts] if all(parts) else []
-
-
-def attribute_named(given: str, names: Collection[str]) -> str:
-    """The attribute that a user means, by its name or by its column's heading in the file."""
-    for spelling in (given, unprefixed(given)[1]):
-        if len(found := find(spelling, names)) == 1:
-            return found[0]
-    raise unknown_name("attribute", given, names)
 
 
 def numbered(name: str, taken: Collection[str]) -> str:

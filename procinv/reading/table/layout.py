@@ -7,10 +7,11 @@ from unicodedata import normalize
 import numpy as np
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import simplified
 from procinv.core.wording import counted
 from procinv.reading.files import limits
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, known_count, numbered, simplified
+from procinv.reading.table.headings import candidates, find, known_count, numbered
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import Cells, matching
 

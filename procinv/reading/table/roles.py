@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.names import unprefixed
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, unprefixed
+from procinv.reading.table.headings import candidates, find
 from procinv.reading.values.cells import Cells, same_texts
 
 Columns = Mapping[str, Cells]

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import Times
+from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.reading import Reading
 from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
-from procinv.reading.table.headings import simplified
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
 from procinv.reading.table.time_columns import time_cells

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from procinv.core.log import Times
+from procinv.core.names import unprefixed
 from procinv.reading.eventlog.roles.candidates import Profiles, times_at
 from procinv.reading.eventlog.roles.sample import Sample
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank, unprefixed
+from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank
 from procinv.reading.table.time_columns import Shape, days_of_times, some_texts
 from procinv.reading.values.cells import matching
 from procinv.reading.values.column_signs import names_a_quantity

@@ -1,11 +1,12 @@
 """What the user is told where the values leave a role open."""
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import unprefixed
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.roles.candidates import Guess, Profile, Profiles
 from procinv.reading.eventlog.roles.sample import Sample
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, hints_at, unprefixed
+from procinv.reading.table.headings import candidates, hints_at
 from procinv.reading.table.roles import Columns, flag_of, not_found
 from procinv.reading.table.time_columns import Shape, shape_of, some_texts
 from procinv.reading.values.cells import Cells, matching

@@ -4,12 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import unprefixed
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.roles.candidates import Guess, Profiles, narrowed, times_at
 from procinv.reading.eventlog.roles.case import CLOSE, spreads_of
 from procinv.reading.eventlog.roles.sample import spaced_rows
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, hints_at, unprefixed
+from procinv.reading.table.headings import candidates, find, hints_at
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.time_columns import Shape, days_of_times, time_cells
 from procinv.reading.values.cells import TEXT, Cells, joined, matching

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from procinv.core.hindsight import Hindsight, as_it_stood
+from procinv.core.hindsight import Hindsight
+from procinv.core.point_in_time import log_as_of
 from small_logs import log_of
 
 TRACES = ["ABPE", "AE", "AQ"]
@@ -26,17 +27,18 @@ def shown(log):
 )
 def test_a_case_attribute_is_blank_until_any_of_its_steps(values, blank, before):
     log = log_of(TRACES, case_values={"a": values})
-    stood = as_it_stood(log, {"a": Hindsight(True, ("P", "Q"), blank)})
+    stood = log_as_of(log, written={"a": Hindsight(True, ("P", "Q"), blank)})
     assert shown(stood) == [before, before, values[0], values[0], *[before] * 3, values[2]]
     assert shown(log)[0] == values[0]
 
 
 def test_an_event_attribute_is_blank_until_its_step():
     log = log_of(TRACES, event_values={"a": [1.0, 2, 3, 4, 5, 6, 7, 8]})
-    assert shown(as_it_stood(log, {"a": Hindsight(True, ("P",), 0.0)})) == [0, 0, 3, 4, 0, 0, 0, 0]
+    stood = log_as_of(log, written={"a": Hindsight(True, ("P",), 0.0)})
+    assert shown(stood) == [0, 0, 3, 4, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("found", [Hindsight(True), Hindsight(True, ("P",), at_repeat=True)])
 def test_without_a_step_to_read_it_after_it_is_blank_throughout(found):
     log = log_of(TRACES, case_values={"a": [5.0, 6.0, 7.0]})
-    assert shown(as_it_stood(log, {"a": found})) == [None] * 8
+    assert shown(log_as_of(log, written={"a": found})) == [None] * 8

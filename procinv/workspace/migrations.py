@@ -1,0 +1,88 @@
+"""Documents of earlier formats, converted as they are opened. No other module knows of them.
+
+A step changes a decoded JSON document in place, from the format before it to its own.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from procinv.core.options.reading import ReadOptions
+
+FORMAT_VERSION = 3
+
+Json = dict[str, Any]
+_DATA, _RUN, _MODEL = "procinv-data.json", "run.json", "model.json"
+
+
+def migrate(file_name: str, document: Json) -> Json:
+    """The document in today's format. One that lacks what its format had raises KeyError."""
+    for version in range(document["format_version"] + 1, FORMAT_VERSION + 1):
+        for file_names, step in _STEPS.get(version, ()):
+            if file_name in file_names:
+                step(document)
+    return document
+
+
+def _nest_guesses(document: Json) -> None:
+    """They were one flat table, with keys such as `separator` and `decimal:amount`."""
+    flat = document["schema"].pop("guessed")
+
+    def under(prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): flat[key] for key in flat if key.startswith(prefix)}
+
+    document["schema"]["guesses"] = {
+        "options": msgspec.to_builtins(msgspec.convert(flat, ReadOptions, strict=False)),
+        "date_order": flat.get("date_order"),
+        "date_orders": under("date_order:"),
+        "decimal_marks": under("decimal:"),
+        "utc_offsets": under("zone:"),
+        "clock_counts_steps": "time_unit" in flat,
+        "lifecycle_column": flat.get("transition"),
+        "transitions": under("transition:"),
+        "complete_by_default": "missing_transition" in flat,
+        "class_names": under("class:"),
+        "window_shape": flat.get("window_shape"),
+        "first_rules": True,
+    }
+
+
+def _endings_as_rules(document: Json) -> None:
+    """They were told by the last activity, or the last two. Of two rules the later holds."""
+    endings = document["data" if "data" in document else "summary"]["endings"]
+    if not endings.get("after_activity"):
+        return
+    alone, pairs = endings.get("after_activity", {}), endings.get("after_pair", {})
+    endings["by_history"] = {
+        last: [
+            {"seen": [], "unseen": [], "previous": previous, "patience": seconds}
+            for previous, seconds in [(None, alone.get(last)), *pairs.get(last, {}).items()]
+        ]
+        for last in alone | pairs
+    }
+
+
+def _list_the_one_target(model: Json) -> None:
+    """The next activity had its head among the model's fields, and its arrays without a prefix."""
+    head = {"names": model["encoder"]["labels"], "temperature": model["temperature"]}
+    model["targets"] = [{"head": head, "learner": "lstm", "arrays": ""}]
+
+
+def _name_array_prefixes(model: Json) -> None:
+    for index, target in enumerate(model["targets"]):
+        target.setdefault("arrays", f"target{index}")
+
+
+_STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
+    2: [
+        ((_DATA, _RUN), _nest_guesses),
+        ((_MODEL,), _list_the_one_target),
+    ],
+    3: [
+        # Format 2 runs that were trained on data of format 1 have those endings too.
+        ((_DATA, _RUN), _endings_as_rules),
+        ((_MODEL,), _name_array_prefixes),
+    ],
+}
+"""By the format that they lead to: the documents that each step applies to."""
