@@ -19,8 +19,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from procinv.core.notices import Notice
 from procinv.core.progress import Progress, silent
 from procinv.core.wording import legible, printable, split_at_right_to_left
+from procinv_cli.fixes import command_for
 
 Cell = str | Text
 
@@ -44,15 +46,24 @@ def console(*, stderr: bool = False) -> Console:
 
 def styled(text: str, style: str = "") -> Text:
     """`text` in a rich style, such as "bold red", for `say` or a table's cell."""
-    return Text(printable(text), style=style)
+    return Text(printable(_for_shell(text)), style=style)
+
+
+def _for_shell(text: str) -> str:
+    """A notice's fix is a command here, on a line of its own."""
+    if isinstance(text, Notice) and text.fix:
+        return f"{text.sentence}\n   {command_for(text.fix)}"
+    return text
 
 
 def say(*parts: Cell, stderr: bool = False, wrap: bool = True) -> None:
     """One paragraph, wrapped only on a terminal so that a script can search it."""
     target = console(stderr=stderr)
     # Commands, paths and the names in an error get copied, so they hold no invisible marks.
-    line = Text.assemble(*map(_isolated if wrap and not stderr else _text, parts))
-    target.print(line, soft_wrap=not (wrap and target.is_terminal))
+    paragraph = Text.assemble(*map(_isolated if wrap and not stderr else _text, parts))
+    for place, line in enumerate(paragraph.split(allow_blank=True)):
+        # A command under a notice must not be broken.
+        target.print(line, soft_wrap=not (wrap and target.is_terminal and not place))
 
 
 def _text(cell: Cell) -> Text:
@@ -162,6 +173,8 @@ def print_data(data: bytes) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Notice):
+        return f"{value.sentence} {command_for(value.fix)}" if value.fix else value.sentence
     import numpy as np
     import pandas as pd
 

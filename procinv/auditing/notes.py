@@ -1,13 +1,13 @@
 """What the audit says of itself, beside the findings."""
 
 import re
-import shlex
 
 import numpy as np
 
 from procinv.auditing import thresholds
 from procinv.auditing.environments import Design
 from procinv.core.examples import Examples
+from procinv.core.notices import notice
 from procinv.core.ties import tied
 
 _ENVIRONMENT_WORDS = re.compile(
@@ -37,8 +37,7 @@ def notes_on(examples: Examples, design: Design, all_cases: int) -> tuple[str, .
         )
     if examples.environments is None:
         notes += [
-            f"'{name}' looks like an environment. To compare effects between its values, "
-            f"prepare with --environment {shlex.quote(name)}."
+            notice("likely-environment", {"environment": name}, name=name)
             for name in _likely_environments(examples)
         ]
     return tuple(notes)

@@ -4,7 +4,9 @@ from typing import Any
 
 import msgspec
 
+from procinv.core.notices import restored, to_stored
+
 
 def as_document(values: object) -> dict[str, Any]:
     """Dataclasses become dicts, tuples lists, and NaN None."""
-    return msgspec.json.decode(msgspec.json.encode(values), type=dict[str, Any])
+    return dict(restored(msgspec.json.decode(msgspec.json.encode(values, enc_hook=to_stored))))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from procinv.core import wording
+from procinv.core.notices import Notice
 from procinv.reporting import figures
 
 if TYPE_CHECKING:
@@ -67,6 +68,15 @@ def _with_flags(text: str) -> str:
     return Markup(re.sub(r"(?<= )--[a-z-]+", r"<kbd>\g<0></kbd>", escape(text)))
 
 
+def _with_command(value: object) -> object:
+    """A page shows a notice's fix as the shell takes it."""
+    from markupsafe import Markup
+
+    if isinstance(value, Notice) and value.fix:
+        return Markup("{} <code>{}</code>").format(value.sentence, value.fix.shell())
+    return value
+
+
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -75,6 +85,7 @@ def _environment() -> "Environment":
         loader=PackageLoader("procinv.reporting"),
         autoescape=True,
         undefined=StrictUndefined,
+        finalize=_with_command,
         trim_blocks=True,
         lstrip_blocks=True,
     )

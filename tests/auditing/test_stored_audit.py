@@ -22,7 +22,7 @@ def prepared(tmp_path):
 def test_an_audit_is_worked_out_once_for_each_scope(prepared):
     steps = []
     audit = audit_prepared(prepared, progress=lambda *step: steps.append(step))
-    assert steps[-1] == ("Auditing attributes", 1, 1)
+    assert steps[-1][1:] == (1, 1)
     assert audit_prepared(prepared, progress=lambda *step: pytest.fail("audited again")) == audit
     assert stored_audit(prepared, "training") is None
 

@@ -53,6 +53,10 @@ def output(flag: str, metavar: str, help: str, *, required: bool = False) -> Dec
 
 
 class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = tuple(args)  # for the commands that a fix suggests
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         from procinv.workspace.outputs import check_outputs
         from procinv.workspace.storage import check_writable, workspace_path
