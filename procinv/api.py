@@ -15,6 +15,7 @@ from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
 from procinv.run import Run
 from procinv.runs import folders
+from procinv.runs.like import options_like
 from procinv.workspace.data import data_folder, load_prepared, save_prepared
 from procinv.workspace.outputs import check_replaceable, remember_sources, sources_among
 from procinv.workspace.storage import (
@@ -192,6 +193,7 @@ def train(
     *,
     dir: Folder = None,
     name: str | None = None,
+    like: Run | Folder = None,
     overwrite: bool = False,
     report: bool = True,
     progress: Progress = silent,
@@ -207,6 +209,8 @@ def train(
         The workspace. By default `$PROCINV_DIR`, else `./procinv-out`.
     name : str, optional
         The run's name. By default a new one.
+    like : Run, str or path, optional
+        Take that run's training options, but for those given now.
     overwrite : bool
         Replace the run of that name.
     report : bool
@@ -232,6 +236,9 @@ def train(
     chosen = build_options(TrainOptions, options)
     prepared = _prepared(data, dir)
     workspace = workspace_path(dir or prepared.workspace)
+    if like is not None:
+        earlier = like if isinstance(like, Run) else load_run(like, dir=workspace)
+        chosen = options_like(earlier.record.options, options)
     if name is not None:
         folders.check_new_name(workspace, name, overwrite)
         check_replaceable(folders.runs_folder(workspace) / name, workspace)
@@ -248,8 +255,8 @@ def train(
         run = Run(path, trained.record, workspace)
         with writing_folder(path, replace=overwrite) as draft:
             write_run(trained, draft)
-            if report:
-                write_file(draft / folders.REPORT_FILE, run.report().to_html())
+        if report:  # after the run is stored, so that a page that fails costs no training
+            write_file(path / folders.REPORT_FILE, run.report().to_html())
     return run
 
 

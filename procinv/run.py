@@ -176,13 +176,12 @@ class Run:
         """
         from procinv.reporting.report import build_report
 
-        if self.record.audit is not None or not self._has_its_data():
+        if self.record.main.audit is not None or not self._has_its_data():
             return build_report(self.name, self.record)
-        from procinv.runs.training import audits_of, with_worth
+        from procinv.runs.training import audits_of, with_each, with_worth
 
         prepared, record = load_prepared(self._workspace), self._trained.record
-        audit, *further = audits_of(prepared, record.options, "all", progress).items()
-        record = replace(record, audit=audit[1], target_audits=dict(further))
+        record = with_each(record, "audit", audits_of(prepared, record.options, "all", progress))
         if record.evaluation.scored_on == "held-out" and not record.options.refit:
             held_out = prepared.select(Part.TEST)
             record = with_worth(record, self._trained.predictor, held_out, progress)

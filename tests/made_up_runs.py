@@ -17,7 +17,7 @@ from procinv.learning.evaluation.scores import (
 )
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.report import build_report
-from procinv.runs.record import Masks, RunRecord
+from procinv.runs.record import Masks, RunRecord, TargetRecord
 
 VERDICTS = {
     "amount": "stable",
@@ -92,16 +92,23 @@ def record_of(verdicts=VERDICTS, **changes):
         data=DATA,
         data_fingerprint="0",
         attributes=tuple(Attribute(name, "case", "category") for name in verdicts),
-        relies_on=tuple(verdicts),
+        targets={"next-activity": TargetRecord(tuple(verdicts))},
         evaluation=EVALUATION,
         steps=400,
         seconds=3.0,
     )
-    return replace(record, **changes)
+    return changed(record, **changes)
+
+
+def changed(record, **changes):
+    """The fields of a target's record go to the next activity's."""
+    own = {name: changes.pop(name) for name in vars(record.main) if name in changes}
+    targets = {"next-activity": replace(record.main, **own)}
+    return replace(record, targets=record.targets | targets | changes.pop("targets", {}), **changes)
 
 
 def report_of(record, audit, name="run"):
-    return build_report(name, replace(record, audit=audit))
+    return build_report(name, changed(record, audit=audit))
 
 
 def easp_record(masks, **changes):
@@ -167,4 +174,4 @@ def report_on(*findings, activity_names=None, **changes):
     steps = {item.name: (item.known_after,) for item in findings if item.known_after}
     masks = replace(record.masks, attributes=record.masks.attributes | dict.fromkeys(steps, 20.0))
     obeying = {"known_after": steps, "relies_on": (*record.relies_on, *steps), "masks": masks}
-    return report_of(replace(record, **obeying | changes), audit)
+    return report_of(changed(record, **obeying | changes), audit)

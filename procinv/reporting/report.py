@@ -57,7 +57,7 @@ class Report(AuditReport):
             "running": record.running,
             "distrusted": {
                 target: forecast_summary.distrusted_in(audit)
-                for target, audit in record.target_audits.items()
+                for target, audit in forecast_summary.further_audits(record).items()
             },
             "options": record.options,
             "data": summary.data_document(record.data),
@@ -90,7 +90,7 @@ class Report(AuditReport):
 
 def build_report(name: str, record: RunRecord) -> Report:
     """The report of the run `name`. Without the whole log's audit it says what is missing."""
-    audit = record.audit or record.training_audit
+    audit = record.main.verdicts
     rows = run_rows(record, audit)
     warnings = (background.scope_note(audit), *record.data.warnings)
     return Report(

@@ -145,7 +145,7 @@ def _with_run(row: AttributeRow, record: RunRecord) -> AttributeRow:
         row = replace(row, mask=mask, gate=gate, suppressed=gate < SUPPRESSED_BELOW)
     # Hiding what a learned mask has already shut out changes nothing, whatever its worth.
     shut_out = row.suppressed and record.masks and record.masks.learned
-    if not shut_out and (reliance := record.reliance.get(row.name)):
+    if not shut_out and (reliance := record.main.reliance.get(row.name)):
         row = replace(
             row, worth=reliance.worth, worth_interval=reliance.worth_interval, worth_source="model"
         )

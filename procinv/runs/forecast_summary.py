@@ -46,6 +46,11 @@ def distrusted_in(audit: Audit) -> Distrusted:
     )
 
 
+def further_audits(record: RunRecord) -> dict[str, Audit]:
+    further = list(record.targets.items())[1:]
+    return {name: target.verdicts for name, target in further if target.verdicts}
+
+
 def forecast_lines(record: RunRecord, evaluation: Evaluation) -> list[ForecastLine]:
     scored = (target for target in targets_of(record.options) if target.name in evaluation.targets)
     return [_line(target, evaluation.targets[target.name], record) for target in scored]
@@ -69,7 +74,7 @@ def forecast_caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
 
 
 def _line(target: Target, score: TargetScore, record: RunRecord) -> ForecastLine:
-    measure, audit = target.measure, record.target_audits.get(target.name)
+    measure, audit = target.measure, record.targets[target.name].verdicts
     value = getattr(score, measure.key)
     return ForecastLine(
         target.name,
@@ -94,5 +99,5 @@ def _caution(distrusted: Distrusted, said_of_all: Collection[str]) -> str | None
 
 def _hindsight_for_all(record: RunRecord) -> list[str]:
     """The leaks and attributes in doubt that every further forecast's audit names."""
-    each = [(*it.leaks, *it.doubtful) for it in map(distrusted_in, record.target_audits.values())]
+    each = [(*it.leaks, *it.doubtful) for it in map(distrusted_in, further_audits(record).values())]
     return [name for name in each[0] if all(name in names for names in each)] if each else []

@@ -41,6 +41,26 @@ class RecentFit:
 
 
 @dataclass(frozen=True)
+class TargetRecord:
+    """What a run knows of one of its forecasts."""
+
+    relies_on: tuple[str, ...]
+    """The attributes that its model reads through an open gate."""
+    audit: Audit | None = None
+    """The whole log's verdicts, if they were known when the run was stored."""
+    training_audit: Audit | None = None
+    """The verdicts that the scored model obeyed."""
+    reliance: dict[str, Reliance] = field(default_factory=dict)
+    """For the attributes that the scored model reads. Empty if no report was asked for."""
+    effect_strengths: dict[str, EffectStrength] = field(default_factory=dict)
+    """On the validation cases, for `monitor`. Empty if no report was asked for."""
+
+    @property
+    def verdicts(self) -> Audit | None:
+        return self.audit or self.training_audit
+
+
+@dataclass(frozen=True)
 class RunRecord:
     created: str
     """ISO 8601 in UTC, to the microsecond: it orders runs."""
@@ -54,29 +74,18 @@ class RunRecord:
     data_fingerprint: str
     attributes: tuple[Attribute, ...]
     """All that the prepared data offered."""
-    relies_on: tuple[str, ...]
-    """The attributes that the predicting model reads through an open gate."""
+    targets: dict[str, TargetRecord]
+    """By name, in the order of `targets_of`."""
     evaluation: Evaluation
     """With `options.refit`, the scores of the first fit; the run predicts with the second."""
     steps: int
     seconds: float
     masks: Masks | None = None
     """Those of the model that predicts."""
-    reliance: dict[str, Reliance] = field(default_factory=dict)
-    """For the attributes that the scored model reads. Empty if no report was asked for."""
-    effect_strengths: dict[str, EffectStrength] = field(default_factory=dict)
-    """On the validation cases, for `monitor`. Empty if no report was asked for."""
-    training_audit: Audit | None = None
-    """The verdicts that set the scored model's masks."""
-    audit: Audit | None = None
-    """The whole log's verdicts, if they were known when the run was stored."""
     known_after: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The attributes that the models read only once one of these activities has happened."""
     running: RunningScore | None = None
     """Only where hindsight was found or is in doubt."""
-    target_audits: dict[str, Audit] = field(default_factory=dict)
-    """For each further target: the whole log's verdicts if known, else those that it obeyed."""
-    target_relies_on: dict[str, tuple[str, ...]] = field(default_factory=dict)
     learned_until: str | None = None
     """When the latest case that it learned from starts."""
     since_change: RecentFit | None = None
@@ -87,3 +96,24 @@ class RunRecord:
         """A ValueError here marks the stored document as damaged."""
         if self.learned_until is not None:
             time_of(self.learned_until)
+        if not self.targets:
+            raise ValueError("it has no forecast")
+
+    @property
+    def main(self) -> TargetRecord:
+        """That of the forecast which every run makes: the next activity, or the label."""
+        return next(iter(self.targets.values()))
+
+    @property
+    def relies_on(self) -> tuple[str, ...]:
+        return self.main.relies_on
+
+    @property
+    def training_audit(self) -> Audit | None:
+        return self.main.training_audit
+
+    @property
+    def reads(self) -> list[str]:
+        """The attributes that any forecast relies on."""
+        read = {name for target in self.targets.values() for name in target.relies_on}
+        return [item.name for item in self.attributes if item.name in read]

@@ -111,7 +111,7 @@ def _check_values(folder: Path, record: RunRecord, encoder: Encoder) -> None:
     if any(not 0 <= item.feature <= len(encoder.attributes) for item in encoder.inputs):
         raise damaged(folder / _MODEL_FILE, "an input belongs to no attribute", RETRAIN)
     names = {item.name for item in encoder.attributes}
-    if set(encoder.attributes) - set(record.schema.attributes) or set(record.relies_on) - names:
+    if set(encoder.attributes) - set(record.schema.attributes) or set(record.reads) - names:
         raise damaged(folder / RECORD_FILE, f"its attributes differ from {_MODEL_FILE}'s", RETRAIN)
     if (zone := record.schema.options.timezone) is not None and not is_place(zone):
         raise damaged(folder / RECORD_FILE, f"'{zone}' is no time zone", RETRAIN)

@@ -82,7 +82,7 @@ def standing_sentence(evaluation: Evaluation) -> str:
 
 def running_sentence(record: RunRecord) -> str:
     """What the accuracy to expect on running cases rests on."""
-    running, audit = record.running, record.audit or record.training_audit
+    running, audit = record.running, record.main.verdicts
     if not (running and running.at_stake):
         return "the same, as the model reads no field before it is filled in."
     names = quoted(sorted(running.at_stake, key=lambda name: -running.at_stake[name]), 2)
@@ -99,7 +99,7 @@ def running_sentence(record: RunRecord) -> str:
 
 def activity_names(record: RunRecord) -> dict[str, str]:
     """What people call the activities, where these are codes and the log says so."""
-    audit = record.audit or record.training_audit
+    audit = record.main.verdicts
     return audit.activity_names if audit else {}
 
 

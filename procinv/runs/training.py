@@ -1,8 +1,10 @@
 """Prepared data become a scored run."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +30,7 @@ from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.checking import check_options
 from procinv.runs.masks import learned_masks, set_masks
 from procinv.runs.recent import started_since, try_recent_cases
-from procinv.runs.record import RunRecord
+from procinv.runs.record import RunRecord, TargetRecord
 from procinv.runs.trained import TrainedRun
 
 _REFERENCE_EVENTS = 10_000
@@ -67,7 +69,6 @@ def train_run(
     if options.refit and prepared.summary.test_cases:
         fit, ngram = _fit(prepared, Part.TEST, options, audits, progress)
     predictor, log = fit.predictor, prepared.examples.log
-    further = predictor.further_targets
     record = RunRecord(
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         procinv_version=__version__,
@@ -78,24 +79,22 @@ def train_run(
         data=prepared.summary,
         data_fingerprint=prepared.fingerprint,
         attributes=log.attributes,
-        relies_on=predictor.relies_on(),
+        targets={
+            name: TargetRecord(predictor.relies_on(name), audits.get(name), obeyed.get(name))
+            for name in predictor.targets
+        },
         evaluation=evaluation,
         steps=fit.learner.steps,
         seconds=0.0,
         masks=set_masks(predictor, log.attributes) if audited else learned_masks(fit),
-        training_audit=obeyed.get(NEXT_ACTIVITY),
-        audit=audits.get(NEXT_ACTIVITY),
         known_after=predictor.encoder.known_after,
-        target_audits={name: audit for name, audit in (obeyed | audits).items() if name in further},
-        target_relies_on={name: predictor.relies_on(name) for name in further},
         learned_until=iso_period(fit.learner.task.features.log.start_times)[1],
         notes=fit.notes,
     )
     if findings:
         record = with_worth(record, scored.predictor, scored.examples, progress)
         record = _with_validation_findings(record, prepared, first, obeyed, progress)
-    read = set(record.relies_on).union(*record.target_relies_on.values())
-    coverage = AttributeCoverage.of(fit.learner.task.features.log, read)
+    coverage = AttributeCoverage.of(fit.learner.task.features.log, record.reads)
     record = replace(record, seconds=round(time.perf_counter() - started, 2))
     return TrainedRun(record, predictor, ngram, coverage)
 
@@ -106,23 +105,27 @@ def audits_of(
     """By target."""
     from procinv.auditing.stored import audit_prepared  # late: plain training needs no SciPy
 
-    audits = {NEXT_ACTIVITY: audit_prepared(prepared, scope, progress)}
-    for target in targets_of(options)[1:]:
-        audits[target.name] = audit_prepared(prepared, scope, progress, target=target)
-    return audits
+    return {
+        target.name: audit_prepared(prepared, scope, progress, target=target)
+        for target in targets_of(options)
+    }
+
+
+def with_each(record: RunRecord, field: str, values: Mapping[str, Any]) -> RunRecord:
+    """With a field of the targets' records set to `values`, which are by target."""
+    changed = {name: replace(record.targets[name], **{field: values[name]}) for name in values}
+    return replace(record, targets=record.targets | changed)
 
 
 def with_worth(
     record: RunRecord, predictor: Predictor, examples: Examples, progress: Progress
 ) -> RunRecord:
     """With what attributes are worth on the scored `examples`, and what hindsight adds there."""
-    assert record.audit is not None
-    options, accuracy = record.options, record.evaluation.accuracy
-    return replace(
-        record,
-        reliance=measure_reliance(predictor, examples, options, predictor.relies_on(), progress),
-        running=score_running(predictor, examples, options, record.audit, accuracy),
-    )
+    options, audit = record.options, record.main.audit
+    assert audit is not None
+    reliance = measure_reliance(predictor, examples, options, predictor.relies_on(), progress)
+    running = score_running(predictor, examples, options, audit, record.evaluation.accuracy)
+    return replace(with_each(record, "reliance", {NEXT_ACTIVITY: reliance}), running=running)
 
 
 def _with_validation_findings(
@@ -143,7 +146,7 @@ def _with_validation_findings(
     recent = None
     if obeyed and options.since is None and prepared.examples.kind == "log":
         recent = try_recent_cases(prepared, options, fit.validated, fit_since)
-    return replace(record, effect_strengths=strengths, since_change=recent)
+    return replace(with_each(record, "effect_strengths", {NEXT_ACTIVITY: strengths}), since_change=recent)
 
 
 def _fit(

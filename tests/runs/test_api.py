@@ -69,7 +69,7 @@ def test_a_lost_column_is_refused_and_what_is_let_through_is_said(data):
 
 def test_a_report_works_out_what_training_skipped(data):
     full, bare = (procinv.train(data, report=report, **QUICK) for report in (True, False))
-    assert bare.record.audit is None
+    assert bare.record.main.audit is None
     assert bare.report().attributes.equals(full.report().attributes)
 
 

@@ -11,6 +11,7 @@ from procinv_cli.outcome import show_outcome
 
 @flags.command("train")
 @flags.training()
+@click.option("--like", metavar="RUN", help="That run's options, but for those given now.")
 @flags.name
 @flags.overwrite
 @click.option("--no-report", is_flag=True, help="Train and score only.")

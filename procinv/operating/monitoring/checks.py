@@ -91,7 +91,7 @@ def _check(
     worth: Reliance | None,
 ) -> AttributeCheck:
     record = run.record
-    then = record.effect_strengths.get(attribute.name)
+    then = record.main.effect_strengths.get(attribute.name)
     unfamiliar = _unfamiliar_values(run.predictor.encoder, log, attribute)
     share = float(unfamiliar.sum())
     # Trees fit their training cases so closely that every effect looks larger there.
@@ -107,7 +107,7 @@ def _check(
         interval_of(now),
         expected_multiplier=None if then is None else then.multiplier,
         worth=worth,
-        expected_worth=record.reliance.get(attribute.name),
+        expected_worth=record.main.reliance.get(attribute.name),
         new_values=tuple(unfamiliar.index[:_MOST_VALUES]),
         new_value_share=share,
     )
@@ -144,7 +144,7 @@ def _warnings(run: TrainedRun, log: EventLog) -> Iterator[str]:
     for name in run.coverage.lost_in(log.without(empty)):
         if name in empty:
             yield f"The run relies on '{name}', which has no value in any of these cases."
-    if record.relies_on and not record.effect_strengths:
+    if record.relies_on and not record.main.effect_strengths:
         yield (
             "This run did not measure its effects on validation cases (--no-report skips that), "
             "so an effect counts as changed only if it has halved or doubled."

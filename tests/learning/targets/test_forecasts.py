@@ -112,8 +112,8 @@ def test_the_default_obeys_each_target_s_own_verdicts():
 
     record = quick_run(data, "easp-audit", learner="boosting", target=("remaining-time",)).record
 
-    assert (record.relies_on, record.target_relies_on) == (("lane",), {"remaining-time": ()})
-    assert record.target_audits["remaining-time"].spurious == ["lane"]
+    assert [target.relies_on for target in record.targets.values()] == [("lane",), ()]
+    assert record.targets["remaining-time"].verdicts.spurious == ["lane"]
 
 
 def test_windows_that_leave_a_target_no_example_are_named_as_the_cause():
