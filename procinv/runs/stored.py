@@ -1,7 +1,7 @@
 """A run's folder: `run.json` to read, `model.json` and `model.safetensors` to predict with."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from procinv.workspace.storage import damaged, read_document, read_file, write_d
 
 _MODEL_FILE = "model.json"
 _ARRAYS_FILE = "model.safetensors"
+_UNSIGNED = "0" * 64
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class _StoredModel:
     encoder: Encoder
     targets: tuple[_StoredTarget, ...]
     """In the order of the run's targets."""
+    sha256: str | None = None
+    """Of this document's own bytes, with `_UNSIGNED` in this place."""
 
 
 def write_run(run: TrainedRun, folder: Path) -> None:
@@ -72,7 +75,9 @@ def write_run(run: TrainedRun, folder: Path) -> None:
         ),
     )
     write_file(folder / _ARRAYS_FILE, content)
-    write_document(folder / _MODEL_FILE, stored)
+    write_document(folder / _MODEL_FILE, replace(stored, sha256=_UNSIGNED))
+    checksum = hashlib.sha256(read_file(folder / _MODEL_FILE, fix=RETRAIN)).hexdigest()
+    write_document(folder / _MODEL_FILE, replace(stored, sha256=checksum))
     write_document(folder / RECORD_FILE, run.record)
 
 
@@ -82,6 +87,12 @@ def read_run(folder: Path) -> TrainedRun:
         record = read_record(folder)
         stored = read_document(folder / _MODEL_FILE, _StoredModel, fix=RETRAIN)
         content = read_file(folder / _ARRAYS_FILE, fix=RETRAIN)
+        # Git on Windows may check the text out with other line ends.
+        text = read_file(folder / _MODEL_FILE, fix=RETRAIN).replace(b"\r\n", b"\n")
+    if stored.sha256 is not None:
+        unsigned = text.replace(stored.sha256.encode(), _UNSIGNED.encode())
+        if hashlib.sha256(unsigned).hexdigest() != stored.sha256:
+            raise damaged(folder / _MODEL_FILE, "its checksum has changed", RETRAIN)
     _check_values(folder, record, stored.encoder)
     if hashlib.sha256(content).hexdigest() != stored.arrays_sha256:
         raise damaged(folder / _ARRAYS_FILE, "its checksum has changed", RETRAIN)
@@ -111,7 +122,8 @@ def _check_values(folder: Path, record: RunRecord, encoder: Encoder) -> None:
     if any(not 0 <= item.feature <= len(encoder.attributes) for item in encoder.inputs):
         raise damaged(folder / _MODEL_FILE, "an input belongs to no attribute", RETRAIN)
     names = {item.name for item in encoder.attributes}
-    if set(encoder.attributes) - set(record.schema.attributes) or set(record.reads) - names:
+    read = {name for target in record.targets.values() for name in target.relies_on}
+    if set(encoder.attributes) - set(record.schema.attributes) or read - names:
         raise damaged(folder / RECORD_FILE, f"its attributes differ from {_MODEL_FILE}'s", RETRAIN)
     if (zone := record.schema.options.timezone) is not None and not is_place(zone):
         raise damaged(folder / RECORD_FILE, f"'{zone}' is no time zone", RETRAIN)

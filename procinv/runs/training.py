@@ -146,7 +146,9 @@ def _with_validation_findings(
     recent = None
     if obeyed and options.since is None and prepared.examples.kind == "log":
         recent = try_recent_cases(prepared, options, fit.validated, fit_since)
-    return replace(with_each(record, "effect_strengths", {NEXT_ACTIVITY: strengths}), since_change=recent)
+    return replace(
+        with_each(record, "effect_strengths", {NEXT_ACTIVITY: strengths}), since_change=recent
+    )
 
 
 def _fit(

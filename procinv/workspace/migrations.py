@@ -74,15 +74,32 @@ def _name_array_prefixes(model: Json) -> None:
         target.setdefault("arrays", f"target{index}")
 
 
+def _name_the_learner(run: Json) -> None:
+    """There was only the network."""
+    run["options"]["learner"] = "lstm"
+
+
+def _one_record_a_target(run: Json) -> None:
+    """The next activity's findings stood among the run's fields, and the others' in two tables."""
+    fields = ("relies_on", "audit", "training_audit", "reliance", "effect_strengths")
+    run["targets"] = {"next-activity": {name: run.pop(name) for name in fields if name in run}}
+    for name, relies_on in run.pop("target_relies_on", {}).items():
+        run["targets"][name] = {"relies_on": relies_on}
+    for name, audit in run.pop("target_audits", {}).items():
+        run["targets"][name]["audit" if audit["scope"] == "all" else "training_audit"] = audit
+
+
 _STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
     2: [
         ((_DATA, _RUN), _nest_guesses),
         ((_MODEL,), _list_the_one_target),
+        ((_RUN,), _name_the_learner),
     ],
     3: [
         # Format 2 runs that were trained on data of format 1 have those endings too.
         ((_DATA, _RUN), _endings_as_rules),
         ((_MODEL,), _name_array_prefixes),
+        ((_RUN,), _one_record_a_target),
     ],
 }
 """By the format that they lead to: the documents that each step applies to."""

@@ -14,7 +14,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 
 from procinv.core.errors import ProcinvError
-from procinv.core.options.building import as_builtin
+from procinv.core.notices import restored, to_stored
 from procinv.workspace.migrations import FORMAT_VERSION, migrate
 
 UNFINISHED = ".procinv-unfinished"
@@ -143,7 +143,7 @@ def write_beside(path: Path, content: bytes) -> Path:
 
 def write_document(path: Path, value: object) -> None:
     """Store a dataclass as JSON, under the present format version."""
-    fields = msgspec.to_builtins(value, enc_hook=as_builtin)
+    fields = msgspec.to_builtins(value, enc_hook=to_stored)
     document = msgspec.json.encode({"format_version": FORMAT_VERSION, **fields})
     write_file(path, msgspec.json.format(document) + b"\n")
 
@@ -158,9 +158,8 @@ def read_document(path: Path, shape: type[Document], *, fix: str = "Make it agai
                 f"{path.parent} is in format version {version}, which is newer than this procinv "
                 f"reads (version {FORMAT_VERSION}). Upgrade procinv, or use another folder."
             )
-        if version < FORMAT_VERSION:
-            content = msgspec.json.encode(migrate(path.name, msgspec.json.decode(content)))
-        return msgspec.json.decode(content, type=shape)
+        document = restored(migrate(path.name, msgspec.json.decode(content)))
+        return msgspec.convert(document, shape, str_keys=True)
     except (LookupError, TypeError, AttributeError) as error:
         raise damaged(path, f"it is not as its format prescribes: {error}", fix) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -98,7 +98,7 @@ def test_a_difference_between_environments_shows_only_when_they_are_named():
     log = planted(with_columns(branching_log(4000), site=sites), "groups", environment="site")
     unnamed = audit_prepared(prepared_of(log))
     assert unnamed.named("stable") == ["groups"]
-    assert "--environment site" in unnamed.notes[0]
+    assert unnamed.notes[0].fix.options == {"environment": "site"}
     finding = findings_of(log, environment="site")["groups"]
     assert finding.verdict == "spurious"
     assert [effect.environment for effect in finding.evidence.effects] == ["north", "south"]

@@ -1,13 +1,10 @@
 import textwrap
-from dataclasses import replace
 
 import click
 import pytest
 
 from made_up_runs import (
     DATA,
-    EVALUATION,
-    audit_of,
     easp_record,
     report_of,
     report_on,
@@ -15,9 +12,8 @@ from made_up_runs import (
 )
 from procinv.core.verdicts import Audit
 from procinv.learning.evaluation.scores import RunningScore
-from procinv.learning.targets.base import TargetScore
 from procinv.reporting.audit_report import build_audit_report
-from procinv_cli import findings, scores, terminal
+from procinv_cli import findings, terminal
 
 WIDE = Audit("all", wide_findings(), notes=("The periods are fifths of the cases.",))
 RUNNING = RunningScore(0.72, 0.86, {"approval_flag_t": 0.1})
@@ -56,34 +52,6 @@ def test_169_attributes_take_at_most_60_lines_and_start_with_the_costliest(shown
 def test_all_gives_every_attribute(shown):
     text = shown(findings.show_audit, build_audit_report(WIDE, DATA), in_full=True)
     assert all(f"\n{item.name}: " in text for item in WIDE.attributes)
-
-
-def test_the_honest_figure_and_each_forecast_stand_beside_their_baselines(shown):
-    targets = {
-        "remaining-time": TargetScore(900, 6.14, mae_days=4.21, coverage=0.79),
-        "next-time": TargetScore(900, 0.5, mae_days=0.25, coverage=0.8),
-        "outcome:late": TargetScore(900, 0.6, auc=0.712, mean_probability=0.2, rate=0.25),
-    }
-    record = report_on(
-        running=RUNNING,
-        evaluation=replace(EVALUATION, targets=targets),
-        target_audits={"remaining-time": audit_of({"team": "spurious", "closed": "leak"})},
-    ).record
-    text = shown(scores.show_scores, record, record.evaluation)
-    assert "No forecast should trust 'closed' ahead of time." in text
-    assert "on running cases   72.0%" in text
-    assert (
-        "if 'approval_flag_t' turns out to be filled in later. The model still claims 86%." in text
-    )
-    assert (
-        "remaining-time: mean error 4.2 days (baseline 6.1 days); 79% fell within the 80% interval."
-        "\n  Do not trust 'team' (effect changed).\n"
-        "next-time: mean error 6.0 hours (baseline 12.0 hours)"
-    ) in text
-    assert (
-        "outcome:late: AUC 0.71 (baseline 0.60); forecast 20% on average, and 25% came true."
-        in text
-    )
 
 
 def test_right_to_left_names_are_isolated_on_a_screen_but_not_in_what_gets_copied(

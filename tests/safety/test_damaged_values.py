@@ -52,3 +52,12 @@ def test_an_impossible_separator_gives_way_to_the_file(tmp_path):
     runs = (procinv.load_run(it / "runs" / "easp", dir=tmp_path) for it in workspaces)
     expected, found = (run.predict(RELEASED / "log.csv") for run in runs)
     assert found.equals(expected)
+
+
+def test_a_changed_digit_of_a_model_is_refused(tmp_path):
+    workspace = shutil.copytree(RELEASED / "log", tmp_path / "copied")
+    run = procinv.train(dir=workspace, method="erm", learner="boosting", report=False)
+    model = run.path / "model.json"
+    model.write_text(model.read_text().replace('"majority": ', '"majority": 1'))
+    with pytest.raises(procinv.ProcinvError, match=r"model.json is damaged \(its checksum"):
+        run.predict(RELEASED / "log.csv")

@@ -32,6 +32,7 @@ def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> N
     if not as_json:
         data = run.record.data
         terminal.say("Read ", terminal.styled(data.source, "bold"), f": {size_of(data)}.")
-        terminal.aside(" ".join(data.notes))
+        for note in data.notes:
+            terminal.aside(note)
         terminal.say(f"{data.split}\n")
     show_outcome(run, as_json=as_json)

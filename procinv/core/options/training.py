@@ -22,7 +22,7 @@ class TrainOptions:
     device: Device = "auto"
     settings: dict[str, SettingValue] = field(default_factory=dict)
     learner: str | None = None
-    """None is the method's own. A run's options name the one in force, or in format 1 none."""
+    """None is the method's own. A run's options name the one in force."""
     since: str | None = None
     """Learn only from the cases that start on or after this date."""
     target: tuple[str, ...] = ()
