@@ -35,6 +35,7 @@ SAME_LOG = {
     "indented objects end to end": "".join(json.dumps(it, indent=1) for it in EVENTS),
     "pages end to end": json.dumps(EVENTS[:2]) + "\n" + json.dumps(EVENTS[2:]),
     "an API's answer": json.dumps({"total": 3, "links": [{"a": 1}], "d": {"results": EVENTS}}),
+    "two lists": json.dumps({"open": EVENTS[:2], "closed": EVENTS[2:]}),
     "events by id": json.dumps(
         dict(zip("abc", (it | {"paid": it.get("paid")} for it in EVENTS), strict=True))
     ),
@@ -69,7 +70,27 @@ def test_lists_of_records_are_left_out_with_a_warning(tmp_path):
         tmp_path, json.dumps([it | {"items": [{"sku": 1}, {"sku": 2}]} for it in EVENTS])
     )
     assert (log.event_count, len(log.warnings)) == (3, 1)
-    assert "'items'" in log.warnings[0]
+    assert "'items.sku'" in log.warnings[0]
+
+
+def test_an_option_unrolls_the_list_that_it_names_a_column_in(tmp_path):
+    steps = [{"by": "a", "moves": [{"to": "A"}, {"to": "B"}]}, {"by": "b", "moves": [{"to": "C"}]}]
+    cases = [
+        {"id": 1, "log": {"rows": steps}},
+        {"id": 2, "log": None},
+        {"id": 3, "log": {"rows": []}},
+    ]
+    log = log_from(tmp_path, json.dumps({"d": cases}), case="id", activity="log.rows.moves.to")
+    assert traces(log) == {"1": ["A", "B", "C"]}
+    assert content(log)["visible"] == {"log.rows.by": ["a", "a", "b"]}
+    assert "2 rows" in log.warnings[0]
+    assert content(log_from(tmp_path, json.dumps(cases[0]), like=log.schema)) == content(log)
+
+
+def test_two_lists_side_by_side_are_not_crossed(tmp_path):
+    record = json.dumps([{"case": 1, "a": [{"step": "A"}], "b": [{"at": "2024-03-01"}]}])
+    with pytest.raises(ProcinvError, match="several lists"):
+        log_from(tmp_path, record, activity="a.step", timestamp="b.at")
 
 
 def test_one_line_is_one_event(tmp_path):

@@ -1,6 +1,7 @@
 """DataFrames and Arrow columns, whose typed values are read by the rules of every other table."""
 
 import json
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -33,9 +34,11 @@ def row_number(row: int) -> str:
     return f"row {row + 1}"
 
 
-def warn_of_nested(names: list[str], reading: Reading) -> None:
+def warn_of_nested(names: list[str], reading: Reading, advice: str = "") -> None:
     if names:
-        reading.warnings.append(f"Left out, as they hold lists of records: {quoted(names)}.")
+        reading.warnings.append(
+            f"Left out, as they hold lists of records: {quoted(names)}.{advice}"
+        )
 
 
 def cells_of(column: "pd.Series[Any]") -> Cells:
@@ -47,9 +50,20 @@ def cells_of(column: "pd.Series[Any]") -> Cells:
         return Cells.of_values(column)
 
 
-def list_text(items: list[Any] | None) -> str | None:
+def value_cells(values: list[Any]) -> Cells:
+    """From Python's values. Arrow is quicker, where they are all of one plain type."""
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) == 1 and not kinds & {list, dict}:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            return arrow_cells(pa.chunked_array([pa.array(values)]))
+    return Cells.of_values(map(_unlisted, values))
+
+
+def _unlisted(value: Any) -> Any:
     """A list of plain values as a CSV cell holds it."""
-    return json.dumps(list(map(text_of, items)), ensure_ascii=False) if items else None
+    if not isinstance(value, list):
+        return value
+    return json.dumps(list(map(text_of, value)), ensure_ascii=False) if value else None
 
 
 def arrow_cells(column: Any) -> Cells:
@@ -71,8 +85,7 @@ def arrow_cells(column: Any) -> Cells:
     try:
         return Cells.of_texts(column.cast(TEXT), typed=pa.types.is_decimal(kind))
     except pa.ArrowException:
-        values = column.to_pylist()
-        return Cells.of_values(list_text(it) if isinstance(it, list) else it for it in values)
+        return Cells.of_values(map(_unlisted, column.to_pylist()))
 
 
 def _bytes_as_text(column: Any) -> Any:

@@ -1,26 +1,23 @@
-"""JSON and JSON lines: an object an event, and nested objects as dotted names."""
+"""JSON and JSON lines: an object an event, nested objects as dotted names, lists unrolled."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
-from procinv.core.wording import legible
+from procinv.core.wording import counted, legible, quoted
 from procinv.reading.files import limits
 from procinv.reading.files.encoding import utf8_content
 from procinv.reading.files.opening import Opened
-from procinv.reading.formats.frames import arrow_cells, list_text, warn_of_nested
+from procinv.reading.formats.frames import value_cells, warn_of_nested
 from procinv.reading.reading import Reading
 from procinv.reading.table.layout import table_of
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.cells import Cells
 
 Record = dict[str, Any]
 
@@ -28,6 +25,9 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _EVENTS = "events"
 _HOLDERS = (_EVENTS, "data")
 """Keys that hold the records, however short their lists."""
+_ALIKE = 0.6
+"""Of the keys that either of two lists has, the share that both need."""
+_COLUMN_OPTIONS = ("case", "activity", "timestamp", "start_timestamp", "field", "value", "text")
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ def _after_blanks(text: str, start: int) -> int:
 
 def json_table(found: JsonValues, reading: Reading) -> Table:
     records, place = _records(found, reading)
+    wanted = _named_columns(reading)
     owners: list[int] = []
     rows: dict[str, list[int]] = defaultdict(list)
     values: dict[str, list[Any]] = defaultdict(list)
@@ -82,7 +83,7 @@ def json_table(found: JsonValues, reading: Reading) -> Table:
                 f"{reading.source}, {place(owner)}, is no JSON object. Write each event as one, "
                 'such as {"case": "17", "activity": "Check", "timestamp": "2024-03-01T09:00"}.'
             )
-        for fields in _events(record, reading.source):
+        for fields in _unrolled(_flattened(record, reading.source), wanted, reading.source):
             for name, value in fields.items():
                 rows[name].append(len(owners))
                 values[name].append(value)
@@ -92,10 +93,48 @@ def json_table(found: JsonValues, reading: Reading) -> Table:
         raise ProcinvError(f"{reading.source} has no events: its list is empty. Check the export.")
     limits.check_cell_count(reading.source, len(rows) * len(owners))
     nested = [name for name, column in values.items() if any(map(_holds_records, column))]
-    warn_of_nested(nested, reading)
+    inner = [
+        name for outer in nested for name in _inner_names(outer, values[outer], reading.source)
+    ]
+    advice = f" An option that names a column within unrolls its list: {quoted(inner, 12)}."
+    warn_of_nested(nested, reading, advice if inner else "")
     names = [name for name in rows if name not in nested]
-    columns = [_cells(values.pop(it)).placed(np.array(rows.pop(it)), len(owners)) for it in names]
-    return table_of(list(map(legible, names)), columns, lambda row: place(owners[row]), reading)
+    columns = [
+        value_cells(values.pop(name)).placed(np.array(rows.pop(name)), len(owners))
+        for name in names
+    ]
+    table = table_of(list(map(legible, names)), columns, lambda row: place(owners[row]), reading)
+    return _without_empty_lists(table, reading)
+
+
+def _named_columns(reading: Reading) -> list[str]:
+    options = filter(None, map(reading.chosen, _COLUMN_OPTIONS))
+    return [name.strip().casefold() for option in options for name in option.split(",")]
+
+
+def _names_within(name: str, wanted: list[str]) -> bool:
+    return any(column.startswith(f"{name.casefold()}.") for column in wanted)
+
+
+def _inner_names(name: str, lists: list[Any], source: str) -> Iterator[str]:
+    """The columns that a list would give, by its first record."""
+    first = next((items[0] for items in lists if _all(dict, items)), {})
+    for inner, value in _flattened(first, source, f"{legible(name)}.").items():
+        yield from _inner_names(inner, [value], source) if _all(dict, value) else [legible(inner)]
+
+
+def _without_empty_lists(table: Table, reading: Reading) -> Table:
+    """Less the records whose unrolled list is empty. In a change log, they are cases."""
+    name = reading.chosen("activity") or ""
+    if "." not in name or name not in table.columns or reading.chosen("field"):
+        return table
+    kept = table.columns[name].filled
+    if not kept.all():
+        reading.warnings.append(
+            f"Left out {counted((~kept).sum(), 'row')} with nothing in '{name}', the first in "
+            f"{table.where(int(kept.argmin()))}."
+        )
+    return table.filter(kept)
 
 
 def _records(found: JsonValues, reading: Reading) -> tuple[list[Any], Callable[[int], str]]:
@@ -118,10 +157,11 @@ def _unwrapped(document: Record, reading: Reading) -> list[Any]:
             dict(zip(map(str, document["columns"]), it, strict=False)) for it in document["data"]
         ]
     fields = _flattened(document, reading.source)
-    if lists := [name for name, value in fields.items() if _all(dict, value)]:
-        name = max(lists, key=lambda it: (it in _HOLDERS, len(fields[it])))
-        reading.notes.append(f"The records are those under '{legible(name)}'.")
-        return [document] if name == _EVENTS else list(fields[name])
+    if lists := {name: value for name, value in fields.items() if _all(dict, value)}:
+        if any(_names_within(name, _named_columns(reading)) for name in lists):
+            return [document]
+        parts = _parts(lists, reading)
+        return [document] if parts == [_EVENTS] else [row for name in parts for row in lists[name]]
     columns = list(document.values())
     if _all(list, columns) and len(set(map(len, columns))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
@@ -132,19 +172,39 @@ def _unwrapped(document: Record, reading: Reading) -> list[Any]:
     return [document]
 
 
+def _parts(lists: dict[str, list[Record]], reading: Reading) -> list[str]:
+    """The list of events, and any with much the same keys, as `open` beside `closed`."""
+    keys = {name: set().union(*records) for name, records in lists.items()}
+    main = keys[max(lists, key=lambda name: (name in _HOLDERS, len(lists[name])))]
+    parts = [name for name, own in keys.items() if len(own & main) >= _ALIKE * len(own | main)]
+    reading.notes.append(legible(f"The records are those under {quoted(parts)}."))
+    warn_of_nested([legible(name) for name in lists if name not in parts], reading)
+    return parts
+
+
 def _all(kind: type, items: Any) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(it, kind) for it in items)
 
 
-def _events(record: Record, source: str) -> Iterator[Record]:
-    """The record itself; or, for a case with its `events`, each of them with the case's fields."""
-    fields = _flattened(record, source)
-    if fields.get(_EVENTS) != [] and not _all(dict, fields.get(_EVENTS)):
+def _unrolled(fields: Record, wanted: list[str], source: str) -> Iterator[Record]:
+    """A row for each record in the list that an option names, or else in `events`."""
+    lists = [name for name, value in fields.items() if value == [] or _all(dict, value)]
+    named = [name for name in lists if _names_within(name, wanted)]
+    if len(named) > 1:
+        raise ProcinvError(
+            f"The options name columns within several lists of {source}: {quoted(named)}. Only "
+            "one list, and those inside it, can give the events."
+        )
+    if named:
+        for item in fields.pop(named[0]) or [{}]:
+            own = _flattened(item, source, f"{named[0]}.")
+            yield from (fields | row for row in _unrolled(own, wanted, source))
+    elif _EVENTS in lists:
+        for item in fields.pop(_EVENTS):
+            own = _flattened(item, source)
+            yield {f"case:{name}" if name in own else name: fields[name] for name in fields} | own
+    else:
         yield fields
-        return
-    for event in fields.pop(_EVENTS):
-        own = _flattened(event, source)
-        yield {f"case:{it}" if it in own else it: fields[it] for it in fields} | own
 
 
 def _flattened(record: Record, source: str, prefix: str = "", depth: int = 1) -> Record:
@@ -161,11 +221,3 @@ def _flattened(record: Record, source: str, prefix: str = "", depth: int = 1) ->
 
 def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
-
-
-def _cells(values: list[Any]) -> Cells:
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({str}, {float}, {bool}):
-        with suppress(UnicodeError):  # half a character
-            return arrow_cells(pa.chunked_array([pa.array(values)]))
-    return Cells.of_values(list_text(it) if isinstance(it, list) else it for it in values)
