@@ -21,6 +21,12 @@ from procinv.reading.table.parsed import Table
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_VERSIONED = {
+    "_delta_log": "a Delta",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+}
+_BESIDE_PARTS = re.compile(r"(?i)[._][^=]*|.*\.(md|txt|crc)|desktop\.ini|thumbs\.db")
 
 
 def read_parquet(file: Opened, reading: Reading) -> Table:
@@ -35,7 +41,7 @@ def read_parquet_folder(folder: Path, reading: Reading) -> Table:
     for path in paths:
         with opened(path, reading.progress) as file, _undamaged(file.name):
             if file.format != "parquet":
-                raise _no_parts(folder)
+                raise _no_parts(folder, path)
             parts.append(_part(file))
     _check_size(parts, reading.source)
     tables = []
@@ -47,11 +53,12 @@ def read_parquet_folder(folder: Path, reading: Reading) -> Table:
 
 
 def _paths(folder: Path) -> list[Path]:
-    if (folder / "_delta_log").is_dir():
-        raise ProcinvError(
-            f"{folder} is a Delta table, whose parts include rows that were since changed or "
-            "deleted. Export its present state as Parquet or CSV."
-        )
+    for marker, kind in _VERSIONED.items():
+        if any(folder.glob(marker)):
+            raise ProcinvError(
+                f"{folder} is {kind} table, whose parts include rows that were since changed or "
+                "deleted. Export its present state as Parquet or CSV."
+            )
     paths = list(islice(_files_in(folder, folder), limits.PARTS + 1))
     if not paths:
         raise _no_parts(folder)
@@ -65,19 +72,21 @@ def _paths(folder: Path) -> list[Path]:
 
 def _files_in(inner: Path, folder: Path) -> Iterator[Path]:
     for path in inner.iterdir():
-        bookkeeping = path.name.startswith(("_", ".")) and "=" not in path.name
-        if bookkeeping or path.suffix.lower() in (".md", ".txt", ".crc"):
+        if _BESIDE_PARTS.fullmatch(path.name):
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _files_in(path, folder)
         elif path.suffix.lower() in ("", ".parquet", ".parq", ".pq", ".c000"):
             yield path
         else:
-            raise _no_parts(folder)
+            raise _no_parts(folder, path)
 
 
-def _no_parts(folder: Path) -> ProcinvError:
-    return ProcinvError(f"{folder} is a folder, and not one of Parquet parts. Name a file in it.")
+def _no_parts(folder: Path, stray: Path | None = None) -> ProcinvError:
+    cause = f": it holds {stray.relative_to(folder)}" if stray else ""
+    return ProcinvError(
+        f"{folder} is a folder, and not one of Parquet parts{cause}. Name a file in it."
+    )
 
 
 @contextmanager
@@ -108,9 +117,10 @@ def _check_size(parts: list[Any], source: str) -> None:
 
 
 def _with_partitions(table: Any, path: Path) -> Any:
-    """A folder named `plant=007` stands for a column. Its value stays text, zeros and all."""
-    for name, equals, value in (folder.partition("=") for folder in path.parent.parts):
-        if equals and unquote(name) not in table.column_names:
+    """A folder named `plant=007`, or just `007`, gives a column of text, zeros and all."""
+    for depth, folder in enumerate(path.parent.parts, 1):
+        name, _, value = (folder if "=" in folder else f"folder {depth}={folder}").partition("=")
+        if unquote(name) not in table.column_names:
             text = pa.scalar(None if value == _NO_PARTITION else unquote(value), pa.string())
             table = table.append_column(unquote(name), pa.repeat(text, len(table)))
     return table
