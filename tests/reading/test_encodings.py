@@ -70,3 +70,10 @@ def test_damage_within_a_packed_file_is_named(tmp_path, suffix):
     path.write_bytes(data[:40] + bytes(40) + data[80:])
     with pytest.raises(ProcinvError, match="damaged"):
         read_event_log(path)
+
+
+@pytest.mark.parametrize("start", [b"RDX3\nX\n", b"X\n"])
+def test_a_file_of_r_data_is_no_table(tmp_path, start):
+    numbers = b"\0\0\0\3\0\4\3\1" + b"\0\0\0\x2c\0\0\0\t" * 5000
+    with pytest.raises(ProcinvError, match="not an event log or table"):
+        log_from(tmp_path, gzip.compress(start + numbers), "log.RData")

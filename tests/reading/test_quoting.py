@@ -53,6 +53,13 @@ def test_only_lines_with_quotes_may_be_quoted_whole(tmp_path):
     assert content(log_from(tmp_path, lines)) == content(log_from(tmp_path, table(ROWS)))
 
 
+@pytest.mark.parametrize(("inner", "outer"), [(",", ";"), (";", ","), (",", "\t"), ("\t", ";")])
+def test_empty_cells_after_each_line_are_no_columns(tmp_path, inner, outer):
+    rows = [["case", "activity", "note"], [1, "A", ""], [1, "B", "x"]]
+    padded = table(rows, inner).replace("\r\n", f"{outer * 3}\r\n")
+    assert content(log_from(tmp_path, padded)) == content(log_from(tmp_path, table(rows)))
+
+
 STRAY = """case,activity,note,timestamp
 1,Report,"urgent,2024-06-17 09:00
 1,Visit,none,2024-06-18 09:00
@@ -97,7 +104,7 @@ def test_a_quote_that_is_never_closed_names_its_line(tmp_path, line, following):
         log_from(tmp_path, f"case,activity,timestamp,note\n{row}{line}\n{row * following}")
 
 
-def test_a_vast_heading_is_refused_before_the_rest_is_read(tmp_path, monkeypatch):
-    monkeypatch.delattr("procinv.reading.formats.delimited.utf8_content")
+def test_a_vast_heading_is_refused_before_it_is_searched(tmp_path, monkeypatch):
+    monkeypatch.delattr("procinv.reading.formats.delimited._separator")
     with pytest.raises(ProcinvError, match=f"limit of {limits.ATTRIBUTES:,}"):
         log_from(tmp_path, "Orders\n" + "a;" * 200_000)

@@ -12,22 +12,15 @@ from procinv.reading.files.opening import CHUNK, Opened
 from procinv.reading.reading import Reading
 
 _UNICODE = ["utf-8", "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# What Windows saves. Each further choice makes short Western files likelier to be mistaken.
-# KOI8-R does not, and without it such files would pass for cp1252 with no warning.
-_CODE_PAGES = [
-    "cp932",
-    "cp949",
-    "gb18030",
-    "koi8-r",
-    *(f"cp{number}" for number in range(1250, 1257)),
-]
-_CONTROL_CODE = re.compile(rb"[^\n]{0,200}[\x00\x02-\x08]")
-_FOREIGN_WORD = re.compile(rb"\w{0,12}[\x80-\xff][\w\x80-\xff]{0,20}")
+# Mostly what Windows saves. Each further choice makes short Western files likelier to be mistaken.
+_CODE_PAGES = ["cp932", "cp949", "gb18030", "koi8-r", *(f"cp125{digit}" for digit in range(7))]
+_CONTROL_CODE = re.compile(rb"([^\n]{0,200}|[^,;|\t]{0,200})[\x00\x02-\x08]")
+"""In the first line or the first field, it marks a file that is no text."""
 
 
 def utf8_content(file: Opened, reading: Reading, most: int) -> bytes:
     data = file.whole(most)
-    encoding = reading.given("encoding") or _guessed(data, reading)
+    encoding = reading.given("encoding") or _detected(data, reading)
     pieces = (data[at : at + CHUNK] for at in range(0, len(data), CHUNK))
     utf8 = b"".join(as_utf8(pieces, encoding, file.name))
     if _CONTROL_CODE.match(utf8):
@@ -35,10 +28,9 @@ def utf8_content(file: Opened, reading: Reading, most: int) -> bytes:
     return utf8
 
 
-def _guessed(data: bytes, reading: Reading) -> str:
+def _detected(data: bytes, reading: Reading) -> str:
     # A later file is often too short to tell code pages apart, so it can only have the run's.
-    before = reading.remembered("encoding") or ("cp1252" if reading.earlier.first_rules else None)
-    known = lookup(before or "utf-8").name
+    known = lookup(reading.remembered("encoding") or "utf-8").name
     choices = _UNICODE + _CODE_PAGES if known in _UNICODE else _UNICODE
     found = chardet.detect(
         data,
@@ -49,14 +41,10 @@ def _guessed(data: bytes, reading: Reading) -> str:
     )
     encoding = found["encoding"] or known
     reading.guess(encoding=encoding)
-    if encoding not in (*_UNICODE, "cp1252", known) and (word := _FOREIGN_WORD.search(data)):
-        example = word[0].decode(encoding, "ignore")
-        reading.warnings.append(
-            f"The encoding seems to be {encoding}, which gives '{example}'. If those are the "
-            "wrong letters, name another with --encoding, such as cp1252."
-        )
     shown = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
     reading.notes.append(f"Encoding: {shown} (--encoding).")
+    if encoding not in (*_UNICODE, "cp1252", known):
+        reading.warnings.append(f"Read as {encoding}. If letters look wrong, give --encoding.")
     return encoding
 
 

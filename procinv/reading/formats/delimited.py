@@ -16,7 +16,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Ints
 from procinv.reading.files import limits
 from procinv.reading.files.encoding import utf8_content
-from procinv.reading.files.opening import Opened
+from procinv.reading.files.opening import CHUNK, Opened
 from procinv.reading.formats import quoting
 from procinv.reading.formats.quoting import Dialect, Row, Unparsed
 from procinv.reading.reading import Reading
@@ -32,8 +32,8 @@ _ROWS_PER_STEP = 20_000
 
 
 def read_delimited(file: Opened, reading: Reading) -> Table:
-    _check_width(file, reading)
     data = utf8_content(file, reading, limits.LOADED_BYTES)
+    _check_width(data, reading)
     if hint := _HINT.match(data):
         data = data[hint.end() :]
     if reading.options.kind != "text":
@@ -55,12 +55,12 @@ def read_delimited(file: Opened, reading: Reading) -> Table:
         csv.field_size_limit(previous_limit)
 
 
-def _check_width(file: Opened, reading: Reading) -> None:
-    """Refuse a vast heading before the rows below it are read."""
-    lines = [] if reading.chosen("columns") else next(file.chunks(), b"").splitlines()[:SAMPLE_ROWS]
+def _check_width(data: bytes, reading: Reading) -> None:
+    """Refuse a vast heading before it is searched for a separator and for roles."""
+    lines = [] if reading.chosen("columns") else data[:CHUNK].splitlines()[:SAMPLE_ROWS]
     marks = (max(line.count(mark.encode()) for mark in _SEPARATORS) for line in lines)
     # Halved, since some may stand within quotes. The exact count is checked later.
-    limits.check_attribute_count(file.name, next((it for it in marks if it > 1), 0) // 2)
+    limits.check_attribute_count(reading.source, next((it for it in marks if it > 1), 0) // 2)
 
 
 def _has_long_line(data: bytes) -> bool:

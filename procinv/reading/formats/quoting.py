@@ -54,14 +54,18 @@ class Dialect:
 
 
 def unwrapped(data: bytes, reading: Reading) -> bytes:
-    """A spreadsheet that expects another separator takes each line for one cell, and quotes it."""
+    """A spreadsheet that expects another separator takes each line for one cell. It then saves
+    that cell in quotes, or with empty cells after it."""
     sample = data[:_SAMPLE_BYTES]
     lines = sample.splitlines()[: -1 if len(sample) < len(data) else None][:SAMPLE_ROWS]
-    filled = [it for it in lines if _SEPARATOR.search(it.rstrip(b",;\t"))]
-    if not filled or not all(map(_WRAPPED_LINE.fullmatch, filled)):
-        return data
-    reading.notes.append("Each line is in quotes as a whole, so those quotes are taken off.")
-    return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), data)
+    filled = [line for line in lines if _SEPARATOR.search(line.rstrip(b",;\t"))]
+    if filled and all(map(_WRAPPED_LINE.fullmatch, filled)):
+        reading.notes.append("Each line is in quotes as a whole, so those quotes are taken off.")
+        return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), data)
+    mark = filled[0][-1:] if filled else b"x"
+    if mark in b",;\t" and mark not in filled[0].rstrip(mark):
+        return re.sub(rb"%s+(?![^\r\n])" % mark, b"", data)
+    return data
 
 
 def has_tidy_quotes(data: bytes, separator: str) -> bool:
