@@ -1,6 +1,5 @@
 """Each object of one type becomes a case, with the events that refer to it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,11 +17,12 @@ from procinv.reading.formats.ocel.object_types import chosen_type
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells, text_of
+from procinv.reading.values.cells import Cells, matching, text_of
+from procinv.reading.values.dates import DateHints, parse_dates
 
 _EVENT, _OBJECT, _TYPE = "ocel:eid", "ocel:oid", "ocel:type"
 _ACTIVITY, _TIME = "ocel:activity", "ocel:timestamp"
-_WITHOUT_ZONE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.,]+)?")
+_WITHOUT_ZONE = r"\d{4}-\d\d-\d\d([T ][\d:.,]+)?"
 _ALWAYS = pd.Timestamp("0001-01-01", tz="UTC")
 
 
@@ -34,16 +34,21 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
     links = links.assign(row=events.index.get_indexer(links[_EVENT])).query("row >= 0")
     links = links.sort_values("row", kind="stable")
     rows, objects = links["row"].to_numpy(np.int64), links[_OBJECT].to_numpy(object)
+    total = (
+        len(log.written) if log.written else len(events)
+    )  # pm4py drops an event that has no object
     reading.notes.append(
         f"Each object of the type '{legible(type_)}' is a case (--object-type). Left out, as they "
-        f"refer to none: {counted(len(events) - len(set(rows)), 'event')} of {len(events):,}."
+        f"refer to none: {counted(total - len(set(rows)), 'event')} of {total:,}."
     )
     times = pd.to_datetime(events.pop(_TIME), utc=True).dt.as_unit("us")
+    written = {text_of(name): time for name, time in log.written or ()}
+    times = _in_users_zone(times, events.index.map(written), reading)
     columns = {
         "concept:name": cells_of(events.pop(_ACTIVITY)).take(rows),
-        "time:timestamp": cells_of(_as_zoned_as_written(times, log)).take(rows),
+        "time:timestamp": cells_of(times).take(rows),
     }
-    history = _history(log, set(objects), reading.source)
+    history = _history(log, set(objects), reading)
     width = events.shape[1] + history["name"].nunique()
     limits.check_attribute_count(reading.source, width)
     limits.check_cell_count(reading.source, width * len(rows))
@@ -69,14 +74,17 @@ def _in_written_order(log: ObjectLog, source: str) -> pd.DataFrame:
     return events.iloc[order[order >= 0]].copy()
 
 
-def _as_zoned_as_written(times: "pd.Series[Any]", log: ObjectLog) -> "pd.Series[Any]":
-    """pm4py takes a time without an offset for UTC, but that is for --timezone to say."""
-    if log.written and all(_WITHOUT_ZONE.fullmatch(str(time)) for _, time in log.written):
-        times = times.dt.tz_localize(None)
-    return times
+def _in_users_zone(times: "pd.Series[Any]", written: Any, reading: Reading) -> "pd.Series[Any]":
+    """pm4py and pandas take a time without an offset for UTC, but that is for --timezone to say."""
+    texts = Cells.of_values(written)
+    local = texts.blanked(~matching(texts.texts, _WITHOUT_ZONE))
+    if not (len(local.texts) and (zone := reading.chosen("timezone"))):
+        return times
+    moments = local.spread(parse_dates(local.texts, DateHints(zone)).values, "NaT")
+    return times.where(np.isnat(moments), pd.Series(moments, times.index).dt.tz_localize("UTC"))
 
 
-def _history(log: ObjectLog, objects: set[str], source: str) -> pd.DataFrame:
+def _history(log: ObjectLog, objects: set[str], reading: Reading) -> pd.DataFrame:
     """A row for each value that an attribute of these objects has had, oldest first."""
     records = _pm4py_history(log.ocel) if log.history is None else log.history
     texts = [tuple(map(text_of, it)) for it in records if text_of(it.object_id) in objects]
@@ -86,10 +94,12 @@ def _history(log: ObjectLog, objects: set[str], source: str) -> pd.DataFrame:
     if len(unclear := history[times.isna() & ~always]):
         first = unclear.iloc[0]
         raise ProcinvError(
-            f"{source}: the attribute '{first['name']}' of the object '{first['object_id']}' was "
-            f"recorded at '{first['time']}', which is no time. Write it in ISO 8601."
+            f"{reading.source}: the attribute '{first['name']}' of the object "
+            f"'{first['object_id']}' was recorded at '{first['time']}', which is no time. Write "
+            "it in ISO 8601."
         )
-    history["time"] = times.dt.as_unit("us").fillna(_ALWAYS)
+    times = _in_users_zone(times.dt.as_unit("us"), history["time"], reading)
+    history["time"] = times.fillna(_ALWAYS)
     return history.sort_values("time", kind="stable")
 
 
