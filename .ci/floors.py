@@ -6,7 +6,7 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for requirement in project["dependencies"] + extras["server"] + extras["cluster"]:
+for requirement in project["dependencies"] + extras["server"] + extras["cluster"] + extras["sql"]:
     name, floor = re.fullmatch(r"([\w-]+)(?:\[\w+\])?(?:>=(.+))?", requirement).groups()
     if floor and name != "torch":
         print(f"{name}=={floor}")

@@ -1,6 +1,7 @@
 """The state of one reading: what the caller said, what a run remembers, and what was found."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from procinv.core.log import Schema
@@ -19,6 +20,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     guesses: Guesses = field(default_factory=Guesses)
+    database: str | Path | None = field(default=None, repr=False)
+    """The one that the events came from, in which a case table may be too."""
 
     @property
     def earlier(self) -> Guesses:

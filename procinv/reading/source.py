@@ -12,11 +12,10 @@ from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
 from procinv.core.options.reading import DataKind, ReadOptions
 from procinv.core.progress import Progress, silent
-from procinv.core.wording import legible
+from procinv.core.sources import file_of, source_name
 from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.assembly import assemble
 from procinv.reading.files.opening import opened
-from procinv.reading.formats.frames import read_frame
 from procinv.reading.formats.logs import raw_log
 from procinv.reading.formats.tables import parse_table, read_table
 from procinv.reading.reading import Reading
@@ -32,7 +31,7 @@ from procinv.reading.values.dates import check_format
 from procinv.reading.values.zones import check_zone
 
 Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
-"""A path, a DataFrame, an `EventLog` or a pm4py log."""
+"""A path, a database's URL, a DataFrame, an `EventLog` or a pm4py log."""
 
 _UNTOLD = ReadOptions()
 _ONLY_FOR: dict[tuple[DataKind, ...], tuple[str, ...]] = {
@@ -49,6 +48,8 @@ _ONLY_FOR: dict[tuple[DataKind, ...], tuple[str, ...]] = {
         "skip_blank_ids",
         "object_type",
         "repeated_ids",
+        "field",
+        "created",
     ),
     ("text",): ("text",),
     ("sensor",): ("recording", "subject", "channels", "window", "stride"),
@@ -98,7 +99,7 @@ def read_examples(
         raise ProcinvError(
             f"A {reading.source} holds no {options.kind} data. Give a path or a pandas DataFrame."
         )
-    source = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    source = file_of(source) or source
     if options.kind == "text":
         return read_texts(read_table(source, reading), reading)
     return window_examples(_windows(source, reading), reading)
@@ -110,19 +111,18 @@ def _reading(
     if options.timezone is not None:
         check_zone(options.timezone)
     check_format(options.date_format or "")
-    name = Path(source).name if isinstance(source, str | os.PathLike) else type(source).__name__
     idle = [
         f"{flag_of(option)} does nothing here: it is for --kind {' or '.join(kinds)}."
         for kinds, names in _ONLY_FOR.items()
         for option in names
         if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)
     ]
-    return Reading(legible(name), options, like, progress, warnings=idle)
+    return Reading(source_name(source), options, like, progress, warnings=idle)
 
 
-def _windows(source: Path | pd.DataFrame, reading: Reading) -> Windows:
-    if isinstance(source, pd.DataFrame):
-        return table_windows(read_frame(source, reading), reading)
+def _windows(source: Any, reading: Reading) -> Windows:
+    if not isinstance(source, Path):
+        return table_windows(read_table(source, reading), reading)
     if source.is_dir():
         return array_windows(folder_arrays(source), reading)
     with opened(source, reading.progress) as file:

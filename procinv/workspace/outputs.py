@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from procinv.core.errors import ProcinvError
+from procinv.core.sources import file_of
 from procinv.core.wording import legible
 from procinv.workspace import storage
 
@@ -27,8 +28,7 @@ class _Sources:
 
 def sources_among(options: Mapping[str, object]) -> list[Path]:
     """The files and folders that these keywords name for reading."""
-    named = (it for it in map(options.get, _FILE_OPTIONS) if isinstance(it, str | os.PathLike))
-    return [Path(os.path.expanduser(it)) for it in named if it]  # noqa: PTH111  Path's fails on ~x
+    return [file for name in _FILE_OPTIONS if (file := file_of(options.get(name) or None))]
 
 
 def remember_sources(workspace: Path, sources: Iterable[Path]) -> None:
@@ -50,7 +50,8 @@ def check_outputs(
     if run and (folder := Path(run).expanduser().resolve()).is_dir():
         homes.setdefault(folder.parent.parent, []).append(folder)
     reads = list(reads)
-    for output in filter(os.path.isfile, (Path(os.path.realpath(it)) for it in outputs)):
+    outputs = [Path(os.path.realpath(path)) for path in outputs]
+    for output in filter(os.path.isfile, outputs):
         _check_unread(output, reads)
         for home, runs in homes.items():
             stored = [file for pattern in _STORED for file in home.glob(pattern)]
@@ -58,6 +59,12 @@ def check_outputs(
             if _among(output, stored):
                 raise _refusal(output, f"a file that procinv keeps in {home}")
             _check_no_source(output, home, runs)
+    for folder in reads:
+        if inside := [output for output in outputs if folder.resolve() in output.parents]:
+            raise ProcinvError(
+                f"{inside[0]} would lie in {folder}, a folder that is read as one table. Write "
+                "somewhere else."
+            )
 
 
 def check_replaceable(run: Path, workspace: Path, reads: Iterable[Path] = ()) -> None:

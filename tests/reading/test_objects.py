@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -176,6 +177,7 @@ def csv_2():
     return table("id,activity,timestamp,ot:order,ot:item,desk", "/".join)
 
 
+FAULTS = Path(__file__).parents[1] / "inputs/faults"
 ALL = [json_1, json_2, xml_1, xml_2, sqlite_1, sqlite_2, csv_1, csv_2]
 
 
@@ -222,6 +224,33 @@ def test_times_without_an_offset_are_in_the_users_zone(tmp_path, form):
     assert traces(log, "timestamps")["o3"] == ["2024-01-19T00:00:00Z"]
 
 
+def test_local_events_meet_changes_in_utc_at_the_right_moment():
+    path = FAULTS / "ocel_local_events_utc_changes.json"
+    log = read_event_log(path, ReadOptions(object_type="order", timezone="Asia/Tokyo"))
+    assert set(content(log)["visible"]["status"]) == {"new"}
+
+
+def test_one_time_with_an_offset_leaves_the_others_in_the_users_zone(tmp_path):
+    mixed = json_2().replace(":00Z", ":00").replace("01-16T09:00:00", "01-16T09:00:00Z")
+    found = traces(
+        log_from(tmp_path, mixed, object_type="order", timezone="Asia/Tokyo"), "timestamps"
+    )
+    assert found["o3"] == ["2024-01-19T00:00:00Z"]
+    assert "2024-01-16T09:00:00Z" in [time for times in found.values() for time in times]
+
+
+def test_rows_that_are_still_in_the_write_ahead_log_count():
+    log = read_event_log(FAULTS / "ocel_wal.sqlite", ReadOptions(object_type="order"))
+    assert log.event_count == 12
+
+
+def test_an_event_without_any_object_is_counted():
+    log = read_event_log(
+        FAULTS / "ocel_event_without_object.json", ReadOptions(object_type="order")
+    )
+    assert any("1 event of 12" in note for note in log.notes)
+
+
 @pytest.mark.parametrize("form", [csv_1, csv_2])
 def test_headings_may_be_in_capitals(tmp_path, form):
     heading, rows = form().split("\n", 1)
@@ -249,7 +278,7 @@ REFUSED = {
     "declares an XML entity": '<!DOCTYPE log [<!ENTITY a "b">]>' + xml_2(),
     "truncated": xml_1()[:-30],
     "malformed": sqlite_2()[:5000],
-    "SQLite database without the tables": database(
+    "is a database.*--table": database(
         {"objects (a)": [], "relations (a)": []}, f"CREATE VIEW events AS {ENDLESS}"
     ),
     "--object-type is for object-centric logs": xes(trace("1", event("A"))),

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 
 from procinv.core.errors import ProcinvError
 from procinv.core.options.reading import ReadOptions
@@ -15,6 +16,7 @@ from procinv.reading.files.opening import opened
 from procinv.reading.formats.tables import parse_table
 from procinv.reading.reading import Reading
 from procinv.reading.source import read_event_log
+from procinv_cli.main import main
 from written_files import content, described, traces
 
 PLAIN = {"case": ["1", "2"], "activity": ["A", "B"]}
@@ -78,7 +80,13 @@ def test_a_folder_of_parts_is_one_table(tmp_path):
     folder = tmp_path / "log"
     for number in (10, 9):
         saved(folder, f"part.{number}.parquet", activity=[f"A{number}", f"B{number}"])
-    for name in ("_SUCCESS", ".part.9.parquet.crc", "_temporary/0/part.1.parquet", "README.md"):
+    for name in (
+        "_SUCCESS",
+        ".part.9.parquet.crc",
+        "_temporary/0/part.1.parquet",
+        "README.md",
+        "desktop.ini",
+    ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("x")
     assert traces(read_event_log(folder)) == {"1": ["A9", "A10"], "2": ["B9", "B10"]}
@@ -95,6 +103,21 @@ def test_partitions_are_columns_and_parts_may_differ(tmp_path):
     assert found["3"] == {"cost": 0.5, "note": "x", "new": 1, "site": "C"}
 
 
+def test_a_partition_without_a_name_is_a_column_too(tmp_path):
+    saved(tmp_path / "log", "north/p.parquet")
+    saved(tmp_path / "log", "south/p.parquet", case=["3", "4"])
+    found = traces(read_event_log(tmp_path / "log"), "attributes")
+    assert [found[case]["folder 1"] for case in "13"] == ["north", "south"]
+
+
+def test_no_output_is_written_into_a_folder_that_is_read(tmp_path):
+    saved(tmp_path / "log", "p.parquet")
+    page = tmp_path / "log/changes.html"
+    result = CliRunner().invoke(main, ["changes", str(tmp_path / "log"), "--html", str(page)])
+    assert (result.exit_code, page.exists()) == (2, False)
+    assert "read as one table" in result.stderr
+
+
 def test_a_folder_equals_the_file(tmp_path):
     frame = pd.DataFrame(PLAIN | {"plant": ["N", "S"], "time": pd.date_range("2024", periods=2)})
     frame.to_parquet(tmp_path / "log", partition_cols=["plant"])
@@ -107,7 +130,8 @@ def test_a_folder_equals_the_file(tmp_path):
         (lambda it: saved(it, "b.parquet", other=[1, 2]), "several tables"),
         (lambda it: saved(it, "b.parquet", cost=["a", "b"]), "different types"),
         (lambda it: (it / "b.parquet").write_bytes(b"PAR1 cut"), "b.parquet is a truncated"),
-        (lambda it: (it / "b.csv").write_text("a,b"), "is a folder"),
+        (lambda it: (it / "b.csv").write_text("a,b"), "is a folder.*b.csv"),
+        (lambda it: (it / ".hoodie").mkdir(), "Hudi table"),
         (lambda it: (it / "_delta_log").mkdir(), "Delta table"),
     ],
 )

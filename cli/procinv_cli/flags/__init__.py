@@ -58,6 +58,7 @@ class _Command(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        from procinv.core.sources import file_of
         from procinv.workspace.outputs import check_outputs
         from procinv.workspace.storage import check_writable, workspace_path
 
@@ -73,7 +74,7 @@ class _Command(click.Command):
             raise click.UsageError("Two outputs name one file. Give each a file of its own.", ctx)
         if outputs:
             workspace, run = workspace_path(ctx.params.get("workspace")), ctx.params.get("run_name")
-            check_outputs(outputs, workspace, [Path(it).expanduser() for it in reads], run)
+            check_outputs(outputs, workspace, filter(None, map(file_of, reads)), run)
         for path in outputs:
             if path.is_file() or not path.exists():  # not a pipe or a device
                 check_writable(path.resolve().parent)

@@ -1,13 +1,13 @@
 """From columns of text to an event log: everything that all formats share after parsing."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Floats, Ints, Schema, Times
+from procinv.core.sources import file_of
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.attributes import Attributes, EventIndex, read_attributes
@@ -121,8 +121,8 @@ def finished(
     index: EventIndex, labels: Cells, attributes: Attributes, reading: Reading, joined: bool = False
 ) -> EventLog:
     options = replace(reading.options, as_of=None)
-    if options.case_table:
-        options = replace(options, case_table=legible(str(Path(options.case_table).resolve())))
+    if (path := file_of(options.case_table)) and path.exists():  # else it is in the database
+        options = replace(options, case_table=legible(str(path.resolve())))
     schema = Schema(tuple(attributes.described), options, joined, reading.guesses)
     return EventLog(
         case_ids=index.ids.texts.to_numpy(zero_copy_only=False),

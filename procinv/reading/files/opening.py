@@ -14,6 +14,7 @@ from xopen import xopen
 
 from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress
+from procinv.core.sources import without_password
 from procinv.core.wording import quoted
 from procinv.reading.files import limits
 
@@ -43,7 +44,7 @@ _MOST_LAYERS = 3
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    name: str
+    path: Path
     format: Format
     stream: IO[bytes]
     """The unpacked content."""
@@ -52,6 +53,10 @@ class Opened:
     size: int
     """Of the file on disk."""
     progress: Progress
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     def chunks(self, most: int = limits.STREAMED_BYTES) -> Iterator[bytes]:
         limits.check_unpacked_size(self.name, self.size, self.size, most)
@@ -78,9 +83,7 @@ def opened(path: Path, progress: Progress) -> Iterator[Opened]:
         size = path.stat().st_size
         try:
             format_, stream = _unpacked(path.name, packed, size, stack)
-            yield Opened(
-                path.name, format_, stream, _start(path.name, stream), packed, size, progress
-            )
+            yield Opened(path, format_, stream, _start(path.name, stream), packed, size, progress)
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
             raise _damaged(path.name, error) from None
 
@@ -89,7 +92,8 @@ def _file(path: Path) -> IO[bytes]:
     if path.is_dir():
         raise ProcinvError(f"{path} is a folder. Name a file in it.")
     if not path.exists():
-        raise ProcinvError(f"No file '{path}': it does not exist. Check the path.")
+        shown = without_password(str(path))  # it may be a mistyped URL
+        raise ProcinvError(f"No file '{shown}': it does not exist. Check the path.")
     if not path.is_file():
         raise ProcinvError(f"{path} is a pipe or a device. Save its content to a file first.")
     try:

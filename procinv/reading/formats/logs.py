@@ -1,22 +1,20 @@
-"""A log's columns from a file of any format, a DataFrame or an object of pm4py."""
+"""A log's columns from a file of any format, a database, a DataFrame or an object of pm4py."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
+from procinv.core.sources import file_of, is_url
 from procinv.reading.files.limits import MEGABYTE
 from procinv.reading.files.opening import Opened, opened
-from procinv.reading.formats.frames import read_frame
+from procinv.reading.formats.database import refuse_database_options
 from procinv.reading.formats.json_records import json_table, load_json
 from procinv.reading.formats.ocel import importers
 from procinv.reading.formats.ocel.flattening import flattened
 from procinv.reading.formats.ocel.object_columns import table_log
 from procinv.reading.formats.ocel.object_types import refuse_object_type
-from procinv.reading.formats.parquet import read_parquet_folder
-from procinv.reading.formats.tables import parse_table
+from procinv.reading.formats.tables import parse_table, read_table
 from procinv.reading.formats.xes.columns import XesColumns
 from procinv.reading.formats.xes.importer import add_traces, import_xes
 from procinv.reading.formats.xes.stream import stream_xes
@@ -29,14 +27,14 @@ STREAM_ABOVE = 10 * MEGABYTE
 
 
 def raw_log(source: Any, reading: Reading) -> RawLog:
-    if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        if path.is_dir():
-            return table_log(read_parquet_folder(path, reading), reading)
+    path = file_of(source)
+    if path and not path.is_dir():
         with opened(path, reading.progress) as file:
             return _file_log(file, reading)
-    if isinstance(source, pd.DataFrame):
-        return table_log(read_frame(source, reading), reading)
+    if not is_url(source):
+        refuse_database_options(reading)
+    if path or isinstance(source, str | pd.DataFrame):
+        return table_log(read_table(source, reading), reading)
     lineage = {it.__name__ for it in type(source).__mro__ if it.__module__.startswith("pm4py.")}
     if "EventLog" in lineage:
         refuse_object_type(reading)
@@ -52,7 +50,11 @@ def raw_log(source: Any, reading: Reading) -> RawLog:
 
 def _file_log(file: Opened, reading: Reading) -> RawLog:
     if file.format == "sqlite":
-        return flattened(importers.from_sqlite(file), reading)
+        named = reading.chosen("query") or reading.chosen("table")
+        if not named and (objects := importers.from_sqlite(file)):
+            return flattened(objects, reading)
+        return table_log(parse_table(file, reading), reading)
+    refuse_database_options(reading)
     if file.format == "xml":
         if importers.is_xml_ocel(file):
             return flattened(importers.from_xml(file, reading), reading)

@@ -6,6 +6,7 @@ objects' histories are taken from the file itself, and pm4py reads the events an
 
 import json
 import re
+import shutil
 import sqlite3
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
+from procinv.core.wording import quoted
 from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.xml_guard import checked_chunks
@@ -119,10 +121,13 @@ def from_xml(file: Opened, reading: Reading) -> ObjectLog:
         return ObjectLog(_imported("xmlocel", "ocel20", path), written, history)
 
 
-def from_sqlite(file: Opened) -> ObjectLog:
+def from_sqlite(file: Opened) -> ObjectLog | None:
+    """None for a database of another kind."""
     with _importing(file.name) as path:
         with path.open("wb") as copy:
             copy.writelines(file.chunks(limits.DOCUMENT_BYTES))
+        if (recent := Path(f"{file.path.resolve()}-wal")).is_file():  # rows not yet in the file
+            shutil.copyfile(recent, f"{path}-wal")
         with closing(sqlite3.connect(path)) as database:
             database.row_factory = sqlite3.Row
             listed = "SELECT lower(name) FROM sqlite_master WHERE type = ?"
@@ -135,10 +140,7 @@ def from_sqlite(file: Opened) -> ObjectLog:
                     _imported("sqlite", "pandas_importer", path), list(map(tuple, written))
                 )
             if not {"event", "object", "event_object"} <= tables:
-                raise ProcinvError(
-                    f"{file.name} is not an event log but an SQLite database without the tables "
-                    "of an object-centric log (OCEL). Export the table of events as CSV."
-                )
+                return None
             database.execute("CREATE TABLE IF NOT EXISTS object_object (ocel_source_id)")
             times = {it["ocel_id"]: it["ocel_time"] for it in _rows_by_type("event", database)}
             ids = [name for (name,) in database.execute("SELECT ocel_id FROM event")]
@@ -154,9 +156,11 @@ def _identifier(name: str) -> str:
 
 def _type_tables(kind: str, database: sqlite3.Connection) -> dict[str, str]:
     """OCEL 2 has a table for each type of event, and one for each type of object."""
-    mapped = f"SELECT ocel_type, ocel_type_map FROM {kind}_map_type"
-    used = database.execute(f"{mapped} WHERE ocel_type IN (SELECT ocel_type FROM {kind})")
-    return {type_: _identifier(f"{kind}_{name}") for type_, name in used}
+    names = dict(database.execute(f"SELECT ocel_type, ocel_type_map FROM {kind}_map_type"))
+    used = [type_ for (type_,) in database.execute(f"SELECT DISTINCT ocel_type FROM {kind}")]
+    if unmapped := [type_ for type_ in used if type_ not in names]:
+        raise ValueError(f"the table {kind}_map_type lacks the {kind} types {quoted(unmapped)}")
+    return {type_: _identifier(f"{kind}_{names[type_]}") for type_ in used}
 
 
 def _rows_by_type(kind: str, database: sqlite3.Connection) -> Iterator[dict[str, Any]]:
