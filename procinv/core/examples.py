@@ -1,6 +1,8 @@
 """What every method learns from, whether it came from a log, texts or sensor windows."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,24 @@ from procinv.core.options.training import Windows
 
 END = "[end]"
 """The label after a case's last event."""
+States = NDArray[np.int8]
+
+
+class CaseState(IntEnum):
+    """Whether a case is running, and on what grounds. A plain flag for "open" is a guess."""
+
+    GUESSED_ENDED = 0
+    GUESSED_OPEN = 1
+    KNOWN_ENDED = 2
+    """By the file, by the user's rule, or by a step after which hardly any case goes on."""
+    KNOWN_OPEN = 3
+    """By the file or by the user's rule."""
+    STALLED = 4
+    """Taken for ended after a long silence, but at a step where few cases end."""
+
+
+def is_open(states: States) -> Flags:
+    return np.asarray((states == CaseState.GUESSED_OPEN) | (states == CaseState.KNOWN_OPEN))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +60,24 @@ class Examples:
     """Per case. Cases with one number are never split apart, and count as one in intervals."""
     held_out: Flags | None = None
     """Per case, where the source itself says which are test cases."""
+    states: States | None = None
+    """Per case of a log, its `CaseState`."""
+    origin: "Origin | None" = None
+    """What `as_read` is taken from, where rules have hidden something."""
 
     @classmethod
-    def from_log(cls, log: EventLog, open_cases: Flags | None = None) -> "Examples":
-        """Label each event with the next activity, and a closed case's last with `END`."""
+    def from_log(cls, log: EventLog, states: States | Flags | None = None) -> "Examples":
+        """Label each event with the next activity, and the last of an ended case with `END`."""
+        states = np.zeros(log.case_count, np.int8) if states is None else states.astype(np.int8)
         names = list(log.activities.categories)
         if END not in names:
             names.append(END)
         codes = np.roll(log.activities.codes.astype(np.int32), -1)
         last = log.offsets[1:] - 1
         codes[last] = names.index(END)
-        if open_cases is not None:
-            codes[last[open_cases]] = -1
+        codes[last[is_open(states)]] = -1
         labels = pd.Categorical.from_codes(codes, categories=pd.Index(names))
-        return cls(log, labels, groups=log.groups)
+        return cls(log, labels, groups=log.groups, states=states)
 
     def __repr__(self) -> str:
         return f"Examples({self.kind}, {self.log.case_count:,} cases)"
@@ -74,6 +98,33 @@ class Examples:
         return ~self.labelled[self.log.offsets[1:] - 1]
 
     @property
+    def known_open(self) -> Flags:
+        return self.open_cases & self._in_state(CaseState.KNOWN_OPEN)
+
+    @property
+    def known_ended(self) -> Flags:
+        return ~self.open_cases & self._in_state(CaseState.KNOWN_ENDED)
+
+    @property
+    def stalled(self) -> Flags:
+        return ~self.open_cases & self._in_state(CaseState.STALLED)
+
+    def _in_state(self, state: CaseState) -> Flags:
+        unknown = np.zeros(self.log.case_count, dtype=bool)
+        return unknown if self.states is None else np.asarray(self.states == state)
+
+    @cached_property
+    def as_read(self) -> "Examples":
+        """The same cases with every stored column, and up to their true ends, past any `--until`.
+
+        This is for labels and metadata, such as an outcome's column or a team. No model reads it.
+        """
+        if self.origin is None:
+            return self
+        whole, cases, lengths = self.origin.examples, self.origin.cases, self.origin.lengths
+        return whole if cases is None else whole.take(cases, lengths)
+
+    @property
     def clusters(self) -> Ints:
         """Per case, the number of its independent unit: its group, else the case itself."""
         return np.arange(self.log.case_count) if self.groups is None else self.groups
@@ -89,7 +140,11 @@ class Examples:
         """The examples of `cases`. One cut short by `lengths` is open: its last label is gone."""
         log = self.log.take(cases, lengths)
         labels = self.labels[self.log.events_of(cases, lengths)]
-        labels[log.offsets[1:][log.lengths < self.log.lengths[cases]] - 1] = np.nan
+        cut = log.lengths < self.log.lengths[cases]
+        labels[log.offsets[1:][cut] - 1] = np.nan
+        states = self.states
+        if states is not None:  # not KNOWN_OPEN, since a cut case keeps its final values
+            states = np.where(cut, np.int8(CaseState.GUESSED_OPEN), states[cases])
         return replace(
             self,
             log=log,
@@ -99,4 +154,24 @@ class Examples:
             environments=None if self.environments is None else self.environments[cases],
             groups=None if self.groups is None else self.groups[cases],
             held_out=None if self.held_out is None else self.held_out[cases],
+            states=states,
+            origin=self.origin and self.origin.take(cases, cut, log.lengths),
         )
+
+    def with_log(self, log: EventLog, states: States) -> "Examples":
+        """The same cases with other events or in other states, labelled anew."""
+        return replace(self, log=log, labels=Examples.from_log(log, states).labels, states=states)
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Some `cases` of `examples`, cut to `lengths`, or all of them. Nothing is copied."""
+
+    examples: Examples
+    cases: Ints | None = None
+    lengths: Ints | None = None
+
+    def take(self, rows: Ints, cut: Flags, lengths: Ints) -> "Origin":
+        before = self.examples.log.lengths if self.lengths is None else self.lengths
+        cases = rows if self.cases is None else self.cases[rows]
+        return Origin(self.examples, cases, np.where(cut, lengths, before[rows]))

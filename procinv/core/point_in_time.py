@@ -26,6 +26,13 @@ def log_as_of(
     return _hidden(log, written) if written else log
 
 
+def begun_by(log: EventLog, moment: np.datetime64) -> Flags:
+    """Per case: whether the log as of that moment has it."""
+    assert log.times is not None
+    starts = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
+    return _in_any(log, starts <= moment)
+
+
 def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
     if log.times is None:
         raise ProcinvError(

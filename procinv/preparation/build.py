@@ -10,6 +10,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import DataKind, ReadOptions
+from procinv.core.point_in_time import begun_by, log_as_of
 from procinv.core.progress import Progress, silent
 from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
@@ -18,8 +19,7 @@ from procinv.preparation.open_cases import end_of_export, learn_endings
 from procinv.preparation.prepared import DataSummary, Endings, Part, Prepared
 from procinv.preparation.rules import (
     apply_rules,
-    left_open,
-    open_cases,
+    case_states,
     unmet_open_values,
     with_known_names,
 )
@@ -61,23 +61,34 @@ def prepare_examples(
 ) -> Prepared:
     """Label and split. The cases of `test`, else those that `examples` marks, are held out."""
     _check(options, examples.kind)
-    examples = _with_end_of_export(examples)
-    endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
-    exports = [examples.log]
     warnings = []
     if test is not None:
         warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
+    return _prepare(examples, with_known_names(options, examples.log), warnings, test, vectors)
+
+
+def _prepare(
+    examples: Examples,
+    options: PrepareOptions,
+    warnings: list[str],
+    test: Examples | None,
+    vectors: WordVectors | None,
+) -> Prepared:
+    examples = _with_end_of_export(examples)
+    endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
+    exports = [examples.log]
+    if test is not None:
         examples = with_test_cases(examples, test)
         exports.append(test.log)
     elif options.test_share == 0:
         examples = replace(examples, held_out=None)
-    options = with_known_names(options, examples.log)
     if examples.kind == "log":
-        running = np.concatenate([open_cases(log, options, endings) for log in exports])
-        examples = left_open(examples, running)
-        endings = replace(endings, waits=usual_waits(examples.log, running))
+        states = np.concatenate([case_states(log, options, endings) for log in exports])
+        examples = examples.with_log(examples.log, states)
         warnings += unmet_open_values(examples.log, options)
     examples = apply_rules(examples, options)
+    if examples.kind == "log":
+        endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
     if (
         examples.held_out is not None
         and (twice := also_held_out(examples, examples.held_out)).any()
@@ -92,7 +103,7 @@ def prepare_examples(
         split.parts,
         options,
         summarise(examples, split, options, endings=endings, vectors=vectors, warnings=warnings),
-        fingerprint(examples, split, vectors),
+        fingerprint(examples.as_read, options, split, vectors),
         split.usable_lengths,
         vectors,
     )
@@ -100,10 +111,38 @@ def prepare_examples(
 
 def label_like(examples: Examples, options: PrepareOptions, summary: DataSummary) -> Examples:
     """A later file under the rules of a run, and with what its data showed of how cases end."""
+    return labelled(examples, options, summary.endings)
+
+
+def labelled(
+    examples: Examples, options: PrepareOptions, endings: Endings | None = None
+) -> Examples:
+    """With open cases told and the rules applied, but not split. `endings` are learned if None."""
     examples = _with_end_of_export(examples)
     if examples.kind == "log":
-        examples = left_open(examples, open_cases(examples.log, options, summary.endings))
+        log = examples.log
+        examples = examples.with_log(log, case_states(log, options, endings or learn_endings(log)))
     return apply_rules(examples, options)
+
+
+def examples_as_of(
+    prepared: Prepared, moment: np.datetime64, endings: Endings | None = None
+) -> Examples:
+    """The cases as they stood then. How cases end is learned from those alone, unless given."""
+    return labelled(_stored_as_of(prepared, moment), prepared.options, endings)
+
+
+def prepared_as_of(prepared: Prepared, moment: np.datetime64) -> Prepared:
+    """What `prepare` would have made of an export of that moment, with the same options."""
+    options = replace(prepared.options, test_log=None)
+    return _prepare(_stored_as_of(prepared, moment), options, [], None, prepared.vectors)
+
+
+def _stored_as_of(prepared: Prepared, moment: np.datetime64) -> Examples:
+    stored = prepared.examples.as_read
+    log = log_as_of(stored.log, moment)
+    begun = stored.take(np.flatnonzero(begun_by(stored.log, moment)))
+    return replace(begun.with_log(log, np.zeros(log.case_count, np.int8)), held_out=None)
 
 
 def _with_end_of_export(examples: Examples) -> Examples:
@@ -120,10 +159,12 @@ def _check(options: PrepareOptions, kind: DataKind) -> None:
         raise ProcinvError(f"--seed is {options.seed}. Give a whole number from 0 up.")
     if options.vectors is not None and kind != "text":
         raise ProcinvError("--vectors is for texts. Add --kind text, or leave it out.")
-    if kind != "log" and (options.known_after or options.end_activity or options.open_when):
+    if kind != "log" and any(
+        (options.known_after, options.end_activity, options.open_when, options.until)
+    ):
         raise ProcinvError(
-            f"--known-after, --end-activity and --open-when need activities, and {kind} data have "
-            "none. Leave them out."
+            "--known-after, --until, --end-activity and --open-when need activities, and "
+            f"{kind} data have none. Leave them out."
         )
 
 

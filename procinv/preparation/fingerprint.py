@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples, WordVectors
+from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.splitting import CaseSplit
 from procinv.preparation.tables import case_table, event_table
 
 _TEXTS_AT_ONCE = 50_000
 
 
-def fingerprint(examples: Examples, split: CaseSplit, vectors: WordVectors | None) -> str:
-    digest = hashlib.sha256(str(examples.log.exported_at).encode())
+def fingerprint(
+    examples: Examples, options: PrepareOptions, split: CaseSplit, vectors: WordVectors | None
+) -> str:
+    rules = options.until, options.known_after, options.known_in_time, [*options.open_when]
+    digest = hashlib.sha256(repr((examples.log.exported_at, rules)).encode())
     cases = case_table(examples, part=split.parts, usable_length=split.usable_lengths)
     for table in (cases, event_table(examples)):
         for name, column in table.items():

@@ -93,6 +93,8 @@ def _joined_logs(first: EventLog, second: EventLog) -> EventLog:
         times=_joined_times(first.times, second.times, second.event_count),
         step_starts=_joined_times(first.step_starts, second.step_starts, second.event_count),
         groups=None,  # the examples hold them
+        stated_open=_joined_flags(first.stated_open, second.stated_open, second.case_count),
+        cut_short=_joined_flags(first.cut_short, second.cut_short, second.case_count),
         case_values=_joined_frames(first.case_values, second.case_values, second.case_count),
         event_values=_joined_frames(first.event_values, second.event_values, second.event_count),
         known_from={
@@ -107,6 +109,12 @@ def _joined_times(first: Times | None, second: Times | None, added: int) -> Time
     if first is None:
         return None
     return np.concatenate([first, np.full(added, "NaT", first.dtype) if second is None else second])
+
+
+def _joined_flags(first: Flags | None, second: Flags | None, added: int) -> Flags | None:
+    if first is None:
+        return None
+    return np.concatenate([first, np.zeros(added, dtype=bool) if second is None else second])
 
 
 def _known_from(log: EventLog, name: str) -> Ints:

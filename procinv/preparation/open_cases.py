@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from procinv.core.examples import CaseState, States, is_open
 from procinv.core.log import EventLog, Flags, Floats, Ints
 from procinv.core.ties import tied
 from procinv.preparation.prepared import Ending, Endings
@@ -38,6 +39,11 @@ _DEEPEST, _FEWEST_IN_LEAF, _LEAST_GAIN = 4, 10, 6.0
 _MOST_ACTIVITIES, _MOST_EVENTS = 200, 20_000
 """A fork is chosen among the commonest activities, on the events of a sample of the cases."""
 
+_CLOSING_SHARE, _STALLING_SHARE = 0.9, 0.15
+"""A step closes cases if this many end there. Cases stall at one where fewer than this do."""
+_PRIOR_CASES = 0.5
+"""One or two cases that ended at a step do not make it a closing step."""
+
 
 def learn_endings(log: EventLog) -> Endings:
     """From a whole export: how long a silence after each activity means the end of a case."""
@@ -53,6 +59,7 @@ def learn_endings(log: EventLog) -> Endings:
     counts = np.bincount(codes, minlength=len(names))
     common = np.lexsort((np.array(names), -counts))[:_MOST_ACTIVITIES]
     first = _first_positions(log, common)
+    silence = silences(log)
     lots = pd.util.hash_array(log.case_ids)
 
     def leaves(events: Ints, seen: tuple[str, ...], unseen: tuple[str, ...]) -> Iterator[Ending]:
@@ -67,7 +74,9 @@ def learn_endings(log: EventLog) -> Endings:
             # A new step looks like an end until it has been watched as long as cases usually wait.
             watched = own.bins.max() >= usual_wait or own.bins.min() < 0
             if watched and (patience := own.patience(ended)) is not None:
-                yield Ending(seen, unseen, patience)
+                stopped = int((own.last & ~(silence[log.case_of_event[events]] < patience)).sum())
+                share = stopped / (stopped + (~own.last).sum() + _PRIOR_CASES)
+                yield Ending(seen, unseen, patience, share=round(float(share), 4))
             return
         earlier = first[log.case_of_event[events], fork] < log.positions[events]
         yield from leaves(events[earlier], (*seen, names[common[fork]]), unseen)
@@ -82,8 +91,19 @@ def learn_endings(log: EventLog) -> Endings:
 
 
 def still_open(log: EventLog, endings: Endings) -> Flags:
-    """Per case: whether it is likelier to go on than to have ended."""
-    patience = np.full(log.case_count, np.nan)
+    return is_open(found_states(log, endings))
+
+
+def found_states(log: EventLog, endings: Endings) -> States:
+    """Per case, what the file says; else whether it is likelier to go on than to have ended."""
+    states = _guessed_states(log, endings)
+    if log.stated_open is not None:
+        states[log.stated_open] = CaseState.KNOWN_OPEN
+    return states
+
+
+def _guessed_states(log: EventLog, endings: Endings) -> States:
+    patience, shares = np.full((2, log.case_count), np.nan)
     log = _with_ties_in(endings.usual_order, log)
     rules = [(name, rule) for name, found in endings.by_history.items() for rule in found]
     asked = sorted({name for _, rule in rules for name in (*rule.seen, *rule.unseen)})
@@ -96,8 +116,24 @@ def still_open(log: EventLog, endings: Endings) -> Flags:
         fits = [earlier[name] for name in rule.seen] + [~earlier[name] for name in rule.unseen]
         if rule.previous is not None:
             fits.append(previous == code_of.get(rule.previous, -2))
-        patience[np.all([last == code_of.get(activity, -1), *fits], axis=0)] = rule.patience
-    return np.asarray(np.isnan(patience) | (silences(log) < patience))
+        cases = np.all([last == code_of.get(activity, -1), *fits], axis=0)
+        patience[cases], shares[cases] = rule.patience, rule.share
+    going_on = np.isnan(patience) | (silences(log) < patience)
+    return np.select(
+        [going_on, shares >= _CLOSING_SHARE, shares < _STALLING_SHARE],
+        [CaseState.GUESSED_OPEN, CaseState.KNOWN_ENDED, CaseState.STALLED],
+        CaseState.GUESSED_ENDED,
+    ).astype(np.int8)
+
+
+def changed_since(log: EventLog, status: str) -> Flags:
+    """Per case: whether the file goes on past `--as-of`, and gives only the status of today.
+
+    On that day the case was still open, whatever its status says now.
+    """
+    if log.cut_short is None or status not in log.case_values or status in log.known_from:
+        return np.zeros(log.case_count, dtype=bool)
+    return log.cut_short
 
 
 def end_of_export(log: EventLog) -> np.datetime64 | None:

@@ -30,6 +30,8 @@ class Ending:
     """None if such a case goes on."""
     previous: str | None = None
     """If given, the activity before the last must be this."""
+    share: float = 0.5
+    """Of the cases that came to this point, how many ended there."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class DataSummary:
 @dataclass(frozen=True, eq=False, repr=False)
 class Prepared:
     examples: Examples
-    """Every case, whole. Ignored attributes and the environment are no longer among its columns."""
+    """Every case as models see it. Its `as_read` is what a workspace stores."""
     parts: NDArray[np.int8]
     """Each case's `Part`."""
     options: PrepareOptions

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.errors import unknown_name
-from procinv.core.examples import END, Examples
-from procinv.core.hindsight import Hindsight
+from procinv.core.examples import CaseState, Examples, States, is_open
 from procinv.core.log import Attribute, EventLog, Flags, Ints
-from procinv.core.names import activities_matching, attribute_named, attributes_matching, performs
+from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.point_in_time import log_as_of
 from procinv.core.wording import quoted
-from procinv.preparation.open_cases import moments, still_open
+from procinv.preparation.model_view import model_view
+from procinv.preparation.open_cases import changed_since, found_states, moments
 from procinv.preparation.prepared import Endings
 from procinv.reading.values.cells import text_of
 
@@ -24,7 +23,7 @@ NO_ENVIRONMENT = "(missing)"
 def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
     """The options with attributes spelled as the log spells them. Unknown names are refused."""
     names = [item.name for item in log.attributes]
-    for activity in (*options.known_after.values(), *options.end_activity):
+    for activity in (*options.known_after.values(), *options.end_activity, *options.until):
         if not performs(log, [activity]).any():
             raise unknown_name("activity", activity, log.activities.categories)
     late = {given: attributes_matching([given], names) for given in options.known_after}
@@ -33,6 +32,7 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
         environment=options.environment and attribute_named(options.environment, names),
         group=options.group and attribute_named(options.group, names),
         ignore=attributes_matching(options.ignore, names),
+        known_in_time=attributes_matching(options.known_in_time, names),
         known_after={
             name: options.known_after[given]
             for given in sorted(late, key=lambda given: -len(late[given]))  # the narrowest wins
@@ -56,30 +56,27 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
         if examples.groups is not None:
             groups = _linked(groups, examples.groups)
         examples = replace(examples, groups=groups)
-    if no_inputs := attributes.keys() & {*options.ignore, *options.open_when, options.environment}:
-        log = log.without(no_inputs)
-    written = {
-        name: Hindsight(certain=True, steps=activities_matching([activity], log))
-        for name, activity in options.known_after.items()
-    }
-    return replace(examples, log=log_as_of(log, written=written))
+    return model_view(replace(examples, log=log.without(options.ignore)), options)
 
 
 def open_cases(log: EventLog, options: PrepareOptions, endings: Endings) -> Flags:
-    """Per case: whether it is still running, by any of the user's rules, else by `endings`."""
+    return is_open(case_states(log, options, endings))
+
+
+def case_states(log: EventLog, options: PrepareOptions, endings: Endings) -> States:
+    """By the user's rules: open if any says so. Without one, by the file and `endings`."""
     by_rule = [
-        np.isin(_folded(latest), _folded(options.open_values(name)))
+        np.isin(_folded(latest), _folded(options.open_values(name))) | changed_since(log, name)
         for name, latest in _latest_values(log, options.open_when)
     ]
     if options.end_activity:
         moment = moments(log)
         ends = moment[performs(log, options.end_activity)]
         by_rule.append(~np.isin(moment[log.offsets[1:] - 1], ends))
-    if by_rule:
-        return np.asarray(np.any(by_rule, axis=0))
-    if options.open_cases == "none":
-        return np.zeros(log.case_count, dtype=bool)
-    return still_open(log, endings)
+    if not by_rule and options.open_cases != "none":
+        return found_states(log, endings)
+    running = np.any([np.zeros(log.case_count, dtype=bool), *by_rule], axis=0)
+    return np.where(running, CaseState.KNOWN_OPEN, CaseState.KNOWN_ENDED).astype(np.int8)
 
 
 def unmet_open_values(log: EventLog, options: PrepareOptions) -> Iterator[str]:
@@ -98,20 +95,12 @@ def _latest_values(log: EventLog, names: Collection[str]) -> Iterator[tuple[str,
     """Of those attributes that the log has, each case's last value as text; empty for none."""
     for attribute in log.attributes:
         if attribute.name in names:
-            latest = log.visible(attribute).groupby(log.case_of_event).last()
+            latest = log.latest(attribute.name)
             yield attribute.name, [text_of(value) or "" for value in latest]
 
 
 def _folded(texts: Iterable[str]) -> list[str]:
     return [text.strip().casefold() for text in texts]
-
-
-def left_open(examples: Examples, running: Flags) -> Examples:
-    """The examples less the `[end]` of the running cases."""
-    last = examples.log.offsets[1:][running] - 1
-    labels = examples.labels.copy()
-    labels[last[np.asarray(labels[last] == END)]] = np.nan
-    return replace(examples, labels=labels)
 
 
 def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:

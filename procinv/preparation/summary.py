@@ -92,6 +92,8 @@ def _notes(examples: Examples, options: PrepareOptions) -> Iterator[str]:
     if options.environment and examples.environments is not None:
         count = counted(len(examples.environments.categories), "environment")
         yield f"'{options.environment}' gives {count}, and is no input."
+    if options.until:
+        yield f"A case is done at its first {' or '.join(map(repr, options.until))} (--until)."
     if options.ignore:
         yield f"Ignored: {', '.join(options.ignore)}."
     for name, activity in options.known_after.items():

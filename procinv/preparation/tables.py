@@ -22,6 +22,9 @@ def case_table(examples: Examples, **more: Any) -> pd.DataFrame:
         environment=examples.environments,
         group=examples.groups,
         held_out=examples.held_out,
+        state=examples.states,
+        stated_open=log.stated_open,
+        cut_short=log.cut_short,
         **{_KNOWN_FROM + name: first for name, first in log.known_from.items()},
         **more,
     )
@@ -51,6 +54,8 @@ def from_tables(cases: pd.DataFrame, events: pd.DataFrame, schema: Schema, sourc
             str(name): first.to_numpy(copy=True)
             for name, first in _prefixed(cases, _KNOWN_FROM).items()
         },
+        stated_open=array_of(cases, "stated_open"),
+        cut_short=array_of(cases, "cut_short"),
         schema=schema,
         source=source,
     )
@@ -61,6 +66,7 @@ def from_tables(cases: pd.DataFrame, events: pd.DataFrame, schema: Schema, sourc
         environments=pd.Categorical(cases["environment"]) if "environment" in cases else None,
         groups=array_of(cases, "group"),
         held_out=array_of(cases, "held_out"),
+        states=array_of(cases, "state"),
     )
 
 

@@ -23,6 +23,7 @@ from procinv.core.examples import WordVectors
 from procinv.core.log import Schema
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.times import iso_times, time_of
+from procinv.preparation.model_view import model_view
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Prepared
 from procinv.preparation.tables import array_of, case_table, event_table, from_tables
@@ -98,10 +99,9 @@ def load_prepared(workspace: Path) -> Prepared:
             vectors = WordVectors(tuple(words), arrays["vectors"])
     examples = from_tables(cases, events, manifest.schema, manifest.summary.source)
     end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
+    log = replace(examples.log, exported_at=end)
     return Prepared(
-        replace(
-            examples, log=replace(examples.log, exported_at=end), windows=arrays.get("windows")
-        ),
+        model_view(replace(examples, log=log, windows=arrays.get("windows")), manifest.options),
         array_of(cases, "part"),
         manifest.options,
         manifest.summary,
@@ -130,7 +130,7 @@ def _intact_manifest(folder: Path) -> _Manifest | None:
 
 
 def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
-    examples = prepared.examples
+    examples = prepared.examples.as_read
     cases = case_table(examples, part=prepared.parts, usable_length=prepared.usable_lengths)
     yield "cases.parquet", _parquet(cases)
     yield "events.parquet", _parquet(event_table(examples))

@@ -1,9 +1,16 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 
+from procinv.core.examples import Examples
 from procinv.core.hindsight import Hindsight
+from procinv.core.options.preparing import PrepareOptions
 from procinv.core.point_in_time import log_as_of
-from small_logs import log_of
+from procinv.preparation.build import examples_as_of, prepare_examples, prepared_as_of
+from procinv_datasets.simulator import simulate_purchasing
+from small_logs import HOUR, START, log_of
 
 TRACES = ["ABPE", "AE", "AQ"]
 DATES = pd.to_datetime(["2024-03-01", "2024-03-02", "2024-03-03"], utc=True).as_unit("us")
@@ -42,3 +49,35 @@ def test_an_event_attribute_is_blank_until_its_step():
 def test_without_a_step_to_read_it_after_it_is_blank_throughout(found):
     log = log_of(TRACES, case_values={"a": [5.0, 6.0, 7.0]})
     assert shown(log_as_of(log, written={"a": found})) == [None] * 8
+
+
+def at(hours):
+    return START + hours * HOUR
+
+
+def test_a_step_that_had_begun_is_under_way():
+    log = log_of(["ABC", "AB"], starts=[0, 0])
+    log = replace(
+        log, times=at(np.array([1, 5, 9, 1, 2])), step_starts=at(np.array([0, 2, 6, 0, 1]))
+    )
+    then = log_as_of(log, at(3))
+    assert then.times.tolist() == at(np.array([1, 2, 1, 2])).tolist()
+    assert then.stated_open.tolist() == then.cut_short.tolist() == [True, False]
+
+
+def test_a_closing_date_that_is_still_to_come_is_blank():
+    log = log_of(["AZ", "A", "AZ"], starts=[0, 0, 2])
+    log = replace(log, stated_open=np.array([False, True, False]))
+    assert log_as_of(log, at(2)).stated_open.tolist() == [False, True, True]
+
+
+def test_prepared_as_of_a_day_is_what_an_export_of_that_day_gives():
+    log, day = simulate_purchasing(cases=300), np.datetime64("2024-03-01", "us")
+    options = PrepareOptions(environment="channel", until=("Pay*",))
+    whole, then = (
+        prepare_examples(Examples.from_log(export), options)
+        for export in (log, log_as_of(log, day))
+    )
+    assert 0 < then.summary.open_cases < then.summary.cases < whole.summary.cases
+    assert prepared_as_of(whole, day).fingerprint == then.fingerprint
+    assert examples_as_of(whole, day).states.tolist() == then.examples.states.tolist()

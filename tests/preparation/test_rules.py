@@ -136,3 +136,17 @@ def test_a_small_flat_log_is_told_so_and_pointed_to_the_demo():
 def test_an_ordinary_log_gets_no_warning():
     examples = examples_of(["AB"] * 200, case_values={"a": ["x", "y"] * 100})
     assert prepare(examples).summary.warnings == ()
+
+
+def test_a_case_is_done_at_its_milestone_and_keeps_its_true_end_for_labels():
+    met = [*"yyn", *"yyyy", *"yy", "y"]
+    examples = examples_of(["ARC", "ARAR", "AX", "A"], event_values={"met": met})
+    examples = prepare(examples, until=("R",), end_activity=("C", "X")).examples
+    assert examples.log.lengths.tolist() == [2, 2, 2, 1]
+    assert examples.labels.tolist()[:4] == ["R", "[end]", "R", "[end]"]
+    assert examples.known_ended.tolist() == [True, True, True, False]
+    whole = examples.take(np.array([1, 0])).as_read
+    assert whole.log.latest("met").tolist() == ["y", "n"]
+    assert whole.known_open.tolist() == [True, False]
+    cut = examples.take(np.array([0]), np.array([1])).as_read
+    assert (cut.log.latest("met").tolist(), cut.open_cases.tolist()) == (["y"], [True])

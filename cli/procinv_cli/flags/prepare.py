@@ -36,6 +36,12 @@ FLAGS = {
         "Hide the attribute until that activity; ATTR takes wildcards.",
         callback=pairs,
     ),
+    "--known-in-time": repeated(
+        "ATTR", "Answers a question of the audit: the value was there from the case's start."
+    ),
+    "--until": repeated(
+        "ACTIVITY", "A case is done at its first such event. Forecasts, lists and scores end there."
+    ),
     "--open-cases": choice(
         options.OpenCases, "auto finds the cases cut off by the export.  [default: auto]"
     ),

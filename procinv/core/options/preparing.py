@@ -41,6 +41,9 @@ class PrepareOptions:
     seed: int = 0
     open_when: dict[str, str | bool | tuple[str, ...]] = field(default_factory=dict)
     """By attribute, the value or values that mark a case as open. The empty text means no value."""
+    until: tuple[str, ...] = ()
+    """A case is done at its first event of one of these activities."""
+    known_in_time: tuple[str, ...] = ()
     deadline: tuple[str, ...] = field(default=(), metadata={"convert": _deadline_rules})
     """Each is `TIME`, `ATTR` or `ATTR=VALUE:TIME`."""
     working_hours: str | None = None

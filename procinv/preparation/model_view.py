@@ -1,0 +1,29 @@
+"""What models see of the stored cases: their features, when known, up to the milestone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from procinv.core.examples import CaseState, Examples, Origin
+from procinv.core.hindsight import Hindsight
+from procinv.core.names import activities_matching, performs
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.point_in_time import log_as_of
+
+
+def model_view(stored: Examples, options: PrepareOptions) -> Examples:
+    """The columns of `--environment` and `--open-when` are metadata, left to `as_read`."""
+    log = stored.log.without({*options.open_when, options.environment or ""})
+    written = {
+        name: Hindsight(certain=True, steps=activities_matching([activity], log))
+        for name, activity in options.known_after.items()
+    }
+    log = log_as_of(log, written=written)
+    examples = replace(stored, log=log, origin=Origin(stored))
+    if not options.until or stored.states is None:
+        return examples
+    milestone = log.first_positions(performs(log, options.until))
+    log = log.take(np.arange(log.case_count), np.minimum(milestone + 1, log.lengths))
+    log = replace(log, activities=log.activities.remove_unused_categories())
+    done = milestone < stored.log.lengths
+    return examples.with_log(log, np.where(done, np.int8(CaseState.KNOWN_ENDED), stored.states))
