@@ -28,7 +28,7 @@ class _Sources:
 
 def sources_among(options: Mapping[str, object]) -> list[Path]:
     """The files and folders that these keywords name for reading."""
-    return [file for name in _FILE_OPTIONS if (file := file_of(options.get(name) or None))]
+    return [file for name in _FILE_OPTIONS if (file := file_of(options.get(name)))]
 
 
 def remember_sources(workspace: Path, sources: Iterable[Path]) -> None:
