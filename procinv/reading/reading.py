@@ -1,5 +1,6 @@
 """The state of one reading: what the caller said, what a run remembers, and what was found."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,10 @@ class Reading:
     def earlier(self) -> Guesses:
         """Those for the file that `like` came from."""
         return self.like.guesses if self.like else Guesses()
+
+    def quiet(self) -> "Reading":
+        """A copy whose notes, warnings and guesses go nowhere."""
+        return replace(self, notes=[], warnings=[], guesses=deepcopy(self.guesses))
 
     def guess(self, **options: Any) -> None:
         """Keep for later files how options that the caller left open were settled."""

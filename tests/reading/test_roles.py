@@ -85,25 +85,51 @@ def test_roles_are_found_among_other_columns_in_any_order_of_rows(by):
     log = read_event_log(anonymous(frame))
     assert traces(log) == traces(told(frame))
     assert not log.warnings
-    assert "Case: 'c7' (--case). Its rows come in runs that lie close in time" in log.notes[0]
 
 
 def test_activities_that_come_in_runs_are_not_taken_for_cases():
     frame = events(days_apart=0).sort_values("time")
     log = read_event_log(anonymous(frame[["step", "id", "time"]]))
     assert traces(log) == traces(told(frame))
-    with pytest.raises(ProcinvError, match=r"case, choose from 'c7'.*--case"):
+    assert traces(read_event_log(anonymous(frame))) == traces(told(frame))
+
+
+def test_a_column_that_moves_in_step_with_the_activity_is_named():
+    frame = events()
+    frame["clerk"] = frame["step"].map({"Check": "audit"}).fillna("office")
+    log = read_event_log(anonymous(frame))
+    assert traces(log) == traces(told(frame))
+    assert all(name in log.warnings[0] for name in ("'c4'", "'c2'", "--activity"))
+    frame["clerk"] = frame["step"].str.upper()
+    with pytest.raises(ProcinvError, match=r"activity, choose from '(c2|c4)' and '(c2|c4)'.*'c7'"):
         read_event_log(anonymous(frame))
+
+
+@pytest.mark.parametrize("heading", ["updates", "Step"])
+def test_a_number_that_only_rises_within_cases_is_no_activity(heading):
+    frame = events().drop(columns="key")
+    frame = frame.loc[frame.index.repeat(2)]  # a state lasts, and two rows share each time
+    frame[heading] = frame.groupby("id").cumcount()
+    log = read_event_log(frame.sample(frac=1, random_state=0).rename(columns={"step": "zustand"}))
+    assert log.schema.guesses.options.activity == "zustand"
+
+
+HISTORIES = Path(__file__).parents[1] / "inputs" / "histories"
 
 
 @pytest.mark.parametrize(
-    "desks", [{"Check": "audit"}, {it: it.upper() for it in ("Open", "Check", "Pay", "Close")}]
+    ("name", "headings"),
+    [
+        ("steps_with_own_order_id", "Zeile,Aufenthalt,Beginn,Ende,Auftragsnr,Kategorie"),
+        ("steps_with_own_order_id", "c1,c2,c3,c4,c5,c6"),
+        ("task_dates", "tâche,EstimateOn,StartedOn,CompletedOn"),
+    ],
 )
-def test_columns_that_move_in_step_are_named_in_a_refusal(desks):
-    frame = events()
-    frame["clerk"] = frame["step"].map(desks).fillna("office")
-    with pytest.raises(ProcinvError, match=r"activity, choose from '(c2|c4)' and '(c2|c4)'.*'c7'"):
-        read_event_log(anonymous(frame))
+def test_rows_are_told_to_be_cases_or_events_under_other_headings(tmp_path, name, headings):
+    answers = json.loads((HISTORIES / "expected.json").read_text("utf-8"))
+    expected = next(answer for answer in answers if answer["file"] == f"csv_{name}.csv")
+    rows = (HISTORIES / f"csv_{name}.csv").read_text("utf-8").partition("\n")[2]
+    assert traces(log_from(tmp_path, f"{headings}\n{rows}")) == expected["traces"]
 
 
 def test_a_guess_that_had_a_rival_is_not_silent():

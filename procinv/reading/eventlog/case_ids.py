@@ -15,7 +15,7 @@ from procinv.reading.values.cells import TEXT, Cells, joined, matching
 from procinv.reading.values.kinds import NULLS
 from procinv.reading.values.lists import LIST, items_of
 
-_NO_IDS = NULLS.union(
+NO_IDS = NULLS.union(
     form.format(word)
     for word in ("null", "Null", "NULL", "None")
     for form in ("{}", "({})", "[{}]", "<{}>")
@@ -28,7 +28,7 @@ _TELLING_CASES = 20
 def ids_in(names: list[str], table: Table, reading: Reading) -> Cells:
     parts = [table.columns[name] for name in names]
     if not reading.earlier.first_rules:
-        parts = [cells.without(_NO_IDS) for cells in parts]
+        parts = [cells.without(NO_IDS) for cells in parts]
     return joined(parts, "+")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from procinv.core.log import Floats, Ints, Times
-from procinv.reading.eventlog.roles.sample import rises_and_falls
 from procinv.reading.reading import Reading
 
 _NEARLY_ALL = 0.95
@@ -41,6 +40,13 @@ def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading:
     reading.guesses.newest_first = True
     reading.notes.append("The file runs newest first, so events of one time are in reverse too.")
     return True
+
+
+def rises_and_falls(keys: Times | Floats, cases: Ints) -> tuple[int, int]:
+    """From each row to the next of the same case."""
+    within = np.diff(cases) == 0
+    rises, falls = (compare(keys[1:], keys[:-1])[within].sum() for compare in (np.greater, np.less))
+    return int(rises), int(falls)
 
 
 def _carried(key: Times | Floats, cases: Ints) -> Times | Floats:

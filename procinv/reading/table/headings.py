@@ -75,8 +75,12 @@ _HINTS = {
     "(lead|wait|waiting|cycle|processing|handling|service|bearbeitungs|warte)(time|zeit)|trwania",
     "order": "^seq|sequen|secuen|counter|^sort|^rank|^position$|^pos$|^ordinal|^ordre$|^lfd|"
     "^(step|event|activity)(no|nr|num|number|index|order)$|reihenfolge|laufende|zahler|volg",
-    "plan": "due|deadline|plan|expected|promised|target|birth|^dob$|fallig|frist|geburt|soll|"
-    "echeance|prev[iu]|naissance|nacimiento|vencim|scadenza",
+    "plan": "due(date|dt|time|at|on|by|$)|deadline|plan(ned|date|dat|if|ej|$)|^plan(start|end)|"
+    "geplan|expected|promised|target|birth|^dob$|fallig|frist|geburt|soll|echeance|previs|prevu|"
+    "naissance|nacimiento|vencim|scadenza",
+    "overwritten": "^last|updated?|modifi|viewed|changed|refresh|sync|export|zuletzt|letzte|"
+    "geandert|anderung|aktualis|actualiz|atualiz|^ultim|derni|miseajour|aggiorn|gewijzigd|laatst|"
+    "bijgewerkt|обновл|更新",
 }
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
 

@@ -20,7 +20,8 @@ def named(role: str, columns: Collection[str], reading: Reading) -> list[str]:
         if found := find(given, columns):
             return found
         raise unknown_name(f"{flag_of(role)} column", given, columns)
-    return find(reading.remembered(role) or "", columns)
+    settled = find(getattr(reading.earlier.options, role) or "", columns)
+    return settled or find(reading.remembered(role) or "", columns)
 
 
 def guessed(role: str, columns: Columns, reading: Reading) -> list[str]:

@@ -1,44 +1,89 @@
-"""The columns of a table as candidates for a role, and what a guess among them comes to."""
+"""A table's columns as candidates for a role, judged on a sample at any size of log."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
 
-from procinv.core.log import Ints, Times
-from procinv.reading.eventlog.roles.sample import Sample, spaced_rows
+from procinv.core.log import Flags, Ints, Times
+from procinv.reading.eventlog.case_ids import NO_IDS
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates
 from procinv.reading.table.roles import Columns
 from procinv.reading.table.time_columns import Shape, shape_of, some_texts, time_cells
-from procinv.reading.values.cells import Cells, matching, same_texts
-from procinv.reading.values.dates import parse_dates
-from procinv.reading.values.kinds import NULLS, date_hints
+from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.dates import dates_of
+from procinv.reading.values.kinds import NO_VALUE, date_hints
 
-_FULL = 0.9
-
-
-@dataclass(frozen=True)
-class Guess:
-    """Undecided where it has rivals and no columns."""
-
-    columns: list[str] = field(default_factory=list)
-    reason: str = ""
-    rivals: list[str] = field(default_factory=list)
-    """Others that fit too, which the user is to hear of."""
+_ROWS, _MOST_ROWS, _MOST_SCANNED = 5_000, 10_000, 1_000_000
+_FEWEST_CASES = 50
+TELLING_STEPS = 20
+"""So many events after their case's first show what changes within cases."""
+MOST = 0.9
 
 
-class Profile:
-    """What a sample of a column's values shows by itself."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A few thousand rows in whole cases, case by case."""
 
-    def __init__(self, cells: Cells, reading: Reading) -> None:
-        self.cells, self._reading = cells, reading
+    rows: Ints
+    cases: Ints
+    tied: Flags | np.bool_ = np.False_
+    """For each row but the last, whether the next has the same time."""
+
+    @classmethod
+    def of(cls, ids: Cells) -> "Sample":
+        codes = ids.codes[:_MOST_SCANNED]
+        stride = max(min(len(codes) // _ROWS, int(codes.max()) // _FEWEST_CASES), 1)
+        rows = np.flatnonzero((codes >= 0) & (codes % stride == 0))
+        rows = rows[:: len(rows) // _MOST_ROWS + 1]
+        rows = rows[np.argsort(codes[rows], kind="stable")]
+        return cls(rows, codes[rows].astype(np.int64))
+
+    @cached_property
+    def steps(self) -> Flags:
+        """For each row but the last, whether the next is of the same case."""
+        return np.asarray(np.diff(self.cases) == 0)
+
+    @property
+    def telling(self) -> bool:
+        return bool(self.steps.sum() >= TELLING_STEPS)
+
+    def cells(self, column: Cells) -> Cells:
+        return column.take(self.rows).without(NO_VALUE)
+
+    def by(self, times: Times) -> "Sample":
+        """With each case's rows in the order of these times, one for each row of the sample."""
+        order = np.lexsort([times, self.cases])
+        return Sample(self.rows[order], self.cases, times[order][1:] == times[order][:-1])
+
+    def varies(self, column: Cells) -> bool:
+        """Whether some case has more than one value."""
+        cells = self.cells(column)
+        codes, cases = cells.codes[cells.filled], self.cases[cells.filled]
+        return bool(((np.diff(codes) != 0) & (np.diff(cases) == 0)).any())
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """What a column's values show by themselves."""
+
+    name: str
+    cells: Cells
+    reading: Reading
 
     @cached_property
     def shape(self) -> Shape:
-        return shape_of(self.cells, self._reading)
+        return shape_of(self.cells, self.reading)
+
+    @cached_property
+    def texts(self) -> Texts:
+        """A hundred of its values."""
+        return some_texts(self._labels)
+
+    @cached_property
+    def _labels(self) -> Cells:
+        return self.cells.take(spaced_rows(len(self.cells))).without(NO_IDS)
 
     @cached_property
     def sample(self) -> Sample:
@@ -54,33 +99,25 @@ class Profile:
         return self.distinct == len(self.cells)
 
     @cached_property
-    def is_label(self) -> bool:
-        """Whether nearly every row has a value, and it is no date and no measurement."""
-        return self.labels(_FULL)
-
-    def labels(self, share: float) -> bool:
-        """Whether it labels at least this share of the rows."""
-        cells = self.cells.take(spaced_rows(len(self.cells))).without(NULLS)
-        if cells.filled.mean() < share or self.shape in (Shape.MOMENT, Shape.TIME_OF_DAY):
-            return False
-        texts = some_texts(cells)
-        if self.shape is Shape.DAY:
-            return bool(matching(texts, r"\d+").all())
-        amounts = matching(texts, r"-?[\d.,]*\d")
-        return not (amounts.all() and matching(texts, r"-.*|.*[.,]\d*[1-9]\d*").any())
+    def labelled(self) -> float:
+        """The share of rows that it labels: none if it holds times or measurements."""
+        digits = self.shape is Shape.DAY and matching(self.texts, r"\d+").all()
+        timed = self.shape in (Shape.MOMENT, Shape.TIME_OF_DAY, Shape.DAY) and not digits
+        numbers = matching(self.texts, r"-?[\d.,]*\d").all()
+        measured = numbers and matching(self.texts, r"-.*|.*[.,]\d*[1-9]\d*").any()
+        return 0.0 if timed or measured else float(self._labels.filled.mean())
 
     @cached_property
     def is_numbered(self) -> bool:
         """Whether its values differ by digits, as `case-17` and `4711` do, and not by words."""
-        texts = some_texts(self.cells)
-        if not len(texts) or matching(texts, r".*\d.*").mean() < _FULL:
+        if not len(self.texts) or matching(self.texts, r".*\d.*").mean() < MOST:
             return False
-        words = pc.unique(pc.replace_substring_regex(texts, r"\d+", ""))
-        coded = matching(texts, r"[\da-fA-F{}-]+|[^ a-z]*\d[^ a-z]*").mean() >= _FULL
-        return len(words) <= max(1, len(texts) // 5) or bool(coded)
+        words = pc.unique(pc.replace_substring_regex(self.texts, r"\d+", ""))
+        coded = matching(self.texts, r"[\da-fA-F{}-]+|[^ a-z]*\d[^ a-z]*").mean() >= MOST
+        return len(words) <= max(1, len(self.texts) // 5) or bool(coded)
 
 
-Profiles = dict[str, Profile]
+Candidates = dict[str, Column]
 
 
 def times_at(rows: Ints, names: list[str], columns: Columns, reading: Reading) -> Times:
@@ -88,29 +125,9 @@ def times_at(rows: Ints, names: list[str], columns: Columns, reading: Reading) -
     cells = time_cells(names, {name: columns[name].take(rows) for name in names}, reading)
     if cells is None or not len(cells.texts):
         return np.full(len(rows), np.datetime64("NaT", "us"))
-    return cells.spread(parse_dates(cells.texts, date_hints(names[0], reading)).values, "NaT")
+    return cells.spread(dates_of(cells, date_hints(names[0], reading)).values, "NaT")
 
 
-def determines(one: Cells, other: Cells, rows: Ints) -> bool:
-    """Whether each value of `one` comes with a single value of `other`."""
-    own = one.codes[rows].astype(np.int64)
-    return len(np.unique(own * (len(other.texts) + 2) + other.codes[rows])) == len(np.unique(own))
-
-
-def headed_as(role: str, free: Profiles) -> list[str]:
-    """The columns whose heading names the role most surely."""
-    headed = candidates(role, free)
-    return without_copies(narrowed(headed, [name for name in headed if free[name].distinct]), free)
-
-
-def without_copies(names: list[str], free: Profiles) -> list[str]:
-    return [
-        name
-        for at, name in enumerate(names)
-        if not any(same_texts(free[it].cells, free[name].cells) for it in names[:at])
-    ]
-
-
-def narrowed(names: list[str], preferred: Collection[str]) -> list[str]:
-    """Those that are preferred, unless none is."""
-    return [name for name in names if name in preferred] or names
+def spaced_rows(length: int) -> Ints:
+    """Rows from all over a table."""
+    return np.arange(0, min(length, _MOST_SCANNED), min(length, _MOST_SCANNED) // _ROWS + 1)

@@ -1,37 +1,41 @@
-"""Every role of a table: as the user named it, as it was in a run's file, or as guessed."""
+"""Every role of a table: as the user named it, as it was in a run's file, or as ranked."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from procinv.reading.eventlog.case_ids import identified, ids_in, with_cases
+import numpy as np
+
+from procinv.core.errors import ProcinvError
+from procinv.core.wording import quoted
+from procinv.reading.eventlog.case_ids import with_cases
 from procinv.reading.eventlog.lifecycle import lifecycle_columns
 from procinv.reading.eventlog.roles import milestones
-from procinv.reading.eventlog.roles.activity import guess_activity, is_a_key
-from procinv.reading.eventlog.roles.candidates import Guess, Profile, Profiles, headed_as, times_at
-from procinv.reading.eventlog.roles.case import guess_case
-from procinv.reading.eventlog.roles.clock import (
-    ONLY_STARTS,
+from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
+from procinv.reading.eventlog.roles.clocks import (
+    clocks_in,
+    could_tell_the_time,
     guess_clock,
     guess_start,
-    with_time_of_day,
 )
-from procinv.reading.eventlog.roles.clock_candidates import Clock, clocks_in
-from procinv.reading.eventlog.roles.counter import SORTING, guess_counter, guess_sequence
-from procinv.reading.eventlog.roles.doubts import (
-    refuse_doubts,
-    warn_of_rivals,
-    warn_of_unused_times,
+from procinv.reading.eventlog.roles.ranking import (
+    Guess,
+    guess_activity,
+    guess_case,
+    guess_counter,
+    headed,
 )
-from procinv.reading.eventlog.roles.sample import Sample
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
+from procinv.reading.table.headings import candidates
 from procinv.reading.table.parsed import RawLog
-from procinv.reading.table.roles import named, no_attributes, not_found, record
-from procinv.reading.values.cells import joined
+from procinv.reading.table.roles import flag_of, named, no_attributes, not_found, record
+from procinv.reading.table.time_columns import Shape, shape_of
+from procinv.reading.values.cells import Cells, joined, matching
 
 _MAIN_ROLES = ("case", "activity", "timestamp")
 _CLOCK_ROLES = ("timestamp", "start_timestamp")
 _ROLES = (*_MAIN_ROLES, "start_timestamp", "order")
+_SORTING = ("_sorting", "sorting", ".order")
+"""Celonis and bupaR define their counters, and those need not rise with the clock."""
+_MOST_RIVALS = 12
 
 
 @dataclass(frozen=True)
@@ -51,184 +55,208 @@ class Roles:
 def find_roles(raw: RawLog, reading: Reading) -> tuple[RawLog, Roles]:
     """The roles, and the log with a row for each event of each case."""
     search = _Search(raw, reading)
-    if (wide := search.as_milestones()) is not None:
-        return wide
-    search.find_case()
-    search.find_clock()
-    search.find_activity()
-    refuse_doubts({it: search.guesses[it] for it in _MAIN_ROLES}, search.columns, reading)
-    search.find_counter()
-    return search.result()
+    if raw.case_ids is None and not (search.has("activity") or headed("activity", search.free())):
+        wide = milestones.unpivoted(raw.events, search.candidates, search.has("case"), reading)
+        if wide is not None:
+            return find_roles(wide, reading)
+    sample = search.find_case()
+    search.find_clock(sample)
+    search.find_activity(sample)
+    search.refuse_doubts()
+    search.find_counter(sample)
+    return search.raw, search.result()
 
 
 class _Search:
     """The roles found so far. Each step narrows the columns that are free for the next."""
 
     def __init__(self, raw: RawLog, reading: Reading) -> None:
-        self.raw, self.reading = raw, reading
-        self.columns = raw.events.columns
-        self.profiles = {name: Profile(cells, reading) for name, cells in self.columns.items()}
+        self.reading, self.own_ids = reading, raw.case_ids is not None
+        self._take(raw)
         self.guesses = {
             role: Guess(
                 raw.roles[role] if role in raw.roles else named(role, self.columns, reading)
             )
             for role in _ROLES
         }
-        self.own_ids = raw.case_ids is not None
-        if self.own_ids:
+        if self.own_ids and "case" not in raw.roles:
             self.guesses["case"] = Guess()
         self.lifecycle: list[str] = []
-        self.lifecycle = lifecycle_columns({it: self.columns[it] for it in self.free()}, reading)
+        self.lifecycle = lifecycle_columns(
+            {name: self.columns[name] for name in self.free()}, reading
+        )
+
+    def _take(self, raw: RawLog) -> None:
+        self.raw, self.columns = raw, raw.events.columns
+        self.candidates = {
+            name: Column(name, self.columns[name], self.reading) for name in self.columns
+        }
 
     def has(self, role: str) -> list[str]:
         return self.guesses[role].columns
 
-    def free(self, attributes: bool = False) -> Profiles:
-        """The columns without a role; with those that a run knows as `attributes`, if asked."""
+    def free(self, *roles: str) -> Candidates:
+        """The columns without a role; of a run's attributes, those headed as one of `roles`."""
         taken = {*self.lifecycle, *(name for role in _ROLES for name in self.has(role))}
-        names = self.columns if attributes else no_attributes(self.columns, self.reading)
-        return {name: self.profiles[name] for name in names if name not in taken}
+        left = {name: cells for name, cells in self.columns.items() if name not in taken}
+        names = list(no_attributes(left, self.reading))
+        for role in roles:
+            names += candidates(role, names) or candidates(role, left)
+        return {name: self.candidates[name] for name in names}
 
-    def free_for(self, role: str) -> Profiles:
-        """An attribute of a run is its last resort, and only by its heading."""
-        free, everything = self.free(), self.free(attributes=True)
-        if candidates(role, free):
-            return free
-        return free | {name: everything[name] for name in candidates(role, everything)}
-
-    def as_milestones(self) -> tuple[RawLog, Roles] | None:
-        reading, table = self.reading, self.raw.events
-        if self.own_ids or self.has("activity") or headed_as("activity", self.free()):
-            return None
-        free = {it: own for it, own in self.profiles.items() if it not in self.has("case")}
-        if not (steps := milestones.milestones_in(free, reading)):
-            return None
-        if not (case := self._case_of_rows(free, steps)).columns:
-            return None
-        record("case", case.columns, reading, case.reason)
-        table = identified(case.columns, table, reading)
-        both = [milestones.STEP], [milestones.TIME]
-        roles = Roles(case.columns, *both, spent={milestones.STEP, milestones.TIME})
-        return milestones.as_events(table, case.columns, steps, reading), roles
-
-    def _case_of_rows(self, free: Profiles, steps: milestones.Steps) -> Guess:
-        """The column of ids, if each row is a case of its own."""
-        case = self.guesses["case"]
-        if not case.columns and (headed := candidates("case", self.free())):
-            case = Guess(headed[:1], "Its heading says so, and it has another value in every row.")
-        if case.columns:
-            ids = ids_in(case.columns, self.raw.events, self.reading)
-            unique = len(ids.texts) == ids.filled.sum()
-            return case if unique or self.reading.earlier.milestones else Guess()
-        return milestones.guess_key(free, steps, self.reading)
-
-    def find_case(self) -> None:
-        if not self.own_ids and not self.has("case"):
-            free = self.free_for("case")
-            activity = self.has("activity") or [
-                name for name in headed_as("activity", free)[:1] if not is_a_key(free[name])
-            ]
-            others = {name: it for name, it in free.items() if name not in activity}
-            steps = joined([self.columns[name] for name in activity], "+") if activity else None
-            found = guess_case(others, steps, self.reading)
-            if not found.columns and activity and not self.has("activity"):
-                anew = guess_case(others, None, self.reading)  # the heading may mislead
-                found = anew if anew.columns and others[anew.columns[0]].sample.telling else found
-            self.guesses["case"] = found
-        if self.has("case"):
-            self.raw = with_cases(self.raw, self.has("case"), self.reading)
-            if self.raw.events.columns is not self.columns:
-                self.columns = self.raw.events.columns
-                self.profiles = {it: Profile(self.columns[it], self.reading) for it in self.columns}
-        elif not self.own_ids and not self.guesses["case"].rivals:
-            known = self.has("activity") or headed_as("activity", self.free())
-            raise not_found(["case"] if known else ["case", "activity"], self.columns, self.reading)
-
-    @cached_property
-    def sample(self) -> Sample:
+    def find_case(self) -> Sample:
         """Where the case is in doubt, the likeliest still tells what to say of the other roles."""
-        ids = self.raw.case_ids
-        return Sample.of(self.columns[self.guesses["case"].rivals[0]] if ids is None else ids)
+        if self.raw.case_ids is None and not self.has("case"):
+            free = self.free("case")
+            activity = self.has("activity") or headed("activity", free)[:1]
+            steps = joined([self.columns[name] for name in activity], "+") if activity else None
+            others = {name: column for name, column in free.items() if name not in activity}
+            self.guesses["case"] = found = guess_case(others, steps)
+            if not (found.columns or found.rivals):
+                raise not_found(
+                    ["case"] if activity else ["case", "activity"], self.columns, self.reading
+                )
+            if not found.columns:
+                return free[found.rivals[0][0]].sample
+        if self.raw.case_ids is None:
+            raw = with_cases(self.raw, self.has("case"), self.reading)
+            self.raw = raw
+            if raw.events.columns is not self.columns:
+                self._take(raw)
+        assert self.raw.case_ids is not None
+        return Sample.of(self.raw.case_ids)
 
-    def find_clock(self) -> None:
+    def find_clock(self, sample: Sample) -> None:
         reading, guesses = self.reading, self.guesses
-        if "timestamp" in self.raw.roles or self._recall_clock():
+        if "timestamp" in self.raw.roles:
             return
-        clocks = self._clocks()
-        for role in _CLOCK_ROLES:
-            if len(self.has(role)) == 1:
-                guesses[role] = Guess(with_time_of_day(self.has(role)[0], clocks, reading))
-        start, warned = self.has("start_timestamp"), len(reading.warnings)
+        recalled = self.has("timestamp") and not reading.given("timestamp")
+        own = {name: self.candidates[name] for role in _CLOCK_ROLES for name in self.has(role)}
+        clocks = clocks_in(self.free() | own, sample)
+        for role in filter(
+            self.has, _CLOCK_ROLES
+        ):  # a day that the user named gets its time of day
+            pairs = [
+                one for one in clocks if one.parts[1:] and set(self.has(role)) < set(one.names)
+            ]
+            pair = pairs[0].names if len(pairs) == 1 else guess_clock(pairs).columns
+            guesses[role] = Guess(pair or self.has(role))
+        if recalled:
+            return
+        start = self.has("start_timestamp")
         if not self.has("timestamp"):
-            found = guess_clock([it for it in clocks if it.columns != start], reading)
+            found = guess_clock([clock for clock in clocks if clock.names != start])
             if not found.columns and (reading.options.keep_order or not found.rivals):
-                found = Guess(start, ONLY_STARTS)
+                found = Guess(start, "Steps begin then, and no column says when they end.")
             guesses["timestamp"] = found
         if self.has("timestamp") and not start:
             if reading.like:  # a start is one of the run's attributes
-                clocks = [it for it in self._clocks(attributes=True) if it.says_start]
-            guesses["start_timestamp"] = guess_start(clocks, self.has("timestamp"), reading)
-        if len(reading.warnings) == warned and not guesses["timestamp"].rivals:
-            clock = {name: self.profiles[name] for name in self.has("timestamp")}
-            warn_of_unused_times(clock, self.free(), self.sample, reading)
+                clocks = [one for one in clocks_in(self.candidates, sample) if one.says_start]
+            guesses["start_timestamp"] = guess_start(clocks, self.has("timestamp"))
+        if not guesses["timestamp"].rivals:
+            self._warn_of_clock(sample)
 
-    def _recall_clock(self) -> bool:
-        """Whether the file has the columns of a run's clock, each day with its time of day."""
-        earlier = self.reading.earlier
-        if any(map(self.reading.given, _CLOCK_ROLES)):
-            return False
-        if earlier.first_rules and (self.free() or candidates("start", self.columns)):
-            return False  # format 1 kept neither a start nor the partner of a named day
-        found = [find(getattr(earlier.options, it) or "", self.columns) for it in _CLOCK_ROLES]
-        if found[0]:
-            self.guesses |= dict(zip(_CLOCK_ROLES, map(Guess, found), strict=True))
-        return bool(found[0])
+    def _warn_of_clock(self, sample: Sample) -> None:
+        """Where the log has no clock, one of days only, or one that stands still."""
+        clock = [self.candidates[name] for name in self.has("timestamp")]
+        steady = sample.telling and not any(sample.varies(column.cells) for column in clock)
+        if clock and steady and self.guesses["timestamp"].reason:
+            self.reading.notes.append(
+                f"'{clock[0].name}' never changes within a case. If it tells when the case ended, "
+                f"head it 'case:{clock[0].name}', so that it is not taken for the events' time."
+            )
+        days = len(clock) == 1 and (
+            clock[0].shape is Shape.DAY or matching(clock[0].texts, r"\d{5}").all()
+        )
+        free = self.free() if days or not clock else {}
+        if unused := [name for name in free if could_tell_the_time(free[name], sample, bool(days))]:
+            lack, example = (
+                ("days only", f"{clock[0].name},COLUMN") if days else ("no times", "COLUMN")
+            )
+            self.reading.warnings.append(
+                f"The log is read with {lack}, though {quoted(unused)} could tell when events "
+                f"happened. If so, give --timestamp {example}, and --date-format if need be."
+            )
 
-    def _clocks(self, attributes: bool = False) -> list[Clock]:
-        free = {*self.free(attributes), *(name for it in _CLOCK_ROLES for name in self.has(it))}
-        profiles = {name: it for name, it in self.profiles.items() if name in free}
-        return clocks_in(profiles, self.sample, self.reading)
-
-    def find_activity(self) -> None:
+    def find_activity(self, sample: Sample) -> None:
         if self.has("activity"):
             return
-        free, classifier = self.free_for("activity"), list(self.raw.classifier)
+        free, classifier = self.free("activity"), list(self.raw.classifier)
         own = [free[name].distinct for name in candidates("activity", free) if "concept" in name]
         if classifier and max(own, default=0) <= 1 and set(classifier) <= set(self.columns):
             keys = [name for name in classifier if name not in self.lifecycle]
-            if keys and joined([self.columns[it] for it in keys], "+").filled.all():
+            if keys and joined([self.columns[name] for name in keys], "+").filled.all():
                 self.guesses["activity"] = Guess(keys, "The log's classifier says so.")
                 return
-        sample, clock = self.sample, self.guesses["timestamp"]
-        if names := clock.columns or find("".join(clock.rivals[:1]), self.columns):
+        case, clock = (self.guesses[role] for role in ("case", "timestamp"))
+        if names := next(filter(None, [clock.columns, *map(list, clock.rivals)]), None):
             sample = sample.by(times_at(sample.rows, names, self.columns, self.reading))
-        if not self.has("case"):
-            free = {it: free[it] for it in free if it not in self.guesses["case"].rivals[:1]}
+        if case.rivals and not case.columns:
+            free.pop(case.rivals[0][0], None)
         self.guesses["activity"] = guess_activity(free, sample)
 
-    def find_counter(self) -> None:
-        reading, everything = self.reading, self.free(attributes=True)
+    def refuse_doubts(self) -> None:
+        guesses = {role: self.guesses[role] for role in _MAIN_ROLES}
+        case, activity, clock = (
+            guess.columns if guess.reason else [] for guess in guesses.values()
+        )
+        # What was taken for the heading is an event if it has a time or an activity.
+        shapes = {shape_of(Cells.of_values([name]), self.reading) for name in clock}
+        is_event = shapes & {Shape.MOMENT, Shape.DAY, Shape.COUNT} or any(
+            self.columns[name].texts.index(name).as_py() >= 0 for name in activity
+        )
+        if is_event and not (candidates("case", case) or candidates("activity", activity)):
+            raise not_found(["case", "activity"], self.columns, self.reading)
+        open_roles = [role for role, guess in guesses.items() if guess.rivals and not guess.columns]
+        if not self.has("activity") and "activity" not in open_roles:
+            raise not_found([*open_roles[:1], "activity"], self.columns, self.reading)
+        if not open_roles:
+            return
+        choices = [
+            f"For the {role}, choose from {_rivals(guesses[role])} with {flag_of(role)}."
+            for role in open_roles
+        ] + [
+            f"The {role} seems to be {quoted(guess.columns)} ({flag_of(role)})."
+            for role, guess in guesses.items()
+            if guess.columns and guess.reason
+        ]
+        raise ProcinvError(
+            f"The values of {self.reading.source} do not show which column is which. "
+            + " ".join(choices)
+        )
+
+    def find_counter(self, sample: Sample) -> None:
+        reading, clock = self.reading, self.has("timestamp")
         if self.has("order") or "order" in self.raw.roles:
             return
-        if sorting := [name for name in everything if name.lower() in SORTING]:
+        if sorting := [name for name in self.columns if name.lower() in _SORTING]:
             self.guesses["order"] = Guess(sorting[:1], "Its heading says so.")
         elif not (reading.like or self.own_ids or reading.options.keep_order):
-            if clock := self.has("timestamp"):
-                times = times_at(self.sample.rows, clock, self.columns, reading)
-                self.guesses["order"] = guess_counter(self.free(), self.sample, times)
-            else:
-                self.guesses["order"] = guess_sequence(self.free(), self.sample)
+            times = times_at(sample.rows, clock, self.columns, reading).astype(np.int64)
+            self.guesses["order"] = guess_counter(self.free(), sample, times)
 
-    def result(self) -> tuple[RawLog, Roles]:
+    def result(self) -> Roles:
         reading = self.reading
         for role, guess in self.guesses.items():
             if role not in self.raw.roles:
                 record(role, guess.columns, reading, guess.reason)
-            warn_of_rivals(role, guess, reading)
+            if guess.rivals:
+                reading.warnings.append(
+                    f"{quoted(guess.columns)} is read as the {role}, though {_rivals(guess)} could "
+                    f"be it too. If that is wrong, name the column with {flag_of(role)}."
+                )
         told = reading.given("order") or (reading.like and reading.like.options.order)
-        order = [name for name in self.has("order") if told or name.lower() in SORTING]
-        spent = {*order, *self.lifecycle, *(name for it in _MAIN_ROLES for name in self.has(it))}
+        order = [name for name in self.has("order") if told or name.lower() in _SORTING]
+        spent = {
+            *order,
+            *self.lifecycle,
+            *(name for role in _MAIN_ROLES for name in self.has(role)),
+        }
         found = {role: self.has(role) for role in _ROLES}
         if found["start_timestamp"] == found["timestamp"]:
             found["start_timestamp"] = []
-        return self.raw, Roles(**found, lifecycle=self.lifecycle, spent=spent)
+        return Roles(**found, lifecycle=self.lifecycle, spent=spent & set(self.columns))
+
+
+def _rivals(guess: Guess) -> str:
+    return quoted([",".join(names) for names in guess.rivals], _MOST_RIVALS)

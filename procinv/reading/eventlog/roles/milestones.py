@@ -1,21 +1,25 @@
 """A table with one row for each case, and a column of dates for each step that it may reach."""
 
+from itertools import permutations
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
-from procinv.core.names import unprefixed
 from procinv.core.wording import counted, quoted
-from procinv.reading.eventlog.roles.candidates import Guess, Profiles, narrowed, times_at
-from procinv.reading.eventlog.roles.case import CLOSE, spreads_of
-from procinv.reading.eventlog.roles.sample import spaced_rows
+from procinv.reading.eventlog.case_ids import identified, ids_in
+from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_rows, times_at
+from procinv.reading.eventlog.roles.clocks import Clock
+from procinv.reading.eventlog.roles.ranking import guess_case, headed
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, hints_at
+from procinv.reading.table.headings import find, hints_at, unprefixed
 from procinv.reading.table.parsed import RawLog, Table
+from procinv.reading.table.roles import record
 from procinv.reading.table.time_columns import Shape, days_of_times, time_cells
-from procinv.reading.values.cells import TEXT, Cells, joined, matching
+from procinv.reading.values.cells import TEXT, Cells, matching
 from procinv.reading.values.column_signs import names_a_quantity
-from procinv.reading.values.dates import parse_dates
+from procinv.reading.values.dates import dates_of
 from procinv.reading.values.kinds import date_hints
 from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
 
@@ -23,39 +27,106 @@ STEP, TIME = "step", "date of a step"
 Steps = dict[str, list[str]]
 """By activity, the columns of its time."""
 _GENERATION = np.timedelta64(20 * 365, "D")
+_GROUPS_EVENTS = 5.5
+"""The points of an id whose rows lie close together."""
 
 
-def milestones_in(free: Profiles, reading: Reading) -> Steps:
-    """The columns of each step's time: as named, as before, or every date that is no plan."""
-    columns = {name: it.cells for name, it in free.items()}
+def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading) -> RawLog | None:
+    """An event for each filled date, if each row is a case. `case` may be known already."""
+    steps = _steps({name: free[name] for name in free if name not in case}, reading)
+    if not steps:
+        return None
+    most = max(column.distinct for column in free.values())
+    repeats = np.zeros(table.length, bool)
+    if table.length / 4 < most < table.length:  # a join may have repeated rows
+        repeats = pd.DataFrame({n: free[n].cells.codes for n in free}).duplicated().to_numpy()
+    key = case or _key(free, steps, table.length - int(repeats.sum()), reading)
+    ids = ids_in(key, table, reading).take(~repeats) if key else None
+    if ids is None or (len(ids.texts) < ids.filled.sum() and not reading.earlier.milestones):
+        return None
+    record("case", key, reading, "" if case else "It has another value in every row.")
+    if repeats.any():
+        reading.warnings.append(
+            f"Left out {counted(repeats.sum(), 'row')} that only repeat another, the first in "
+            f"{table.where(int(repeats.argmax()))}."
+        )
+    return _as_events(identified(key, table.filter(~repeats), reading), key, steps, reading)
+
+
+def _steps(free: Candidates, reading: Reading) -> Steps:
+    """As before, as named, or every date that is neither planned nor overwritten."""
+    columns = {name: column.cells for name, column in free.items()}
     if reading.like:
-        known = {step: find(it, columns) for step, it in reading.earlier.milestones.items()}
+        known = {step: find(names, columns) for step, names in reading.earlier.milestones.items()}
         return {step: names for step, names in known.items() if names}
-    shapes = {name: it.shape for name, it in free.items()}
+    shapes = {name: column.shape for name, column in free.items()}
     times = {day: time for time, day in days_of_times(columns, shapes).items()}
-    told = find(reading.given("timestamp") or "", columns)
-    dated = [name for name, shape in shapes.items() if shape in (Shape.MOMENT, Shape.DAY)]
-    counts = [it for it in shapes if shapes[it] is Shape.COUNT and not names_a_quantity(it)]
-    dated += [name for name in counts if not dated or hints_at("timestamp", name)]
-    days = [name for name in told if name not in times.values()] or [
-        name
-        for name in free
-        if name in dated and not hints_at("plan", name) and unprefixed(name)[0] != "case"
+    days = [
+        day for day in find(reading.given("timestamp") or "", columns) if day not in times.values()
     ]
-    found = {day: [day, times[day]] if day in times else [day] for day in days}
-    return found if len(found) > 1 else {}
+    if not days:
+        dated = {name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)}
+        counts = [
+            name for name in free if shapes[name] is Shape.COUNT and not names_a_quantity(name)
+        ]
+        dated |= {name for name in counts if not dated or hints_at("timestamp", name)}
+        days = [name for name in free if name in dated and unprefixed(name)[0] != "case"]
+        days = [name for name in days if not hints_at("plan", name)]
+        if len(steps := [name for name in days if not hints_at("overwritten", name)]) > 1:
+            days = steps
+    return {day: [day, times[day]] if day in times else [day] for day in days} if days[1:] else {}
+
+
+def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[str]:
+    """The column that has another id in every row, unless it is the key of events."""
+    dated = {name for names in steps.values() for name in names}
+    named = headed("case", free)
+    points = {
+        name: (name in named, hints_at("case", name), hints_at("id", name), column.is_numbered)
+        for name, column in free.items()
+        if name not in dated and (column.distinct == rows or name in named) and column.labelled
+        if name in named or column.labelled >= MOST
+    }
+    if not points:
+        return []
+    key = max(points, key=points.__getitem__)
+    if reading.like or reading.given("timestamp") or free[key].distinct < rows:
+        return [key]
+    # Events that have a key look much the same. But an id groups them, within which a step
+    # begins and ends before the next, or some dates are the case's own.
+    group = guess_case({name: free[name] for name in free if name != key}, None)
+    if group.points < _GROUPS_EVENTS:
+        return [key]
+    sample = free[group.columns[0]].sample
+    clocks = [Clock([free[name] for name in names], sample) for names in steps.values()]
+    changing = [clock for clock in clocks if clock.varies]
+    lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
+    says_case = any(points[key][:2]) and not hints_at("case", group.columns[0])
+    if says_case and not any(clock.says_start for clock in changing):
+        return [key]
+    if lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1)):
+        return []
+    if sample.telling:
+        reading.warnings.append(
+            f"Each row is read as a case, '{key}', with a date for each step. If the rows are "
+            f"events, name their case, such as '{group.columns[0]}', with --case."
+        )
+    return [key]
 
 
 def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
     """Less a date that lies a generation before all the others, as that of a birth does."""
     if reading.like or reading.given("timestamp") or len(steps) < 3:
         return steps
-    rows = spaced_rows(table.length)
-    times = np.concatenate([times_at(rows, it, table.columns, reading) for it in steps.values()])
-    times[placeholder_times(TIME, times, None, Reading(reading.source, reading.options))] = "NaT"
-    known = (np.sort(it[~np.isnat(it)]) for it in times.reshape(len(steps), -1))
-    medians = {step: it[len(it) // 2] for step, it in zip(steps, known, strict=True) if len(it)}
-    earliest = sorted(medians, key=medians.__getitem__)[:2]
+    rows, medians = spaced_rows(table.length), {}
+    for step, names in steps.items():
+        times = times_at(rows, names, table.columns, reading)
+        unset = placeholder_times(
+            step, times, np.array(["2000", "2030"], "M8[us]"), reading.quiet()
+        )
+        if len(known := np.sort(times[~np.isnat(times) & ~unset])):
+            medians[step] = known[len(known) // 2]
+    earliest = sorted(medians, key=medians.__getitem__)
     if len(medians) < 3 or medians[earliest[1]] - medians[earliest[0]] < _GENERATION:
         return steps
     reading.warnings.append(
@@ -65,44 +136,8 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
     return {step: names for step, names in steps.items() if step != earliest[0]}
 
 
-def guess_key(free: Profiles, steps: Steps, reading: Reading) -> Guess:
-    """The column that has another id in every row, unless it is the key of events."""
-    dated = {name for names in steps.values() for name in names}
-    keys = [name for name, it in free.items() if it.is_key and it.is_label and name not in dated]
-    keys = narrowed(keys, candidates("case", keys))
-    for hint in ("case", "id"):
-        keys = narrowed(keys, [name for name in keys if hints_at(hint, name)])
-    keys = narrowed(keys, [name for name in keys if free[name].is_numbered])
-    sure = reading.like or reading.given("timestamp")
-    if not keys or (not sure and _are_events(keys[0], free, steps, reading)):
-        return Guess()
-    return Guess(keys[:1], "It has another value in every row.")
-
-
-def _are_events(key: str, free: Profiles, steps: Steps, reading: Reading) -> bool:
-    """Events that have a key, a start and an end look much the same, but some id groups them."""
-    spreads = spreads_of(list(free), free, None, reading)
-    ids = [it for it in spreads if free[it].is_numbered or free[it].sample.telling]
-    ids = [it for it in ids if spreads[it] < CLOSE or (len(steps) == 2 and free[it].is_numbered)]
-    if not ids or (hints_at("case", key) and not any(hints_at("case", it) for it in ids)):
-        return False
-    case = max(ids, key=lambda it: free[it].distinct)
-    sample = free[case].sample
-    if len(steps) > 2 and not sample.telling:
-        return False
-    of_cases = not all(sample.varies(free[name].cells) for name in steps)
-    if spreads[case] < CLOSE and (of_cases or len(steps) == 2):
-        return True
-    raise ProcinvError(
-        f"Each row of {reading.source} could be a case with a date for each step, or an event. Say "
-        f"which column is the case: --case '{key}' for the first, or for the second one of "
-        f"{quoted(ids)}."
-    )
-
-
-def as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> RawLog:
-    """An event for each filled date, under the headings `STEP` and `TIME`."""
-    ids = joined([table.columns[name] for name in case], "+")
+def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> RawLog:
+    ids = ids_in(case, table, reading)
     if len(ids.texts) < table.length:
         twice = int(np.bincount(ids.codes).argmax())
         raise ProcinvError(
@@ -110,11 +145,10 @@ def as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> 
             "milestones has one for each. Remove the repeats, or name the --activity column."
         )
     steps = _without_background(steps, table, reading)
-    dates = _dates(table, steps, reading)
+    dates, labels = _dates(table, steps, reading), list(steps)
     rows, step = np.nonzero(dates.filled.reshape(len(steps), -1).T)
     if not len(rows):
         raise ProcinvError(f"{reading.source} has no events: every date is blank.")
-    labels = list(steps)
     reading.guesses.milestones = {label: ",".join(names) for label, names in steps.items()}
     reading.notes.append(
         f"Each row is a case, and each of its dates an event: {quoted(labels, 30)} "
@@ -131,19 +165,29 @@ def as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> 
     return RawLog(
         Table(columns, len(rows), lambda at: f"{table.where(int(rows[at]))}, '{labels[step[at]]}'"),
         Cells(owners.astype(np.int32), ids.rows().take(started)),
-        {name: it.take(started) for name, it in table.columns.items() if name not in used},
+        {name: cells.take(started) for name, cells in table.columns.items() if name not in used},
+        roles={
+            "case": case,
+            "activity": [STEP],
+            "timestamp": [TIME],
+            "start_timestamp": [],
+            "order": [],
+        },
     )
 
 
 def _dates(table: Table, steps: Steps, reading: Reading) -> Cells:
     """One step's column after another's, blank where a case has not reached the step."""
     blank = Cells.blank(table.length)
-    columns = (time_cells(names, table.columns, reading) or blank for names in steps.values())
-    dates = Cells.of_texts(pa.concat_arrays([cells.rows() for cells in columns]))
+    columns = [time_cells(names, table.columns, reading) or blank for names in steps.values()]
+    dates = Cells.of_texts(
+        pa.concat_arrays([cells.rows() for cells in columns]), all(c.typed for c in columns)
+    )
     dates = dates.blanked(matching(dates.texts, "0+"))
     if not len(dates.texts):
         return dates
-    times = parse_dates(dates.texts, date_hints(TIME, reading)).values
-    unset = placeholder_times(TIME, times, None, reading)
+    unset = placeholder_times(
+        TIME, dates_of(dates, date_hints(TIME, reading)).values, None, reading
+    )
     warn_of_placeholders(TIME, dates, unset, reading)
     return dates.blanked(unset)

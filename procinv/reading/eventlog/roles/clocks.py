@@ -1,0 +1,202 @@
+"""The signs of a clock: the finest column of times that changes within cases."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from procinv.core.log import Times
+from procinv.reading.eventlog.order import rises_and_falls
+from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
+from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
+from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank, unprefixed
+from procinv.reading.table.time_columns import Shape, days_of_times
+from procinv.reading.values.cells import matching
+from procinv.reading.values.column_signs import names_a_quantity
+from procinv.reading.values.dates import resemble_dates
+from procinv.reading.values.numbers import numbers_of, parse_numbers
+
+_DAY = np.timedelta64(1, "D")
+_DECADE = 3_650
+_NEARLY_ALL = 0.98
+_UNDATED = (Shape.TIME_OF_DAY, Shape.NUMBER, Shape.DIGITS)
+_DAY_LIKE = r".*\d:\d\d.*|[0-3]?\d[01]\d(19|20)\d\d|[34]\d{4}([.,]\d+)?"
+"""With a colon, as DDMMYYYY, or as a spreadsheet counts the days of our time."""
+_HOUR_LIKE = r"\D*([01]?\d|2[0-3])\D{1,5}[0-5]\d(\D+[0-5]\d)?\D*|[0-2]\d[0-5]\d(\d\d)?"
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """A column that may tell when events happened, or a day with its time of day."""
+
+    parts: list[Column]
+    sample: Sample
+
+    @property
+    def names(self) -> list[str]:
+        return [part.name for part in self.parts]
+
+    @cached_property
+    def times(self) -> Times:
+        columns = {part.name: part.cells for part in self.parts}
+        return times_at(self.sample.rows, self.names, columns, self.parts[0].reading)
+
+    @cached_property
+    def varies(self) -> bool:
+        return any(self.sample.varies(part.cells) for part in self.parts)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape.MOMENT if self.parts[1:] else self.parts[0].shape
+
+    @property
+    def says_start(self) -> bool:
+        return any(rank("start", name) < UNNAMED for name in self.names)
+
+    @property
+    def says_end(self) -> bool:
+        return any(map(may_end_a_case, self.names))
+
+    @property
+    def rank(self) -> list[int]:
+        """How surely the headings name the time of an event; the lower, the surer."""
+        ranks = sorted(rank("timestamp", name) for name in self.names)
+        return [UNNAMED] if self.says_start or ranks[0] == UNNAMED else ranks
+
+    @property
+    def headed(self) -> bool:
+        return self.rank[0] < UNNAMED or self.says_start
+
+    @cached_property
+    def runs_one_way(self) -> bool:
+        """Whether each case's rows are in its order, as they are not in that of durations."""
+        keys = (
+            numbers_of(self.sample.cells(self.parts[0].cells))
+            if self.shape in _UNDATED
+            else self.times
+        )
+        moves = rises_and_falls(keys, self.sample.cases)
+        return self.sample.telling and max(moves) > _NEARLY_ALL * sum(moves)
+
+    def refines(self, day: "Clock") -> bool:
+        """Whether the other has only the days of these times."""
+        finer = day.shape is Shape.DAY and self.shape is not Shape.DAY
+        if not finer or (day.says_end and self.says_start):
+            return False
+        later = (self.times - day.times)[~np.isnat(day.times)]
+        return bool(len(later) and ((later >= 0 * _DAY) & (later < _DAY)).mean() >= 0.8)
+
+    def starts(self, other: "Clock") -> bool:
+        """Whether its steps end at the other's times, which is mostly before the next begins."""
+        if not (self.varies and other.varies) or any(
+            hints_at("plan", name) for name in other.names
+        ):
+            return False
+        lasting = (other.times - self.times) / _DAY
+        # Longer ones pass midnight, where one day serves both, or end in a placeholder.
+        lasting = lasting[abs(lasting) < (0.5 if self.names[0] == other.names[0] else _DECADE)]
+        if not ((lasting > 0).any() and (lasting >= 0).mean() >= _NEARLY_ALL):
+            return False
+        order = np.lexsort([self.times, self.sample.cases])
+        overlap = (other.times[order][:-1] - self.times[order][1:])[self.sample.steps] / _DAY
+        return bool(((overlap > 0) & (overlap < _DECADE)).mean() <= 0.5)
+
+
+def clocks_in(free: Candidates, sample: Sample) -> list[Clock]:
+    """Every column that parses as times, or whose heading says that it should."""
+    free = {name: column for name, column in free.items() if unprefixed(name)[0] != "case"}
+    shapes = {name: column.shape for name, column in free.items()}
+    pairs = [
+        Clock([free[day], free[time]], sample)
+        for time, day in days_of_times({name: free[name].cells for name in free}, shapes).items()
+        if hints_at("time of day", time) or sample.varies(free[time].cells) or not sample.telling
+    ]
+    paired = {name for clock in pairs for name in clock.names}
+    return pairs + list(
+        filter(_may_be, (Clock([free[n]], sample) for n in free if n not in paired))
+    )
+
+
+def _may_be(clock: Clock) -> bool:
+    name, texts = clock.names[0], clock.parts[0].texts
+    if clock.shape in (Shape.MOMENT, Shape.DAY):
+        return True
+    if clock.headed:  # though a sign-off such as `Completed: yes` has a time's heading too
+        return bool(len(texts) and ("time" in name.lower() or matching(texts, r".*\d.*").any()))
+    if clock.shape is not Shape.COUNT or hints_at("duration", name) or names_a_quantity(name):
+        return False
+    # Ids run on by ones, and amounts have neither ten digits nor many decimals.
+    sparse = np.ptp(parse_numbers(texts, ".").values) > 4 * clock.parts[0].distinct
+    long = matching(texts, r"\d{9,}([.,]\d+)?").all()
+    fine = sparse if long else matching(texts, r".*[.,]\d{4,}").any()
+    return hints_at("timestamp", name) or bool(fine and clock.varies)
+
+
+def guess_clock(clocks: list[Clock]) -> Guess:
+    """None where all that is dated tells of whole cases, and must face the audit."""
+    pool = [one for one in clocks if one.varies and (one.shape not in _UNDATED or one.runs_one_way)]
+    pool = pool or [one for one in clocks if one.headed or not one.sample.telling]
+    surest = min((clock.rank for clock in pool), default=None)
+    by_names = {tuple(clock.names): clock for clock in pool}
+    signs: dict[Names, Signs] = {}
+    for names, clock in by_names.items():
+        others = [other for other in pool if other is not clock]
+        begins = clock.rank[0] == UNNAMED and any(map(clock.starts, others))
+        if begins or any(other.refines(clock) for other in others):
+            continue
+        counted = clock.shape is Shape.COUNT and not hints_at("timestamp", names[0])
+        signs[names] = {
+            HEADED: 3 * clock.headed + 2.5 * (clock.rank == surest != [UNNAMED]),
+            "it changes within cases": 2.5 * clock.varies,
+            "it holds times": ENOUGH - 2.5 * counted - 3 * (clock.shape in _UNDATED),
+            "it has the times of another column's days": 3 * any(map(clock.refines, others)),
+            "it is finer than days": 0.9 * (clock.shape is not Shape.DAY),
+            "the rows are in its order": 1.5 * bool(others and clock.runs_one_way),
+            "it is planned": -2.5 * hints_at("plan", names[0]),
+            "it is mostly blank": -2.5
+            * (clock.sample.cells(clock.parts[0].cells).filled.mean() < 0.5),
+        }
+    signs = {names: found for names, found in signs.items() if sum(found.values()) >= ENOUGH}
+    if signs:
+        first = by_names[max(signs, key=lambda names: sum(signs[names].values()))]
+        if first.says_end and not first.varies and first.sample.steps.any():
+            return Guess()  # nor may the case's start be the clock: its end would be its duration
+
+    def alike(one: Names, other: Names) -> bool:
+        begins = by_names[other].says_start and not by_names[one].says_start
+        return begins or bool((by_names[one].times == by_names[other].times).all())
+
+    return best(signs, alike)
+
+
+def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
+    """When each step began. A date that stands still within cases may be a contract's start."""
+    others = [
+        one for one in clocks if one.names != end and one.shape not in (*_UNDATED, Shape.OTHER)
+    ]
+    for start in others:
+        if start.says_start and (start.varies or not start.sample.telling):
+            return Guess(start.names, "Its heading says so.")
+    for clock in clocks:
+        if clock.names == end and (clock.says_end or clock.parts[1:] or not clock.headed):
+            starts = [start for start in others if not clock.refines(start) and start.starts(clock)]
+            if len(starts) == 1:
+                return Guess(starts[0].names, "It lies between each event and the one before.")
+    return Guess()
+
+
+def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:
+    """Whether a column that was not taken resembles a clock, or the time `of_day`."""
+    name, texts = column.name, column.texts
+    if column.shape in (Shape.MOMENT, Shape.DAY):
+        return not of_day and unprefixed(name)[0] != "case"
+    if not matching(texts, r".*\d.*").any() or hints_at("duration", name) or names_a_quantity(name):
+        return False
+    if of_day:
+        alike = column.shape is not Shape.NUMBER and matching(texts, _HOUR_LIKE).all()
+    else:
+        alike = (
+            column.shape is Shape.COUNT or resemble_dates(texts) or matching(texts, _DAY_LIKE).all()
+        )
+    named = hints_at("time of day" if of_day else "timestamp", name)
+    return bool(alike or named) and sample.varies(column.cells)
