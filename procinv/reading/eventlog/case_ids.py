@@ -25,16 +25,13 @@ _LARGEST_GROUP = 0.2
 _TELLING_CASES = 20
 
 
-def ids_in(names: list[str], table: Table, reading: Reading) -> Cells:
-    parts = [table.columns[name] for name in names]
-    if not reading.earlier.first_rules:
-        parts = [cells.without(NO_IDS) for cells in parts]
-    return joined(parts, "+")
+def ids_in(names: list[str], table: Table) -> Cells:
+    return joined([table.columns[name].without(NO_IDS) for name in names], "+")
 
 
 def identified(names: list[str], table: Table, reading: Reading) -> Table:
     """The rows that have a case id, if the others may be left out."""
-    ids = ids_in(names, table, reading)
+    ids = ids_in(names, table)
     if ids.filled.all():
         return table
     blank = np.flatnonzero(~ids.filled)
@@ -53,11 +50,11 @@ def identified(names: list[str], table: Table, reading: Reading) -> Table:
 
 def with_cases(raw: RawLog, names: list[str], reading: Reading) -> RawLog:
     """With ids from these columns, and a row for each case that a cell lists."""
-    ids = ids_in(names, raw.events, reading)
-    if len(names) == 1 and _are_lists(ids) and not reading.earlier.first_rules:
+    ids = ids_in(names, raw.events)
+    if len(names) == 1 and _are_lists(ids):
         raw = _for_each_listed(raw, names[0], ids, reading)
     table = identified(names, raw.events, reading)
-    ids = ids_in(names, table, reading)
+    ids = ids_in(names, table)
     codes, firsts = pd.factorize(ids.codes)
     return replace(
         raw, events=table, case_ids=Cells(codes.astype(np.int32), ids.texts.take(firsts))

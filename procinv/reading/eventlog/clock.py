@@ -52,7 +52,7 @@ def read_times(
     if times.dtype.kind != "M":
         starts = None
     elif starts is not None:
-        if roles.timestamp[0] == roles.start_timestamp[0] and not reading.earlier.first_rules:
+        if roles.timestamp[0] == roles.start_timestamp[0]:
             # One day serves both: a blank end is not midnight, and an early one is past it.
             times[~table.columns[roles.timestamp[-1]].without(NO_VALUE).filled] = "NaT"
             times = np.where(np.less(times, starts), np.add(times, _DAY), times)

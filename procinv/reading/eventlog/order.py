@@ -28,8 +28,6 @@ def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Rea
 
 
 def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading: Reading) -> bool:
-    if reading.earlier.first_rules:
-        return False
     rises, falls = rises_and_falls(times[order], cases[order])
     fewest = 0 if reading.earlier.newest_first else _FEWEST_FALLS
     if falls == 1:  # too few within cases, unless the whole file bears it out

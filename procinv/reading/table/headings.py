@@ -40,7 +40,10 @@ ROLES: dict[str, tuple[str, ...]] = {
         "(event|activity)?date|datum|fecha",
         "(activity)?time|zeit|uhrzeit|zeitpunkt",
     ),
-    "start": (f"(event|activity)?(start|started|begin){_MOMENT}?|(timestamp|time)start",),
+    "start": (
+        f"(event|activity)?(start|started|begin){_MOMENT}?|(timestamp|time)start|"
+        "(start|beginn?|anfangs?)(zeit|datum|tijd)?|(fecha|hora|date|data)?(de)?(ini[cz]io|debut)",
+    ),
     "lifecycle": ("(event)?lifecycle(transition|id)?", "(event)?lifecycle(state|status)"),
     "text": ("text|sentence|phrase|document|content|review|comment|message|tweet|body",),
     "label": ("label|class|target|y", "sentiment|category|topic|classindex|activity(id|label)?"),

@@ -207,7 +207,7 @@ def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | 
     days = days.blanked(matching(days.texts, "0+"))
     width = None
     if len(clock.texts) and matching(clock.texts, r"\d{1,6}").all():
-        known = 6 if reading.earlier.first_rules else reading.earlier.clock_digits.get(names[1], 0)
+        known = reading.earlier.clock_digits.get(names[1], 0)
         width = reading.guesses.clock_digits[names[1]] = max(_width(clock.texts) or 6, known)
     clock = Cells(np.where(days.filled, clock.codes, -1), clock.texts)
     return joined([days, clock.reworded(_as_clock(clock.texts, width))], " ")

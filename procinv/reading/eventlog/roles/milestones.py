@@ -11,7 +11,7 @@ from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.case_ids import identified, ids_in
 from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_rows, times_at
 from procinv.reading.eventlog.roles.clocks import Clock
-from procinv.reading.eventlog.roles.ranking import guess_case, headed
+from procinv.reading.eventlog.roles.ranking import guess_activity, guess_case, headed
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import find, hints_at, unprefixed
 from procinv.reading.table.parsed import RawLog, Table
@@ -41,7 +41,7 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
     if table.length / 4 < most < table.length:  # a join may have repeated rows
         repeats = pd.DataFrame({n: free[n].cells.codes for n in free}).duplicated().to_numpy()
     key = case or _key(free, steps, table.length - int(repeats.sum()), reading)
-    ids = ids_in(key, table, reading).take(~repeats) if key else None
+    ids = ids_in(key, table).take(~repeats) if key else None
     if ids is None or (len(ids.texts) < ids.filled.sum() and not reading.earlier.milestones):
         return None
     record("case", key, reading, "" if case else "It has another value in every row.")
@@ -102,7 +102,8 @@ def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[st
     changing = [clock for clock in clocks if clock.varies]
     lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
     says_case = any(points[key][:2]) and not hints_at("case", group.columns[0])
-    if says_case and not any(clock.says_start for clock in changing):
+    orderly = sample.telling and guess_activity(free, sample.by(clocks[0].times)).columns
+    if says_case and not (orderly or any(clock.says_start for clock in changing)):
         return [key]
     if lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1)):
         return []
@@ -137,7 +138,7 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
 
 
 def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> RawLog:
-    ids = ids_in(case, table, reading)
+    ids = ids_in(case, table)
     if len(ids.texts) < table.length:
         twice = int(np.bincount(ids.codes).argmax())
         raise ProcinvError(
