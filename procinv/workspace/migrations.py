@@ -3,17 +3,20 @@
 A step changes a decoded JSON document in place, from the format before it to its own.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
+from procinv.core.names import simplified
 from procinv.core.options.reading import ReadOptions
 
 FORMAT_VERSION = 3
 
 Json = dict[str, Any]
 _DATA, _RUN, _MODEL = "procinv-data.json", "run.json", "model.json"
+_START_HEADING = "(event|activity)?(start|started|begin)(timestamp|datetime|time|date|ts|at|on)?"
 
 
 def migrate(file_name: str, document: Json) -> Json:
@@ -46,6 +49,19 @@ def _nest_guesses(document: Json) -> None:
         "window_shape": flat.get("window_shape"),
         "first_rules": True,
     }
+
+
+def _complete_the_plan(document: Json) -> None:
+    """Format 1 left unsaid what it took for granted, or found anew in each file."""
+    guesses = document["schema"]["guesses"]
+    if not guesses.pop("first_rules", False):
+        return
+    settled = guesses["options"]
+    settled["encoding"] = settled.get("encoding") or "cp1252"
+    guesses["clock_digits"] = dict.fromkeys((settled.get("timestamp") or "").split(",")[1:], 6)
+    dates = [item["name"] for item in document["schema"]["attributes"] if item["kind"] == "date"]
+    starts = (name for name in dates if re.fullmatch(_START_HEADING, simplified(name)))
+    settled["start_timestamp"] = next(starts, None)
 
 
 def _endings_as_rules(document: Json) -> None:
@@ -98,6 +114,7 @@ _STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
     3: [
         # Format 2 runs that were trained on data of format 1 have those endings too.
         ((_DATA, _RUN), _endings_as_rules),
+        ((_DATA, _RUN), _complete_the_plan),
         ((_MODEL,), _name_array_prefixes),
         ((_RUN,), _one_record_a_target),
     ],

@@ -24,11 +24,6 @@ def order_of(log):
     return "".join(traces(log)["1"])
 
 
-def by_first_rules(log):
-    """The schema as a run of format 1 has it."""
-    return replace(log.schema, guesses=replace(log.schema.guesses, first_rules=True))
-
-
 @pytest.mark.parametrize(
     ("headings", "later", "earlier"),
     [
@@ -110,7 +105,6 @@ def test_a_named_start_breaks_ties_and_is_kept(tmp_path):
     assert order_of(log) == "BA"
     assert list(log.step_starts.astype("datetime64[h]").astype(int) % 24) == [9, 11]
     assert order_of(one_case(tmp_path, "time;x", *rows, like=log.schema)) == "BA"
-    assert order_of(one_case(tmp_path, "time;x", *rows, like=by_first_rules(log))) == "AB"
     with pytest.raises(ProcinvError, match="line 2: 'soon' in 'x'"):
         one_case(tmp_path, "time;x", "2024-03-14;soon", start_timestamp="x")
 
@@ -137,7 +131,6 @@ def test_a_run_remembers_that_its_file_ran_newest_first(tmp_path):
     assert order_of(log) == "DCBA"
     assert order_of(one_case(tmp_path, "time", *rows[2:], like=log.schema)) == "BA"
     assert order_of(one_case(tmp_path, "time", *rows[::-1], like=log.schema)) == "ABCD"
-    assert order_of(one_case(tmp_path, "time", *rows, like=by_first_rules(log))) == "CDBA"
 
 
 @pytest.mark.parametrize(

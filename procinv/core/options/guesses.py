@@ -33,5 +33,3 @@ class Guesses:
     class_names: dict[str, str] = field(default_factory=dict)
     """By the number that a file of arrays has for each."""
     window_shape: str | None = None
-    first_rules: bool = False
-    """Whether format 1 stored these. Its runs read later files by the rules that they learned."""

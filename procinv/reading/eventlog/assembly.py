@@ -40,10 +40,7 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
     if moments is None:
         by = f"the order of {quoted(roles.order)}" if roles.order else "the file's order"
         reading.notes.append(f"There are no timestamps, so the events keep {by}.")
-    tie_breaks = [
-        _counter(roles.order, table, reading),
-        None if reading.earlier.first_rules else starts,
-    ]
+    tie_breaks = [_counter(roles.order, table, reading), starts]
     order = event_order(ids.codes.astype(np.int64), [moments, *tie_breaks], reading)
     times = dated(moments)
     if (as_of := reading.given("as_of")) is None:

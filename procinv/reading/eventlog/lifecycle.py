@@ -51,7 +51,7 @@ def lifecycle_columns(columns: Columns, reading: Reading) -> list[str]:
 
 def label_events(activities: Cells, lifecycle: list[Cells], reading: Reading) -> Labels:
     labels = _labels(activities, _transitions(lifecycle, len(activities)), reading)
-    if reading.earlier.first_rules or not among(labels.cells.texts, {END}).any():
+    if not among(labels.cells.texts, {END}).any():
         return labels
     reading.warnings.append(
         f"The activity '{END}' is called '{_NOT_THE_END}' here, as '{END}' stands for a case's end."
@@ -117,7 +117,7 @@ def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> b
 
 
 def _completing(transitions: Cells, reading: Reading) -> Flags:
-    done = COMPLETE if reading.earlier.first_rules else f"{COMPLETE}|{_COMPLETED}"
+    done = f"{COMPLETE}|{_COMPLETED}"
     kept: Flags = transitions.spread(matching(transitions.texts, done), True)
     if not kept.any():
         raise ProcinvError(
