@@ -227,9 +227,9 @@ class Run:
 
     def worklist(
         self,
-        source: Any,
+        source: Any = None,
         *,
-        deadline: str | float | timedelta | None = None,
+        within: str | float | timedelta | None = None,
         sort: str | None = None,
         allow_missing: bool = False,
         progress: Progress = silent,
@@ -239,10 +239,10 @@ class Run:
 
         Parameters
         ----------
-        source : path, DataFrame, pm4py log or EventLog
-            The events.
-        deadline : str, float or timedelta, optional
-            A time from the case's start ("36h", "30d", "6w", or days), or a date attribute.
+        source : path, DataFrame, pm4py log or EventLog, optional
+            The events. By default those of the workspace.
+        within : str, float or timedelta, optional
+            Add the chance of being done within this time ("36h", "7d", or days).
         sort : {"late", "age", "outcome:NAME"}, optional
             By default "late" with a deadline, else "age".
         allow_missing : bool
@@ -251,12 +251,14 @@ class Run:
             Called with a stage's name, the work done and its total.
         **options
             The reading options: a past `as_of` also tells how the list would have done.
-            `open_when` and `end_activity` replace the run's way of telling the open cases.
+            `deadline`, `working_hours`, `holidays`, `pause`, `by`, `open_when` and `end_activity`
+            replace those that the run remembers. A `deadline` is a time ("30d", days or a
+            timedelta), a date attribute, or a list of rules such as `["priority=1:4h", "3d"]`.
 
         Returns
         -------
         Worklist
-            With the DataFrame `cases`, `to_dict()`, `to_csv()` and `to_html()`.
+            With the DataFrame `cases`, `to_dict()`, `to_frame()`, `to_csv()` and `to_html()`.
 
         Examples
         --------
@@ -275,9 +277,10 @@ class Run:
 
         listing = list_open_cases(
             self._trained,
-            source,
+            self.name,
+            load_prepared(self._workspace).examples.as_read.log if source is None else source,
             options,
-            deadline=deadline,
+            within=within,
             sort=sort,
             allow_missing=allow_missing,
             progress=progress,

@@ -67,7 +67,7 @@ def opened(browser, tmp_path):
 
     yield open_page
     context.close()
-    assert (requests, complaints) == ([file.as_uri()], [])
+    assert (set(requests), complaints) == ({file.as_uri()}, [])
 
 
 @pytest.fixture

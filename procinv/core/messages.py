@@ -19,7 +19,28 @@ _AUDITING = {
 
 _FORECASTING: dict[str, str] = {}
 
-_WORKLIST: dict[str, str] = {}
+_WORKLIST = {
+    "no-skill": (
+        "On earlier days, the forecast of {forecast} was {skill} than a plain rule by {rule}."
+    ),
+    "plain-rule-given": (
+        "On earlier days, the forecast of {forecast} was worse than a plain rule by {rule}, so "
+        "this list gives that rule's answer."
+    ),
+    "rule-lacks-attribute": "This file lacks {names:quoted}, which the run needs for {purpose}.",
+    "deadline-fits-no-case": (
+        "The deadline {rule:quoted} fits no case. The values are {values:quoted12}."
+    ),
+    "deadline-is-leak": "{name:quoted} seems to be written afterwards, so it is no due date.",
+    "replay-seen": (
+        "This run was prepared from events up to {day}, so it may have learned how these cases "
+        "went on. For a fair replay, prepare and train as of the same day."
+    ),
+    "status-undated": (
+        "{names:quoted} has one value a case, that of the export, so cases that have closed since "
+        "are missing from this list."
+    ),
+}
 
 _RUNS: dict[str, str] = {}
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Times
-from procinv.core.names import attributes_matching, performs
-from procinv.core.options.preparing import PrepareOptions
+from procinv.core.names import attribute_named, attributes_matching, performs
+from procinv.core.notices import notice
+from procinv.core.options.preparing import PrepareOptions, time_text
 from procinv.core.wording import quoted
 from procinv.preparation.rules import with_known_names
 from procinv.preparation.working_time import MINUTE, Calendar, WorkingTime, checked_holidays
@@ -57,9 +59,9 @@ class ServiceLevel:
     """The deadlines of `options`, which `checked_service_level` has passed, for a log's cases."""
 
     def __init__(self, options: PrepareOptions, log: EventLog) -> None:
-        self._options, self._log = options, log
+        self.options, self._log = options, log
         self.zone = log.schema.options.timezone or "UTC"
-        self._calendar = Calendar(options.working_hours, options.holidays, self.zone)
+        self.calendar = Calendar(options.working_hours, options.holidays, self.zone)
         rules = (DeadlineRule.parse(text, log) for text in options.deadline)
         self.rules = sorted(rules, key=lambda rule: rule.attribute is None)
 
@@ -78,29 +80,21 @@ class ServiceLevel:
                 fits &= values.notna().to_numpy() if rule.value is None else rule.fits(values)
                 if rule.time is None and fits.any():
                     due[fits] = self._due_dates(values)[fits]
-            fitting[fits], allowed[fits] = index, self.allowed(rule)
+            fitting[fits], allowed[fits] = index, _allowed(rule.time, self.calendar)
         starts = case_starts(log)
         timed = (allowed > 0) & ~np.isnat(starts)
         if timed.any():
             last = max(moment, np.nanmax(starts))
-            clock = self._calendar.working_time(np.nanmin(starts), last, allowed.max())
+            clock = self.calendar.working_time(np.nanmin(starts), last, allowed.max())
             ends = clock.reading(np.where(timed, starts, moment)) + allowed
             due[timed] = clock.reaches(ends + self._paused_before(ends, clock, moment))[timed]
-        paused = timed & self._pauses()[log.offsets[1:] - 1] & (due >= moment)
+        paused = timed & self._pauses[log.offsets[1:] - 1] & (due >= moment)
         return pd.DataFrame({"rule": fitting, "due": due, "paused": paused})
 
-    def allowed(self, rule: DeadlineRule) -> int:
-        """In microseconds of working time."""
-        if not (found := _TIME.fullmatch(rule.time or "")):
-            return 0
-        minutes = self._calendar.minutes_per_unit
-        allowed = round(float(found[1]) * minutes[found[2].lower()] * MINUTE)
-        if not 0 < allowed <= _LONGEST_WEEKS * minutes["w"] * MINUTE:
-            raise ProcinvError(f"--deadline is {rule}. Give from over 0 to {_LONGEST_WEEKS:,}w.")
-        return allowed
-
+    @cached_property
     def _pauses(self) -> Flags:
-        return performs(self._log, self._options.pause)
+        """Per event: whether the clock stands still after it."""
+        return performs(self._log, self.options.pause)
 
     def _paused_before(self, ends: Ints, clock: WorkingTime, moment: np.datetime64) -> Ints:
         """Per case, the working time in pauses. One that begins after the breach mends nothing."""
@@ -109,7 +103,7 @@ class ServiceLevel:
         readings = clock.reading(times.to_numpy())
         following = np.roll(readings, -1)
         following[log.offsets[1:] - 1] = clock.reading(np.array([moment]))
-        paused = (following - readings).clip(min=0) * self._pauses()
+        paused = (following - readings).clip(min=0) * self._pauses
         earlier = pd.Series(paused).groupby(log.case_of_event).cumsum().to_numpy() - paused
         in_time = readings - earlier < ends[log.case_of_event]
         return np.asarray(np.add.reduceat(paused * in_time, log.offsets[:-1]))
@@ -124,6 +118,25 @@ class ServiceLevel:
             )
             return np.where(days, *(each.to_numpy("datetime64[us]") for each in (ends, values)))
         return values.to_numpy("datetime64[us]")
+
+
+def _allowed(time: str | None, calendar: Calendar, flag: str = "--deadline") -> int:
+    """In microseconds of working time; 0 for no time."""
+    if time is None:
+        return 0
+    minutes, found = calendar.minutes_per_unit, _TIME.fullmatch(time.strip())
+    allowed = round(float(found[1]) * minutes[found[2].lower()] * MINUTE) if found else 0
+    if not 0 < allowed <= _LONGEST_WEEKS * minutes["w"] * MINUTE:
+        raise ProcinvError(
+            f"{flag} is '{time}'. Give a time with its unit, such as 90m, 36h or 7d, from over 0 "
+            f"to {_LONGEST_WEEKS:,}w."
+        )
+    return allowed
+
+
+def days_in(time: Any, flag: str) -> float:
+    """Of a time that counts every hour."""
+    return _allowed(str(time_text(time)), Calendar(None, (), "UTC"), flag) / (24 * 60 * MINUTE)
 
 
 def with_service_level(options: PrepareOptions, log: EventLog) -> PrepareOptions:
@@ -154,7 +167,7 @@ def checked_service_level(options: PrepareOptions, log: EventLog) -> PrepareOpti
     level = ServiceLevel(options, log)
     rules = [_with_known_name(rule, log) for rule in level.rules]
     for index, rule in enumerate(rules):
-        level.allowed(rule)
+        _allowed(rule.time, level.calendar)
         for earlier in rules[:index]:
             if (earlier.attribute, earlier.value) == (rule.attribute, rule.value):
                 raise ProcinvError(f"--deadline {earlier} leaves no case to {rule}. Give one.")
@@ -167,7 +180,7 @@ def _with_known_name(rule: DeadlineRule, log: EventLog) -> DeadlineRule:
         return rule
     names = [item.name for item in log.attributes if rule.time or item.kind == "date"]
     try:
-        found = attributes_matching([rule.attribute], names)
+        return replace(rule, attribute=attribute_named(rule.attribute, names))
     except ProcinvError:
         if rule.time:
             raise
@@ -177,9 +190,6 @@ def _with_known_name(rule: DeadlineRule, log: EventLog) -> DeadlineRule:
             "that holds the due date, a time from the case's start with its unit, such as 36h, "
             "30d or 6w, or a time for some cases, such as priority=1:4h."
         ) from None
-    if len(found) > 1:
-        raise ProcinvError(f"--deadline {rule} takes one attribute, not {quoted(found)}.")
-    return replace(rule, attribute=found[0])
 
 
 def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
@@ -190,7 +200,7 @@ def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
             values = log.values(attributes[rule.attribute])
             if not rule.fits(values).any():
                 present = sorted(str(text_of(value)) for value in values.dropna().unique())
-                yield f"--deadline {rule} fits no case. The values are {quoted(present, 12)}."
+                yield notice("deadline-fits-no-case", rule=str(rule), values=present[:50])
 
 
 def case_starts(log: EventLog) -> Times:

@@ -1,15 +1,29 @@
-"""Tables as CSV that no spreadsheet takes for formulas."""
+"""Tables for other programs: flat, and as CSV that no spreadsheet takes for formulas."""
 
 import json
 import re
+from pathlib import Path
 
 import pandas as pd
 
 from procinv.core.times import iso_times
+from procinv.workspace.storage import write_file
 
 # A cell also starts after a semicolon, a tab or a line break for a program that splits on those.
 _FORMULA_START = re.compile(r'^(?=[\t\r]|\s*[=+\-@])|(?<=[;\t\r\n])(?="*[=+\-@])')
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def write_table(path: Path, frame: pd.DataFrame) -> None:
+    """As Parquet if the file's name says so, else as CSV."""
+    parquet = path.suffix.lower() == ".parquet"
+    write_file(path, flat(frame).to_parquet(index=False) if parquet else to_csv(frame))
+
+
+def flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """With each list as a JSON array, so that a database takes it."""
+    loose = [name for name in frame if frame[name].dtype == object]
+    return frame.assign(**{str(name): frame[name].map(_flat).astype("str") for name in loose})
 
 
 def to_csv(frame: pd.DataFrame) -> str:

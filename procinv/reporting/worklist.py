@@ -1,41 +1,28 @@
 """The worklist, as a table, as JSON and as a page."""
 
-import base64
-import hashlib
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from importlib.resources import files
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
-from procinv.auditing.drift.changes import day_of
-from procinv.core.times import time_of
-from procinv.core.wording import counted, printable
-from procinv.learning.targets.outcome import OUTCOME
+from procinv.core.times import iso_time, iso_times
+from procinv.core.wording import counted, duration, listed, printable, quoted
 from procinv.operating.worklist.listing import Listing
-from procinv.operating.worklist.reasons import duration
 from procinv.operating.worklist.replay import FIRST, Hits
+from procinv.preparation.summary import open_rule
 from procinv.reporting.documents import as_document
-from procinv.reporting.figures import MISSING
-from procinv.reporting.pages import framed, render_page
-from procinv.reporting.spreadsheet import to_csv
+from procinv.reporting.pages import framed
+from procinv.reporting.spreadsheet import flat, to_csv
+from procinv.reporting.worklist_columns import Column, columns_of, label_of, local_texts, short_name
+from procinv.reporting.worklist_page import worklist_page
 
-_LIKELY, _ALL_BUT_SURE = 0.5, 0.995
-_SUFFIX_STEPS = 6
-
-Row = dict[Hashable, Any]
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column as people read it, in the terminal and on the page."""
-
-    title: str
-    key: str
-    """The column of `Worklist.cases` that it is sorted by."""
-    kind: Literal["name", "number", "chance", "sentences"]
-    text: Callable[[Row], str]
+_LIKELY = 0.5
+_TOTAL_TITLES = {
+    "open": "Open",
+    "overdue": "Past the deadline",
+    "likely_late": "Likely to miss it",
+    "expected_late": "Late in the end",
+    "expected_done": "Done within {}",
+}
 
 
 class Worklist:
@@ -45,7 +32,11 @@ class Worklist:
     ----------
     cases : DataFrame
         A row for each open case: `case`, `age_days`, `idle_days`, `last_activity`, the run's
-        forecasts, with a deadline `due_days` and `late_probability`, and `reasons`.
+        forecasts, `finish`, with a deadline `due` and `late_probability`, and `reasons`.
+    totals : dict of DataFrame
+        For each attribute of `by`, the numbers of open and of late cases by its `value`.
+    stalled : DataFrame
+        The cases that are taken for ended, but stop where few cases do.
     as_of : str
         The moment that ages count to and forecasts from, in ISO 8601.
     sort : str
@@ -58,16 +49,25 @@ class Worklist:
 
     def __init__(self, run_name: str, listing: Listing) -> None:
         self.run_name, self._listing = run_name, listing
-        self.cases, self.as_of, self.sort = listing.cases, listing.as_of, listing.sort
-        self.replay, self.warnings = listing.replay, listing.warnings
+        self.cases, self.stalled, self.sort = listing.cases, listing.stalled, listing.sort
+        self.as_of, self.replay = iso_time(listing.moment), listing.replay
+        self.warnings = listing.warnings
+        self.totals = {name: self._totals(key) for name, key in listing.by.items()}
+        zone = listing.level.zone
+        self.local_time = f"{local_texts(pd.Series([pd.Timestamp(self.as_of)]), zone)[0]} {zone}"
 
     def __repr__(self) -> str:
         return f"Worklist({self.headline})"
 
     @property
     def title(self) -> str:
-        where = self._listing.source or "the log"
-        return f"Open cases of {where} on {day_of(time_of(self.as_of))}"
+        day = " ".join(self.local_time.split()[:3])
+        return f"Open cases of {self._listing.log.source or 'the log'} on {day}"
+
+    @property
+    def savable(self) -> pd.DataFrame:
+        """The cases that are not yet past a deadline."""
+        return self.cases[~(self.cases["due_days"] < 0)] if "due" in self.cases else self.cases
 
     @property
     def headline(self) -> str:
@@ -75,50 +75,90 @@ class Worklist:
         if table.empty:
             return f"None of {all_cases} is open."
         headline = f"{len(table):,} of {all_cases} {_are(len(table))} open."
-        if "due_days" not in table:
+        if "due" not in table:
             return headline
-        overdue = int((table["due_days"] < 0).sum())
+        overdue, chances = len(table) - len(self.savable), self.savable["late_probability"]
         headline += f" {overdue:,} {_are(overdue)} past the deadline"
-        chances = table["late_probability"][table["due_days"] >= 0]
         if chances.isna().all():
             return f"{headline}."
         likely = int((chances >= _LIKELY).sum())
         return f"{headline}, and {likely:,} more {_are(likely)} likely to miss it."
 
     @property
-    def notes(self) -> list[str]:
-        """How the open cases were told and ordered."""
-        orders = {"late": "The likeliest to be late", "age": "The oldest"}
-        first = orders.get(
-            self.sort, f"The likeliest to come to '{self.sort.removeprefix(OUTCOME)}'"
+    def deadline_rule(self) -> str:
+        """In words for whoever works the list; empty without a deadline."""
+        level, rules = self._listing.level, self._listing.level.options
+        if not level.rules:
+            return ""
+        sentence = "Due " + ", else ".join(
+            f"on the date in '{rule.attribute}'"
+            if rule.time is None
+            else f"{rule.time} after the start"
+            + f" if {rule.attribute} is {rule.value or 'empty'}" * (rule.value is not None)
+            for rule in level.rules
         )
-        order = f"{first} stand first; --sort gives another order."
-        return [self._listing.open_rule, order, *self._listing.notes]
+        if any(rule.time for rule in level.rules):
+            sentence += f", counting {rules.working_hours}" * bool(rules.working_hours)
+            sentence += f", without holidays ({listed(rules.holidays, 2)})" * bool(rules.holidays)
+            sentence += f". The clock stops after {quoted(rules.pause)}" * bool(rules.pause)
+        undated = int(self.cases["due"].isna().sum())
+        return f"{sentence}." + f" No rule fits {counted(undated, 'case')}." * bool(undated)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the list was made."""
+        rule = open_rule(self._listing.level.options)
+        stalled = f"{counted(len(self.stalled), 'more case')} may have stalled"
+        notes = [
+            f"Open are the cases {rule}."
+            if rule
+            else "Where the file does not say whether a case is open, that is guessed from its "
+            "activities and its idle time.",
+            f"Times count from {self.local_time}.",
+            self.deadline_rule or "With a deadline, the list gives the chance of being late.",
+            f"{stalled}: {listed(list(self.stalled['case']), 3)}." * bool(len(self.stalled)),
+        ]
+        return list(filter(None, notes))
 
     @property
     def replay_sentences(self) -> list[str]:
         if (replay := self.replay) is None:
             return []
-        name = self.sort.removeprefix(OUTCOME)
         scored = [
-            (replay.late, "", "were late"),
             (replay.late_if_not_yet, " that were not yet past the deadline", "missed it"),
-            (replay.outcome, "", f"came to '{name}'"),
+            (replay.outcome, "", f"came to '{short_name(self.sort)}'"),
         ]
         return [
-            *(self._scored(hits, *words) for hits, *words in scored if hits and hits.cases),
+            *(_scored(hits, *words) for hits, *words in scored if hits and hits.cases),
             f"{replay.went_on:,} of the {len(self.cases):,} listed had a later event; the list "
             f"missed {counted(replay.missed, 'case')} that had one.",
         ]
 
-    def columns(self) -> list[Column]:
-        return [column for column in _columns(self.cases) if column.key in self.cases]
+    def columns(self, rows: pd.DataFrame | None = None) -> list[Column]:
+        """As people read them, for all of `cases` or for these `rows` of it."""
+        return list(columns_of(self._listing, self.cases if rows is None else rows))
+
+    def total_texts(self) -> dict[str, list[list[str]]]:
+        """`totals` as people read them. The first row has the headings."""
+        within = duration(self._listing.within_days or 0)
+        return {
+            name: [
+                [name, *(_TOTAL_TITLES[key].format(within) for key in totals.columns[1:])],
+                *(
+                    [printable(label_of(value)), *(f"{count:,.0f}" for count in counts)]
+                    for value, *counts in totals.itertuples(index=False)
+                ),
+            ]
+            for name, totals in self.totals.items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The document of `procinv worklist --json`."""
         document = {
             "as_of": self.as_of,
-            "cases": self.cases.to_dict("records"),
+            "cases": _records(self.cases),
+            "totals": {name: _records(totals) for name, totals in self.totals.items()},
+            "stalled": _records(self.stalled),
             "run": self.run_name,
             "sort": self.sort,
             "replay": self.replay,
@@ -127,94 +167,48 @@ class Worklist:
         }
         return as_document(document)
 
+    def to_frame(self) -> pd.DataFrame:
+        """`cases` for a database, with each list as a JSON array."""
+        return flat(self.cases)
+
     def to_csv(self) -> str:
-        """`cases` as CSV, with each list as a JSON array."""
+        """`to_frame()` as CSV."""
         return to_csv(self.cases)
 
     def to_html(self) -> str:
         """One page that can be sorted and filtered. It needs no other file and no network."""
-        script = (files("procinv.reporting") / "templates/worklist.js").read_text(encoding="utf-8")
-        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        return self._page(script, digest)
+        return worklist_page(self, self._listing, scripted=True)
 
     def _repr_html_(self) -> str:
-        return framed(self._page(), "procinv worklist")
+        return framed(worklist_page(self, self._listing, scripted=False), "procinv worklist")
 
-    def _page(self, script: str = "", digest: str = "") -> str:
-        columns, records = self.columns(), self.cases.to_dict("records")
-        rows = [[printable(column.text(row)) for column in columns] for row in records]
-        numbers = {
-            place: [None if pd.isna(value) else value for value in self.cases[column.key].tolist()]
-            for place, column in enumerate(columns)
-            if column.kind in ("number", "chance")
-        }
-        return render_page(
-            "worklist.html",
-            found=self,
-            columns=columns,
-            rows=rows,
-            numbers=numbers,
-            script=script,
-            digest=digest,
-        )
-
-    @staticmethod
-    def _scored(hits: Hits, which: str, what: str) -> str:
-        if hits.cases == hits.first_cases:
-            return f"Of {counted(hits.cases, 'case')}{which}, {hits.hits} {what}."
-        known = f" of the {hits.first_cases} whose end is known" * (hits.first_cases < FIRST)
-        return (
-            f"Of the first {FIRST}{which}, {hits.first_hits}{known} {what}, against "
-            f"{hits.hits / hits.cases:.0%} of all {hits.cases:,}."
-        )
+    def _totals(self, key: str) -> pd.DataFrame:
+        table = self.cases
+        counts = pd.DataFrame({"value": table[key], "open": 1})
+        if "due" in table:
+            counts["overdue"] = overdue = table["due_days"] < 0
+            counts["likely_late"] = ~overdue & (table["late_probability"] >= _LIKELY)
+            counts["expected_late"] = table["late_probability"]
+        if "done_probability" in table:
+            counts["expected_done"] = table["done_probability"]
+        totals = counts.groupby("value", dropna=False).sum().round(1)
+        return totals.sort_values("open", ascending=False, kind="stable").reset_index()
 
 
-def _columns(table: pd.DataFrame) -> Iterator[Column]:
-    yield Column("Case", "case", "name", lambda row: row["case"])
-    yield _chance("Late", "late_probability")
-    for key in table.columns:
-        if key.startswith(OUTCOME):
-            yield _chance(key.removeprefix(OUTCOME), key)
-    yield _days("Due in", "due_days")
-    yield _days("Age", "age_days")
-    yield _days("Idle", "idle_days")
-    yield _days("Time to go", "remaining_days")
-    yield Column("Last activity", "last_activity", "name", lambda row: row["last_activity"])
-    yield Column("Likely next", "prediction", "name", _next_steps)
-    yield _days("Next in", "next_days")
-    yield Column("Reasons", "reasons", "sentences", lambda row: " ".join(row["reasons"]))
+def _records(table: pd.DataFrame) -> list[Any]:
+    times = table.select_dtypes("datetimetz").items()
+    texts = {str(name): iso_times(column.to_numpy("datetime64[us]")) for name, column in times}
+    return table.assign(**texts).to_dict("records")
 
 
-def _chance(title: str, key: str) -> Column:
-    def text(row: Row) -> str:
-        if pd.isna(chance := row[key]):
-            return MISSING
-        return ">99%" if _ALL_BUT_SURE < chance < 1 else f"{chance:.0%}"
-
-    return Column(title, key, "chance", text)
-
-
-def _days(title: str, key: str) -> Column:
-    """With the interval on a second line, where there is one."""
-
-    def text(row: Row) -> str:
-        if pd.isna(days := row[key]):
-            return MISSING
-        shown = duration(days) if days >= 0 else f"−{duration(-days)}"
-        if f"{key}_low" not in row:
-            return shown
-        low, high = duration(row[f"{key}_low"]), duration(row[f"{key}_high"])
-        return f"{shown}\n{low.removesuffix(high[high.index(' ') :])} to {high}"
-
-    return Column(title, key, "number", text)
-
-
-def _next_steps(row: Row) -> str:
-    shown = f"{row['prediction']} ({row['probability']:.0%})"
-    if not (steps := row.get("suffix")):
-        return shown
-    more = [f"{len(steps) - _SUFFIX_STEPS} more"] * (len(steps) > _SUFFIX_STEPS)
-    return f"{shown}\nTo come: {' → '.join([*steps[:_SUFFIX_STEPS], *more])}"
+def _scored(hits: Hits, which: str, what: str) -> str:
+    if hits.cases == hits.first_cases:
+        return f"Of {counted(hits.cases, 'case')}{which}, {hits.hits} {what}."
+    known = f" of the {hits.first_cases} whose end is known" * (hits.first_cases < FIRST)
+    return (
+        f"Of the first {FIRST}{which}, {hits.first_hits}{known} {what}, against "
+        f"{hits.hits / hits.cases:.0%} of all {hits.cases:,}."
+    )
 
 
 def _are(count: int) -> str:

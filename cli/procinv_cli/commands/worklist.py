@@ -10,35 +10,33 @@ from procinv_cli import flags, terminal
 from procinv_cli.flags import prepare
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from procinv.reporting.worklist import Worklist
 
-_MOST_ROWS, _MOST_OVERDUE = 15, 5
-_ROOMY = 110
-_ESSENTIAL = ("case", "age_days", "idle_days", "last_activity")
+_MOST_ROWS, _MOST_OVERDUE, _MOST_TOTALS = 15, 5, 8
+_ROOMY = 120
+_RULES = "--open-when --end-activity --deadline --working-hours --holidays --pause --by"
 
 
 @flags.command("worklist")
-@click.argument("log")
+@click.argument("log", required=False)
 @flags.run
-@click.option(
-    "--deadline",
-    metavar="DURATION|ATTR",
-    help="A time from the case's start, such as 36h, 30d or 6w, or a date attribute.",
-)
+@click.option("--within", metavar="TIME", help="Add the chance of being done within, say, 7d.")
 @click.option(
     "--sort",
     metavar="late|outcome:NAME|age",
     help="What comes first.  [default: late with a deadline, else age]",
 )
 @flags.output("--html", "FILE", "Write a page that can be sorted and filtered.")
-@flags.output("--out", "FILE.csv", "Write every open case as CSV.")
+@flags.output("--out", "FILE.csv|FILE.parquet", "Write every open case as a table.")
 @flags.allow_missing
-@flags.preparing(without=prepare.FLAGS.keys() - {"--open-when", "--end-activity"})
+@flags.preparing(without=prepare.FLAGS.keys() - _RULES.split())
 @flags.reading()
 @flags.workspace
 @flags.as_json
 def command(
-    log: str,
+    log: str | None,
     run_name: str | None,
     html: Path | None,
     out: Path | None,
@@ -46,21 +44,25 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """List the open cases, the most urgent first.
+    """List the open cases of LOG, or of the workspace, the most urgent first.
 
-    Each has the run's forecasts, the chance of missing a deadline, and the reasons. With --as-of on
-    a past date, it also tells how the list would have done.
+    Each has the run's forecasts, the chance of missing a deadline, and the reasons. Preparing
+    options replace those that the run remembers. With --as-of on a past date, it also tells how the
+    list would have done.
     """
+    from procinv.reporting.spreadsheet import write_table
     from procinv.workspace.storage import write_file
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         found = run.worklist(log, progress=progress, **options)
     terminal.warn(*found.warnings)
-    for path, content in ((html, found.to_html), (out, found.to_csv)):
-        if path:
-            write_file(path, content())
-            terminal.note(f"Wrote {path}")
+    if html:
+        write_file(html, found.to_html())
+        terminal.note(f"Wrote {html}")
+    if out:
+        write_table(out, found.cases)
+        terminal.note(f"Wrote {out}")
     if as_json:
         terminal.print_json(found.to_dict())
     else:
@@ -70,34 +72,38 @@ def command(
 def _show(found: "Worklist") -> None:
     terminal.say(f"{found.title}, by the run {found.run_name}.")
     terminal.say(terminal.styled(found.headline, "bold"))
-    cases, skipped = found.cases, 0
-    if found.sort == "late" and len(cases) > _MOST_ROWS:
-        # Cases that are long overdue must not crowd out those that can still be saved.
-        overdue = int((cases["due_days"] < 0).sum())
-        skipped = max(min(overdue - _MOST_OVERDUE, len(cases) - _MOST_ROWS), 0)
-        cases = cases.drop(cases.index[overdue - skipped : overdue])
-    if rows := cases.head(_MOST_ROWS).to_dict("records"):
-        roomy = terminal.console().width >= _ROOMY
-        columns = [
-            column
-            for column in found.columns()
-            if column.kind == "chance"
-            or column.key in _ESSENTIAL
-            or (roomy and column.key not in ("reasons", "next_days"))
-        ]
-        terminal.say()
-        terminal.table(
-            [column.title for column in columns],
-            [[column.text(row).partition("\n")[0] for column in columns] for row in rows],
-            right=[column.title for column in columns if column.kind != "name"],
-        )
-        if skipped:
-            terminal.aside(f"Not shown: {skipped:,} more past the deadline.")
-        terminal.aside("--html, --out and --json give every case and forecast, with the reasons.")
+    savable = found.savable
+    _show_cases(found, "Can still be saved" if "due" in savable else "Open", savable, _MOST_ROWS)
+    _show_cases(found, "Past the deadline", found.cases.drop(savable.index), _MOST_OVERDUE)
+    for name, (titles, *rows) in found.total_texts().items():
+        if rows:
+            terminal.heading(f"Totals by {name}{_first_of(len(rows), _MOST_TOTALS)}")
+            terminal.table(titles, rows[:_MOST_TOTALS], right=titles[1:])
     if found.replay:
         terminal.heading("How this list would have done")
         for sentence in found.replay_sentences:
             terminal.say(sentence)
     terminal.say()
-    for note in found.notes:
+    for note in (*found.notes, "--html, --out and --json give every case, with the reasons."):
         terminal.aside(note)
+
+
+def _show_cases(found: "Worklist", title: str, cases: "pd.DataFrame", most: int) -> None:
+    if cases.empty:
+        return
+    left_out = () if terminal.console().width >= _ROOMY else ("finish", "idle_days")
+    columns = [
+        column
+        for column in found.columns(cases.head(most))
+        if column.kind not in ("sentences", "detail") and column.key not in left_out
+    ]
+    terminal.heading(f"{title}{_first_of(len(cases), most)}")
+    terminal.table(
+        [column.title for column in columns],
+        zip(*([text.partition("\n")[0] for text in each.texts] for each in columns), strict=True),
+        right=[column.title for column in columns if column.kind not in ("name", "filter")],
+    )
+
+
+def _first_of(count: int, most: int) -> str:
+    return f" (the first {most} of {count:,})" if count > most else ""

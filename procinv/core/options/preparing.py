@@ -10,18 +10,22 @@ Split = Literal["time", "strict", "random"]
 OpenCases = Literal["auto", "none"]
 
 
+def time_text(time: Any) -> Any:
+    """In Python, a time may also be a number of days or a timedelta."""
+    if isinstance(time, timedelta):
+        return f"{time / timedelta(hours=1):.10g}h" if time.seconds else f"{time.days}d"
+    return f"{float(time):.10g}d" if isinstance(time, Real) else time
+
+
 def _deadline_rules(given: Any) -> list[Any]:
-    """In Python a time may also be days or a timedelta, and rules a dict of `ATTR=VALUE` to one."""
-
-    def text(time: Any) -> Any:
-        if isinstance(time, timedelta):
-            return f"{time / timedelta(hours=1):.10g}h" if time.seconds else f"{time.days}d"
-        return f"{float(time):.10g}d" if isinstance(time, Real) else time
-
+    """One rule, a list, or a dict of times by `ATTR=VALUE`, with None for the other cases."""
     if isinstance(given, Mapping):
-        return [f"{cases}:{text(time)}" if cases else text(time) for cases, time in given.items()]
+        return [
+            f"{cases}:{time_text(time)}" if cases else time_text(time)
+            for cases, time in given.items()
+        ]
     rules = given if isinstance(given, list | tuple) else [given]
-    return [text(rule) for rule in rules if rule is not None]
+    return [time_text(rule) for rule in rules if rule is not None]
 
 
 @dataclass(frozen=True)

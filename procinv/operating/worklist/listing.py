@@ -7,22 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.core.errors import ProcinvError
+from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
+from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.progress import Progress
-from procinv.core.times import iso_times, time_of
-from procinv.core.wording import counted, quoted
-from procinv.learning.targets.outcome import Outcome
+from procinv.core.times import DAY, time_of
 from procinv.learning.targets.remaining_time import RemainingTime
-from procinv.operating.worklist.deadlines import Deadline, days_left
-from procinv.operating.worklist.ranking import chosen_sort, rank_cases
+from procinv.operating.worklist.ranking import SORT_COLUMNS, rank_cases
 from procinv.operating.worklist.replay import Replay, replay
+from procinv.preparation.build import labelled
 from procinv.preparation.open_cases import end_of_export
-from procinv.preparation.rules import open_cases, unmet_open_values, with_known_names
-from procinv.preparation.summary import open_rule
+from procinv.preparation.rules import unmet_open_values, with_known_names
+from procinv.preparation.service_levels import (
+    SERVICE_OPTIONS,
+    ServiceLevel,
+    attributes_named,
+    checked_service_level,
+    days_in,
+    unmet_rules,
+)
 from procinv.runs.later_files import cautions, labelled_for, read_like
 from procinv.runs.trained import TrainedRun
 
@@ -31,122 +37,176 @@ _OPEN_RULES = ("open_when", "end_activity")
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    source: str
-    as_of: str
-    all_cases: int
-    sort: str
     cases: pd.DataFrame
-    open_rule: str
-    """How the open cases were told, and how to overrule it."""
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    replay: Replay | None
+    log: EventLog
+    """The listed cases in the same order, with the attributes that a reader may rely on."""
+    all_cases: int
+    moment: np.datetime64
+    sort: str
+    within_days: float | None
+    level: ServiceLevel
+    """With all the rules in force."""
+    by: dict[str, str]
+    """The column of each attribute of `--by`: its name, unless another column has that."""
+    outcomes: list[str]
+    """The columns of the targets that forecast a chance."""
+    stalled: pd.DataFrame
+    warnings: tuple[str, ...] = ()
+    replay: Replay | None = None
 
 
 def list_open_cases(
     run: TrainedRun,
+    name: str,
     source: Any,
     options: dict[str, Any],
     *,
-    deadline: Deadline | None,
+    within: Any,
     sort: str | None,
     allow_missing: bool,
     progress: Progress,
 ) -> Listing:
-    """`options` are those of reading, and rules for open cases that replace the run's."""
+    """`options` are those of reading, and rules that replace the run's."""
     if run.record.data.kind != "log":
         raise ProcinvError(
             f"This run reads {run.record.data.kind} data, which have no open cases. "
             "`procinv predict` gives its answers."
         )
-    sort = chosen_sort(sort, run.predictor, deadline is not None)
-    reading = {name: value for name, value in options.items() if name not in _OPEN_RULES}
-    read = read_like(run, source, reading, progress)
+    targets = {key: fitted.target for key, fitted in run.predictor.targets.items()}
+    outcomes = [key for key, target in targets.items() if target.explained == key]
+    if sort not in (None, *SORT_COLUMNS, *outcomes):
+        raise unknown_name("sort order", str(sort), [*SORT_COLUMNS, *outcomes])
+    within_days = None if within is None else days_in(within, "--within")
+    given = {key: options.pop(key) for key in (*_OPEN_RULES, *SERVICE_OPTIONS) if key in options}
+    read = read_like(run, source, options, progress)
     log, moment = read.log, end_of_export(read.log)
     if moment is None:
         raise ProcinvError(
             f"A worklist needs the times of events, and {log.source or 'the log'} has none. Name "
             "them with --timestamp COL, or use `procinv predict --open-only`."
         )
+    rules = _rules(run, log, {key: value for key, value in given.items() if value is not None})
+    sort = sort or ("late" if rules.deadline else "age")
+    if sort == "late" and not rules.deadline:
+        raise ProcinvError("--sort late needs a deadline. Add one, such as --deadline 30d.")
     progress("Ranking", 0, None)
-    # The deadline and the rules may name attributes that the run ignores, so they come first.
-    left = None if deadline is None else days_left(log, deadline, moment)
-    rules = _rules(run, log, {name: options[name] for name in _OPEN_RULES if options.get(name)})
-    endings = run.record.data.endings
-    labelled = labelled_for(run, read, allow_missing=allow_missing, find_open=False)
-    examples = Examples.from_log(labelled.log, open_cases(log, rules, endings))
-    table = rank_cases(run, examples, moment, left, sort)
+    endings, level = run.record.data.endings, ServiceLevel(rules, log)
+    examples = labelled_for(run, read, allow_missing=allow_missing, find_open=True)
+    if given.keys() & _OPEN_RULES and (states := labelled(read, rules, endings).states) is not None:
+        examples = examples.with_log(examples.log, states)
+    table = rank_cases(run, run.from_now(examples, moment), level, within_days, sort)
+    listed = log.take(table.index.to_numpy())
+    table = table.reset_index(drop=True).assign(as_of=pd.Timestamp(moment, tz="UTC"), run=name)
+    by = _add_attributes(table, listed, rules.by)
 
     replayed = None
-    if reading.get("as_of") is not None:
-        whole = read_like(run, source, reading | {"as_of": None}, progress).log
-        outcome = run.predictor.targets[sort].target if sort in run.predictor.targets else None
-        assert outcome is None or isinstance(outcome, Outcome)
-        replayed = replay(table, moment, whole, open_cases(whole, rules, endings), outcome)
-    return Listing(
-        log.source,
-        str(iso_times(np.array([moment]))[0]),
-        log.case_count,
-        sort,
-        table,
-        _how_told(rules),
-        tuple(_notes(run, table, dated=reading.get("as_of") is not None)),
-        (
-            *cautions(run, examples.log),
-            *unmet_open_values(log, rules),
-            *_lacking_rules(run, log),
-            *(_hindsight_warnings(run, log, rules, moment) if replayed else ()),
+    if options.get("as_of") is not None:
+        later = read_like(run, source, options | {"as_of": None}, progress)
+        whole = labelled(later, rules, endings)
+        dated = _with_later_pauses(table, moment, whole.log, rules)
+        replayed = replay(dated, moment, whole.log, whole.open_cases, targets.get(sort))
+    audit = run.record.main.verdicts
+    findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []
+    due_dates = [rule.attribute for rule in level.rules if rule.time is None]
+    warnings = (
+        *_doubtful_forecasts(run, outcomes),
+        *cautions(run, examples.log),
+        *unmet_open_values(log, rules),
+        *(unmet_rules(rules, log) if given.get("deadline") else ()),
+        *_lacking_attributes(run, rules, log),
+        *(
+            notice("deadline-is-leak", name=finding.name)
+            for finding in findings
+            if finding.verdict == "leak" and finding.name in due_dates
         ),
+        *(_hindsight_warnings(run, log, rules, moment) if replayed else ()),
+    )
+    leaks = [finding.name for finding in findings]
+    hidden = {*leaks, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
+    return Listing(
+        table,
+        listed.without(hidden),
+        log.case_count,
+        moment,
+        sort,
+        within_days,
+        level,
+        by,
+        outcomes,
+        _stalled(examples, moment),
+        warnings,
         replayed,
     )
 
 
 def _rules(run: TrainedRun, log: EventLog, given: dict[str, Any]) -> PrepareOptions:
-    if given:
-        rules = build_options(PrepareOptions, given)
-        # A file of open cases alone lacks the activities that end one.
-        new = tuple(name for name in rules.end_activity if name not in run.coverage.activities)
-        checked = with_known_names(replace(rules, end_activity=new), log)
-        return replace(rules, open_when=checked.open_when)
+    """The run's, but for those given. One rule for open cases replaces all of the run's."""
+    asked = checked_service_level(build_options(PrepareOptions, given), log)
+    # A file of open cases alone lacks some activities, such as those that end one.
+    new = [name for name in asked.end_activity + asked.pause if name not in run.coverage.activities]
+    open_when = with_known_names(replace(asked, end_activity=tuple(new)), log).open_when
     stored, names = run.record.preparation, {item.name for item in log.attributes}
-    open_when = {name: values for name, values in stored.open_when.items() if name in names}
-    return PrepareOptions(open_when=open_when, end_activity=stored.end_activity)
-
-
-def _how_told(rules: PrepareOptions) -> str:
-    if rule := open_rule(rules):
-        return f"Open are the cases {rule}. --open-when or --end-activity gives another rule."
-    return (
-        "Which cases are open is a guess: those that are likelier to go on than to have ended, by "
-        "their activities and how long they have been idle. To overrule it, give --open-when "
-        "ATTR=VALUE or --end-activity NAME."
+    if asked.open_when or asked.end_activity:
+        stored = replace(stored, open_when=open_when, end_activity=asked.end_activity)
+    return replace(
+        stored,
+        open_cases="auto",
+        open_when={name: values for name, values in stored.open_when.items() if name in names},
+        **{key: getattr(asked, key) for key in SERVICE_OPTIONS if key in given},
     )
 
 
-def _notes(run: TrainedRun, table: pd.DataFrame, *, dated: bool) -> Iterator[str]:
-    if not dated:
-        yield "Days count to and from the end of the export; --as-of names another moment."
-    if "due_days" not in table:
-        yield "--deadline 30d, or --deadline with a date attribute, adds the chance of being late."
-        return
-    if RemainingTime.name not in run.predictor.targets:
-        estimated = table["late_probability"][table["due_days"] >= 0].notna().any()
-        yield (
-            "This run does not forecast the remaining time, so the chance of being late "
-            + (
-                "rests on how long this file's cases took after the same activity. "
-                if estimated
-                else "is given only for cases past their deadline. "
-            )
-            + "Train with --target remaining-time for a better one."
-        )
-    if undated := int(table["due_days"].isna().sum()):
-        yield f"No deadline is recorded for {counted(undated, 'case')}."
+def _add_attributes(
+    table: pd.DataFrame, listed: EventLog, names: tuple[str, ...]
+) -> dict[str, str]:
+    columns = {}
+    for place, name in enumerate(names, start=1):
+        taken = name.casefold() in table.columns.str.casefold()  # as a database compares them
+        columns[name] = f"by{place}:{name}" if taken else name
+        values = listed.latest(name)
+        plain = values.astype("str") if values.dtype == "category" else values.convert_dtypes()
+        table.insert(place, columns[name], plain)
+    return columns
 
 
-def _lacking_rules(run: TrainedRun, log: EventLog) -> Iterator[str]:
-    if lacking := run.record.preparation.open_when.keys() - {item.name for item in log.attributes}:
-        yield f"The run tells open cases by {quoted(sorted(lacking))}, which this file lacks."
+def _stalled(examples: Examples, moment: np.datetime64) -> pd.DataFrame:
+    log = examples.log
+    assert log.end_times is not None
+    table = {
+        "case": log.case_ids,
+        "last_activity": np.asarray(log.activities[log.offsets[1:] - 1]),
+        "idle_days": ((moment - log.end_times) / DAY).round(4),
+    }
+    return pd.DataFrame(table)[examples.stalled].sort_values("idle_days", ignore_index=True)
+
+
+def _with_later_pauses(
+    table: pd.DataFrame, moment: np.datetime64, whole: EventLog, rules: PrepareOptions
+) -> pd.DataFrame:
+    """With the due dates as they turned out."""
+    if not (rules.deadline and rules.pause) or (end := end_of_export(whole)) is None:
+        return table
+    due = ServiceLevel(rules, whole).deadlines(end)["due"].groupby(whole.case_ids).first()
+    return table.assign(due_days=(due[table["case"]].to_numpy() - moment) / DAY)
+
+
+def _doubtful_forecasts(run: TrainedRun, outcomes: list[str]) -> Iterator[str]:
+    in_use = run.record.evaluation.in_use
+    titles = {name: run.predictor.targets[name].target.title for name in outcomes}
+    for name, title in {RemainingTime.name: "when cases finish", **titles}.items():
+        score = in_use and in_use.targets.get(name)
+        if score and score.skill in ("no better", "worse"):
+            kind = "plain-rule-given" if score.answered_by_baseline else "no-skill"
+            yield notice(kind, forecast=title, skill=score.skill, rule=score.baseline_name)
+
+
+def _lacking_attributes(run: TrainedRun, rules: PrepareOptions, log: EventLog) -> Iterator[str]:
+    for purpose, names in (
+        ("telling the open cases", run.record.preparation.open_when),
+        ("deadlines or totals", attributes_named(rules, log)),
+    ):
+        if lacking := {*names} - {item.name for item in log.attributes}:
+            yield notice("rule-lacks-attribute", names=sorted(lacking), purpose=purpose)
 
 
 def _hindsight_warnings(
@@ -154,12 +214,6 @@ def _hindsight_warnings(
 ) -> Iterator[str]:
     seen_until = run.record.data.last_time
     if seen_until is not None and time_of(seen_until) > moment:
-        yield (
-            f"This run was prepared from events up to {seen_until[:10]}, so it may have learned "
-            "how these cases went on. For a fair replay, prepare and train with the same --as-of."
-        )
+        yield notice("replay-seen", day=seen_until[:10])
     if final := rules.open_when.keys() & set(log.case_values) - log.known_from.keys():
-        yield (
-            f"{quoted(sorted(final))} has one value a case, that of the export, so cases that have "
-            "closed since --as-of are missing from this list. --end-activity tells them by events."
-        )
+        yield notice("status-undated", names=sorted(final))

@@ -1,98 +1,87 @@
-"""The table of open cases, with the run's forecasts as they stand at the end of the export."""
+"""The table of open cases, with the run's forecasts as they stand at the moment of the list."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from procinv.core.errors import ProcinvError, unknown_name
-from procinv.core.examples import Examples
 from procinv.core.log import Floats
+from procinv.core.times import DAY
 from procinv.learning.landmarking.from_now import FromNow
-from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.base import DIGITS
-from procinv.learning.targets.outcome import OUTCOME
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.operating.worklist import reasons
-from procinv.operating.worklist.deadlines import ages
+from procinv.operating.worklist.pauses import share_still_late
+from procinv.preparation.service_levels import ServiceLevel, case_starts
 from procinv.runs.prediction import predict_table
 from procinv.runs.trained import TrainedRun
 
+SORT_COLUMNS = {"late": "late_probability", "age": "age_days"}
+"""A list can also be sorted by a target's chance, whose column has the target's name."""
 MOST_EXPLAINED = 500
 """Each attribute costs a forecast, so only this many cases from the top are explained by them."""
 _DAY_DIGITS = 4
-_REMAINING = RemainingTime.name
-
-
-def chosen_sort(sort: str | None, predictor: Predictor, has_deadline: bool) -> str:
-    choices = ["late", "age", *(name for name in predictor.targets if name.startswith(OUTCOME))]
-    if sort is None:
-        return "late" if has_deadline else "age"
-    if sort not in choices:
-        raise unknown_name("sort order", sort, choices)
-    if sort == "late" and not has_deadline:
-        raise ProcinvError("--sort late needs a deadline. Add one, such as --deadline 30d.")
-    return sort
 
 
 def rank_cases(
-    run: TrainedRun, examples: Examples, moment: np.datetime64, days_left: Floats | None, sort: str
+    run: TrainedRun, now: FromNow, level: ServiceLevel, within_days: float | None, sort: str
 ) -> pd.DataFrame:
-    """A row for each open case of `examples`, the most urgent first."""
-    now = run.from_now(examples, moment)
+    """A row for each open case, the most urgent first. The index has its place in the log."""
     count = len(now.cases)
     if not count:  # a model needs a case to read, so an empty list takes its columns from any one
         now = replace(now, cases=np.arange(1))
-    table = _forecasts(run, now)
-    long_days = {name: wait.long_days for name, wait in now.waits.items()}
-    usual = np.array([long_days.get(name, np.inf) for name in table["last_activity"]])
-    told = [reasons.about_waits(now.idle_days, usual)]
-    if days_left is not None:
-        left = table["due_days"] = days_left[now.cases]
-        chances, needed = np.full((2, len(left)), np.nan)
-        if remaining := now.remaining():
-            chances, needed = 1 - remaining.within(left), remaining.interval()[0]
-        table["late_probability"] = np.where(left < 0, 1.0, chances).round(DIGITS)
-        told.insert(0, reasons.about_deadlines(left, needed))
-    table["reasons"] = [list(chain(*parts)) for parts in zip(*told, strict=True)]
-
-    table = _in_order(table.iloc[:count], sort)
-    top = (table[table["due_days"] >= 0] if sort == "late" else table).head(MOST_EXPLAINED)
-    if len(top) and (_REMAINING if sort == "late" else sort) in run.predictor.targets:
-        explained = _attribute_reasons(now.take(top.index.to_numpy()), sort, top)
-        for texts, more in zip(top["reasons"], explained, strict=True):
-            texts.extend(more)
-    in_days = [name for name in table.columns if "_days" in name and not name.startswith(OUTCOME)]
-    return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).reset_index(drop=True)
-
-
-def _forecasts(run: TrainedRun, now: FromNow) -> pd.DataFrame:
-    """As `predict` gives them, but counted from now."""
-    examples = now.whole.take(now.cases)
+    examples, remaining = now.whole.take(now.cases), now.remaining()
     table = predict_table(run, examples).drop(columns=["position", "last_time"])
-    table.insert(1, "age_days", ages(examples.log, now.moment))
+    table.insert(1, "age_days", np.maximum((now.moment - case_starts(examples.log)) / DAY, 0))
     table.insert(2, "idle_days", now.idle_days)
     table.insert(3, "last_activity", table.pop("last_activity"))
-    return table.assign(**now.columns())
+    table = table.assign(**now.columns())
+    unknown = np.full(len(table), np.nan)
+    median = remaining.interval()[0] if remaining else unknown
+    finish = pd.Timestamp(now.moment, tz="UTC") + pd.to_timedelta(median, "D")
+    table["finish"] = finish.ceil("s").as_unit("us")
+    if within_days is not None:
+        done = remaining.within(within_days) if remaining else unknown
+        table["done_probability"] = done.round(DIGITS)
+    unpaused = np.ones(len(table))
+    if level.rules:
+        deadlines = level.deadlines(now.moment).iloc[now.cases].reset_index(drop=True)
+        table["deadline"] = pd.array([*map(str, level.rules), None], "str")[deadlines["rule"]]
+        table["due"] = deadlines["due"].dt.tz_localize("UTC")
+        left = table["due_days"] = (deadlines["due"].to_numpy() - now.moment) / DAY
+        if level.options.pause:
+            table["paused"] = deadlines["paused"]
+            shares = share_still_late(now.whole, level.options.pause, now.cases, left)
+            timed = np.array([rule.time is not None for rule in level.rules])[deadlines["rule"]]
+            unpaused = np.where(timed, shares, 1)
+        chances = (1 - remaining.within(left)) * unpaused if remaining else unknown
+        table["late_probability"] = np.where(left < 0, 1.0, chances).round(DIGITS)
+    table["reasons"] = list(reasons.about_histories(examples.log, now.idle_days, now.waits))
+
+    ascending = {SORT_COLUMNS.get(sort, sort): False} | ({"due": True} if sort == "late" else {})
+    ascending |= {"age_days": False, "case": True}
+    table = table.iloc[:count].sort_values(list(ascending), ascending=list(ascending.values()))
+    if sort != "age":
+        top = (table[table["due_days"] >= 0] if sort == "late" else table).head(MOST_EXPLAINED)
+        _explain(top, now.take(top.index.to_numpy()), sort, unpaused[top.index])
+    in_days = [name for name in table if "_days" in name and name not in run.predictor.targets]
+    return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).set_axis(now.cases[table.index])
 
 
-def _in_order(table: pd.DataFrame, sort: str) -> pd.DataFrame:
-    first = {"late": {"late_probability": False, "due_days": True}, "age": {}}
-    ascending = first.get(sort, {sort: False}) | {"age_days": False, "case": True}
-    return table.sort_values(list(ascending), ascending=list(ascending.values()))
+def _explain(rows: pd.DataFrame, now: FromNow, sort: str, unpaused: Floats) -> None:
+    """Puts the attributes behind the chance that the list is sorted by before the other reasons."""
+    target = RemainingTime.name if sort == "late" else sort
 
-
-def _attribute_reasons(now: FromNow, sort: str, rows: pd.DataFrame) -> list[list[str]]:
-    """The attributes behind the chance that the list is sorted by."""
-    target = _REMAINING if sort == "late" else sort
-
-    def chances(hide: list[str]) -> Floats:
+    def chances(hide: Collection[str]) -> Floats:
         outlook = now.outlook(target, hide)
         if sort == "late" and outlook.time is not None:
-            return 1 - outlook.time.within(rows["due_days"].to_numpy())
+            return (1 - outlook.time.within(rows["due_days"].to_numpy())) * unpaused
         assert outlook.chance is not None
         return outlook.chance
 
-    of_what = "being late" if sort == "late" else f"'{sort.removeprefix(OUTCOME)}'"
-    return reasons.about_attributes(now.features.log, now.reads(target), chances, of_what)
+    if len(rows) and now.reads(target):
+        of_what = "being late" if sort == "late" else now.predictor.targets[sort].target.title
+        found = reasons.about_attributes(now, target, chances, of_what)
+        for texts, more in zip(rows["reasons"], found, strict=True):
+            texts[:0] = more

@@ -1,61 +1,50 @@
-"""Why a case stands where it does, in short sentences."""
+"""Why a case stands where it does, in short sentences that say more than its row."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from procinv.core.log import EventLog, Floats
-from procinv.core.wording import quoted
+from procinv.core.wording import duration, quoted
+from procinv.learning.landmarking.from_now import FromNow
+from procinv.preparation.prepared import UsualWait
 from procinv.reading.values.cells import text_of
 
 _MOST_ATTRIBUTES, _LEAST_EFFECT = 2, 0.05
 _MINUTE = 1 / 24 / 60
 
 
-def duration(days: float) -> str:
-    """As "5 min", "3 h", "1.5 days" or "40 days"."""
-    if days < 1 / 24:
-        return f"{days * 24 * 60:.0f} min"
-    if days < 1:
-        return f"{days * 24:.0f} h"
-    number = f"{days:.1f}".removesuffix(".0") if days < 10 else f"{days:,.0f}"
-    return f"{number} {'day' if number == '1' else 'days'}"
-
-
-def about_deadlines(days_left: Floats, needed: Floats) -> Iterator[list[str]]:
-    for left, need in zip(days_left.tolist(), needed.tolist(), strict=True):
-        if left < 0:
-            yield [f"Past its deadline by {duration(-left)}."]
-        elif need > left:
-            yield [f"Due in {duration(left)}, but likely to need {duration(need)}."]
-        else:
-            yield []
-
-
-def about_waits(idle_days: Floats, long_days: Floats) -> Iterator[list[str]]:
-    for idle, long in zip(idle_days.tolist(), long_days.clip(min=_MINUTE).tolist(), strict=True):
-        if idle > long:
-            yield [f"Idle for {duration(idle)}, where 9 in 10 go on within {duration(long)}."]
-        else:
-            yield []
+def about_histories(
+    log: EventLog, idle_days: Floats, waits: Mapping[str, UsualWait]
+) -> Iterator[list[str]]:
+    """How each case's wait compares with the usual one, and how often it has come back here."""
+    codes, last = log.activities.codes, log.offsets[1:] - 1
+    arrives = (codes != np.roll(codes, 1)) | (log.positions == 0)
+    visits = np.add.reduceat(arrives & (codes == codes[last][log.case_of_event]), log.offsets[:-1])
+    for activity, idle, count in zip(log.activities[last], idle_days, visits, strict=True):
+        told = [f"It has come to this step {count} times."] * int(count > 1)
+        if activity in waits:
+            long = max(waits[activity].long_days, _MINUTE)
+            verdict = "An unusually long wait" if idle > long else "No unusual wait"
+            told.append(f"{verdict}: 9 in 10 go on from this step within {duration(long)}.")
+        yield told
 
 
 def about_attributes(
-    log: EventLog, names: Sequence[str], chances: Callable[[list[str]], Floats], of_what: str
+    now: FromNow, target: str, chances: Callable[[list[str]], Floats], of_what: str
 ) -> list[list[str]]:
     """The attributes that raise a chance most: hiding one of them lowers it."""
-    read = [item for item in log.attributes if item.name in names]
-    whole = chances([])
-    effects = np.array([whole - chances([item.name]) for item in read]).reshape(-1, log.case_count)
-    reasons: list[list[str]] = [[] for _ in range(log.case_count)]
-    strongest = np.argsort(-np.nan_to_num(effects), axis=0, kind="stable")[:_MOST_ATTRIBUTES]
-    values = [log.visible(item).groupby(log.case_of_event).last().tolist() for item in read]
-    for columns in strongest:
-        for case in np.flatnonzero(effects[columns, np.arange(log.case_count)] >= _LEAST_EFFECT):
-            column = columns[case]
-            value = text_of(values[column][case])
-            reasons[case].append(
-                f"{quoted([read[column].name])} is {quoted([value]) if value else 'empty'}, which "
-                f"adds {100 * effects[column, case]:.0f} points to the chance of {of_what}."
-            )
-    return reasons
+    log, whole = now.features.log, chances([])
+    found: list[list[tuple[float, str]]] = [[] for _ in whole]
+    for name in now.reads(target):
+        effects, values = whole - chances([name]), log.latest(name).tolist()
+        for case in np.flatnonzero(effects >= _LEAST_EFFECT):
+            value = text_of(values[case])
+            # A field that is withheld until a later step may look empty to the model alone.
+            if value or name not in now.predictor.encoder.known_after:
+                sentence = (
+                    f"{quoted([name])} is {quoted([value]) if value else 'empty'}, which adds "
+                    f"{100 * effects[case]:.0f} points to the chance of {of_what}."
+                )
+                found[case].append((-effects[case], sentence))
+    return [[sentence for _, sentence in sorted(own)[:_MOST_ATTRIBUTES]] for own in found]

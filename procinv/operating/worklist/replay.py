@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import EventLog, Flags
+from procinv.core.times import DAY
 from procinv.learning.targets.outcome import Outcome
-from procinv.operating.worklist.deadlines import DAY
 from procinv.preparation.open_cases import end_of_export
 
 FIRST = 50

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -10,10 +12,11 @@ from sklearn.metrics import roc_auc_score
 import procinv
 from command_line import call, document
 from procinv.core.errors import ProcinvError
+from procinv.learning.evaluation.scores import Backtest
 from procinv.learning.landmarking.idle_time import SHARES, after_idling
-from procinv.operating.worklist.deadlines import ages, days_left
+from procinv.learning.targets.in_use import ScoreInUse
 from procinv.preparation.usual_waits import usual_waits
-from small_logs import HOUR, START, log_of
+from small_logs import log_of
 from toy_data import toy_log
 
 AS_OF = pd.Timestamp("2024-05-01", tz="UTC")
@@ -79,10 +82,10 @@ def test_the_running_cases_are_listed_with_their_age_the_most_urgent_first(liste
     overdue = cases[cases.age_days > 15]
     assert (overdue.late_probability == 1).all()
     assert overdue.age_days.is_monotonic_decreasing
-    assert (
-        overdue.reasons.iloc[0][0]
-        == f"Past its deadline by {overdue.age_days.max() - 15:.0f} days."
-    )
+    starts = truth.start[cases.index]
+    assert cases.due.tolist() == (starts + 15 * DAY).tolist()
+    assert ((cases.finish - AS_OF) / DAY).tolist() == pytest.approx(cases.remaining_days, abs=1e-3)
+    assert cases.reasons.map(len).min() > 0
 
 
 def test_the_chance_of_being_late_beats_age_and_names_its_reason(listed, truth):
@@ -90,8 +93,7 @@ def test_the_chance_of_being_late_beats_age_and_names_its_reason(listed, truth):
     assert roc_auc_score(cases.late, cases.late_probability) > 0.95
     assert roc_auc_score(cases.late, cases.age_days) < 0.9
     young = cases.query("late and age_days < 4").iloc[0]
-    assert young.reasons[0].startswith("Due in 1")
-    assert young.reasons[-1].startswith("'kind' is 'complex', which adds")
+    assert young.reasons[0].startswith("'kind' is 'complex', which adds")
 
 
 def test_remaining_days_count_from_the_moment_of_the_list(listed, truth):
@@ -108,7 +110,6 @@ def test_later_events_change_nothing_but_the_replay(run, events, listed, truth):
     late = truth.late[listed.cases.case]
     assert (listed.replay.went_on, listed.replay.missed) == (len(truth), 0)
     assert (listed.replay.late.first_hits, listed.replay.late.hits) == (late[:50].sum(), late.sum())
-    assert listed.replay_sentences[0].startswith(f"Of the first 50, {late[:50].sum()} were late")
 
 
 @pytest.mark.parametrize("deadline", ["due", "360h", 15, timedelta(days=15)])
@@ -128,7 +129,6 @@ def test_the_user_overrules_which_cases_are_open(run, events, listed):
     found = run.worklist(events, as_of=str(AS_OF), open_when={"status": "waiting"})
     assert set(found.cases.case) == set(listed.cases.query("last_activity == 'Check'").case)
     assert "whose latest 'status' is 'waiting'" in found.notes[0]
-    assert "--open-when" in listed.notes[0]
     assert len(run.worklist(events[events.activity == "File"], end_activity="Pay").cases) == 750
 
 
@@ -138,10 +138,68 @@ def test_a_run_without_remaining_time_judges_by_the_files_own_cases(workspace, e
     cases = found.cases.query("due_days > 0").join(truth, on="case")
     assert "remaining_days" not in cases
     assert cases.late_probability.mean() == pytest.approx(cases.late.mean(), abs=0.1)
-    assert "--target remaining-time" in found.notes[-1]
     running = events[events.case.isin(truth.index) & (events.activity == "File")]
     chances = plain.worklist(running, deadline="15d").cases.late_probability
     assert set(chances.fillna(-1)) == {-1, 1}
+
+
+def test_totals_add_up_the_cases_of_each_value(run, events, truth):
+    found = run.worklist(events, as_of=str(AS_OF), deadline="kind=complex:15d", by="k*", within=7)
+    totals, cases = found.totals["kind"].set_index("value"), found.cases.set_index("case")
+    assert totals.open.to_dict() == truth.kind.value_counts().to_dict()
+    assert totals.overdue["complex"] == (truth.age[truth.kind == "complex"] > 15).sum()
+    done = (truth.end <= AS_OF + 7 * DAY).groupby(truth.kind).sum()
+    assert totals.expected_done.to_dict() == pytest.approx(done.to_dict(), rel=0.3)
+    assert set(cases.kind[cases.due.isna()]) == {"simple"}
+    assert f"fits {totals.open['simple']} cases" in found.deadline_rule
+
+
+def test_lists_stack_in_a_database_whatever_an_attribute_is_called(run, events, listed):
+    found = run.worklist(events.assign(Run=7), as_of="2024-04-01", deadline="15d", by="Run")
+    assert set(found.cases["by1:Run"]) == {7}
+    with closing(sqlite3.connect(":memory:")) as database:
+        for each in (found, listed):
+            each.to_frame().to_sql("worklist", database, if_exists="append", index=False)
+        query = "select date(as_of), run, count(*) from worklist group by as_of"
+        assert database.execute(query).fetchall() == [
+            ("2024-04-01", "full", len(found.cases)),
+            ("2024-05-01", "full", len(listed.cases)),
+        ]
+
+
+def test_a_run_remembers_its_service_level_and_needs_no_file(events, truth, tmp_path):
+    rules = {"deadline": "15d", "pause": "Check", "by": "status", "timezone": "Pacific/Honolulu"}
+    data = procinv.prepare(events, as_of=str(AS_OF), dir=tmp_path, **rules)
+    run = procinv.train(data, method="erm", learner="boosting", report=False)
+    found = run.worklist()
+    cases = found.cases.set_index("case")
+    assert sorted(cases.index) == sorted(truth.index)
+    assert found.title.endswith("30 Apr 2024")
+    assert cases.paused.tolist() == (cases.status == "waiting").tolist()
+    assert cases.late_probability.max() < 0.01  # the clock never runs for more than a day
+    replaced = run.worklist(pause=(), by=()).cases
+    assert "status" not in replaced
+    assert (replaced.due_days < 0).sum() == (truth.age > 15).sum()
+
+
+def test_a_due_date_is_the_latest_known_and_may_be_new_in_a_later_file(run, events, listed):
+    moved = events.due.mask(events.activity == "Check", events.due + 100 * DAY)
+    later = events.assign(due=moved, promised=events.due)
+    assert run.worklist(later, as_of=str(AS_OF), deadline="due").cases.due_days.min() > 0
+    cases = run.worklist(later, as_of=str(AS_OF), deadline="promised").cases
+    assert cases.due.tolist() == listed.cases.due.tolist()
+
+
+def test_a_forecast_that_is_no_better_than_a_plain_rule_says_so_first(workspace, events):
+    run = procinv.load_run("full", dir=workspace)
+    scores = {
+        "remaining-time": ScoreInUse(skill="better", baseline_name="age"),
+        "outcome:refused": ScoreInUse(skill="no better", baseline_name="age"),
+    }
+    evaluation = replace(run.record.evaluation, in_use=Backtest(14, (), scores))
+    run._trained = replace(run._trained, record=replace(run.record, evaluation=evaluation))
+    (warning,) = run.worklist(events, as_of=str(AS_OF)).warnings
+    assert (warning.kind, warning.figures["forecast"]) == ("no-skill", "the outcome 'refused'")
 
 
 def test_a_file_without_open_cases_gives_an_empty_list(run, events, listed):
@@ -154,11 +212,9 @@ def test_a_file_without_open_cases_gives_an_empty_list(run, events, listed):
 @pytest.mark.parametrize(
     ("options", "told"),
     [
-        (
-            {"deadline": "30"},
-            "with its unit, such as 36h, 30d or 6w, or a date attribute, one of 'due'",
-        ),
-        ({"deadline": "kind"}, "one of 'due'"),
+        ({"deadline": "kind"}, "no date attribute"),
+        ({"within": "7"}, "with its unit"),
+        ({"pause": "Chek"}, "Did you mean 'Check'"),
         ({"deadline": "0d"}, "over 0"),
         ({"sort": "late"}, "needs a deadline"),
         ({"sort": "outcome:refuse"}, "Did you mean 'outcome:refused'"),
@@ -182,6 +238,8 @@ def test_the_command_gives_a_table_json_and_csv(workspace, listed, tmp_path):
     first = pd.read_csv(tmp_path / "list.csv").iloc[0]
     assert json.loads(first.reasons) == found["cases"][0]["reasons"]
     assert json.loads(first.suffix) == ["Refuse"]
+    call(*words, "--out", tmp_path / "list.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "list.parquet"), listed.to_frame())
 
 
 def test_waiting_rules_out_the_shorter_durations():
@@ -201,21 +259,16 @@ def test_waiting_uses_up_the_wait_but_not_the_steps_after_it():
     )
 
 
-def test_age_and_deadline_count_from_the_start_of_the_first_step():
-    log = log_of(["AB", "A"])
-    log = replace(log, step_starts=np.array([START - 48 * HOUR, "NaT", "NaT"], log.times.dtype))
-    assert ages(log, START + 72 * HOUR).tolist() == [5, 2]
-    assert days_left(log, "1w", START + 72 * HOUR).tolist() == [2, 5]
-
-
-def test_a_reason_never_gives_the_later_value_of_a_field(tmp_path, monkeypatch):
+def test_a_reason_never_names_a_field_that_is_not_yet_read(tmp_path, monkeypatch):
     ward = np.random.default_rng(0).choice([None, None, "east", "west"], 600)
     after = {None: "H", "east": "CD", "west": "CP"}
-    log = toy_log([f"A{'T' * (at % 3)}B{after[it]}Z" for at, it in enumerate(ward)], ward=ward)
+    traces = [f"A{'T' * (at % 3)}B{after[name]}Z" for at, name in enumerate(ward)]
+    log = toy_log(traces, ward=ward)
     data = procinv.prepare(log, dir=tmp_path)
     run = procinv.train(data, outcome={"drip": "D"}, learner="boosting", report=False)
     assert run.record.known_after == {"ward": ("C",)}
     waiting = log.take(np.flatnonzero(ward == "east")[:3], np.ones(3, dtype=int))
     monkeypatch.setattr("procinv.operating.worklist.reasons._LEAST_EFFECT", -1)
     cases = run.worklist(waiting, sort="outcome:drip").cases
-    assert [told[-1].split(",")[0] for told in cases["reasons"]] == ["'ward' is empty"] * 3
+    assert len(cases) == 3
+    assert "ward" not in str(cases["reasons"].tolist())

@@ -1,0 +1,103 @@
+"""The worklist's columns as people read them, in the terminal and on the page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from procinv.core.wording import duration, printable
+from procinv.operating.worklist.listing import Listing
+from procinv.reading.values.cells import text_of
+from procinv.reporting.figures import MISSING
+
+NO_VALUE = "(none)"
+_ALL_BUT_SURE = 0.995
+_SUFFIX_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    key: str
+    """The column of `Worklist.cases` that it is sorted by."""
+    kind: Literal["name", "filter", "chance", "date", "days", "sentences", "detail"]
+    """A `detail` shows only when a case is opened."""
+    texts: list[str]
+    """For each case. A second line says more."""
+
+
+def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
+    """For `table`, which has some or all of the listed cases."""
+
+    def column(title: str, key: str, kind: Any, texts: Any) -> Column:
+        return Column(title, key, kind, [printable(text) for text in texts])
+
+    def dated(key: str, remarks: Any) -> Iterator[str]:
+        for date, more in zip(local_texts(table[key], listing.level.zone), remarks, strict=True):
+            yield f"{date}\n{more}" if date else MISSING
+
+    yield column("Case", "case", "name", table["case"])
+    for name, key in listing.by.items():
+        yield column(name, key, "filter", map(label_of, table[key]))
+    chances = {"late_probability": "Late", **{key: short_name(key) for key in listing.outcomes}}
+    chances["done_probability"] = f"Done in {duration(listing.within_days or 0)}"
+    for key in filter(table.columns.__contains__, chances):
+        yield column(chances[key], key, "chance", map(_chance, table[key]))
+    if "due" in table:
+        paused = table.get("paused", [False] * len(table))
+        yield column("Due", "due", "date", dated("due", map(_due_in, table["due_days"], paused)))
+        yield column("Deadline", "deadline", "detail", table["deadline"].fillna("none fits"))
+    if "remaining_days" in table:
+        spans = (f"in {span}" for span in _spans(table, "remaining_days"))
+        yield column("Finish", "finish", "date", dated("finish", spans))
+    for title, key in (("Age", "age_days"), ("Idle", "idle_days")):
+        yield column(title, key, "days", (_days(days) for days in table[key]))
+    yield column("Last activity", "last_activity", "filter", table["last_activity"])
+    yield column("Reasons", "reasons", "sentences", map(" ".join, table["reasons"]))
+    likely = map("{} ({:.0%})".format, table["prediction"], table["probability"])
+    yield column("Likely next", "prediction", "detail", likely)
+    if "next_days" in table:
+        waits = map("{} ({})".format, map(_days, table["next_days"]), _spans(table, "next_days"))
+        yield column("Next event in", "next_days", "detail", waits)
+    if "suffix" in table:
+        yield column("Still to come", "suffix", "detail", map(_steps, table["suffix"]))
+
+
+def short_name(target: str) -> str:
+    return target.partition(":")[2] or target
+
+
+def label_of(value: object) -> str:
+    return text_of(value) or NO_VALUE
+
+
+def local_texts(times: "pd.Series[Any]", zone: str) -> list[str]:
+    """As "4 Mar 2024 16:00"; empty where there is none."""
+    local = times.dt.tz_convert(zone).dt.tz_localize(None)
+    return list(local.dt.strftime("%d %b %Y %H:%M").str.lstrip("0").fillna(""))
+
+
+def _chance(chance: float) -> str:
+    if pd.isna(chance):
+        return MISSING
+    return ">99%" if _ALL_BUT_SURE < chance < 1 else f"{chance:.0%}"
+
+
+def _days(days: float) -> str:
+    return MISSING if pd.isna(days) else duration(days)
+
+
+def _due_in(days: float, paused: bool) -> str:
+    return f"{_days(-days)} ago" if days < 0 else f"in {_days(days)}{', paused' * paused}"
+
+
+def _spans(table: pd.DataFrame, key: str) -> Iterator[str]:
+    lows, highs = (map(_days, table[f"{key}_{end}"]) for end in ("low", "high"))
+    for low, high in zip(lows, highs, strict=True):
+        yield f"{low.removesuffix(' ' + high.rpartition(' ')[2])} to {high}"
+
+
+def _steps(steps: list[str]) -> str:
+    more = [f"{len(steps) - _SUFFIX_STEPS} more"] * (len(steps) > _SUFFIX_STEPS)
+    return " → ".join([*steps[:_SUFFIX_STEPS], *more]) or MISSING

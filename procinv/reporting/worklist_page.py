@@ -1,0 +1,84 @@
+"""The worklist's page. It holds every case as data, and a script shows some at a time."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.log import EventLog, spans
+from procinv.core.wording import printable
+from procinv.operating.worklist.listing import Listing
+from procinv.operating.worklist.ranking import SORT_COLUMNS
+from procinv.reading.values.cells import text_of
+from procinv.reporting.pages import render_page
+from procinv.reporting.worklist_columns import local_texts
+
+if TYPE_CHECKING:
+    from procinv.reporting.worklist import Worklist
+
+_GROUPS = {"good": "Can still be saved", "bad": "Past the deadline", "": "Without a deadline"}
+_MOST_EVENTS, _MOST_ATTRIBUTES = 100, 50
+"""Of each case. They bound the page's size."""
+
+
+def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str:
+    table, columns = listing.cases, found.columns()
+    left = table.get("due_days", pd.Series(np.nan, table.index))
+    groups = np.select([left >= 0, left < 0], [0, 1], 2)
+    script = (files("procinv.reporting") / "templates/worklist.js").read_text(encoding="utf-8")
+    data = {
+        "columns": [
+            {**vars(column), "ranks": _ranks(table[column.key], column.kind)} for column in columns
+        ],
+        "groups": groups.tolist(),
+    }
+    return render_page(
+        "worklist.html",
+        found=found,
+        columns=[column for column in columns if column.kind != "detail"],
+        sorted_by=SORT_COLUMNS.get(listing.sort, listing.sort),
+        groups=[
+            (tone, title * ("due" in table), np.flatnonzero(groups == index).tolist())
+            for index, (tone, title) in enumerate(_GROUPS.items())
+        ],
+        script=script * scripted,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=data,
+        histories=scripted and len(table) and _histories(listing.log, listing.level.zone),
+    )
+
+
+def _ranks(values: "pd.Series[Any]", kind: str) -> list[int] | None:
+    """From 1, the most urgent; 0 for no value. The page sorts text itself."""
+    if kind not in ("chance", "date", "days"):
+        return None
+    return list(values.rank(method="min", ascending=kind == "date").fillna(0).astype(int))
+
+
+def _histories(log: EventLog, zone: str) -> dict[str, Any]:
+    """Each text stands once, and times are minutes on the user's clock."""
+    assert log.times is not None
+    shown = log.lengths.clip(max=_MOST_EVENTS)
+    events = spans(log.offsets[1:] - shown, shown)
+    local = pd.DatetimeIndex(log.times[events], tz="UTC").tz_convert(zone).tz_localize(None)
+    minutes = pd.array((local - pd.Timestamp(0)) // pd.Timedelta(minutes=1), "Int64")
+    return {
+        "offsets": [0, *shown.cumsum().tolist()],
+        "earlier": (log.lengths - shown).tolist(),
+        "minutes": minutes.to_numpy(object, na_value=None).tolist(),
+        "activities": _coded(pd.Series(log.activities[events]), zone),
+        "attributes": [
+            {"name": printable(item.name), **_coded(log.latest(item.name), zone)}
+            for item in log.attributes[:_MOST_ATTRIBUTES]
+        ],
+    }
+
+
+def _coded(values: "pd.Series[Any]", zone: str) -> dict[str, Any]:
+    codes, distinct = pd.factorize(values)
+    dated = isinstance(values.dtype, pd.DatetimeTZDtype)
+    texts = local_texts(pd.Series(distinct), zone) if dated else map(text_of, distinct)
+    return {"codes": codes.tolist(), "texts": [printable(text or "") for text in texts]}
