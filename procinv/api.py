@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from procinv.core.errors import ProcinvError, unknown_name
@@ -99,14 +100,14 @@ def changes(source: Any, *, progress: Progress = silent, **options: Any) -> "Cha
 
 
 def prepare(
-    source: Any, *, dir: Folder = None, progress: Progress = silent, **options: Any
+    source: Any = None, *, dir: Folder = None, progress: Progress = silent, **options: Any
 ) -> Prepared:
     """Read a source, split it by case, and store it in the workspace.
 
     Parameters
     ----------
-    source : path, DataFrame, pm4py log or EventLog
-        The events.
+    source : path, DataFrame, pm4py log or EventLog, optional
+        The events. Without it, the stored ones, with their options but for those given now.
     dir : path, optional
         The workspace. By default `$PROCINV_DIR`, else `./procinv-out`.
     progress : callable, optional
@@ -129,7 +130,9 @@ def prepare(
     workspace = workspace_path(dir)
     reading, preparing = _share_out(options, ReadOptions, PrepareOptions)
     check_writable(data_folder(workspace))
-    prepared = save_prepared(_read_and_split(source, reading, preparing, progress), workspace)
+    prepared = save_prepared(
+        _read_and_split(source, reading, preparing, workspace, progress), workspace
+    )
     remember_sources(workspace, sources_among({"source": source, **options}))
     return prepared
 
@@ -345,7 +348,7 @@ def analyze(
         check_replaceable(folders.runs_folder(workspace) / name, workspace, sources)
     for folder in (data_folder(workspace), folders.runs_folder(workspace)):
         check_writable(folder)
-    prepared = _read_and_split(source, reading, preparing, progress)
+    prepared = _read_and_split(source, reading, preparing, workspace, progress)
     # Before storing: a wrong call must not cost the data that were prepared before.
     check_options(chosen, prepared)
     if earlier is not None:
@@ -358,12 +361,26 @@ def analyze(
 
 
 def _read_and_split(
-    source: Any, reading: dict[str, Any], preparing: dict[str, Any], progress: Progress
+    source: Any,
+    reading: dict[str, Any],
+    preparing: dict[str, Any],
+    workspace: Path,
+    progress: Progress,
 ) -> Prepared:
     from procinv.preparation.build import prepare_source
+    from procinv.preparation.exports import continuing, prepared_again
 
+    if source is None:
+        if reading:
+            raise ProcinvError("Reading options need a log. Name it, or leave them out.")
+        return prepared_again(load_prepared(workspace), preparing)
     read, options = build_options(ReadOptions, reading), build_options(PrepareOptions, preparing)
-    return prepare_source(source, read, options, progress)
+    prepared = prepare_source(source, read, options, progress)
+    try:
+        previous = load_prepared(workspace)
+    except ProcinvError:  # there are none, or they are damaged and about to be replaced
+        return prepared
+    return continuing(prepared, previous)
 
 
 def _prepared(data: object, dir: Folder) -> Prepared:

@@ -9,7 +9,25 @@ _READING: dict[str, str] = {}
 
 _SOURCES: dict[str, str] = {}
 
-_PREPARING: dict[str, str] = {}
+_PREPARING = {
+    "role-differs": (
+        "The {role} is guessed to be {now:quoted}, where the workspace's last export had "
+        "{was:quoted}. To read this one alike:"
+    ),
+    "events-withdrawn": (
+        "{source} no longer has {count:#event} that the workspace had for the same cases and "
+        "period. They are taken as corrected, and removed."
+    ),
+    "gap-between-exports": (
+        "{source} begins {days:days} after the last export ended, a longer pause than usual. "
+        "Events in between may be missing; an export that reaches further back adds them."
+    ),
+    "columns-not-added": (
+        "The new columns of {source} are not stored: {names:quoted}. To use them, prepare a whole "
+        "export."
+    ),
+    "columns-lacking": "{source} lacks {names:quoted}, so its new cases have no such value.",
+}
 
 _AUDITING = {
     "likely-environment": (

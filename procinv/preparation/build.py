@@ -16,7 +16,7 @@ from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import also_held_out, with_test_cases
 from procinv.preparation.open_cases import end_of_export, learn_endings
-from procinv.preparation.prepared import DataSummary, Endings, Part, Prepared
+from procinv.preparation.prepared import DataSummary, Endings, Export, Part, Prepared
 from procinv.preparation.rules import (
     apply_rules,
     case_states,
@@ -64,16 +64,20 @@ def prepare_examples(
     warnings = []
     if test is not None:
         warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
-    return _prepare(examples, with_known_names(options, examples.log), warnings, test, vectors)
+    return prepare_checked(
+        examples, with_known_names(options, examples.log), warnings, test, vectors
+    )
 
 
-def _prepare(
+def prepare_checked(
     examples: Examples,
     options: PrepareOptions,
     warnings: list[str],
-    test: Examples | None,
-    vectors: WordVectors | None,
+    test: Examples | None = None,
+    vectors: WordVectors | None = None,
 ) -> Prepared:
+    """For options whose names are those of the log, though it may no longer show them all."""
+    _check(options, examples.kind)
     examples = _with_end_of_export(examples)
     endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
     exports = [examples.log]
@@ -106,6 +110,7 @@ def _prepare(
         fingerprint(examples.as_read, options, split, vectors),
         split.usable_lengths,
         vectors,
+        exports=(Export.of(examples.as_read.log),),
     )
 
 
@@ -135,7 +140,7 @@ def examples_as_of(
 def prepared_as_of(prepared: Prepared, moment: np.datetime64) -> Prepared:
     """What `prepare` would have made of an export of that moment, with the same options."""
     options = replace(prepared.options, test_log=None)
-    return _prepare(_stored_as_of(prepared, moment), options, [], None, prepared.vectors)
+    return prepare_checked(_stored_as_of(prepared, moment), options, [])
 
 
 def _stored_as_of(prepared: Prepared, moment: np.datetime64) -> Examples:

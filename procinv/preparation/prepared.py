@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from procinv.core.examples import Examples, WordVectors
-from procinv.core.log import Ints
+from procinv.core.log import EventLog, Ints
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import DataKind
-from procinv.core.times import time_of
+from procinv.core.times import iso_time, time_of
 
 
 class Part(IntEnum):
@@ -88,6 +88,35 @@ class DataSummary:
             time_of(text)
 
 
+@dataclass(frozen=True)
+class Export:
+    """One file that went into the data, with the cases and events that it added."""
+
+    source: str
+    as_of: str | None
+    cases: int
+    events: int
+
+    @classmethod
+    def of(cls, log: EventLog) -> "Export":
+        as_of = None if log.exported_at is None else iso_time(log.exported_at)
+        return cls(log.source, as_of, log.case_count, log.event_count)
+
+
+@dataclass(frozen=True)
+class PastForecast:
+    """Of the cases open at one export, how many were to be done by the next, and how many were."""
+
+    as_of: str
+    until: str
+    run: str
+    open: int
+    said_done: float
+    done: int
+    undecided: int
+    """The cases that may have ended, but of which the log does not show it."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Prepared:
     examples: Examples
@@ -103,6 +132,10 @@ class Prepared:
     vectors: WordVectors | None = None
     workspace: Path | None = None
     """Where these data are stored, if they are."""
+    exports: tuple[Export, ...] = ()
+    track_record: tuple[PastForecast, ...] = ()
+    earlier: EventLog | None = None
+    """Cases as earlier exports showed them. A value that differs now was written afterwards."""
 
     def __repr__(self) -> str:
         return f"Prepared({self.summary.source!r}, {self.summary.cases:,} cases)"

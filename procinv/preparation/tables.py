@@ -70,6 +70,14 @@ def from_tables(cases: pd.DataFrame, events: pd.DataFrame, schema: Schema, sourc
     )
 
 
+def superseded_table(superseded: pd.DataFrame) -> pd.DataFrame:
+    return superseded.add_prefix(_VALUE).reset_index()
+
+
+def superseded_from(table: pd.DataFrame) -> pd.DataFrame:
+    return _prefixed(table.set_index(["case", "until"]), _VALUE)
+
+
 def array_of(table: pd.DataFrame, column: str) -> Any:
     """The column as an array, or None if the table has no such column."""
     return table[column].to_numpy(copy=True) if column in table else None

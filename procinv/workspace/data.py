@@ -19,14 +19,21 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 
 from procinv.core.errors import ProcinvError
-from procinv.core.examples import WordVectors
-from procinv.core.log import Schema
+from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import EventLog, Schema
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.times import iso_times, time_of
+from procinv.core.times import iso_time, time_of
 from procinv.preparation.model_view import model_view
 from procinv.preparation.open_cases import end_of_export
-from procinv.preparation.prepared import DataSummary, Prepared
-from procinv.preparation.tables import array_of, case_table, event_table, from_tables
+from procinv.preparation.prepared import DataSummary, Export, PastForecast, Prepared
+from procinv.preparation.tables import (
+    array_of,
+    case_table,
+    event_table,
+    from_tables,
+    superseded_from,
+    superseded_table,
+)
 from procinv.workspace import storage
 
 _MANIFEST = "procinv-data.json"
@@ -42,6 +49,13 @@ class _Manifest:
     summary: DataSummary
     schema: Schema
     exported_at: str | None = None
+    exports: tuple[Export, ...] = ()
+    track_record: tuple[PastForecast, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Those of reading, which the summary repeats among its own."""
+    earlier: tuple[str, Schema] | None = None
+    """The name and the schema of the earlier export's tables."""
 
     def __post_init__(self) -> None:
         """A ValueError here marks the stored document as damaged."""
@@ -56,8 +70,7 @@ def data_folder(workspace: Path) -> Path:
 def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
     """Store the data in place of any earlier ones, and return them with their workspace set."""
     folder = data_folder(workspace)
-    log = prepared.examples.log
-    exported_at = None if log.exported_at is None else iso_times(np.array([log.exported_at]))[0]
+    log, earlier = prepared.examples.as_read.log, prepared.earlier
     storage.make_folder(folder)
     with storage.locked(folder):
         _intact_manifest(folder)  # refuses a newer format before anything is written
@@ -72,7 +85,12 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
                 prepared.options,
                 prepared.summary,
                 log.schema,
-                exported_at,
+                None if log.exported_at is None else iso_time(log.exported_at),
+                prepared.exports,
+                prepared.track_record,
+                log.notes,
+                log.warnings,
+                earlier and (earlier.source, earlier.schema),
             )
             storage.write_document(folder / _MANIFEST, manifest)
         finally:
@@ -91,7 +109,16 @@ def load_prepared(workspace: Path) -> Prepared:
         manifest = storage.read_document(folder / _MANIFEST, _Manifest, fix=_FIX)
         cases = _read_table(folder, manifest, "cases.parquet")
         events = _read_table(folder, manifest, "events.parquet")
-        arrays, vectors = {}, None
+        arrays, vectors, earlier, superseded = {}, None, None, None
+        if manifest.earlier:
+            earlier = from_tables(
+                _read_table(folder, manifest, "earlier_cases.parquet"),
+                _read_table(folder, manifest, "earlier_events.parquet"),
+                source=manifest.earlier[0],
+                schema=manifest.earlier[1],
+            ).log
+        if "superseded.parquet" in manifest.checksums:
+            superseded = superseded_from(_read_table(folder, manifest, "superseded.parquet"))
         if "arrays.safetensors" in manifest.checksums:
             arrays = safetensors.numpy.load(_read(folder, manifest, "arrays.safetensors"))
         if "vectors" in arrays:
@@ -99,7 +126,8 @@ def load_prepared(workspace: Path) -> Prepared:
             vectors = WordVectors(tuple(words), arrays["vectors"])
     examples = from_tables(cases, events, manifest.schema, manifest.summary.source)
     end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
-    log = replace(examples.log, exported_at=end)
+    log = replace(examples.log, exported_at=end, superseded=superseded)
+    log = replace(log, notes=manifest.notes, warnings=manifest.warnings)
     return Prepared(
         model_view(replace(examples, log=log, windows=arrays.get("windows")), manifest.options),
         array_of(cases, "part"),
@@ -109,7 +137,19 @@ def load_prepared(workspace: Path) -> Prepared:
         array_of(cases, "usable_length"),
         vectors,
         workspace,
+        manifest.exports or (Export.of(log),),
+        manifest.track_record,
+        earlier,
     )
+
+
+def keep_earlier(prepared: Prepared, earlier: EventLog) -> None:
+    """Store an earlier export beside the data, unless those have been replaced meanwhile."""
+    if (workspace := prepared.workspace) is not None:
+        with storage.locked(data_folder(workspace)):
+            if stored_fingerprint(workspace) == prepared.fingerprint:
+                earlier = earlier.without(prepared.options.ignore)
+                save_prepared(replace(prepared, earlier=earlier), workspace)
 
 
 def stored_fingerprint(workspace: Path) -> str | None:
@@ -134,6 +174,12 @@ def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
     cases = case_table(examples, part=prepared.parts, usable_length=prepared.usable_lengths)
     yield "cases.parquet", _parquet(cases)
     yield "events.parquet", _parquet(event_table(examples))
+    if prepared.earlier is not None:
+        earlier = Examples.from_log(prepared.earlier)
+        yield "earlier_cases.parquet", _parquet(case_table(earlier))
+        yield "earlier_events.parquet", _parquet(event_table(earlier))
+    if examples.log.superseded is not None:
+        yield "superseded.parquet", _parquet(superseded_table(examples.log.superseded))
     arrays = {}
     if examples.windows is not None:
         arrays["windows"] = np.ascontiguousarray(examples.windows)

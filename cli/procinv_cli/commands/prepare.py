@@ -17,15 +17,16 @@ _MOST_NAMES = 20
 
 
 @flags.command("prepare")
-@click.argument("log")
+@click.argument("log", required=False)
 @flags.reading()
 @flags.preparing()
 @flags.workspace
 @flags.as_json
-def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> None:
+def command(log: str | None, workspace: str | None, as_json: bool, **options: Any) -> None:
     """Read a log, split it by case, and store it.
 
     The data replace any that were prepared in the workspace before. Trained runs are kept.
+    Without LOG, the stored data are prepared again, with their options but for those given.
     """
     from procinv.runs.summary import data_document
     from procinv.workspace.data import data_folder

@@ -1,0 +1,202 @@
+"""Prepared data over time: a further export is added, or the stored ones are prepared again."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Schema
+from procinv.core.notices import notice
+from procinv.core.options.building import build_options
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.times import DAY, iso_time
+from procinv.core.wording import counted, quoted
+from procinv.preparation.build import prepare_checked
+from procinv.preparation.joining import Overlay, concatenated, overlaid
+from procinv.preparation.open_cases import end_of_export
+from procinv.preparation.prepared import Export, Prepared
+from procinv.preparation.rules import with_known_names
+from procinv.preparation.service_levels import SERVICE_OPTIONS, with_service_level
+from procinv.reading.retyping import retyped
+
+_SAME_PROCESS = 0.5
+"""Two exports are of one process if this share of their events, or of their cases, agree."""
+_MOST_WITHDRAWN = 0.2
+"""Corrections change a few of the events that two exports share; a filter or a zone, more."""
+_FEWEST_WITHDRAWN = 5
+_ROLES = ("case", "activity", "timestamp")
+
+
+def with_export(prepared: Prepared, later: EventLog) -> Prepared:
+    """The data with a later export joined to them, whole or of only its recent events."""
+    examples, options = prepared.examples.as_read, replace(prepared.options, test_log=None)
+    later = replace(later, exported_at=end_of_export(later))
+    _check_follows(examples.log, later)
+    stored = _with_lost_columns(examples.log, later, options)
+    overlay = overlaid(stored, later, examples.open_cases)
+    _check_agrees(overlay, later)
+    assert stored.exported_at is not None and later.exported_at is not None
+    log = replace(overlay.log, exported_at=max(stored.exported_at, later.exported_at))
+    joined = Examples.from_log(log)
+    if later.groups is not None and examples.groups is not None:
+        kept, added = np.resize(examples.groups, log.case_count), later.groups[overlay.exported]
+        joined = replace(
+            joined, groups=np.where(overlay.exported < 0, kept, kept.max() + 1 + added)
+        )
+    updated = prepare_checked(joined, options, list(_join_warnings(stored, later, overlay)))
+    added_cases = log.case_count - stored.case_count
+    export = Export(later.source, iso_time(later.exported_at), added_cases, overlay.added_events)
+    return replace(
+        updated,
+        exports=(*prepared.exports, export),
+        track_record=prepared.track_record,
+        earlier=_first_seen(prepared.earlier, examples),
+    )
+
+
+def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
+    """The stored exports under the remembered options, but for those given."""
+    examples, remembered = prepared.examples.as_read, prepared.options
+    if unusable := {"test_log", "vectors"} & given.keys():
+        raise ProcinvError(f"{quoted(sorted(unusable))} can only be given together with the log.")
+    chosen = with_known_names(build_options(PrepareOptions, given), examples.log)
+    changes = {item.name: getattr(chosen, item.name) for item in fields(chosen)}
+    changes = {name: value for name, value in changes.items() if name in given}
+    options = replace(remembered, **changes | {"ignore": (*remembered.ignore, *chosen.ignore)})
+    if given.keys() & {*SERVICE_OPTIONS}:
+        options = replace(
+            with_service_level(replace(options, ignore=chosen.ignore), examples.log),
+            ignore=options.ignore,
+        )
+    if "group" in given and remembered.group:
+        examples = replace(examples, groups=None)
+    again = prepare_checked(examples, options, [], vectors=prepared.vectors)
+    return replace(continuing(again, prepared), exports=prepared.exports)
+
+
+def continuing(prepared: Prepared, previous: Prepared) -> Prepared:
+    """`prepared`, with what the workspace's `previous` data knew if they are of the same cases."""
+    log, before = prepared.examples.as_read.log, previous.examples.as_read.log
+    warnings = (*prepared.summary.warnings, *_changed_roles(log, before.schema))
+    prepared = replace(prepared, summary=replace(prepared.summary, warnings=warnings))
+    is_older = log.exported_at and before.exported_at and log.exported_at < before.exported_at
+    if is_older or _identities(before).isin(_identities(log)).mean() < _SAME_PROCESS:
+        return prepared
+    earlier = previous.earlier and retyped(previous.earlier, log.schema)
+    return replace(
+        prepared,
+        earlier=earlier and earlier.without(prepared.options.ignore),
+        track_record=previous.track_record,
+    )
+
+
+def _identities(log: EventLog) -> pd.MultiIndex:
+    """Two processes may both number their cases from 1."""
+    starts = log.case_ids if log.start_times is None else log.start_times
+    return pd.MultiIndex.from_arrays([log.case_ids, starts])
+
+
+def _changed_roles(log: EventLog, before: Schema) -> Iterator[str]:
+    """Where a guess has gone another way than for the last export, whose column is still there."""
+    for role in _ROLES:
+        was = getattr(before.options, role) or getattr(before.guesses.options, role)
+        now = getattr(log.schema.guesses.options, role)
+        is_guessed = now and not getattr(log.schema.options, role)
+        if is_guessed and any(item.name == was for item in log.schema.attributes):
+            yield notice("role-differs", {role: was}, role=role, now=now, was=was)
+
+
+def _check_follows(stored: EventLog, later: EventLog) -> None:
+    if stored.exported_at is None or later.exported_at is None or stored.times is None:
+        raise ProcinvError(
+            "Exports are joined by the times of their events, and these have none. Replace the "
+            "data with `procinv prepare LOG`."
+        )
+    if pd.Index(stored.case_ids).has_duplicates or pd.Index(later.case_ids).has_duplicates:
+        raise ProcinvError(
+            "Exports are joined by their case ids, and here one id names several cases. Replace "
+            "the data with `procinv prepare LOG`."
+        )
+    if later.activities.isin(stored.activities.categories).mean() < _SAME_PROCESS:
+        new = later.activities.categories.difference(stored.activities.categories)
+        raise ProcinvError(
+            f"{later.source} seems to be of another process: most of its events have activities "
+            f"that {stored.source} has not, such as {quoted(new, 3)}. Analyze it in a workspace "
+            "of its own, with --dir."
+        )
+    reached = np.fmax.reduce(stored.times[~(stored.times > stored.exported_at)])
+    if later.exported_at < reached:
+        raise ProcinvError(
+            f"{later.source} is an older export: it ends at {iso_time(later.exported_at)}, and "
+            f"the workspace has events up to {iso_time(reached)}. Give a newer one, or compare "
+            "with this one by `procinv audit --earlier FILE`."
+        )
+
+
+def _with_lost_columns(stored: EventLog, later: EventLog, options: PrepareOptions) -> EventLog:
+    """The user's rules must hold for every case, so a rule's column must be in the export."""
+    present = {item.name: item for item in later.attributes}
+    ruling = [name for name in (*options.open_when, options.group, options.environment) if name]
+    # A closing date that no case in the export has yet is blank, and not lacking.
+    blank = {name for name in options.open_when if "" in options.open_values(name)}
+    if lacking := [name for name in ruling if name not in present.keys() | blank]:
+        raise ProcinvError(
+            f"{later.source} lacks {quoted(lacking)}, by which the workspace tells open cases or "
+            "groups. Export it with that column."
+        )
+    names = {item.name for item in stored.attributes}
+    lost = [present[name] for name in ruling if name not in names and name in present]
+    if lost and not pd.Index(stored.case_ids).isin(later.case_ids).all():
+        raise ProcinvError(
+            f"The workspace does not store {quoted([item.name for item in lost])}, which its rules "
+            "need, so it can only be updated with an export of all its cases."
+        )
+    for item in lost:
+        frame = "case_values" if later.per_case(item) else "event_values"
+        values = getattr(stored, frame)
+        column = {item.name: later.values(item)[:0].reindex(values.index)}
+        stored = replace(stored, **{frame: values.assign(**column)})
+    return stored
+
+
+def _check_agrees(overlay: Overlay, later: EventLog) -> None:
+    withdrawn, shared = overlay.withdrawn_events, overlay.repeated_events
+    if withdrawn > max(_FEWEST_WITHDRAWN, _MOST_WITHDRAWN * (withdrawn + shared)):
+        raise ProcinvError(
+            f"{later.source} contradicts the workspace: for the cases and the period that they "
+            f"share, it lacks {withdrawn:,} of {counted(withdrawn + shared, 'stored event')}. "
+            "Check its filters and its time zone, or replace the data with `procinv prepare LOG`."
+        )
+
+
+def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Iterator[str]:
+    assert stored.times is not None and later.times is not None and stored.exported_at is not None
+    source = later.source
+    if overlay.withdrawn_events:
+        yield notice("events-withdrawn", source=source, count=overlay.withdrawn_events)
+    times = np.sort(stored.times[stored.times <= stored.exported_at])
+    first = np.fmin.reduce(later.times)
+    if first - stored.exported_at > max(DAY, np.diff(times[len(times) // 2 :]).max(initial=0)):
+        days = float((first - stored.exported_at) / DAY)
+        yield notice("gap-between-exports", source=source, days=days)
+    had, has = ({item.name for item in log.attributes} for log in (stored, later))
+    if unknown := has - {item.name for item in stored.schema.attributes}:
+        yield notice("columns-not-added", source=source, names=sorted(unknown))
+    filled = {name for name in had - has if stored.latest(name).notna().all()}
+    if filled:
+        yield notice("columns-lacking", source=source, names=sorted(filled))
+
+
+def _first_seen(earlier: EventLog | None, examples: Examples) -> EventLog | None:
+    """Each case as the first export to have it showed it. Those that had ended show little."""
+    log = replace(examples.log, superseded=None)
+    if log.schema.cut:  # its undated values are newer than its events
+        return earlier
+    if earlier is None:
+        return log
+    new = examples.open_cases & ~pd.Index(log.case_ids).isin(earlier.case_ids)
+    return concatenated(log.take(np.flatnonzero(new)), earlier) if new.any() else earlier

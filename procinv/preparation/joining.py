@@ -1,0 +1,206 @@
+"""Two logs as one: side by side, or a later export laid over an earlier one."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.log import EventLog, Flags, Ints
+
+
+def concatenated(first: EventLog, second: EventLog) -> EventLog:
+    """The cases of both, with the columns of `first`. What `second` lacks is missing there."""
+    promoted = first.case_values.columns.intersection(second.event_values.columns)
+    first = _with_event_columns(first, promoted)
+    second = _with_event_columns(second, first.event_values.columns)
+    cases, events = second.case_count, second.event_count
+    late = [name for name in first.case_values if name in first.known_from | second.known_from]
+    return replace(
+        first,
+        case_ids=np.concatenate([first.case_ids, second.case_ids]),
+        offsets=np.concatenate([first.offsets, second.offsets[1:] + first.event_count]),
+        activities=joined_categories(first.activities, second.activities),
+        times=None if first.times is None else _joined(first, second, "times", "NaT"),
+        step_starts=_joined(first, second, "step_starts", "NaT"),
+        stated_open=_joined(first, second, "stated_open", False),
+        cut_short=_joined(first, second, "cut_short", False),
+        groups=None,  # the examples hold them
+        rows=None,
+        case_values=_joined_frames(first.case_values, second.case_values, cases),
+        event_values=_joined_frames(first.event_values, second.event_values, events),
+        known_from={
+            str(name): np.concatenate([_known_from(log, str(name)) for log in (first, second)])
+            for name in late
+        },
+    )
+
+
+def joined_categories(first: Any, second: Any) -> pd.Categorical:
+    """Categories are made texts first: those of a column without values have no type."""
+    parts = [part.rename_categories(part.categories.astype("str")) for part in (first, second)]
+    return pd.api.types.union_categoricals(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """The stored cases in their order, and then the new ones."""
+
+    log: EventLog
+    exported: Ints
+    """Per case, its index in the later export; -1 if that lacks it."""
+    added_events: int
+    repeated_events: int
+    withdrawn_events: int
+    """Stored events that the later export should have repeated, and does not."""
+
+
+def overlaid(stored: EventLog, later: EventLog, was_open: Flags) -> Overlay:
+    """From a case's first event in `later` on, that export holds. Before it, the stored one does.
+
+    So a whole export, an overlapping one and one of only the recent events all give the same log.
+    """
+    both, count = concatenated(stored, later), stored.case_count
+    case_of, ids = pd.factorize(both.case_ids)
+    of_event = case_of[both.case_of_event]
+    is_new = np.arange(both.event_count) >= stored.event_count
+    times = pd.Series(both.times).groupby(both.case_of_event).ffill().to_numpy()
+    # A step that was under way is known again by its start, since its time is now its end.
+    begun = times if both.step_starts is None else np.fmin(both.step_starts, times)
+    keys = pd.DataFrame({"case": of_event, "time": begun, "activity": both.activities.codes})
+    keys["repeat"] = keys.groupby([is_new, *keys], dropna=False).cumcount()
+    repeated = keys.duplicated(keep=False).to_numpy()
+
+    exported = np.full(len(ids), -1)
+    exported[case_of[count:]] = np.arange(later.case_count)
+    kept = is_new.copy()
+    if _begins_with_a_state(later):
+        kept &= repeated | (both.positions > 0) | (of_event >= count)
+    since = pd.Series(times[kept]).groupby(of_event[kept]).min().reindex(range(len(ids)))
+    withdrawn = ~is_new & ~repeated & (times > since.to_numpy()[of_event])
+    kept |= ~is_new & ~repeated & ~withdrawn
+
+    events = np.flatnonzero(kept)[np.argsort(of_event[kept], kind="stable")]
+    older = np.bincount(of_event[kept & ~is_new], minlength=len(ids))
+    own = np.where(np.arange(len(ids)) < count, np.arange(len(ids)), count + exported)
+    newest = np.where(exported < 0, own, count + exported)
+    log = replace(
+        both,
+        case_ids=ids,
+        offsets=np.concatenate([[0], np.cumsum(np.bincount(of_event[events]))]),
+        activities=both.activities[events],
+        event_values=_carried_on(both, events, of_event, is_new),
+        **{name: _taken(both, name, events) for name in ("times", "step_starts")},
+        **{name: _taken(both, name, newest) for name in ("stated_open", "cut_short")},
+        source=later.source,
+        notes=later.notes,
+        warnings=later.warnings,
+    )
+    log = _with_newest_values(log, own, newest, older, later)
+    went_on = log.lengths[:count] > stored.lengths
+    log = _with_superseded(log, both.case_values[:count], was_open | went_on, later.exported_at)
+    cut = log.cut_short is not None and bool(log.cut_short.any())
+    return Overlay(
+        replace(log, schema=replace(log.schema, cut=cut)),
+        exported,
+        added_events=int((kept & is_new & ~repeated).sum()),
+        repeated_events=int((is_new & repeated).sum()),
+        withdrawn_events=int(withdrawn.sum()),
+    )
+
+
+def _begins_with_a_state(log: EventLog) -> bool:
+    """A change log's first event is where a case stood before, which a known case has stored."""
+    told, guessed = log.schema.options, log.schema.guesses.options
+    return bool(told.old_value or guessed.old_value)
+
+
+def _carried_on(both: EventLog, events: Ints, of_event: Ints, is_new: Flags) -> pd.DataFrame:
+    """A dated field that the later export does not mention stays as it was."""
+    values = both.event_values.take(events).reset_index(drop=True)
+    cases, news = of_event[events], is_new[events]
+    for name in (item.name for item in both.attributes if item.dated and item.name in values):
+        mentioned = (values[name].notna() & news).groupby(cases).cummax()
+        unmentioned = news & ~mentioned
+        before = np.maximum.accumulate(np.where(unmentioned, 0, np.arange(len(events))))
+        before = np.where(cases[before] == cases, before, np.arange(len(events)))
+        values[name] = values[name].array.take(before)
+    return values
+
+
+def _with_newest_values(
+    log: EventLog, own: Ints, newest: Ints, older: Ints, later: EventLog
+) -> EventLog:
+    """A blank replaces a value only where the export has the whole case, and the column is alive.
+
+    `own` and `newest` are rows of the case columns. Each case begins with `older` stored events.
+    """
+    columns, known_from = {}, {}
+    for name, values in log.case_values.items():
+        filled = values.notna().to_numpy()
+        rows = np.where(
+            filled[newest] | ((older == 0) & later.latest(str(name)).notna().any()), newest, own
+        )
+        columns[name] = values.array.take(rows)
+        if (first := log.known_from.get(str(name))) is not None:
+            unchanged = filled[own] & (first[own] < older)
+            position = np.where(unchanged | (rows == own), first[own], older + first[newest])
+            known_from[str(name)] = np.where(filled[rows], position, log.lengths)
+    values = pd.DataFrame(columns, index=pd.RangeIndex(len(own)))
+    return replace(log, case_values=values, known_from=known_from)
+
+
+def _with_superseded(
+    log: EventLog, before: pd.DataFrame, active: Flags, until: np.datetime64 | None
+) -> EventLog:
+    """Only for active cases, or a column such as an age would copy all cases at every export."""
+    now = log.case_values[: len(before)]
+    changed = ~(before.eq(now).fillna(False) | (before.isna() & now.isna())).all(axis=1) & active
+    if not changed.any():
+        return log
+    ids = log.case_ids[: len(before)][changed]
+    index = pd.MultiIndex.from_arrays([ids, np.repeat(until, len(ids))], names=["case", "until"])
+    return replace(log, superseded=pd.concat([log.superseded, before[changed].set_axis(index)]))
+
+
+def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
+    """An attribute that changes within the cases of one log is an event attribute in both."""
+    moved = {item for item in log.attributes if item.name in names and log.per_case(item)}
+    attributes = tuple(
+        replace(item, level="event") if item in moved else item for item in log.schema.attributes
+    )
+    return replace(
+        log.without([item.name for item in moved]),
+        event_values=log.event_values.assign(**{item.name: log.visible(item) for item in moved}),
+        schema=replace(log.schema, attributes=attributes),
+    )
+
+
+def _joined(first: EventLog, second: EventLog, field: str, blank: Any) -> Any:
+    """An array that either log may lack."""
+    arrays = [getattr(log, field) for log in (first, second)]
+    present = [array for array in arrays if array is not None]
+    if not present:
+        return None
+    sizes = (log.event_count if blank else log.case_count for log in (first, second))
+    blanks = (np.full(size, blank, present[0].dtype) for size in sizes)
+    return np.concatenate([b if a is None else a for a, b in zip(arrays, blanks, strict=True)])
+
+
+def _taken(log: EventLog, field: str, rows: Ints) -> Any:
+    return None if (array := getattr(log, field)) is None else array[rows]
+
+
+def _known_from(log: EventLog, name: str) -> Ints:
+    return log.known_from.get(name, np.zeros(log.case_count, dtype=np.int64))
+
+
+def _joined_frames(first: pd.DataFrame, second: pd.DataFrame, added_rows: int) -> pd.DataFrame:
+    columns: dict[Any, Any] = {}
+    for name, upper in first.items():
+        lower = second[name] if name in second else upper[:0].reindex(range(added_rows))
+        if isinstance(upper.dtype, pd.CategoricalDtype):
+            columns[name] = joined_categories(upper.array, pd.Categorical(lower))
+        else:
+            columns[name] = pd.concat([upper, lower], ignore_index=True)
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(first) + added_rows))
