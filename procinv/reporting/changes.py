@@ -1,25 +1,34 @@
 """What `changes` found, as values, as JSON and as a page."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from procinv.auditing.drift.change_points import FEWEST_CASES
-from procinv.auditing.drift.changes import Change, changes_in, day_of
+from procinv.auditing.drift.changes import (
+    Change,
+    Difference,
+    WaitDifference,
+    changes_in,
+    day_of,
+    with_waits,
+)
 from procinv.auditing.drift.patterns import Patterns, patterns_of
-from procinv.core.log import EventLog
+from procinv.auditing.drift.waits import waits_at
+from procinv.core.log import EventLog, Flags, Ints
 from procinv.core.wording import counted
 from procinv.preparation.open_cases import learn_endings, still_open
-from procinv.reporting.charts import Line, LineChart, Scale
+from procinv.reporting.charts import Axis, Line, LineChart, Point, Scale, band, line_chart
 from procinv.reporting.documents import as_document
 from procinv.reporting.pages import framed, render_page
 
 _CHARTED_DIFFERENCES = 4
 _MOST_POINTS = 60
-_TICKS = 3
-_SHARE_TICKS = {100.0: "0%", 50.0: "50%", 0.0: "100%"}
+_MOST_UNFINISHED = 0.1
+"""Where more of the cases are open or absent, a chart's shares sag for that reason alone."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +57,7 @@ class ChangeReport:
     @property
     def cases(self) -> int:
         """How many cases were put in order."""
-        return self._patterns.case_count
+        return self._patterns.log.case_count
 
     @property
     def headline(self) -> str:
@@ -65,13 +74,18 @@ class ChangeReport:
         """What was compared, and what could not be."""
         notes = [
             "Cases are compared, in the order of their starts, by which activities they contain "
-            "and which directly follow each other. Waiting times and attributes are not compared."
+            "and which directly follow each other, and by how long each such step takes."
         ]
-        if self._patterns.starts is None:
+        if self._patterns.log.times is None:
             notes.append("No start times order the cases, so they stand as in the file.")
         if self._untimed_cases:
             notes.append(f"Left out, for want of a time: {counted(self._untimed_cases, 'case')}.")
-        if recent := self.cases - self._compared:
+        if headless := int(self._patterns.headless.sum()):
+            notes.append(
+                f"{counted(headless, 'early case')} may have begun before the export does. "
+                "What they lack counts as no change."
+            )
+        if (recent := self.cases - self._compared) > self.cases / 100:
             notes.append(
                 f"The latest {counted(recent, 'case')}, from {self._label(self._compared)}, had "
                 "too little time before the export to show most steps. A change in those steps "
@@ -90,11 +104,9 @@ class ChangeReport:
         return render_page(
             "changes.html",
             found=self,
-            bounds=[
-                across(at) for at in (0, *(it.cases_before for it in self.changes), self.cases)
-            ],
+            bounds=[across(at) for at in self._bounds],
             recent_from=across(self._compared),
-            ticks=self._ticks(),
+            ticks={across(at): label for at, label in self._ticks().items()},
             chart=self._chart,
         )
 
@@ -102,49 +114,63 @@ class ChangeReport:
         return framed(self.to_html(), "procinv changes")
 
     @property
+    def _bounds(self) -> list[int]:
+        return [0, *(change.cases_before for change in self.changes), self.cases]
+
+    @property
     def _compared(self) -> int:
         """The cases that are old enough for half of the patterns."""
-        comparable = self._patterns.comparable
-        return int(np.median(comparable)) if len(comparable) else self.cases
+        ends = [pattern.cases.max(initial=-1) + 1 for pattern in self._patterns.each]
+        return int(np.median(ends or self.cases))
 
     def _label(self, place: int) -> str:
-        starts = self._patterns.starts
+        starts = self._patterns.log.start_times
         return f"case {place + 1:,}" if starts is None else day_of(starts[place])
 
     def _ticks(self) -> dict[float, str]:
-        shares = (np.arange(_TICKS) + 0.5) / _TICKS
-        return {round(100 * share, 1): self._label(int(share * self.cases)) for share in shares}
+        places = (0, self.cases // 2, self.cases)
+        return {place: self._label(min(place, self.cases - 1)) for place in places if self.cases}
+
+    @cached_property
+    def _blocks(self) -> Ints:
+        """Where the charts' blocks of cases part. None spans a change."""
+        size = max(FEWEST_CASES, self.cases / _MOST_POINTS)
+        edges = [np.linspace(a, b, 2 + int((b - a) / size)) for a, b in pairwise(self._bounds)]
+        return np.unique(np.concatenate(edges).astype(np.int64))
 
     def _chart(self, change: Change) -> LineChart:
-        """The shares that tell most of a change, in blocks of cases over the whole log."""
-        shown = change.differences[:_CHARTED_DIFFERENCES]
-        chosen = np.array([self._patterns.steps.index(it.activities) for it in shown])
-        block = max(FEWEST_CASES, self.cases / _MOST_POINTS)
-        periods = pairwise([0, *(it.cases_before for it in self.changes), self.cases])
-        edges = [np.linspace(a, b, 1 + max(1, round((b - a) / block))) for a, b in periods]
-        places = np.unique(np.concatenate(edges).astype(np.int64))
-        having, seen = np.diff(self._patterns.only(chosen).counts(places)[:2], axis=1)
-        across, down = Scale(0, self.cases), Scale(1, 0)
-        at = across(change.cases_before)
+        """The shares that tell most of a change, over the whole log."""
         lines = [
-            Line(
-                difference.what,
-                f"series-{column}",
-                [
-                    (across(start + count / 2), down(found / count))
-                    for start, found, count in zip(
-                        places, having[:, column], seen[:, column], strict=False
-                    )
-                    if count >= block / 2
-                ],
-            )
-            for column, difference in enumerate(shown)
+            Line(difference.what, f"series-{place}", self._shares(difference))
+            for place, difference in enumerate(change.differences[:_CHARTED_DIFFERENCES])
         ]
-        marker = Line("The change", "baseline", [(at, 0), (at, 100)])
-        return LineChart((*lines, marker), self._ticks(), _SHARE_TICKS)
+        lines.append(Line("The change", "baseline", [(change.cases_before, y) for y in (0, 1)]))
+        unfinished = np.add.reduceat(
+            self._patterns.open_cases + self._patterns.absent, self._blocks[:-1]
+        )
+        whole = np.flatnonzero(unfinished <= _MOST_UNFINISHED * np.diff(self._blocks))
+        if (cut := self._blocks[whole.max(initial=-1) + 1]) < self.cases:
+            label = "Many of these cases had not ended by the export"
+            lines.append(band(label, "other", (cut, self.cases), (0, 0), (1, 1)))
+        return line_chart(lines, self._ticks(), Axis("{:.0%}".format, 0.5))
+
+    def _shares(self, difference: Difference) -> list[Point]:
+        pattern = self._patterns.named(difference.activities)
+        cases, values = pattern.cases, pattern.values
+        if isinstance(difference, WaitDifference):
+            cases, days = waits_at(self._patterns, difference.activities)
+            values = days > difference.between
+        return [
+            (float(cases[first:last].mean()), float(values[first:last].mean()))
+            for first, last in pairwise(np.searchsorted(cases, self._blocks))
+            if last - first >= FEWEST_CASES / 4
+        ]
 
 
-def report_changes(log: EventLog) -> ChangeReport:
-    patterns = patterns_of(log, still_open(log, learn_endings(log)))
-    untimed = log.case_count - patterns.case_count
-    return ChangeReport(changes_in(patterns), log.source, log.warnings, patterns, untimed)
+def report_changes(log: EventLog, open_cases: Flags | None = None) -> ChangeReport:
+    if open_cases is None:
+        open_cases = still_open(log, learn_endings(log))
+    patterns = patterns_of(log, open_cases)
+    changes = with_waits(changes_in(patterns), patterns)
+    untimed = log.case_count - patterns.log.case_count
+    return ChangeReport(changes, log.source, log.warnings, patterns, untimed)

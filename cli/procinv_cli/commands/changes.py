@@ -31,8 +31,8 @@ def command(
 ) -> None:
     """Tell when the process changed, and how.
 
-    It compares which steps the cases contain, in the order of their starts. It needs no workspace
-    and no training.
+    It compares which steps the cases contain and how long those take. It needs no workspace and
+    no training.
     """
     from procinv.workspace.storage import write_file
 
@@ -57,7 +57,7 @@ def _show(found: "ChangeReport") -> None:
     for change in found.changes:
         terminal.heading(f"From {change.when}, after {counted(change.cases_before, 'case')}")
         terminal.say(change.summary)
-        rows = [(it.what, f"{it.before:.0%}", f"{it.after:.0%}") for it in change.differences]
+        rows = [(row.what, f"{row.before:.0%}", f"{row.after:.0%}") for row in change.differences]
         columns = ["Cases that contain", "Before", "After"]
         terminal.table(columns, rows[:_MOST_ROWS], right=columns[1:])
         if more := rows[_MOST_ROWS:]:

@@ -1,4 +1,4 @@
-"""Where the share of cases that contain a pattern shifts.
+"""Where the mean value of a pattern shifts, such as the share of the cases that contain it.
 
 Seeded binary segmentation proposes places: it takes the best split of overlapping stretches of
 every length, so that a change which is later undone is found too. Each place is then moved to where
@@ -7,7 +7,8 @@ beyond chance.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _LEAST_NOVELTY, _NOVEL_RATIO = 0.05, 10
 """Half of that will do for a pattern that all but appears or vanishes."""
 _FALSE_ALARMS, _GRID = 0.01, 400
 """The chance of a false alarm is shared out over the patterns and the places that are tried."""
-_FEWEST_BLOCKS, _BLOCKS = 12, 50
+_FEWEST_BLOCKS, _LONG_BLOCKS, _BLOCKS = 12, 16, 50
 _QUIET_SHARE, _QUIET_MEAN = 0.8, 0.438
 """Of squared standard normal values, the smallest four fifths have this mean."""
 
@@ -41,11 +42,11 @@ class Contrast:
 
 def change_points(patterns: Patterns) -> dict[int, Contrast]:
     """By the number of cases before each change, the periods on its two sides."""
-    if not patterns.steps or patterns.case_count < 2 * FEWEST_CASES:
+    if not patterns.each or patterns.log.case_count < 2 * FEWEST_CASES:
         return {}
     search = _Search(patterns)
     cuts = search.pruned(search.proposed())
-    places = [0, *search.grid[cuts].tolist(), patterns.case_count]
+    places = [0, *search.grid[cuts].tolist(), patterns.log.case_count]
     for at in range(1, len(places) - 1):
         places[at] = search.exact_place(*places[at - 1 : at + 2])
     found = {
@@ -59,7 +60,7 @@ class _Search:
     """Cuts are indices into a grid of places, at each of which the counts are known."""
 
     def __init__(self, patterns: Patterns) -> None:
-        self.patterns, size, starts = patterns, patterns.case_count, patterns.starts
+        self.patterns, size, starts = patterns, patterns.log.case_count, patterns.log.start_times
         # Cases that start together are never parted.
         firsts = np.arange(size) if starts is None else np.searchsorted(starts, starts)
         self.places = np.append(np.unique(firsts), size)
@@ -67,7 +68,7 @@ class _Search:
         self.counts = patterns.counts(self.grid)
         self.gap = max(FEWEST_CASES, _SHORTEST_PERIOD * size)
         self.edge = max(FEWEST_CASES, _SHORTEST_EDGE * size)
-        tests = len(patterns.steps) * len(self.grid)
+        tests = len(patterns.each) * len(self.grid)
         self.thresholds = 2 * np.log(tests / _FALSE_ALARMS) * _dispersion(patterns)
 
     def proposed(self) -> list[int]:
@@ -102,17 +103,15 @@ class _Search:
         """The likeliest place between the grid's neighbouring ones, by the patterns that shift."""
         cut = np.searchsorted(self.grid, place)
         near = self.places[(self.places > self.grid[cut - 1]) & (self.places < self.grid[cut + 1])]
-        shifting = self.patterns.only(
-            np.flatnonzero(self.contrast(first, place, last).evidence >= 1)
-        )
-        counts = shifting.counts(np.array([first, *near, last]))
-        return int(near[_g_statistics(counts)[2].sum(axis=1).argmax()]) if shifting.steps else place
+        shifting = compress(self.patterns.each, self.contrast(first, place, last).evidence >= 1)
+        counts = replace(self.patterns, each=(*shifting,)).counts(np.array([first, *near, last]))
+        return int(near[_g_statistics(counts)[2].sum(axis=1).argmax()]) if counts.size else place
 
     def _stretches(self) -> Iterator[tuple[int, int]]:
-        length = float(self.patterns.case_count)
+        length = float(self.patterns.log.case_count)
         while length >= 2 * self.gap:
-            count = 2 * int(np.ceil(self.patterns.case_count / length)) - 1
-            for start in np.linspace(0, self.patterns.case_count - length, count):
+            count = 2 * int(np.ceil(self.patterns.log.case_count / length)) - 1
+            for start in np.linspace(0, self.patterns.log.case_count - length, count):
                 first, last = np.searchsorted(self.grid, [start, int(start + length)])
                 yield int(first), int(last)
             length /= 2
@@ -140,11 +139,9 @@ class _Search:
         before, after, statistics = _g_statistics(counts)
         left, right = _sides(counts)
         enough = np.minimum(left[1], right[1]) >= self.edge
-        # Open cases may yet show what seems to have become rarer; absent ones could hold anything.
-        more_open, more_absent = np.maximum(
-            right[2:] / np.maximum(right[1], 1) - left[2:] / np.maximum(left[1], 1), 0
-        )
-        doubt = (after < before) * before * more_open + more_absent
+        # Open cases may yet show what seems rarer. Absent and headless ones could hold anything.
+        more = right[2:] / np.maximum(right[1], 1) - left[2:] / np.maximum(left[1], 1)
+        doubt = (after < before) * before * np.maximum(more[0], 0) + np.abs(more[1:]).sum(axis=0)
         low, high = np.minimum(before, after), np.maximum(before, after)
         least = np.where(high >= _NOVEL_RATIO * low, _LEAST_NOVELTY, _LEAST_DIFFERENCE)
         sure = high - low - doubt
@@ -176,12 +173,19 @@ def _dispersion(patterns: Patterns) -> Floats:
     """How many times more neighbouring blocks of cases differ than independent cases would.
 
     Work comes in batches and seasons. The largest steps, among them the changes, are left out.
+    Queues grow and shrink slowly, and the steps share them: so waits are compared in long blocks,
+    and none counts as steadier than their mean.
     """
-    blocks = min(_BLOCKS, patterns.case_count // FEWEST_CASES)
+    ranks = patterns.each[0].values.dtype != bool
+    # Ranks vary less than the yes and no that the G statistic expects.
+    least = [4 * pattern.values.var() if ranks else 1 for pattern in patterns.each]
+    blocks = min(_LONG_BLOCKS if ranks else _BLOCKS, patterns.log.case_count // FEWEST_CASES)
     if blocks < _FEWEST_BLOCKS:  # a single change would pass for the usual step
-        return np.ones(len(patterns.steps))
-    places: Ints = np.linspace(0, patterns.case_count, blocks + 1).astype(np.int64)
+        return np.array(least)
+    places: Ints = np.linspace(0, patterns.log.case_count, blocks + 1).astype(np.int64)
     counts = patterns.counts(places)
     steps = np.concatenate([_g_statistics(counts[:, at : at + 3])[2] for at in range(blocks - 1)])
     quiet = np.sort(steps, axis=0)[: int(_QUIET_SHARE * len(steps))]
-    return np.asarray(np.maximum(quiet.mean(axis=0) / _QUIET_MEAN, 1))
+    own = np.maximum(quiet.mean(axis=0) / _QUIET_MEAN, least)
+    shared = np.average(own, weights=counts[1, -1]) if ranks else 0
+    return np.asarray(np.maximum(own, shared))

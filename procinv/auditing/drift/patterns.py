@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from procinv.core.log import EventLog, Flags, Floats, Ints, Times
+from procinv.core.log import EventLog, Flags, Floats, Ints
 from procinv.core.times import DAY
 from procinv.preparation.open_cases import end_of_export
 
@@ -12,7 +13,7 @@ _LEAST_SHARE, _MOST_PATTERNS = 0.005, 1000
 _MOST_UNSEEN, _MOST_UNSEEN_OF_ITS_OWN = 0.04, 0.3
 """Cases are compared from the age at which a pattern is still to come in at most this share of all
 cases, and of those that will have it. The loss is then too small to count as a change."""
-_MOST_ABSENT = 0.3
+MOST_ABSENT = 0.3
 """An export of finished cases lacks the slow ones among the latest, which shifts every share."""
 _KEPT_OPEN = 0.75
 """An export is such a one if it has under this share of the open cases that its durations imply."""
@@ -21,40 +22,44 @@ _LEAST_FOLLOWED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Patterns:
-    """A pattern is one activity, or two of which the second directly follows the first."""
+class Pattern:
+    """An activity, or two of which the second directly follows the first."""
 
-    steps: tuple[tuple[str, ...], ...]
-    cases: tuple[Ints, ...]
-    """Per pattern, the places of the cases that contain it, ascending."""
-    comparable: Ints
-    """Per pattern, how many of the first cases had time to show it before the export."""
+    activities: tuple[str, ...]
+    events: Ints
+    """Its first occurrence in each case that has it."""
+    cases: Ints
+    """The cases that can be compared on it, ascending."""
+    values: Floats | Flags
+    """For each of `cases`, a value from 0 to 1, such as whether it has the pattern."""
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    each: tuple[Pattern, ...]
+    log: EventLog
+    """By the cases' starts. Where times do not order them, it has none, and stands as the file."""
     open_cases: Flags
     absent: Floats
     """Per case, the share of those which started with it that the export lacks, being too slow."""
-    starts: Times | None
-    """Ascending. None where times do not order the cases, which then stand as in the file."""
+    headless: Flags
+    """Per case, whether it seems to have begun before the export does."""
 
-    @property
-    def case_count(self) -> int:
-        return len(self.open_cases)
+    def named(self, activities: tuple[str, ...]) -> Pattern:
+        return next(pattern for pattern in self.each if pattern.activities == activities)
 
     def counts(self, places: Ints) -> Floats:
-        """Four tables of places by patterns, which count the comparable cases before each place.
+        """Five tables of places by patterns, with sums over the comparable cases before each place.
 
-        They are: those with the pattern, all of them, the open ones, and the absent ones.
+        They are of the values, the cases, and those of them that are open, absent and headless.
         """
-        seen = np.minimum(places[:, None], self.comparable)
-        having = np.empty(seen.shape)
-        for column, cases in enumerate(self.cases):
-            having[:, column] = np.searchsorted(cases, seen[:, column])
-        lacking = [np.append(0, np.cumsum(each))[seen] for each in (self.open_cases, self.absent)]
-        return np.stack([having, seen, *lacking])
-
-    def only(self, chosen: Ints) -> "Patterns":
-        steps = tuple(self.steps[at] for at in chosen)
-        cases = tuple(self.cases[at] for at in chosen)
-        return replace(self, steps=steps, cases=cases, comparable=self.comparable[chosen])
+        counts = np.zeros((5, len(places), len(self.each)))
+        kinds = np.stack([np.ones(len(self.absent)), self.open_cases, self.absent, self.headless])
+        for column, pattern in enumerate(self.each):
+            sums = np.zeros((5, len(pattern.cases) + 1))
+            np.cumsum([pattern.values, *kinds[:, pattern.cases]], axis=1, out=sums[:, 1:])
+            counts[:, :, column] = sums[:, np.searchsorted(pattern.cases, places)]
+        return counts
 
 
 def patterns_of(log: EventLog, open_cases: Flags) -> Patterns:
@@ -74,17 +79,25 @@ def patterns_of(log: EventLog, open_cases: Flags) -> Patterns:
         for key in distinct.tolist()
     ]
     commonest = sorted(range(len(steps)), key=lambda at: (-sizes[at], steps[at]))[:_MOST_PATTERNS]
-    kept = [at for at in commonest if sizes[at] >= _LEAST_SHARE * log.case_count]
-    occurrences = [events[firsts[offsets[at] : offsets[at] + sizes[at]]] for at in kept]
-    patterns = Patterns(
-        tuple(steps[at] for at in kept),
-        tuple(log.case_of_event[found] for found in occurrences),
-        np.full(len(kept), log.case_count),
-        open_cases[order],
-        np.zeros(log.case_count),
-        log.start_times,
-    )
-    return _allow_for_the_end(patterns, log, occurrences)
+    absent, headless = _absent(log, open_cases[order]), _headless(log)
+    each = []
+    for at in (at for at in commonest if sizes[at] >= _LEAST_SHARE * log.case_count):
+        found = events[firsts[offsets[at] : offsets[at] + sizes[at]]]
+        cases = np.flatnonzero(absent[: _old_enough(log, found)] <= MOST_ABSENT)
+        each.append(Pattern(steps[at], found, cases, np.isin(cases, log.case_of_event[found])))
+    return Patterns(tuple(each), log, open_cases[order], absent, headless)
+
+
+def ages(log: EventLog) -> Floats:
+    """Per case, the days from its start to the export."""
+    assert log.start_times is not None and log.exported_at is not None
+    return np.asarray((log.exported_at - log.start_times) / DAY)
+
+
+def delays(log: EventLog, events: Ints) -> Floats:
+    """The days from their cases' starts to `events`."""
+    assert log.start_times is not None and log.times is not None
+    return np.asarray((log.times[events] - log.start_times[log.case_of_event[events]]) / DAY)
 
 
 def _by_start(log: EventLog) -> tuple[EventLog, Ints]:
@@ -95,36 +108,46 @@ def _by_start(log: EventLog) -> tuple[EventLog, Ints]:
     return replace(log.take(order), exported_at=end_of_export(log)), order
 
 
-def _allow_for_the_end(patterns: Patterns, log: EventLog, occurrences: list[Ints]) -> Patterns:
-    """The latest cases are cut off, or are there only if they were quick. Neither is a change."""
-    starts, ends, times = log.start_times, log.end_times, log.times
-    if starts is None or ends is None or times is None or log.exported_at is None:
-        return patterns
-    ages = (log.exported_at - starts) / DAY
-    durations = ((ends - starts) / DAY)[~patterns.open_cases]
-    absent: Floats = np.zeros(log.case_count)
-    running = _share_longer(durations, ages)
-    # Weighted towards the young, since old cases that are stuck tell nothing of the export.
-    if running @ patterns.open_cases < _KEPT_OPEN * running @ running:
-        absent = _share_longer(durations, ages, truncated=True)
-    comparable = []
-    for events in occurrences:
-        delays = (times[events] - starts[log.case_of_event[events]]) / DAY
-        most = min(_MOST_UNSEEN * log.case_count / len(events), _MOST_UNSEEN_OF_ITS_OWN)
-        unseen = _share_longer(delays, ages, truncated=True)
-        comparable.append(np.sum((unseen <= most) & (absent <= _MOST_ABSENT)))
-    return replace(patterns, comparable=np.array(comparable, dtype=np.int64), absent=absent)
+def _headless(log: EventLog) -> Flags:
+    """Cases that open with what mostly comes mid-case, as soon as such an event could be due."""
+    if log.times is None or log.start_times is None:
+        return np.zeros(log.case_count, dtype=bool)
+    waits = np.where(log.positions > 0, (log.times - np.roll(log.times, 1)) / DAY, np.nan)
+    events = pd.DataFrame({"case": log.case_of_event, "code": log.activities.codes, "wait": waits})
+    recent = events[log.offsets[log.case_count // 2] :].drop_duplicates(["case", "code"])
+    shares = recent["wait"].notna().groupby(recent["code"]).mean()
+    longest = events.groupby("code")["wait"].max().where(shares > 0.5)
+    due = longest.reindex(log.activities.codes[log.offsets[:-1]]).to_numpy()
+    return np.asarray((log.start_times - log.start_times[0]) / DAY <= due)
 
 
-def _share_longer(delays: Floats, ages: Floats, truncated: bool = False) -> Floats:
-    """For each of the descending `ages`, the share of delays from a case's start that exceed it.
+def _absent(log: EventLog, open_cases: Flags) -> Floats:
+    if log.times is not None:
+        durations = delays(log, log.offsets[1:][~open_cases] - 1)
+        running = _share_longer(durations, ages(log))
+        # Weighted towards the young, since old cases that are stuck tell nothing of the export.
+        if running @ open_cases < _KEPT_OPEN * running @ running:
+            return _share_longer(durations, ages(log), truncated=True)
+    return np.zeros(log.case_count)
+
+
+def _old_enough(log: EventLog, events: Ints) -> int:
+    """How many of the first cases had time before the export to show what `events` are."""
+    if log.times is None:
+        return log.case_count
+    most = min(_MOST_UNSEEN * log.case_count / len(events), _MOST_UNSEEN_OF_ITS_OWN)
+    return int(np.sum(_share_longer(delays(log, events), ages(log), truncated=True) <= most))
+
+
+def _share_longer(days: Floats, ages: Floats, truncated: bool = False) -> Floats:
+    """For each of the descending `ages`, the share of `days` from a case's start that exceed it.
 
     `truncated` allows for the young cases, which could not show the long delays.
     """
-    delays = np.sort(delays[~np.isnan(delays)])
-    weights = np.ones(len(delays))
+    days = np.sort(days[~np.isnan(days)])
+    weights = np.ones(len(days))
     if truncated:
-        followed = np.searchsorted(-ages, -delays, "right") / len(ages)
+        followed = np.searchsorted(-ages, -days, "right") / len(ages)
         weights /= np.maximum(followed, _LEAST_FOLLOWED)
     longer = np.append(np.cumsum(weights[::-1])[::-1], 0) / max(weights.sum(), 1)
-    return np.asarray(longer[np.searchsorted(delays, ages, "right")])
+    return np.asarray(longer[np.searchsorted(days, ages, "right")])

@@ -11,7 +11,7 @@ from command_line import call, document
 from procinv.preparation.open_cases import learn_endings, still_open
 from procinv.reporting.changes import report_changes
 from procinv_datasets.planting import shuffle_start_times
-from small_logs import HOUR, log_of
+from small_logs import HOUR, START, log_of
 
 
 def drawn(*periods, seed=0):
@@ -96,6 +96,45 @@ def test_the_end_of_an_export_is_no_change():
         report = report_changes(log)
         assert report.changes == ()
         assert "had too little time" in report.notes[-1]
+
+
+def test_the_start_of_an_export_is_no_change():
+    log = slow_log(drawn((3000, {"ASP": 0.7, "AR": 0.3})))
+    window = log.only(log.times >= log.start_times[1500])
+    assert np.sum(window.activities[window.offsets[:-1]] == "S") > 150
+    assert places(window) == []
+
+
+def with_waits(factor, cases=1500, seed=0):
+    """A case starts every hour. B to C takes some 100, times `factor` of the hours of A and B."""
+    random, hours = np.random.default_rng(seed), np.arange(cases)
+    at_b = hours + 150 * random.lognormal(0, 0.3, cases)
+    at_c = at_b + 100 * factor(hours, at_b) * random.lognormal(0, 0.6, cases)
+    times = START + np.column_stack([hours, at_b, at_c]).ravel() * np.timedelta64(3600, "s")
+    return replace(log_of(["ABC"] * cases), times=times)
+
+
+@pytest.mark.parametrize("factor", [2, 0.5])
+def test_a_step_that_becomes_slower_or_quicker_is_dated_with_its_medians(factor):
+    log, _ = exported(with_waits(lambda start, _: np.where(start >= 600, factor, 1)), 0.99)
+    (change,) = report_changes(log).changes
+    (step,) = change.differences
+    assert change.cases_before == pytest.approx(600, abs=30)
+    assert step.activities == ("B", "C")
+    assert (step.days_before, step.days_after) == pytest.approx((4.2, 4.2 * factor), rel=0.15)
+
+
+def test_a_step_that_slows_down_for_old_and_new_cases_alike_is_dated_by_the_calendar():
+    log = with_waits(lambda _, begun: np.where(begun >= 900, 3, 1))
+    assert places(log) == pytest.approx([900], abs=15)
+
+
+def test_steady_waits_are_no_change_however_the_export_is_cut():
+    for seed in range(5):
+        log = with_waits(lambda *_: 1, seed=seed)
+        export, going_on = exported(log, 0.8)
+        for version in (log, export, export.take(np.flatnonzero(~going_on))):
+            assert places(version) == []
 
 
 def test_a_new_early_step_is_found_among_cases_that_still_run():
