@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from procinv.core.errors import ProcinvError
 
 if TYPE_CHECKING:
-    from procinv.api import analyze, audit, changes, load_run, prepare, read_log, train
+    from procinv.api import analyze, audit, changes, explore, load_run, prepare, read_log, train
     from procinv.comparison.methods import compare
     from procinv.estimator import NextActivityClassifier
     from procinv.run import Run
@@ -23,6 +23,7 @@ __all__ = [
     "audit",
     "changes",
     "compare",
+    "explore",
     "load_run",
     "prepare",
     "read_log",

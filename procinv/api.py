@@ -31,6 +31,7 @@ from procinv.workspace.storage import (
 if TYPE_CHECKING:
     from procinv.reporting.audit_report import AuditReport
     from procinv.reporting.changes import ChangeReport
+    from procinv.reporting.exploration import Exploration
 
 # Imports inside functions are deliberate: each step pays only for the libraries that it needs.
 
@@ -97,6 +98,39 @@ def changes(source: Any, *, progress: Progress = silent, **options: Any) -> "Cha
     from procinv.reporting.changes import report_changes
 
     return report_changes(read_log(source, progress=progress, **options))
+
+
+def explore(source: Any, *, progress: Progress = silent, **options: Any) -> "Exploration":
+    """Show the process, where its time goes, and which cases are slow. It needs no workspace.
+
+    Parameters
+    ----------
+    source : path, DataFrame, pm4py log or EventLog
+        The events.
+    progress : callable, optional
+        Called with a stage's name, the work done and its total.
+    **options
+        The reading and preparing options, such as `until=["Resolved"]` or `ignore=["email"]`.
+
+    Returns
+    -------
+    Exploration
+        With `steps`, `drivers`, `waiting`, `variants`, `to_dict()`, `to_frame()` and `to_html()`.
+
+    Examples
+    --------
+    >>> import procinv
+    >>> from procinv_datasets.simulator import simulate_purchasing
+    >>> procinv.explore(simulate_purchasing(cases=300)).steps.loc[0, "to"]
+    'Pay invoice'
+    """
+    from procinv.reporting.exploration import explore_log
+
+    reading, preparing = _share_out(options, ReadOptions, PrepareOptions)
+    chosen = build_options(PrepareOptions, preparing)
+    log = read_log(source, progress=progress, **reading)
+    progress("Exploring", 0, None)
+    return explore_log(log, chosen)
 
 
 def prepare(

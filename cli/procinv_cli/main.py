@@ -14,7 +14,7 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv_cli import terminal
 
 SECTIONS = {
-    "Start here": ("demo", "analyze", "changes"),
+    "Start here": ("demo", "analyze", "explore", "changes"),
     "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "report"),
     "Use a trained model": ("predict", "worklist", "monitor", "serve"),
     "Experiment": ("compare", "plant", "reproduce", "datasets"),

@@ -1,0 +1,134 @@
+"""What `explore` found, as values, as JSON and as a page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.auditing.copies import activity_copies, spoken_names
+from procinv.auditing.leakage.screens import known_at_start
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.times import iso_period
+from procinv.core.wording import counted, duration
+from procinv.exploring.drivers import Driver, drivers_of
+from procinv.exploring.durations import case_days, masses, median
+from procinv.exploring.steps import steps_of, variants_of, waiting_of
+from procinv.preparation.build import labelled
+from procinv.preparation.rules import unmet_open_values, with_known_names
+from procinv.reporting.documents import as_document
+from procinv.reporting.pages import framed, render_page
+from procinv.reporting.process_map import process_maps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration:
+    """Where the time goes in a process. In a notebook it displays itself.
+
+    Attributes
+    ----------
+    steps : DataFrame
+        A row for each pair of activities that directly follow each other, the costliest first.
+    drivers : tuple of Driver
+        The groups of slow cases, the most telling first.
+    waiting : DataFrame
+        The open cases by their last activity.
+    variants : list of dict
+        The commonest sequences of activities.
+    median_days : float or None
+        How long a case takes, allowing for those that are open.
+    left_out : tuple of str
+        The attributes that may have been written later, and so were not searched for drivers.
+    """
+
+    steps: pd.DataFrame
+    drivers: tuple[Driver, ...]
+    waiting: pd.DataFrame
+    variants: list[dict[str, Any]]
+    median_days: float | None
+    left_out: tuple[str, ...]
+    warnings: tuple[str, ...]
+    _log: EventLog
+    _open: Flags
+    _names: dict[str, str]
+
+    def __repr__(self) -> str:
+        return f"Exploration({self.headline})"
+
+    @property
+    def size(self) -> str:
+        cases = counted(self._log.case_count, "case")
+        return f"{cases}, {self._open.sum():,} of them open"
+
+    @property
+    def headline(self) -> str:
+        if self._log.times is None:
+            return "The log has no times, so only the order of its steps can be shown."
+        if self.median_days is None:
+            return "Most cases are still open, so it is too early to say how long one takes."
+        return f"Half of the cases take at most {duration(self.median_days)}."
+
+    def name(self, activity: str) -> str:
+        """The activity in words, where it is a code that the log spells out."""
+        return self._names.get(activity, activity)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The steps, each with the time of the export as `as_of`."""
+        return self.steps.assign(as_of=pd.Timestamp(self._log.exported_at or "NaT", tz="UTC"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document of `procinv explore --json`."""
+        log, tables = self._log, {"steps": self.steps, "waiting": self.waiting}
+        keys = ("median_days", "drivers", "variants", "left_out", "warnings")
+        return as_document(
+            {"source": log.source, "cases": log.case_count, "open": int(self._open.sum())}
+            | {key: table.to_dict("records") for key, table in tables.items()}
+            | {key: getattr(self, key) for key in keys}
+        )
+
+    def to_html(self) -> str:
+        """One page that needs no other file, no network and no script."""
+        return render_page(
+            "explore.html",
+            found=self,
+            facts=self.to_dict(),
+            period=iso_period(self._log.times),
+            activities=self._log.activities.unique().size,
+            maps=list(process_maps(self._log, self._open, self.name)),
+        )
+
+    def _repr_html_(self) -> str:
+        return framed(self.to_html(), "procinv explore")
+
+
+def explore_log(log: EventLog, options: PrepareOptions) -> Exploration:
+    options = with_known_names(options, log)
+    warnings = (*log.warnings, *unmet_open_values(log, options))
+    return explore_examples(labelled(Examples.from_log(log), options), options, warnings)
+
+
+def explore_examples(
+    examples: Examples, options: PrepareOptions, warnings: tuple[str, ...] = ()
+) -> Exploration:
+    log, running = examples.log, examples.open_cases
+    days, known = case_days(log, running), known_at_start(examples)
+    first = log.take(np.arange(log.case_count), np.ones(log.case_count, dtype=np.int64))
+    for attribute in log.attributes:
+        if attribute.name in options.known_in_time:
+            known[attribute.name] = first.visible(attribute)
+    starts = pd.Series(log.start_times, range(log.case_count)).rank().to_numpy()
+    names, aliases = [item.name for item in log.attributes], activity_copies(log)
+    return Exploration(
+        steps_of(log, running),
+        drivers_of(known, days, running, starts, examples.clusters),
+        waiting_of(log, running),
+        variants_of(log, running),
+        median(days, masses(days, running)),
+        tuple(name for name in names if name not in known),
+        warnings,
+        log.without(names),
+        running,
+        spoken_names(log, aliases),
+    )
