@@ -5,7 +5,41 @@ name or several (`:quoted2`, about two), `{count:#case}` gives "3 cases", and `{
 duration.
 """
 
-_READING: dict[str, str] = {}
+_READING = {
+    "role": "{title}: {columns:quoted}, such as {values:quoted}.{reason}",
+    "rival-column": (
+        "{columns:quoted} is read as the {role}, though {rivals:quoted12} could be it too. If "
+        "that is wrong, name the column:"
+    ),
+    "unused-times": (
+        "The log is read with {lack}, though {names:quoted} could tell when events happened. If "
+        "so, name the column, and its date format if need be:"
+    ),
+    "dates-of-cases": (
+        "The log has no times: {names:quoted} never changes within a case, and as the clock a "
+        "case's end would give away its future. Only if the events did happen then:"
+    ),
+    "codes": (
+        "{name:quoted} is read as codes, since neighbouring numbers differ so much in how often "
+        "they occur. If it is a quantity:"
+    ),
+    "mixed-kinds": (
+        "{name:quoted} is read as a category, as not every value is a {kind}: {values:quoted}. "
+        "To make it one, such values must count as missing:"
+    ),
+    "decimal-mark": (
+        "{text:quoted} in {name:quoted} is read as {number:g}, but its mark could be for decimals "
+        "or thousands. To read it the other way:"
+    ),
+    "dotted-dates": (
+        "Day and month could be either way round in {name:quoted}. As is usual with dots, the day "
+        "is read first. If the month comes first:"
+    ),
+    "ambiguous-dates": (
+        "Day and month cannot be told apart in {name:quoted} ({values:quoted}), so it is not read "
+        "as a date. Name their order, as for the day first:"
+    ),
+}
 
 _SOURCES: dict[str, str] = {}
 

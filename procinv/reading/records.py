@@ -50,7 +50,7 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
     ids = pa.array([text_of(case["id"]) for case in cases], TEXT)
     case_ids = Cells(np.array([at for at, _ in places], np.int32), ids)
     log = assemble(RawLog(table, case_ids, per_case), without_file("The request", like))
-    return replace(log, schema=like)
+    return replace(log, schema=replace(like, attributes=log.schema.attributes))
 
 
 def _attributes(record: Record, known: Collection[str]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from procinv.core.log import EventLog, Schema
@@ -25,7 +24,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         return replace(log, schema=like)
     events = _label_columns(log)
     if log.times is not None:
-        events[HEADINGS["timestamp"]] = cells_of(pd.Series(log.times).dt.tz_localize("UTC"))
+        events[HEADINGS["timestamp"]] = Cells.of_times(log.times)
     cases = {}
     for item in log.attributes:
         if item.level == "case" and item.name not in log.known_from:
@@ -39,7 +38,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
     result = assemble(RawLog(table, ids, cases), reading)
     return replace(
         result,
-        schema=like,
+        schema=replace(like, attributes=result.schema.attributes),
         exported_at=log.exported_at,
         step_starts=log.step_starts if result.event_count == log.event_count else None,
         groups=log.groups if result.case_count == log.case_count else None,

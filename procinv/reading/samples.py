@@ -10,10 +10,9 @@ from procinv.core.examples import Examples
 from procinv.core.log import Flags, Times
 from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
-from procinv.reading.eventlog.assembly import finished
-from procinv.reading.eventlog.attributes import EventIndex, read_attributes
+from procinv.reading.eventlog.assembly import apply, planned, timeline_of
 from procinv.reading.reading import Reading
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import TEXT, Cells, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes
 from procinv.reading.values.kinds import NULLS
@@ -62,8 +61,9 @@ def examples_of(
     rows = np.arange(len(ids))
     nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))
     by_row = Cells(rows.astype(np.int32), ids.rows())
-    index = EventIndex(rows, np.arange(len(rows) + 1), by_row, nothing, times)
-    log = finished(index, nothing, read_attributes(columns, {}, index, reading), reading)
+    timeline = timeline_of(by_row, nothing, rows, times, reading.source)
+    raw = RawLog(Table({}, len(rows), str), by_row, columns)
+    log = apply(*planned(raw, timeline, nothing, reading))
     classes = labels.categorical()
     if classes.categories.str.fullmatch(r"-?\d{1,9}").all():
         classes = classes.reorder_categories(pd.Index(sorted(classes.categories, key=int)))

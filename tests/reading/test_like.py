@@ -52,7 +52,7 @@ def test_remembered_options_give_way_where_they_do_not_fit(tmp_path, training):
     assert traces(later, "attributes") == {"1": {"sum": 1.25}}
     assert traces(later, "timestamps") == {"1": ["2024-02-01T08:00:00Z"]}
     later = log_from(tmp_path, "case,activity,SUM,new\n1,Check,2.5,x\n", like=training.schema)
-    assert traces(later, "attributes") == {"1": {"sum": 2.5}}
+    assert traces(later, "attributes") == {"1": {"sum": 2.5, "new": "x"}}
     assert traces(later) == {"1": ["Check+complete"]}
 
 
@@ -63,9 +63,11 @@ def test_a_remembered_encoding_never_garbles_utf8(tmp_path):
         assert traces(log_from(tmp_path, table.encode(encoding), like=like)) == {"1": ["Счёт"]}
 
 
-def test_a_case_attribute_is_its_first_value_from_the_event_that_records_it(tmp_path, training):
-    later = log_from(tmp_path, "Folio,activity,sum\n1,A,\n1,B,5\n1,C,6\n", like=training.schema)
-    assert list(later.visible(later.attributes[0]).fillna(0)) == [0, 5, 5]
+@pytest.mark.parametrize("last", [5, 6])
+def test_a_case_attribute_holds_from_the_event_that_records_it(tmp_path, training, last):
+    table = f"Folio,activity,sum\n1,A,\n1,B,5\n1,C,\n1,D,{last}\n1,E,\n2,A,\n"
+    later = log_from(tmp_path, table, like=training.schema)
+    assert list(later.visible(training.attributes[0]).fillna(0)) == [0, 5, 5, last, last, 0]
 
 
 def test_a_value_of_another_kind_is_missing_and_reported(tmp_path, training):

@@ -99,7 +99,8 @@ def test_a_column_that_moves_in_step_with_the_activity_is_named():
     frame["clerk"] = frame["step"].map({"Check": "audit"}).fillna("office")
     log = read_event_log(anonymous(frame))
     assert traces(log) == traces(told(frame))
-    assert all(name in log.warnings[0] for name in ("'c4'", "'c2'", "--activity"))
+    assert log.warnings[0].figures == {"role": "activity", "columns": ["c4"], "rivals": ["c2"]}
+    assert log.warnings[0].fix.options == {"activity": "c2"}
     frame["clerk"] = frame["step"].str.upper()
     with pytest.raises(ProcinvError, match=r"activity, choose from '(c2|c4)' and '(c2|c4)'.*'c7'"):
         read_event_log(anonymous(frame))

@@ -1,7 +1,10 @@
 """Times, the order of events, lifecycle labels, and the kinds and levels of attributes."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import procinv
 from procinv.core.errors import ProcinvError
 from written_files import described, log_from, traces
 
@@ -136,7 +139,9 @@ def test_dotted_dates_that_fit_both_orders_earn_a_warning(tmp_path, second, opti
         log = log_from(tmp_path, table, **options)
         times = log.case_values["due"] if log.times is None else log.times
         assert str(times[0]).startswith(first)
-        assert ["--date-format %m.%d.%Y" in it for it in log.warnings] == [True] * warned
+        assert [doubt.fix.options for doubt in log.warnings] == [
+            {"date_format": "%m.%d.%Y"}
+        ] * warned
         assert not log_from(tmp_path, table, like=log.schema).warnings
 
 
@@ -246,7 +251,7 @@ def test_the_end_of_a_case_is_never_its_clock(tmp_path, headings, first, second)
     assert {it.name: it.level for it in log.attributes} == dict.fromkeys(
         headings.split(","), "case"
     )
-    assert "--timestamp" in log.warnings[0]
+    assert log.warnings[0].kind == "dates-of-cases"
     running = f"case,activity,{headings}\n1,A,{second.replace('#', '1')}\n"
     assert log_from(tmp_path, running, like=log.schema).times is None
 
@@ -354,7 +359,7 @@ def test_a_name_tells_codes_and_dates_from_quantities(tmp_path, name, text, valu
 def test_a_doubtful_decimal_mark_is_reported_and_can_be_settled(tmp_path):
     values, (warning,) = column(tmp_path, "1.234", "5")
     assert values == [1.234, 5]
-    assert "--decimal" in warning
+    assert warning.fix.options == {"decimal": ","}
     assert column(tmp_path, "1.234", "5", decimal=",") == ([1234, 5], ())
     log = log_from(tmp_path, "case;activity;count;price\n1;A;1.234;2,50\n")
     assert traces(log, "attributes") == {"1": {"count": 1234, "price": 2.5}}
@@ -385,7 +390,7 @@ def test_dates_among_attributes_follow_the_timestamps_or_stay_text(tmp_path):
     assert traces(log, "attributes") == {"1": {"due": "2024-02-03T00:00:00Z"}}
     table = "case,activity,time,due\n1,A,2024-01-13,02/03/2024\n"
     assert described(log := log_from(tmp_path, table)) == {"due": ("case", "category")}
-    assert "--date-format" in log.warnings[0]
+    assert log.warnings[0].kind == "ambiguous-dates"
     log = log_from(tmp_path, table, date_format="%d/%m/%Y")
     assert traces(log, "attributes") == {"1": {"due": "2024-03-02T00:00:00Z"}}
 
@@ -430,3 +435,57 @@ def test_na_is_missing_in_a_log_saved_from_r(tmp_path):
 def test_a_case_that_has_completed_nothing_is_not_dropped_in_silence(tmp_path):
     log = log_from(tmp_path, LIFECYCLE, lifecycle="complete")
     assert log.warnings == ("Left out 1 case with no 'complete' event: '2'.",)
+
+
+def numbers_by_case(**columns):
+    frame = pd.DataFrame(columns)
+    return frame.assign(case=frame.index, activity="A")
+
+
+def test_codes_are_told_from_quantities_by_how_often_neighbours_occur():
+    rng = np.random.default_rng(0)
+    frame = numbers_by_case(
+        a=rng.choice(80, 3000, p=rng.dirichlet(np.full(80, 0.6))),
+        b=rng.normal(45, 15, 3000).round(),
+        c=rng.integers(0, 80, 3000),
+        d=np.where(
+            rng.random(3000) < 0.7, rng.integers(1, 12, 3000) * 5, rng.integers(1, 60, 3000)
+        ),
+        e=rng.geometric(0.05, 3000),
+    )
+    log = procinv.read_log(frame)
+    assert [item.kind for item in log.attributes] == ["category"] + ["number"] * 4
+    fix = next(note.fix for note in log.notes if getattr(note, "kind", "") == "codes")
+    assert described(procinv.read_log(frame, **fix.options))["a"] == ("case", "number")
+
+
+def test_a_kind_can_be_overruled_and_later_files_follow(tmp_path):
+    table = "case,activity,lvl_a,lvl_b,zip\n1,A,1.0,7,01234\n2,A,2.0,8,unknown\n"
+    log = log_from(tmp_path, table, categorical=("lvl_*",), numeric=("ZIP",))
+    assert traces(log, "attributes") == {
+        "1": {"lvl_a": "1", "lvl_b": "7", "zip": 1234},
+        "2": {"lvl_a": "2", "lvl_b": "8"},
+    }
+    later = log_from(tmp_path, "case,activity,lvl_a,lvl_b,zip\n1,A,1,7.0,01234\n", like=log.schema)
+    assert traces(later, "attributes")["1"] == traces(log, "attributes")["1"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"categorical": ("sise",)}, "Did you mean 'size'"),
+        ({"numeric": ("shop",)}, "'shop' has no numbers"),
+        ({"numeric": ("size",), "categorical": ("s*",)}, "'size' cannot be both"),
+    ],
+)
+def test_a_kind_that_cannot_be_meant_is_refused(tmp_path, options, message):
+    with pytest.raises(ProcinvError, match=message):
+        log_from(tmp_path, "case,activity,size,shop\n1,A,3,North\n", **options)
+
+
+def test_typed_times_are_never_read_by_a_format():
+    times = pd.to_datetime(["2024-03-04 09:00", "2024-03-05 09:00"])
+    frame = pd.DataFrame({"case": 1, "activity": ["A", "B"], "time": times, "due": times[0]})
+    log = procinv.read_log(frame, date_format="%Y-%d-%m %H:%M:%S.%f", timezone="Asia/Tokyo")
+    assert traces(log, "timestamps") == {"1": ["2024-03-04T00:00:00Z", "2024-03-05T00:00:00Z"]}
+    assert traces(log, "attributes") == {"1": {"due": "2024-03-04T00:00:00Z"}}

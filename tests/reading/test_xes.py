@@ -173,7 +173,7 @@ def test_a_file_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, start
 
 def test_the_streaming_reader_takes_over_past_a_size(tmp_path, monkeypatch):
     path = written(tmp_path, gzip.compress(PLAIN.encode()))
-    assert "pm4py" in source.read_event_log(path).notes[0]
+    assert "XES reader: pm4py (--reader)." in source.read_event_log(path).notes
     monkeypatch.setattr(logs, "STREAM_ABOVE", len(PLAIN.encode()) - 1)
     calls = []
     assert "stream" in source.read_event_log(path, progress=lambda *it: calls.append(it)).notes[0]

@@ -7,6 +7,7 @@ import click
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
 from procinv_cli import flags, terminal
+from procinv_cli.guesses import show_other_guesses, show_roles
 
 _MOST_ROWS = 20
 _LONGEST_VALUE = 24
@@ -40,15 +41,14 @@ def command(log: str, cases: bool, workspace: str | None, as_json: bool, **optio
 
 def _show(found: dict[str, Any]) -> None:
     terminal.facts(_facts(found))
+    show_roles(found["notes"])
     if found["kind"] == "log":
         _show_counts("Activity", "Events", found["activity_counts"])
         _show_variants(found)
     else:
         _show_counts("Label", "Cases", found["label_counts"])
     _show_attributes(found)
-    terminal.heading("How it was read, and the options that change it")
-    for note in found["notes"]:
-        terminal.item("-", note)
+    show_other_guesses(found["notes"], "How it was read, and the options that change it")
     if "traces" in found:
         terminal.heading("Cases")
         for trace in found["traces"]:

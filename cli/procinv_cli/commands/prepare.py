@@ -8,6 +8,7 @@ import click
 
 import procinv
 from procinv_cli import flags, terminal
+from procinv_cli.guesses import show_other_guesses, show_roles
 
 if TYPE_CHECKING:
     from procinv.core.log import Attribute
@@ -53,6 +54,7 @@ def _show(prepared: "Prepared") -> None:
 
     data, attributes = prepared.summary, prepared.examples.log.attributes
     terminal.say("Read ", terminal.styled(data.source, "bold"), f": {size_of(data)}.")
+    show_roles(data.notes)
     terminal.say()
     facts: list[tuple[terminal.Cell, terminal.Cell]] = []
     if data.first_time and data.last_time:
@@ -66,10 +68,7 @@ def _show(prepared: "Prepared") -> None:
         names = _by_kind([item for item in attributes if item.level == level])
         facts.append((f"{level.title()} attributes" if data.kind == "log" else "Attributes", names))
     terminal.facts(facts)
-    if data.notes:
-        terminal.heading("Found and guessed")
-    for note in data.notes:
-        terminal.item("•", note)
+    show_other_guesses(data.notes, "Found and guessed")
 
 
 def _by_kind(attributes: "list[Attribute]") -> str:

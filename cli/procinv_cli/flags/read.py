@@ -3,7 +3,7 @@
 import click
 
 from procinv.core.options import reading as options
-from procinv_cli.flags.specs import choice, switch, value
+from procinv_cli.flags.specs import choice, repeated, switch, value
 
 FLAGS = {
     "--case": value("COL", "The column of case ids."),
@@ -18,6 +18,8 @@ FLAGS = {
     "--separator": value("CHAR", "What separates the columns."),
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, where in doubt."},
     "--columns": value("A,B,C", "The names of the columns, for a table without a heading."),
+    "--categorical": repeated("ATTR", "Read this attribute as labels, though it holds numbers."),
+    "--numeric": repeated("ATTR", "Read this attribute as a quantity; other texts are missing."),
     "--sheet": value("NAME", "The sheet of a workbook."),
     "--lifecycle": choice(
         options.Lifecycle,

@@ -46,6 +46,8 @@ class ReadOptions:
     object_type: str | None = None
     repeated_ids: RepeatedIds | None = None
     skip_blank_ids: bool = False
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
     field: str | None = None
     """In a change log, the column that names the field that each row sets."""
     value: str | None = None

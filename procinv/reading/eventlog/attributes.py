@@ -1,188 +1,173 @@
 """Columns become attributes: each gets a name, a kind, a level and the event that reveals it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import Attribute, Ints, Level, Times
-from procinv.core.names import simplified, unprefixed
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Attribute, EventLog, Ints, Kind, Level
+from procinv.core.names import attributes_matching, simplified, unprefixed
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
+from procinv.reading.table.parsed import RawLog
 from procinv.reading.values.cells import Cells, same_texts
-from procinv.reading.values.kinds import NULLS, TypedColumn, convert, guess_decimal_mark, infer
+from procinv.reading.values.kinds import NULLS, TypedColumn, convert, guess_decimal_mark, inferred
 
 _EVENT = "event:"
 _BOOKKEEPING = "@@"  # pm4py's own row and case numbers
 
 
 @dataclass(frozen=True, eq=False)
-class EventIndex:
-    """Where each case's events are among the rows, and what an attribute need not repeat."""
+class Values:
+    """An attribute's parsed column, with a row for each case or for each row of the table."""
 
-    order: Ints
-    offsets: Ints
-    ids: Cells
-    """Per row, numbered as the cases are."""
-    activities: Cells
-    times: Times | None
-    """Per row."""
-
-    @cached_property
-    def cases(self) -> Ints:
-        return np.arange(len(self.offsets) - 1)
-
-    @cached_property
-    def lengths(self) -> Ints:
-        return np.diff(self.offsets)
-
-
-@dataclass
-class Attributes:
-    described: list[Attribute] = field(default_factory=list)
-    arrays: dict[str, Any] = field(default_factory=dict)
-    known_from: dict[str, Ints] = field(default_factory=dict)
-
-    def frame(self, level: Level, length: int) -> pd.DataFrame:
-        columns = {it.name: self.arrays[it.name] for it in self.described if it.level == level}
-        return pd.DataFrame(columns, index=pd.RangeIndex(length), copy=False)
-
-
-@dataclass(frozen=True, eq=False)
-class _Source:
-    cells: Cells
+    column: TypedColumn
     per_case: bool
-    """Whether the cells have a row per case, and not per event."""
 
 
-def read_attributes(
-    per_case: dict[str, Cells], per_event: dict[str, Cells], index: EventIndex, reading: Reading
-) -> Attributes:
-    """Empties both dictionaries as it goes, so that a large log is never held twice."""
-    for name in [it for it in per_case if f"case:{it}" in per_event]:
-        # Converting a pm4py log copies the traces' attributes onto their events.
-        if same_texts(per_case[name].take(index.ids.codes.astype(int)), per_event[f"case:{name}"]):
-            del per_event[f"case:{name}"]
-    sources = _named(per_case, per_event, reading)
-    if reading.like is None:
-        return _inferred(sources, index, reading)
-    return _imposed(reading.like.attributes, sources, index, reading)
+def infer_attributes(
+    raw: RawLog, timeline: EventLog, activities: Cells, reading: Reading
+) -> tuple[tuple[Attribute, ...], dict[str, Values]]:
+    """A run's attributes, then the table's other ones. Each column is parsed once, here.
 
-
-def _imposed(
-    attributes: Sequence[Attribute],
-    sources: dict[str, _Source],
-    index: EventIndex,
-    reading: Reading,
-) -> Attributes:
-    """Those of a run's attributes that the file has, if need be in another spelling."""
-    found, known = Attributes(), {item.name for item in attributes}
+    Empties the table as it goes, so that a large log is never held twice.
+    """
+    assert raw.case_ids is not None
+    known = {item.name: item for item in reading.like.attributes} if reading.like else {}
+    sources = _named(raw, known)
+    told = _told_kinds([*sources, *known], known, reading)
     respelled = {simplified(name): name for name in sources if name not in known}
-    for item in attributes:
-        name = item.name if item.name in sources else respelled.get(simplified(item.name), "")
-        if source := sources.pop(name, None):
-            column = convert(item.name, source.cells, item.kind, reading)
-            _place(item.name, column, source.per_case, item.level, index, found)
-    return found
-
-
-def _inferred(sources: dict[str, _Source], index: EventIndex, reading: Reading) -> Attributes:
-    guess_decimal_mark((source.cells for source in sources.values()), reading)
-    found = Attributes()
+    plan, table = dict(known), {}
+    for name, item in known.items():
+        if source := sources.pop(
+            name if name in sources else respelled.get(simplified(name), ""), None
+        ):
+            table[name] = Values(convert(name, source[0], item.kind, reading), source[1])
+            if item.level == "case":
+                plan[name] = replace(item, level=_level(table[name], timeline))
+    reading = reading.quiet() if reading.like and sources else reading  # no model reads the rest
+    guess_decimal_mark((cells for cells, _ in sources.values()), reading)
+    each_case = Cells(np.arange(timeline.case_count, dtype=np.int32), raw.case_ids.texts)
+    dated_names = {unprefixed(heading)[1] for heading in raw.dated}
     repeats, total = [], len(sources)
     for done, name in enumerate(list(sources), 1):
-        source = sources.pop(name)
-        if _repeats_a_name(source, index):
-            repeats.append(name)
-        elif len(source.cells.without(NULLS).texts):
-            column = infer(name, source.cells, len(index.cases), index.times, reading)
-            if not source.per_case and _repeats_the_time(column, index):
-                repeats.append(name)
-            else:
-                _place(name, column, source.per_case, None, index, found)
+        cells, per_case = sources.pop(name)
+        ids = each_case if per_case else raw.case_ids
         reading.progress("Reading attributes", done, total)
+        if same_texts(cells, ids) or (not per_case and same_texts(cells, activities)):
+            repeats.append(name)
+        elif len(cells.without(NULLS).texts):
+            column = inferred(name, cells, ids, timeline.times, reading, told.get(name))
+            if not per_case and _repeats_the_time(column, timeline):
+                repeats.append(name)
+                continue
+            table[name] = Values(column, per_case)
+            dated = not per_case and name.removeprefix(_EVENT) in dated_names
+            own = dated or (raw.replayed and not per_case)
+            level = "event" if own else _level(table[name], timeline)
+            plan[name] = Attribute(name, level, column.kind, dated)
     if repeats:
         reading.notes.append(
             f"Left out, as they only repeat the case, activity or time: {quoted(repeats, 30)}."
         )
-    return found
+    return tuple(plan.values()), table
 
 
-def _named(
-    per_case: dict[str, Cells], per_event: dict[str, Cells], reading: Reading
-) -> dict[str, _Source]:
-    """The columns by attribute name. A case's own column keeps a name that it shares."""
-    known = {it.name: it.level for it in reading.like.attributes} if reading.like else {}
-    columns = [*_drained(per_case, True), *_drained(per_event, False)]
-    columns.sort(key=lambda it: not it[1].per_case and unprefixed(it[0])[0] != "case")
-    headings = {heading for heading, _ in columns}
-    sources: dict[str, _Source] = {}
-    for heading, source in columns:
+def _named(raw: RawLog, known: dict[str, Attribute]) -> dict[str, tuple[Cells, bool]]:
+    """By attribute: its cells, and whether they are per case. A case's column keeps its name."""
+    assert raw.case_ids is not None
+    per_case, per_event = raw.case_columns, raw.events.columns
+    for name in [name for name in per_case if f"case:{name}" in per_event]:
+        # Converting a pm4py log copies the traces' attributes onto their events.
+        if same_texts(
+            per_case[name].take(raw.case_ids.codes.astype(int)), per_event[f"case:{name}"]
+        ):
+            del per_event[f"case:{name}"]
+    headings = {*per_case, *per_event}
+    columns = [(name, per_case.pop(name), True) for name in list(per_case)]
+    for name in sorted(per_event, key=lambda name: unprefixed(name)[0] != "case"):
+        columns.append((name, per_event.pop(name), False))
+    sources: dict[str, tuple[Cells, bool]] = {}
+    for heading, cells, of_cases in columns:
         prefix, name = unprefixed(heading)
-        if not source.per_case and prefix != "case":
+        if not of_cases and prefix != "case":
             own_name = _EVENT + name
             if name in sources and own_name in known:
                 name = own_name
-            elif known.get(name) == "event":
+            elif name in known and known[name].level == "event":
                 sources.pop(name, None)
             elif name in sources or (own_name in known and own_name not in headings):
                 name = own_name
         if not name.startswith(_BOOKKEEPING):
-            sources[numbered(name, sources)] = source
+            sources[numbered(name, sources)] = cells, of_cases
     return sources
 
 
-def _drained(columns: dict[str, Cells], per_case: bool) -> Iterator[tuple[str, _Source]]:
-    for name in list(columns):
-        yield name, _Source(columns.pop(name), per_case)
+def _told_kinds(
+    names: Collection[str], known: dict[str, Attribute], reading: Reading
+) -> dict[str, Kind]:
+    names, options = dict.fromkeys(names), reading.options
+    told: dict[str, Kind] = dict.fromkeys(
+        attributes_matching(options.categorical, names), "category"
+    )
+    for name in attributes_matching(options.numeric, names):
+        if told.setdefault(name, "number") != "number":
+            raise ProcinvError(
+                f"'{name}' cannot be both --categorical and --numeric. Leave one out."
+            )
+    for name in told.keys() & known.keys():
+        if told[name] != known[name].kind:
+            raise ProcinvError(
+                f"'{name}' was read as a {known[name].kind} before, and a later file must agree. "
+                f"To make it a {told[name]}, prepare the data and train again."
+            )
+    return told
 
 
-def _repeats_a_name(source: _Source, index: EventIndex) -> bool:
-    cells = source.cells
-    if source.per_case:
-        return same_texts(cells, Cells(index.cases.astype(np.int32), index.ids.texts))
-    return same_texts(cells, index.ids) or same_texts(cells, index.activities)
-
-
-def _repeats_the_time(column: TypedColumn, index: EventIndex) -> bool:
-    if column.kind != "date" or column.values is None or index.times is None:
+def _repeats_the_time(column: TypedColumn, timeline: EventLog) -> bool:
+    if column.kind != "date" or column.values is None or timeline.times is None:
         return False
-    return np.array_equal(column.cells.spread(column.values, "NaT"), index.times, equal_nan=True)
+    times = column.cells.spread(column.values, "NaT")[timeline.rows]
+    return np.array_equal(times, timeline.times, equal_nan=True)
 
 
-def _place(
-    name: str,
-    column: TypedColumn,
-    per_case: bool,
-    level: Level | None,
-    index: EventIndex,
-    found: Attributes,
-) -> None:
-    """Add the column at this level, or without one at the level that its values have."""
-    if per_case:
-        level = level or "case"
-        rows = index.cases if level == "case" else np.repeat(index.cases, index.lengths)
-    elif level == "event":
-        rows = index.order
-    else:
-        starts = index.offsets[:-1]
-        recorded = np.flatnonzero(np.concatenate([column.cells.filled[index.order], [True]]))
-        first = recorded[recorded.searchsorted(starts)]
-        present = first < index.offsets[1:]
-        first = np.where(present, first, starts)
-        steady = level == "case" or _never_changes(column, first, index)
-        level = "case" if steady else "event"
-        rows = np.where(present, index.order[first], -1) if steady else index.order
-        if steady and (first > starts).any():
-            found.known_from[name] = np.where(present, first - starts, index.lengths)
-    found.described.append(Attribute(name, level, column.kind))
-    found.arrays[name] = column.array(rows)
+def _level(values: Values, timeline: EventLog) -> Level:
+    """That of cases, if no case has two values."""
+    if values.per_case:
+        return "case"
+    keys = values.column.keys()[timeline.rows]
+    greatest = np.maximum.reduceat(keys, timeline.offsets[:-1])[timeline.case_of_event]
+    return "case" if ((keys < 0) | (keys == greatest)).all() else "event"
 
 
-def _never_changes(column: TypedColumn, first: Ints, index: EventIndex) -> bool:
-    keys = column.keys()[index.order]
-    return bool(((keys < 0) | (keys == np.repeat(keys[first], index.lengths))).all())
+def with_attributes(
+    log: EventLog, plan: Sequence[Attribute], table: dict[str, Values], lasting: Collection[str]
+) -> EventLog:
+    """Each column at its level. The values of those that are `lasting` hold until they change."""
+    assert log.rows is not None
+    frames: dict[Level, dict[str, Any]] = {"case": {}, "event": {}}
+    known_from: dict[str, Ints] = {}
+    for item in (item for item in plan if item.name in table):
+        values, rows = table.pop(item.name), log.rows
+        if values.per_case:
+            rows = np.arange(log.case_count) if item.level == "case" else log.case_of_event
+        elif item.level == "case":
+            first = log.first_positions(values.column.cells.filled[rows])
+            present = first < log.lengths
+            rows = np.where(present, rows[log.offsets[:-1] + first * present], -1)
+            if first[present].any():
+                known_from[item.name] = first
+        elif item.name in lasting:
+            anchors = values.column.cells.filled[rows] | (log.positions == 0)
+            rows = rows[np.maximum.accumulate(np.arange(len(rows)) * anchors)]
+        frames[item.level][item.name] = values.column.array(rows)
+    return replace(
+        log,
+        case_values=pd.DataFrame(frames["case"], pd.RangeIndex(log.case_count), copy=False),
+        event_values=pd.DataFrame(frames["event"], pd.RangeIndex(log.event_count), copy=False),
+        known_from=known_from,
+    )

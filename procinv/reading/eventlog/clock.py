@@ -99,7 +99,7 @@ def parse_times(
     warn_of_placeholders(name, cells, unset, reading)
     dates = replace(dates, values=np.where(unset, np.datetime64("NaT"), dates.values))
     _warn_of_strays(name, dates.values, cells, table, reading)
-    record_assumptions(name, dates, reading)
+    record_assumptions(name, cells, dates, reading)
     if dates.order:
         reading.guesses.date_order = dates.order
         if hints.order not in (None, dates.order):

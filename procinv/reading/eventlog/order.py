@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Ints, Times
+from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
+from procinv.reading.table.parsed import Table
+from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.numbers import numbers_of
 
 _NEARLY_ALL = 0.95
 _FEWEST_FALLS = 2
@@ -25,6 +30,22 @@ def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Rea
         order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")
     cases = cases[order]
     return order[np.lexsort([*(_carried(key[order], cases) for key in reversed(given)), cases])]
+
+
+def counter_of(names: list[str], table: Table, reading: Reading) -> Floats | None:
+    """Per row, a number that rises as the columns' numbers do, the first before the second."""
+    columns = [table.columns[name].without(NO_VALUE) for name in names]
+    counts = [numbers_of(cells) for cells in columns]
+    for name, cells, numbers in zip(names, columns, counts, strict=True):
+        if reading.given("order") and (unfit := cells.filled & np.isnan(numbers)).any():
+            row = int(unfit.argmax())
+            raise ProcinvError(
+                f"{reading.source}, {table.where(row)}: {quoted([cells.text(row)])} in '{name}' is "
+                "not a number. Give --order a column that counts events."
+            )
+    if len(counts) > 1:
+        return np.lexsort(counts[::-1]).argsort().astype(np.float64)
+    return counts[0] if counts else None
 
 
 def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading: Reading) -> bool:

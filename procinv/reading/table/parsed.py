@@ -42,6 +42,11 @@ class RawLog:
     roles: dict[str, list[str]] = field(default_factory=dict)
     """By option, such as `activity`: columns that an earlier step has settled, or [] for none.
     They overrule the options, and the plan does not keep them."""
+    dated: frozenset[str] = frozenset()
+    """The events' columns whose values the file itself dates."""
+    replayed: bool = False
+    """Whether it was made from a change log: in order, joined to its case table, and with a
+    value of its own at each event in every column of the events."""
 
     def take(self, rows: Ints) -> "RawLog":
         """These events, and only the cases that have one of them."""

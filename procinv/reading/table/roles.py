@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
+
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.names import unprefixed
+from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
-from procinv.reading.values.cells import Cells, same_texts
+from procinv.reading.values.cells import Cells, joined, same_texts
 
 Columns = Mapping[str, Cells]
 
@@ -42,15 +45,25 @@ def no_attributes(columns: Columns, reading: Reading) -> Columns:
     return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
 
 
-def record(role: str, names: list[str], reading: Reading, reason: str = "") -> None:
-    """Keep the columns for later files, and tell the user what was not theirs to say."""
+def record(
+    role: str, names: list[str], reading: Reading, reason: str = "", columns: Columns | None = None
+) -> None:
+    """Keep the role for later files, and tell the user: first and with values, given `columns`."""
     if not names:
         return
     reading.guess(**{role: ",".join(names)})
-    if reason or len(find(reading.given(role) or "", names)) < len(names):
-        title = role.replace("_", " ").capitalize()
-        note = f"{title}: {quoted(names, _MOST_LISTED)} ({flag_of(role)}). {reason}"
-        reading.notes.append(note.strip())
+    title, reason = role.replace("_", " ").capitalize(), reason and f" {reason}"
+    if columns is not None:
+        firsts = joined(
+            [columns[name].take(np.arange(min(len(columns[name]), 200))) for name in names], " "
+        )
+        values = firsts.texts[:3].to_pylist()
+        note = notice("role", title=title, columns=names, values=values, reason=reason)
+        reading.notes.insert(
+            sum(getattr(other, "kind", "") == "role" for other in reading.notes), note
+        )
+    elif reason or len(find(reading.given(role) or "", names)) < len(names):
+        reading.notes.append(f"{title}: {quoted(names, _MOST_LISTED)} ({flag_of(role)}).{reason}")
 
 
 def flag_of(option: str) -> str:

@@ -44,8 +44,7 @@ class Cells:
     typed: bool = False
     """Whether the source has real numbers, so that their decimal mark is known to be a point."""
     values: Any = None
-    """Beside `texts`, an Arrow array of their times, numbers or booleans, where the source gave
-    them so or they have been parsed. Times without a zone are local ones."""
+    """Beside `texts`, their Arrow timestamps, where the source has real times."""
 
     @classmethod
     def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":

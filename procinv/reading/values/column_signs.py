@@ -5,15 +5,18 @@ from collections import defaultdict
 from unicodedata import combining, normalize
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from procinv.core.log import Floats
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
-from procinv.reading.values.cells import Texts, matching
+from procinv.reading.values.cells import Cells, Texts, matching
 
 _LABEL_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
 _LABEL_WORDS |= {"subject", "userid", "eventid", "docid", "sku"}
 _LABEL_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
+_LABEL_WORDS |= {"location", "region", "site", "branch", "country", "team", "queue", "reason"}
 _PEOPLE = {"resource", "user", "actor", "owner", "agent", "assignee", "clerk", "employee"}
 _PEOPLE |= {"operator", "technician", "caller", "requester", "reporter", "approver", "author"}
 _PEOPLE |= {"creator", "handler", "bearbeiter", "sachbearbeiter", "benutzer", "mitarbeiter"}
@@ -32,6 +35,7 @@ _DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "sta
 _DATE_ENDINGS = {"due", "at"}
 _DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
 _DURATION_WORDS |= {"elapsed", "service", "handling", "idle", "spent", "taken", "since", "until"}
+_FEWEST_NEIGHBOURS = 10
 _MOST_COMPARED = 2_000
 _WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -43,7 +47,7 @@ def words_in(heading: str) -> list[str]:
 
 def names_a_label(name: str) -> bool:
     """Whether the name is one like `vendor_id` or `Cost Type`, whose digits measure nothing."""
-    words = words_in(name)
+    words = words_in(re.sub(r" \(\d+\)$", "", name))  # as a repeated heading is numbered
     if words[:1] == ["id"] or (names_a_person(name) and not names_a_quantity(name)):
         return True
     return (
@@ -86,6 +90,20 @@ def are_codes(name: str, texts: Texts, cases: int) -> bool:
     numbers = np.sort(texts.cast(pa.int64()).to_numpy())
     close = np.median(np.diff(numbers)) <= max(10, numbers[0] * 1e-6)
     return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))
+
+
+def are_jagged(name: str, cells: Cells, numbers: Floats, ids: Cells) -> bool:
+    """Whether whole numbers are codes: of a quantity, 37 and 38 are about equally common."""
+    if names_a_quantity(name) or len(numbers) < _FEWEST_NEIGHBOURS or (numbers % 1 > 0).any():
+        return False
+    pairs = pd.unique(ids.codes[cells.filled] * np.int64(len(numbers)) + cells.codes[cells.filled])
+    order = np.argsort(numbers)
+    values, cases = numbers[order], np.bincount(pairs % len(numbers), minlength=len(numbers))[order]
+    both = cases[1:] + cases[:-1]
+    # People round quantities to fives. In 20 cases chance alone gives a median gap of 0.15.
+    telling = (np.diff(values) == 1) & (values[1:] % 5 > 1) & (both >= 20)
+    gaps = abs(np.diff(cases))[telling] / both[telling]
+    return len(gaps) >= _FEWEST_NEIGHBOURS and bool(np.median(gaps) > 0.4)
 
 
 def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:

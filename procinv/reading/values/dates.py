@@ -101,6 +101,10 @@ class Dates:
     zones: Zones = field(default_factory=Zones)
     by_dots: bool = False
 
+    @property
+    def unfit(self) -> Flags:
+        return np.isnat(self.values) | self.in_doubt
+
 
 def check_format(date_format: str) -> None:
     directives = [it for it in re.findall("%-?(.)", date_format) if it != "%"]

@@ -1,8 +1,7 @@
 """An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
 
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,19 +9,22 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Ints, Kind, Times
+from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, Texts, matching
 from procinv.reading.values.column_signs import (
     are_codes,
+    are_jagged,
     names_a_date,
     names_a_label,
     warn_of_lookalikes,
 )
 from procinv.reading.values.dates import DateHints, Dates, dates_of, formatted, resemble_dates
 from procinv.reading.values.day_formats import order_of
-from procinv.reading.values.numbers import parse_numbers
+from procinv.reading.values.numbers import Numbers, parse_numbers
 from procinv.reading.values.placeholders import (
     nines_among,
     placeholder_numbers,
@@ -80,31 +82,40 @@ class TypedColumn:
         return cells.spread(self.values, np.nan)
 
 
-def infer(
-    name: str, cells: Cells, cases: int, period: Times | None, reading: Reading
+def inferred(
+    name: str, cells: Cells, ids: Cells, period: Times | None, reading: Reading, told: Kind | None
 ) -> TypedColumn:
-    """The column in the narrowest kind that its values fit. `period` spans the log's times."""
-    values = cells.without(NO_VALUE)
-    for kind in _likely_kinds(name, values.texts, cases, reading):
-        attempt = replace(reading, notes=[], warnings=[], guesses=deepcopy(reading.guesses))
-        parsed, unfit = _PARSERS[kind](name, values, attempt)
-        if unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
-            reading.notes += attempt.notes
-            reading.warnings += attempt.warnings
-            reading.guesses = attempt.guesses
-            return _real(
-                name,
-                _fitting(name, TypedColumn(kind, values, parsed), unfit, reading),
-                period,
-                reading,
+    """The column in the narrowest kind that its values fit, unless the user has `told` one.
+
+    `ids` has each row's case, and `period` spans the log's times.
+    """
+    stated = cells.without(NO_VALUE)
+    for kind in [told] if told else _likely_kinds(name, stated.texts, len(ids.texts), reading):
+        if kind == "category":
+            break
+        parsed = _parsed(name, stated, kind, reading)
+        unfit = parsed.unfit
+        if told and unfit.all():
+            raise ProcinvError(
+                f"'{name}' has no numbers, only {quoted(cells.texts, 3)}. Leave out --numeric."
             )
-        if kind == "date":
-            reading.warnings += attempt.warnings
-        if values.spread(unfit, False).sum() < _NEARLY * values.filled.sum():
-            reading.warnings.append(
-                f"'{name}' is read as a category, as not every value is a {kind}: "
-                f"{quoted(values.texts.filter(unfit), 3)}. Mend or blank those to make it one."
-            )
+        if told or unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
+            if (
+                not told
+                and isinstance(parsed, Numbers)
+                and are_jagged(name, stated, parsed.values, ids)
+            ):
+                reading.notes.append(notice("codes", {"numeric": [name]}, name=name))
+                break
+            return _settled(name, TypedColumn(kind, stated, parsed.values), parsed, period, reading)
+        if isinstance(parsed, Dates) and parsed.in_doubt:
+            record_assumptions(name, stated, parsed, reading)
+        elif stated.spread(unfit, False).sum() < _NEARLY * stated.filled.sum():
+            fix = {"numeric": [name]} if kind == "number" else None
+            others = stated.texts.filter(unfit)[:3].to_pylist()
+            reading.warnings.append(notice("mixed-kinds", fix, name=name, kind=kind, values=others))
+    if len(stated.texts) and matching(stated.texts[:100], r"\d+(\.0)?").all():
+        reading.guesses.decimal_marks[name] = "."
     column = convert(name, cells, "category", reading)
     warn_of_lookalikes(f"'{name}'", column.cells.texts, reading)
     return column
@@ -130,14 +141,13 @@ def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> TypedColum
     if kind == "category":
         cells = cells.without(NULLS)
         # pandas writes 12.0 in a column of ids with a gap.
-        if names_a_label(name) and matching(cells.texts, r"\d+\.0").any():
+        numbered = name in reading.guesses.decimal_marks or name in reading.earlier.decimal_marks
+        if (numbered or names_a_label(name)) and matching(cells.texts, r"\d+\.0").any():
             cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
         return TypedColumn(kind, cells)
     cells = cells.without(NO_VALUE)
-    values, unfit = _PARSERS[kind](name, cells, reading)
-    return _real(
-        name, _fitting(name, TypedColumn(kind, cells, values), unfit, reading), None, reading
-    )
+    parsed = _parsed(name, cells, kind, reading)
+    return _settled(name, TypedColumn(kind, cells, parsed.values), parsed, None, reading)
 
 
 def misfits(name: str, cells: Cells, kind: Kind, reading: Reading) -> Flags:
@@ -145,7 +155,68 @@ def misfits(name: str, cells: Cells, kind: Kind, reading: Reading) -> Flags:
     if kind == "category":
         return np.zeros(len(cells), bool)
     cells = cells.without(NO_VALUE)
-    return cells.spread(_PARSERS[kind](name, cells, reading)[1], False)
+    return cells.spread(_parsed(name, cells, kind, reading).unfit, False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Booleans:
+    values: Flags
+    unfit: Flags
+
+
+def _parsed(name: str, cells: Cells, kind: Kind, reading: Reading) -> _Booleans | Numbers | Dates:
+    """For each of the cells' texts. It leaves no trace, so a kind can be tried."""
+    if kind == "boolean":
+        yes = matching(cells.texts, _YES)
+        return _Booleans(yes, ~yes & ~matching(cells.texts, _NO))
+    if kind == "date":
+        return dates_of(cells, date_hints(name, reading))
+    # Semicolons separate the columns where commas are taken.
+    commas = reading.guesses.options.separator == ";" and matching(cells.texts, ".*,.*").any()
+    usual = reading.guesses.options.decimal or ("," if commas else ".")
+    return parse_numbers(cells.texts, _known_mark(name, cells, reading) or usual)
+
+
+def _known_mark(name: str, cells: Cells, reading: Reading) -> str | None:
+    told = "." if cells.typed else reading.given("decimal")
+    return told or reading.earlier.decimal_marks.get(name) or reading.remembered("decimal")
+
+
+def _settled(
+    name: str,
+    column: TypedColumn,
+    parsed: _Booleans | Numbers | Dates,
+    period: Times | None,
+    reading: Reading,
+) -> TypedColumn:
+    """Less misfits and placeholders. How it is written goes into the plan, and the user is told."""
+    cells, unfit = column.cells, parsed.unfit
+    unset = np.zeros_like(unfit)
+    if isinstance(parsed, Dates):
+        record_assumptions(name, cells, parsed, reading)
+        unset = placeholder_times(name, parsed.values, period, reading, judge=not reading.like)
+        if parsed.order:
+            reading.guesses.date_orders[name] = parsed.order
+        if parsed.unit or parsed.order not in (None, reading.guesses.date_order):
+            reading.notes.append(f"'{name}' has dates written {parsed.unit or parsed.order}.")
+    elif isinstance(parsed, Numbers):
+        unset = placeholder_numbers(name, cells.texts, parsed.values, reading)
+        if parsed.mark and not cells.typed:
+            reading.guesses.decimal_marks[name] = parsed.mark
+            if parsed.in_doubt and not _known_mark(name, cells, reading):
+                at = int(matching(cells.texts, ".*[.,].*").argmax())
+                figures = {"text": cells.texts[at].as_py(), "number": float(parsed.values[at])}
+                fix = {"decimal": "," if parsed.mark == "." else "."}
+                reading.warnings.append(notice("decimal-mark", fix, name=name, **figures))
+            elif parsed.mark == ",":
+                reading.notes.append(f"'{name}' has a decimal comma (--decimal).")
+    if unfit.any():
+        reading.warnings.append(
+            f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
+            f"that cannot be read as one count as missing: {quoted(cells.texts.filter(unfit), 3)}."
+        )
+    warn_of_placeholders(name, cells, unset, reading)
+    return TypedColumn(column.kind, cells.blanked(unfit | unset), parsed.values[~(unfit | unset)])
 
 
 def guess_decimal_mark(columns: Iterable[Cells], reading: Reading) -> None:
@@ -175,83 +246,16 @@ def date_hints(name: str, reading: Reading) -> DateHints:
     return DateHints(reading.chosen("timezone"), date_format, order, assumed=zones)
 
 
-def record_assumptions(name: str, dates: Dates, reading: Reading) -> None:
+def record_assumptions(name: str, cells: Cells, dates: Dates, reading: Reading) -> None:
     """Tell the user what the dates left open, and keep it for other columns and later files."""
     reading.guesses.utc_offsets |= dates.zones.assumed
     reading.notes += [f"In '{name}', {note}" for note in dates.zones.notes]
     reading.warnings += [f"In '{name}', {warning}" for warning in dates.zones.warnings]
     if dates.by_dots:
-        reading.warnings.append(
-            f"Day and month could be either way round in '{name}'. As is usual with dots, the day "
-            "is read first. If the month comes first, give --date-format %m.%d.%Y."
-        )
-
-
-def _fitting(name: str, column: TypedColumn, unfit: Flags, reading: Reading) -> TypedColumn:
-    if column.values is None or not unfit.any():
-        return column
-    cells = column.cells
-    reading.warnings.append(
-        f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
-        f"that cannot be read as one will count as missing: {quoted(cells.texts.filter(unfit), 3)}."
-    )
-    return TypedColumn(column.kind, cells.blanked(unfit), column.values[~unfit])
-
-
-def _real(name: str, column: TypedColumn, period: Times | None, reading: Reading) -> TypedColumn:
-    """Less the values that stand for none."""
-    if column.values is None or column.kind == "boolean":
-        return column
-    if column.kind == "date":
-        found = placeholder_times(name, column.values, period, reading, judge=not reading.like)
-    else:
-        found = placeholder_numbers(name, column.cells.texts, column.values, reading)
-    warn_of_placeholders(name, column.cells, found, reading)
-    return TypedColumn(column.kind, column.cells.blanked(found), column.values[~found])
-
-
-def _booleans(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
-    yes = matching(cells.texts, _YES)
-    return yes, ~yes & ~matching(cells.texts, _NO)
-
-
-def _numbers(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
-    told = "." if cells.typed else reading.given("decimal")
-    told = told or reading.earlier.decimal_marks.get(name) or reading.remembered("decimal")
-    # Semicolons separate the columns where commas are taken.
-    commas = reading.guesses.options.separator == ";" and matching(cells.texts, ".*,.*").any()
-    usual = reading.guesses.options.decimal or ("," if commas else ".")
-    numbers = parse_numbers(cells.texts, told or usual)
-    if numbers.mark and not cells.typed:
-        reading.guesses.decimal_marks[name] = numbers.mark
-        if numbers.in_doubt and not told:
-            marked = int(matching(cells.texts, ".*[.,].*").argmax())
-            reading.warnings.append(
-                f"'{cells.texts[marked]}' in '{name}' is read as {numbers.values[marked]:g}, but "
-                "its mark could be for decimals or thousands. Name the decimal mark with --decimal."
-            )
-        elif numbers.mark == ",":
-            reading.notes.append(f"'{name}' has a decimal comma (--decimal).")
-    return numbers.values, np.isnan(numbers.values)
-
-
-def _dates(name: str, cells: Cells, reading: Reading) -> tuple[NDArray[Any], Flags]:
-    dates = dates_of(cells, date_hints(name, reading))
+        reading.warnings.append(notice("dotted-dates", {"date_format": "%m.%d.%Y"}, name=name))
     if dates.in_doubt:
-        reading.warnings.append(
-            f"Day and month cannot be told apart in '{name}' ({quoted(cells.texts, 2)}), so it is "
-            "not read as a date. Name their order with --date-format, such as %d/%m/%Y."
-        )
-    record_assumptions(name, dates, reading)
-    if dates.unit:
-        reading.notes.append(f"'{name}' has dates as {dates.unit}.")
-    if dates.order:
-        reading.guesses.date_orders[name] = dates.order
-        reading.notes.append(f"'{name}' has dates with the {dates.order}.")
-    return dates.values, np.isnat(dates.values) | dates.in_doubt
-
-
-_PARSERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
+        figures = {"name": name, "values": cells.texts[:2].to_pylist()}
+        reading.warnings.append(notice("ambiguous-dates", {"date_format": "%d/%m/%Y"}, **figures))
 
 
 def _fits_format(texts: Texts, reading: Reading) -> bool:

@@ -30,6 +30,10 @@ class Numbers:
     in_doubt: bool = False
     """Whether the other mark fits as well, as it does `1.234`."""
 
+    @property
+    def unfit(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values)
+
 
 def parse_numbers(texts: Texts, preferred: str) -> Numbers:
     """The texts under the decimal mark that fits most of them; under `preferred` if both do."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from procinv.core.errors import ProcinvError
+from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.case_ids import with_cases
 from procinv.reading.eventlog.lifecycle import lifecycle_columns
@@ -170,13 +171,11 @@ class _Search:
         )
         free = self.free() if days or not clock else {}
         if unused := [name for name in free if could_tell_the_time(free[name], sample, bool(days))]:
-            lack, example = (
-                ("days only", f"{clock[0].name},COLUMN") if days else ("no times", "COLUMN")
-            )
-            self.reading.warnings.append(
-                f"The log is read with {lack}, though {quoted(unused)} could tell when events "
-                f"happened. If so, give --timestamp {example}, and --date-format if need be."
-            )
+            fix = {"timestamp": ",".join([*self.has("timestamp"), unused[0]])}
+            lack = "days only" if days else "no times"
+            changing = any(sample.varies(free[name].cells) for name in unused)
+            kind = "unused-times" if changing else "dates-of-cases"
+            self.reading.warnings.append(notice(kind, fix, lack=lack, names=unused))
 
     def find_activity(self, sample: Sample) -> None:
         if self.has("activity"):
@@ -239,12 +238,11 @@ class _Search:
         reading = self.reading
         for role, guess in self.guesses.items():
             if role not in self.raw.roles:
-                record(role, guess.columns, reading, guess.reason)
-            if guess.rivals:
-                reading.warnings.append(
-                    f"{quoted(guess.columns)} is read as the {role}, though {_rivals(guess)} could "
-                    f"be it too. If that is wrong, name the column with {flag_of(role)}."
-                )
+                columns = self.columns if role in _MAIN_ROLES else None
+                record(role, guess.columns, reading, guess.reason, columns)
+            if rivals := [",".join(names) for names in guess.rivals]:
+                figures = {"role": role, "columns": guess.columns, "rivals": rivals}
+                reading.warnings.append(notice("rival-column", {role: rivals[0]}, **figures))
         told = reading.given("order") or (reading.like and reading.like.options.order)
         order = [name for name in self.has("order") if told or name.lower() in _SORTING]
         spent = {

@@ -44,7 +44,9 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
     ids = ids_in(key, table).take(~repeats) if key else None
     if ids is None or (len(ids.texts) < ids.filled.sum() and not reading.earlier.milestones):
         return None
-    record("case", key, reading, "" if case else "It has another value in every row.")
+    record(
+        "case", key, reading, "" if case else "It has another value in every row.", table.columns
+    )
     if repeats.any():
         reading.warnings.append(
             f"Left out {counted(repeats.sum(), 'row')} that only repeat another, the first in "

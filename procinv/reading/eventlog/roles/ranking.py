@@ -63,7 +63,7 @@ def best(
     if most < ENOUGH or (rivals and most - points[rivals[0]] < tied):
         return Guess(rivals=[winner, *rivals] if rivals else ranked)
     reasons = sorted(signs[winner].items(), key=lambda sign: -sign[1])[:2]
-    reason = listed([words for words, earned in reasons if earned >= 1])
+    reason = HEADED if reasons[0][0] == HEADED else listed([words for words, _ in reasons])
     return Guess(list(winner), f"{reason.capitalize()}.", rivals, most)
 
 
