@@ -176,7 +176,8 @@ def test_the_streaming_reader_takes_over_past_a_size(tmp_path, monkeypatch):
     assert "XES reader: pm4py (--reader)." in source.read_event_log(path).notes
     monkeypatch.setattr(logs, "STREAM_ABOVE", len(PLAIN.encode()) - 1)
     calls = []
-    assert "stream" in source.read_event_log(path, progress=lambda *it: calls.append(it)).notes[0]
+    log = source.read_event_log(path, progress=lambda *call: calls.append(call))
+    assert "XES reader: stream (--reader)." in log.notes
     assert ("Reading", path.stat().st_size, path.stat().st_size) in calls
 
 

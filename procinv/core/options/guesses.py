@@ -14,7 +14,7 @@ class Guesses:
     date_orders: dict[str, str] = field(default_factory=dict)
     """The same, by attribute."""
     decimal_marks: dict[str, str] = field(default_factory=dict)
-    """By attribute."""
+    """By attribute of numbers, be they quantities or codes."""
     utc_offsets: dict[str, str] = field(default_factory=dict)
     """By the name of a zone that has several meanings."""
     placeholders: dict[str, list[str]] = field(default_factory=dict)

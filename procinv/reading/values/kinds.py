@@ -114,8 +114,8 @@ def inferred(
             fix = {"numeric": [name]} if kind == "number" else None
             others = stated.texts.filter(unfit)[:3].to_pylist()
             reading.warnings.append(notice("mixed-kinds", fix, name=name, kind=kind, values=others))
-    if len(stated.texts) and matching(stated.texts[:100], r"\d+(\.0)?").all():
-        reading.guesses.decimal_marks[name] = "."
+    if len(stated.texts) and matching(stated.texts, r"\d+(\.0)?").all():
+        reading.guesses.decimal_marks[name] = "."  # so that later files read these codes alike
     column = convert(name, cells, "category", reading)
     warn_of_lookalikes(f"'{name}'", column.cells.texts, reading)
     return column
@@ -139,9 +139,9 @@ def _likely_kinds(name: str, texts: Texts, cases: int, reading: Reading) -> Iter
 def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> TypedColumn:
     """The column in this kind. A value that does not fit is missing, with a warning."""
     if kind == "category":
-        cells = cells.without(NULLS)
-        # pandas writes 12.0 in a column of ids with a gap.
         numbered = name in reading.guesses.decimal_marks or name in reading.earlier.decimal_marks
+        cells = cells.without(NO_VALUE if numbered else NULLS)
+        # pandas writes 12.0 in a column of ids with a gap.
         if (numbered or names_a_label(name)) and matching(cells.texts, r"\d+\.0").any():
             cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
         return TypedColumn(kind, cells)
