@@ -150,7 +150,8 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         labels: pd.Categorical[Any] = pd.Categorical(
             texts.iloc[_rows(examples.log)].where(examples.labelled)
         )
-        self._run = train_run(replace(prepared, examples=replace(examples, labels=labels)), options)
+        prepared = replace(prepared, examples=replace(examples, labels=labels))
+        self._run = train_run(prepared, options, landmarks=False)
         names = self._run.predictor.labels
         values = pd.Index([classes.get(name, name) for name in names]).to_numpy()
         self._columns = np.argsort(values)

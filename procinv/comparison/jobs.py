@@ -50,7 +50,7 @@ def run_job(data: Prepared, options: TrainOptions, alteration: Alteration | None
 
     prepared = alteration(data) if alteration else data
     with _ONE_AT_A_TIME, one_thread():  # sums then have one order, wherever the job runs
-        run = train_run(prepared, options)
+        run = train_run(prepared, options, landmarks=False)
         training = run.score(prepared.select(Part.TRAIN, Part.VALIDATION), "training")
     test = run.record.evaluation
     return JobResult(

@@ -69,7 +69,25 @@ _AUDITING = {
     ),
 }
 
-_FORECASTING: dict[str, str] = {}
+_FORECASTING = {
+    "short-log": (
+        "The log that the run learned from spans {span:days}, which is too short to tell how long "
+        "these cases take. Times beyond that are extrapolated, and the chance of being late may "
+        "be far off. Train on a longer export."
+    ),
+    "too-few-ended": (
+        "Too few cases had ended in the {span:days} that the run learned from: that log is too "
+        "short to tell how long cases take. Train on a longer export."
+    ),
+    "no-backtest": (
+        "The log is too short for a backtest, which needs a past day with open cases, with "
+        "{horizon:days} after it, and with enough ended cases before it."
+    ),
+    "few-running": (
+        "Too few to tell: the log shows the answer for {count:#case} that ran on the days tested, "
+        "or nearly all had the same one."
+    ),
+}
 
 _WORKLIST = {
     "no-skill": (

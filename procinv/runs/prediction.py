@@ -12,6 +12,7 @@ from procinv.core.log import EventLog, Ints
 from procinv.learning.features.encoder import Features
 from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.base import DIGITS, Forecast
+from procinv.learning.targets.choosing import agreeing
 from procinv.learning.targets.next_activity import NEXT_ACTIVITY, NextActivity
 from procinv.reading.values.cells import text_of
 from procinv.runs.trained import TrainedRun
@@ -56,6 +57,8 @@ def predict_table(
             if explain and target.explained:
                 reasons = _explanations(predictor, features, name, own)
                 columns |= {f"{target.explained}_{key}": reasons[key] for key in reasons}
+        if run.landmarks is not None:  # a run without them keeps the answers that it always gave
+            columns = agreeing((fitted.target for fitted in predictor.targets.values()), columns)
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
 

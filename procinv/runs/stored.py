@@ -12,6 +12,7 @@ import safetensors.numpy
 from procinv.core.registry import LEARNERS, implementation
 from procinv.learning.evaluation.baselines import Ngram
 from procinv.learning.features.encoder import Encoder
+from procinv.learning.landmarking.landmarks import Landmarks
 from procinv.learning.learners.base import Arrays, prefixed, under
 from procinv.learning.learners.predictor import FittedTarget, Predictor
 from procinv.learning.learners.settings import Size
@@ -59,6 +60,8 @@ def write_run(run: TrainedRun, folder: Path) -> None:
     for index, fitted in enumerate(predictor.targets.values()):
         usual = {} if fitted.usual is None else {"usual": fitted.usual}
         arrays |= prefixed(f"target{index}", fitted.model.arrays() | usual)
+    if run.landmarks is not None:
+        arrays |= prefixed("landmarks", run.landmarks.arrays())
     content = safetensors.numpy.save({name: np.ascontiguousarray(arrays[name]) for name in arrays})
     stored = _StoredModel(
         prefix=predictor.prefix,
@@ -107,6 +110,7 @@ def read_run(folder: Path) -> TrainedRun:
             targets[target.name] = FittedTarget(
                 target, fitted, entry.learner, model, entry.unread, own.get("usual")
             )
+        landmarks = Landmarks.load(own) if (own := under("landmarks", arrays)) else None
     except msgspec.ValidationError as error:
         raise damaged(folder / _MODEL_FILE, str(error), RETRAIN) from None
     except (LookupError, ValueError):
@@ -114,7 +118,7 @@ def read_run(folder: Path) -> TrainedRun:
     predictor = Predictor(stored.encoder, targets, stored.prefix, arrays.get("vectors"))
     contexts, answers = arrays["ngram.contexts"], arrays["ngram.answers"]
     ngram = Ngram(stored.ngram_activities, stored.majority, contexts, answers)
-    return TrainedRun(record, predictor, ngram, stored.presence)
+    return TrainedRun(record, predictor, ngram, stored.presence, landmarks)
 
 
 def _check_values(folder: Path, record: RunRecord, encoder: Encoder) -> None:

@@ -28,6 +28,7 @@ from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.checking import check_options
+from procinv.runs.in_use import with_landmarks
 from procinv.runs.masks import learned_masks, set_masks
 from procinv.runs.recent import started_since, try_recent_cases
 from procinv.runs.record import RunRecord, TargetRecord
@@ -51,9 +52,11 @@ def train_run(
     options: TrainOptions,
     *,
     findings: bool = False,
+    landmarks: bool = True,
     progress: Progress = silent,
 ) -> TrainedRun:
-    """Train and score. `findings` adds what a report needs: all verdicts and each one's worth."""
+    """Train and score. `findings` adds what a report needs: all verdicts, each one's worth, and a
+    backtest. A run that will never forecast from now can do without `landmarks`."""
     started = time.perf_counter()
     options = check_options(options, prepared)
     audited = method_named(options.method).needs_audit
@@ -95,8 +98,10 @@ def train_run(
         record = with_worth(record, scored.predictor, scored.examples, progress)
         record = _with_validation_findings(record, prepared, first, obeyed, progress)
     coverage = AttributeCoverage.of(fit.learner.task.features.log, record.reads)
-    record = replace(record, seconds=round(time.perf_counter() - started, 2))
-    return TrainedRun(record, predictor, ngram, coverage)
+    run = TrainedRun(record, predictor, ngram, coverage)
+    if landmarks:
+        run = with_landmarks(run, prepared, findings, progress)
+    return replace(run, record=replace(run.record, seconds=round(time.perf_counter() - started, 2)))
 
 
 def audits_of(

@@ -55,7 +55,7 @@ class Origin:
     as_of: str
     open: int
     said_done: float
-    """How many were expected to be done, of those that are not `undecided`."""
+    """How many were expected to be done."""
     done: int
     undecided: int
     """Those of which the log does not show whether they were done."""

@@ -84,6 +84,17 @@ class FlatLayout:
             parts.append(_content(features, cases))
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
+    def with_dropout(
+        self, features: Features, events: Ints, share: float, rng: np.random.Generator
+    ) -> Table:
+        """With a few attributes hidden in each case, so that hiding one later has a meaning."""
+        table, told = self.table(features, events), self.features
+        _, cases = np.unique(features.log.case_of_event[events], return_inverse=True)
+        hidden = rng.random((cases.max() + 1, len(self.encoder.attributes) + 1), np.float32) < share
+        hidden[:, SEQUENCE] = False
+        table[:, : len(told)][hidden[:, told][cases]] = np.nan
+        return table
+
     def _reach(self, features: Features) -> int:
         return min(self.prefix or features.log.event_count, features.log.event_count)
 

@@ -2,41 +2,50 @@
 track record all rest on this one object, so that they agree."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from procinv.core.examples import Examples
 from procinv.core.log import Floats, Ints
+from procinv.core.notices import notice
+from procinv.core.times import DAY
 from procinv.learning.features.encoder import Features
-from procinv.learning.landmarking.idle_time import (
-    SHARES,
-    after_idling,
-    remaining_after_same_activity,
-)
+from procinv.learning.landmarking.landmarks import Landmarks
 from procinv.learning.learners.predictor import Predictor
-from procinv.learning.targets.base import DIGITS
-from procinv.learning.targets.heads.chance import ChanceHead
-from procinv.learning.targets.heads.duration import DurationHead
+from procinv.learning.targets.choosing import agreeing
+from procinv.learning.targets.idle_time import Idleness
 from procinv.learning.targets.outlook import Outlook, TimeDistribution
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.prepared import UsualWait
 
-_DAY = np.timedelta64(1, "D")
+_LAST_ACTIVITY = "last activity"
 _REMAINING = RemainingTime.name
+_MOST_BEYOND = 0.15
+"""A log is too short to tell if more of its open cases than this will outlast its whole span."""
 
 
 @dataclass(frozen=True, eq=False)
 class FromNow:
-    """Every array has a value for each of `cases`, which may be none."""
+    """Every array has a value for each of `cases`, which may be none.
+
+    A target without a landmark model gets the forecast made at the case's last event.
+    """
 
     predictor: Predictor
+    landmarks: Landmarks | None
     whole: Examples
     cases: Ints
     """Indices into `whole`."""
     moment: np.datetime64
-    waits: Mapping[str, UsualWait]
+    waits: Mapping[str, UsualWait] = field(default_factory=dict)
+    by_baseline: Collection[str] = ()
+    """The targets whose model did worse than a plain rule."""
+    learned_days: float = np.inf
+    """The span of the log that the models learned from."""
+    _outlooks: dict[str, Outlook] = field(default_factory=dict, init=False)
 
     def take(self, rows: Ints) -> "FromNow":
         return replace(self, cases=self.cases[rows])
@@ -45,7 +54,12 @@ class FromNow:
     def idle_days(self) -> Floats:
         ends = self.whole.log.end_times
         assert ends is not None
-        return np.asarray(np.maximum((self.moment - ends[self.cases]) / _DAY, 0))
+        return np.asarray(np.maximum((self.moment - ends[self.cases]) / DAY, 0))
+
+    @property
+    def has_landmarks(self) -> bool:
+        """Whether the remaining time has a landmark model."""
+        return self.landmarks is not None and _REMAINING in self.landmarks.models
 
     def remaining(self, hide: Collection[str] = ()) -> TimeDistribution | None:
         """The days until each case is done. None if the data cannot tell."""
@@ -53,45 +67,81 @@ class FromNow:
 
     def outlook(self, target: str, hide: Collection[str] = ()) -> Outlook:
         """With the attributes in `hide` kept from the model."""
-        if not len(self.cases):
-            return Outlook(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
-        shares = self._wait_shares if target == _REMAINING else 1.0
+        if hide:
+            return self._outlook(target, hide)
+        if target not in self._outlooks:
+            self._outlooks[target] = self._outlook(target)
+        return self._outlooks[target]
+
+    def rules(self, target: str) -> dict[str, Outlook]:
+        """What each plain rule says, by name."""
+        if self.landmarks and target in self.landmarks.models:
+            state = target, self._landmark_features, self.idle_days
+            names = self.landmarks.rules[target]
+            return {name: self.landmarks.outlook(*state, rule=name) for name in names}
         if target not in self.predictor.targets:
-            days = remaining_after_same_activity(self.whole, self.cases)
-            return Outlook(None if days is None else after_idling(days, self.idle_days, shares))
-        last_events = self.features.log.offsets[1:] - 1
-        forecast = self.predictor.forecast(self.features, last_events, target, hide)
-        head, chances = forecast.head, forecast.probabilities
-        if isinstance(head, DurationHead):
-            days = np.stack([head.quantile(chances, share) for share in SHARES], axis=1)
-            return Outlook(after_idling(days, self.idle_days, shares, head.reach))
-        return Outlook(chance=chances[:, 1] if isinstance(head, ChanceHead) else None)
+            return {}
+        forecast = self.predictor.baseline(self.features, self._last_events, target)
+        fitted = self.predictor.targets[target]
+        return {_LAST_ACTIVITY: fitted.target.outlook(forecast, self._idleness)}
 
     def reads(self, target: str = _REMAINING) -> tuple[str, ...]:
         """The attributes that can move this forecast."""
-        return self.predictor.relies_on(target) if target in self.predictor.targets else ()
+        if self.landmarks and target in self.landmarks.models:
+            return self.landmarks.reads[target]
+        modelled = target in self.predictor.targets and target not in self.by_baseline
+        return self.predictor.relies_on(target) if modelled else ()
 
-    def columns(self) -> dict[str, Floats]:
-        """Those columns of `predict` that change as time passes: times, and outcomes' chances."""
-        columns: dict[str, Floats] = {}
-        for name, fitted in self.predictor.targets.items():
-            if not (column := fitted.target.explained):
-                continue
-            outlook = self.outlook(name)
-            if isinstance(fitted.head, DurationHead) and outlook.time is not None:
-                names = (column, f"{column}_low", f"{column}_high")
-                columns |= zip(names, outlook.time.interval(), strict=True)
-            elif outlook.chance is not None:
-                columns[column] = outlook.chance.astype(np.float64).round(DIGITS)
-        return columns
+    def columns(self) -> dict[str, Any]:
+        """The columns of `predict`, but for the suffix, as they stand now."""
+        targets = [
+            each.target for each in self.predictor.targets.values() if each.target.backtested
+        ]
+        columns: dict[str, Any] = {}
+        for target in targets if len(self.cases) else ():
+            columns |= target.columns_from_now(self.outlook(target.name))
+        return columns if self.landmarks is None else agreeing(targets, columns)
+
+    def warnings(self) -> tuple[str, ...]:
+        """Whether the log that was learned from is too short to tell how long cases take."""
+        remaining = self.remaining() if len(self.cases) else None
+        beyond = 0 if remaining is None else 1 - remaining.within(self.learned_days).mean()
+        if self.landmarks and not self.has_landmarks:
+            return (notice("too-few-ended", span=self.learned_days),)
+        return (notice("short-log", span=self.learned_days),) if beyond > _MOST_BEYOND else ()
 
     @cached_property
     def features(self) -> Features:
         """Of `cases`, which are one or more. Its log shows the attributes as the models do."""
-        return self.predictor.features(self.whole.take(self.cases))
+        return self.predictor.features(self._examples)
+
+    def _outlook(self, target: str, hide: Collection[str] = ()) -> Outlook:
+        if not len(self.cases):
+            return Outlook(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
+        if self.landmarks and target in self.landmarks.models:
+            return self.landmarks.outlook(target, self._landmark_features, self.idle_days, hide)
+        if target not in self.predictor.targets:
+            return RemainingTime().outlook_without_model(self.whole, self.cases, self._idleness)
+        if target in self.by_baseline:
+            return self.rules(target)[_LAST_ACTIVITY]
+        forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
+        return self.predictor.targets[target].target.outlook(forecast, self._idleness)
 
     @cached_property
-    def _wait_shares(self) -> Floats:
-        log = self.whole.log
-        last = log.activities[log.offsets[1:][self.cases] - 1]
-        return np.array([self.waits[name].share if name in self.waits else 1 for name in last])
+    def _examples(self) -> Examples:
+        return self.whole.take(self.cases)
+
+    @cached_property
+    def _last_events(self) -> Ints:
+        return self._examples.log.offsets[1:] - 1
+
+    @cached_property
+    def _landmark_features(self) -> Features:
+        assert self.landmarks
+        return self.landmarks.layout.encoder.encode(self._examples)
+
+    @cached_property
+    def _idleness(self) -> Idleness:
+        last = self._examples.log.activities[self._last_events]
+        shares = [self.waits[name].share if name in self.waits else 1 for name in last]
+        return Idleness(self.idle_days, np.array(shares))

@@ -5,12 +5,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+import pandas as pd
+
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags, Floats, Ints
 from procinv.core.registry import TARGETS
 from procinv.learning.targets.censoring import last_events
 from procinv.learning.targets.heads.base import Head, Truth
+from procinv.learning.targets.idle_time import Idleness
+from procinv.learning.targets.in_use import FollowUp, ScoreInUse
+from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Questions
 
 DIGITS = 6
@@ -78,6 +84,9 @@ class Target(ABC):
     """Beyond this many positions, a sample of the cases is scored."""
     explained: str | None = None
     """The column, a number, whose reasons `--explain` gives."""
+    backtested: ClassVar[bool] = True
+    at_most: ClassVar[dict[str, str]] = {}
+    """For some of its columns, that of another target which it cannot exceed."""
 
     @property
     def title(self) -> str:
@@ -133,3 +142,33 @@ class Target(ABC):
     def remark(self, score: TargetScore) -> str | None:
         """What else a reader should know of a score, as a clause."""
         return None
+
+    def settled_by(self, examples: Examples) -> Ints | None:
+        """Per event, the one that shows its answer; -1 if none has yet. A target that says so gets
+        a landmark model, which forecasts when that will be."""
+        return None
+
+    def answers(self, examples: Examples) -> Floats | None:
+        """Per event 1, 0 or NaN, if the landmark model is also to give the chance of a yes."""
+        return None
+
+    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+        """Where there is no landmark model: from the `forecast` at each case's last event."""
+        return Outlook(forecast=forecast)
+
+    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
+        assert outlook.forecast is not None
+        return self.columns(outlook.forecast)
+
+    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
+        """What was said and what came, by case, for those whose answer the log shows."""
+        assert outlook.forecast is not None
+        actual = outlook.forecast.head.labels(later.truth).classes[later.events]
+        hits = outlook.forecast.probabilities.argmax(axis=1) == actual
+        return pd.DataFrame({"hit": hits})[later.truth.known[later.events]]
+
+    def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:
+        """With each row's merit, whose mean is the measure, or less it if it is an error.
+        None if these rows cannot give the measure."""
+        hits = compared["hit"].to_numpy(np.float64)
+        return ScoreInUse(len(hits), accuracy=float(hits.mean())), hits

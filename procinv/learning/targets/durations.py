@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
@@ -12,7 +13,12 @@ from procinv.core.wording import duration
 from procinv.learning.targets.base import DIGITS, Forecast, Measure, Target, TargetScore
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.duration import DurationHead
+from procinv.learning.targets.idle_time import SHARES, Idleness, after_idling
+from procinv.learning.targets.in_use import FollowUp, ScoreInUse
+from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer, Questions, longer_than
+
+ENDINGS = ("", "_low", "_high")
 
 
 class DurationTarget(Target):
@@ -39,8 +45,7 @@ class DurationTarget(Target):
         return forecast.head.interval(forecast.probabilities)
 
     def columns(self, forecast: Forecast) -> dict[str, Any]:
-        named = zip(("", "_low", "_high"), self.interval(forecast), strict=True)
-        return {f"{self.explained}{ending}": days.round(DIGITS) for ending, days in named}
+        return self._named(self.interval(forecast))
 
     def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
         days = np.asarray(truth.values)[forecast.events]
@@ -55,3 +60,38 @@ class DurationTarget(Target):
 
     def remark(self, score: TargetScore) -> str | None:
         return f"{score.coverage:.0%} fell within the 80% interval"
+
+    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+        head = forecast.head
+        assert isinstance(head, DurationHead)
+        days = np.stack([head.quantile(forecast.probabilities, share) for share in SHARES], axis=1)
+        return Outlook(after_idling(days, idleness.days, idleness.wait_shares, head.reach))
+
+    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
+        assert outlook.time is not None
+        return self._named(outlook.time.interval())
+
+    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
+        assert outlook.time is not None
+        (median, low, high), days, horizon = outlook.time.interval(), later.days, later.horizon_days
+        rows = pd.DataFrame({"error": np.abs(median.clip(max=horizon) - days.clip(max=horizon))})
+        for name, said in {"median": median, "low": low, "high": high}.items():
+            # Only what lay within the log's reach is judged, or the quick cases would decide.
+            shown = (said <= later.followed_days) & (later.settled | (days >= said))
+            rows[name] = np.where(shown, days > said, np.nan)
+        return rows[later.settled | (days >= horizon)]
+
+    def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:
+        means = compared.mean()
+        coverage, too_short = (
+            None if np.isnan(share) else max(float(share), 0.0)
+            for share in (means["low"] - means["high"], means["median"])
+        )
+        score = ScoreInUse(
+            len(compared), mae_days=float(means["error"]), coverage=coverage, too_short=too_short
+        )
+        return score, -compared["error"].to_numpy()
+
+    def _named(self, interval: tuple[Floats, ...]) -> dict[str, Any]:
+        named = zip(ENDINGS, interval, strict=True)
+        return {f"{self.explained}{ending}": days.round(DIGITS) for ending, days in named}

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from procinv.core.log import Flags, Floats, Ints
+from procinv.learning.targets.heads.base import Truth
+
 Skill = Literal["better", "no better", "worse", "unknown"]
 
 
@@ -30,3 +33,21 @@ class ScoreInUse:
     mean_probability: float | None = None
     rate: float | None = None
     accuracy: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """What a later log shows of the cases that were open at an origin, for one target."""
+
+    truth: Truth
+    """Of the later log, where a case that may or may not have ended counts as open."""
+    events: Ints
+    """In that log, each case's last event by the origin."""
+    asked: Flags
+    """Whether it is fair to score the target there."""
+    days: Floats
+    """From the origin until the answer came; where it has not, for how long it surely had not."""
+    settled: Flags
+    followed_days: float
+    """From the origin to the later log's export."""
+    horizon_days: float

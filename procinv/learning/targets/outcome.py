@@ -4,18 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import Examples
-from procinv.core.log import EventLog, Flags, Floats
+from procinv.core.log import EventLog, Flags, Floats, Ints
 from procinv.core.names import performs
 from procinv.learning.targets.base import DIGITS, Forecast, Measure, Target, TargetScore
 from procinv.learning.targets.censoring import censoring_weights
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.chance import ChanceHead
+from procinv.learning.targets.idle_time import Idleness
+from procinv.learning.targets.in_use import FollowUp, ScoreInUse
+from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer, Questions, yes_or_no
 
 OUTCOME = "outcome:"
+_FEWEST_ANSWERS = 5
 
 
 class Outcome(Target):
@@ -55,13 +60,22 @@ class Outcome(Target):
         return performs(log, [self.pattern])
 
     def truth(self, examples: Examples) -> Truth:
+        log, settled_by = examples.log, self.settled_by(examples)
+        known = settled_by >= 0
+        came = self.matches(log)[settled_by] & (settled_by > np.arange(log.event_count))
+        weights = censoring_weights(log, settled_by, known)
+        return Truth(log, np.where(known, came, np.nan), weights=weights)
+
+    def settled_by(self, examples: Examples) -> Ints:
         log = examples.log
         last = log.offsets[1:][log.case_of_event] - 1
         matching = np.append(np.flatnonzero(self.matches(log)), log.event_count)
         coming = matching[np.searchsorted(matching, np.arange(log.event_count), side="right")]
-        known = (coming <= last) | ~examples.open_cases[log.case_of_event]
-        weights = censoring_weights(log, np.minimum(coming, last), known)
-        return Truth(log, np.where(known, coming <= last, np.nan), weights=weights)
+        ended = np.where(examples.open_cases[log.case_of_event], -1, last)
+        return np.where(coming <= last, coming, ended)
+
+    def answers(self, examples: Examples) -> Floats:
+        return np.asarray(self.truth(examples).values)
 
     def asked(self, examples: Examples) -> Flags:
         """Only before the deciding activity: after it, the answer is known."""
@@ -94,9 +108,44 @@ class Outcome(Target):
     def remark(self, score: TargetScore) -> str | None:
         return f"it said {score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
 
+    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+        return Outlook(chance=forecast.probabilities[:, 1].astype(np.float64))
+
+    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
+        assert outlook.chance is not None
+        return {self.name: outlook.chance.round(DIGITS)}
+
+    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
+        """Only the quicker answers have come, so the level is that forecast for such answers."""
+        level = outlook.chance
+        if outlook.time is not None and outlook.yes_time is not None:
+            in_time = (
+                each.within(later.followed_days) for each in (outlook.yes_time, outlook.time)
+            )
+            level = np.divide(*in_time)
+        ranking = outlook.chance if outlook.ranking is None else outlook.ranking
+        came = np.asarray(later.truth.values)[later.events]
+        rows = pd.DataFrame({"came": came > 0, "ranking": ranking, "level": level})
+        return rows[later.asked & ~np.isnan(came)]
+
+    def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:
+        """A row's merit is its influence on the AUC, as in DeLong's test."""
+        came = compared["came"].to_numpy()
+        if min(compared.index[among].nunique() for among in (came, ~came)) < _FEWEST_ANSWERS:
+            return None
+        placed, rate = _placements(came, compared["ranking"].to_numpy()), float(came.mean())
+        area, level = float(placed[came].mean()), float(compared["level"].mean())
+        score = ScoreInUse(len(came), auc=area, mean_probability=level, rate=rate)
+        return score, area + (placed - area) / np.where(came, rate, 1 - rate)
+
 
 def auc(came: Flags, chances: Floats) -> float | None:
     """The area under the ROC curve; None unless both answers occur."""
-    from sklearn.metrics import roc_auc_score  # late: predicting needs no scikit-learn
+    return float(_placements(came, chances)[came].mean()) if 0 < came.sum() < len(came) else None
 
-    return float(roc_auc_score(came, chances)) if 0 < came.sum() < len(came) else None
+
+def _placements(came: Flags, chances: Floats) -> Floats:
+    """Per row, the share of the rows with the other answer that it is rightly ordered against."""
+    ranks = pd.Series(chances)
+    others_below = (ranks.rank() - ranks.groupby(came).rank()).to_numpy()
+    return np.where(came, others_below / (~came).sum(), 1 - others_below / came.sum())

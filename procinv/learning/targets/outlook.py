@@ -1,10 +1,14 @@
 """What is forecast for open cases, counted from now and not from their last event."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from procinv.core.log import Floats
+
+if TYPE_CHECKING:
+    from procinv.learning.targets.base import Forecast
 
 _TINY = 1e-12
 
@@ -40,6 +44,12 @@ class Outlook:
     """Until the answer is known: the case's end, its next event, or the outcome's settling."""
     chance: Floats | None = None
     """Of a yes, for a target that has one."""
+    yes_time: TimeDistribution | None = None
+    """The chance of a yes that has shown within each time. It rises to `chance`."""
+    ranking: Floats | None = None
+    """What a plain rule sorts by, where that is finer than its `chance`."""
+    forecast: "Forecast | None" = None
+    """For any other target, the forecast made at the last event."""
 
 
 def _along_rows(at: Floats | float, xs: Floats, ys: Floats) -> Floats:

@@ -26,6 +26,7 @@ class Suffix(Target):
     measure = Measure("similarity", "similarity", "{:.2f}".format)
     per_case = True
     builds_on_next_activity = True
+    backtested = False
     most_scored = 4_000
 
     @property

@@ -13,7 +13,7 @@ import procinv
 from command_line import call, document
 from procinv.core.errors import ProcinvError
 from procinv.learning.evaluation.scores import Backtest
-from procinv.learning.landmarking.idle_time import SHARES, after_idling
+from procinv.learning.targets.idle_time import SHARES, after_idling
 from procinv.learning.targets.in_use import ScoreInUse
 from procinv.preparation.usual_waits import usual_waits
 from small_logs import log_of

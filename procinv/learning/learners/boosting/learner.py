@@ -10,7 +10,7 @@ import numpy as np
 
 from procinv.core.log import Floats, Ints
 from procinv.core.progress import Progress
-from procinv.learning.features.encoder import SEQUENCE, Features
+from procinv.learning.features.encoder import Features
 from procinv.learning.features.flat import FlatLayout, Table
 from procinv.learning.learners.base import Learner, Model, Task
 from procinv.learning.learners.boosting.library import lightgbm
@@ -70,7 +70,8 @@ class BoostingLearner(Learner):
         in_doubt &= rates.yes < rates.put
         model = BoostedModel(task.head, self._layout, np.log(chances / (1 - chances)), in_doubt, {})
         events = self._at_most(_MOST_EVENTS, events)
-        table = self._with_dropout(features, events)
+        dropout = self.settings.attribute_dropout * _DROPOUT
+        table = self._layout.with_dropout(features, events, dropout, self.rng)
         weights = recency[features.log.case_of_event[events]]
         weights /= weights.mean()
         held_back = self._layout.table(features, checked)
@@ -100,16 +101,6 @@ class BoostingLearner(Learner):
                 "last activity.",
             )
         return list(ranked[:_MOST_BOOSTERS].tolist())
-
-    def _with_dropout(self, features: Features, events: Ints) -> Table:
-        """With a few attributes hidden in each case, so that hiding one later has a meaning."""
-        table, told = self._layout.table(features, events), self._layout.features
-        _, cases = np.unique(features.log.case_of_event[events], return_inverse=True)
-        draws = self.rng.random((cases.max() + 1, len(features.encoder.attributes) + 1), np.float32)
-        hidden = draws < self.settings.attribute_dropout * _DROPOUT
-        hidden[:, SEQUENCE] = False
-        table[:, : len(told)][hidden[:, told][cases]] = np.nan
-        return table
 
     def _rows(
         self, model: BoostedModel, question: int, events: Ints, table: Table, weights: Floats

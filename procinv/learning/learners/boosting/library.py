@@ -3,6 +3,12 @@
 On macOS, LightGBM and torch each bring an OpenMP runtime, and crash once both start threads.
 """
 
+import ctypes
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
 from procinv.core.errors import ProcinvError
 
 try:
@@ -13,4 +19,20 @@ except (ImportError, OSError) as error:
         "install libgomp1, else `pip install lightgbm`. Or train without it: --learner lstm."
     ) from None
 
-__all__ = ["lightgbm"]
+__all__ = ["lightgbm", "packed", "unpacked"]
+
+
+def packed(booster: lightgbm.Booster) -> NDArray[np.uint8]:
+    """In LightGBM's own text format, compressed."""
+    return np.frombuffer(zlib.compress(booster.model_to_string().encode()), np.uint8)
+
+
+def unpacked(array: NDArray[np.uint8]) -> lightgbm.Booster:
+    """Loading takes no `num_threads`, so LightGBM's global limit is set for that time."""
+    library, before = lightgbm.basic._LIB, ctypes.c_int()
+    library.LGBM_GetMaxThreads(ctypes.byref(before))
+    library.LGBM_SetMaxThreads(1)
+    try:
+        return lightgbm.Booster(model_str=zlib.decompress(array.tobytes()).decode())
+    finally:
+        library.LGBM_SetMaxThreads(before)

@@ -1,6 +1,5 @@
 """A booster for each of a head's questions, which corrects its rate after the last activity."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from procinv.core.log import Flags, Floats, Ints
 from procinv.learning.features.encoder import Encoder, Features
 from procinv.learning.features.flat import FlatLayout
 from procinv.learning.learners.base import Arrays, Model, under
-from procinv.learning.learners.boosting.library import lightgbm
+from procinv.learning.learners.boosting.library import lightgbm, packed, unpacked
 from procinv.learning.targets.heads.base import Head
 
 _ROWS_AT_ONCE = 20_000
@@ -42,11 +41,8 @@ class BoostedModel(Model):
         return self.head.combined(1 / (1 + np.exp(-logits.clip(-30, 30))))
 
     def arrays(self) -> Arrays:
-        """The boosters in LightGBM's own text format, compressed."""
-        texts = {question: it.model_to_string() for question, it in self.boosters.items()}
         return {"prior": self.prior, "in_doubt": self.in_doubt, "counted": self.layout.counted} | {
-            f"booster.{question}": np.frombuffer(zlib.compress(text.encode()), np.uint8)
-            for question, text in texts.items()
+            f"booster.{question}": packed(booster) for question, booster in self.boosters.items()
         }
 
     @classmethod
@@ -56,8 +52,7 @@ class BoostedModel(Model):
         if arrays["prior"].shape[1] != head.questions:
             raise ValueError("the trees answer other questions")
         boosters = {
-            int(question): lightgbm.Booster(model_str=zlib.decompress(packed.tobytes()).decode())
-            for question, packed in under("booster", arrays).items()
+            int(question): unpacked(array) for question, array in under("booster", arrays).items()
         }
         layout = FlatLayout(encoder, arrays["counted"], prefix)
         return cls(head, layout, arrays["prior"], arrays["in_doubt"], boosters)

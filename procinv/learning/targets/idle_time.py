@@ -5,35 +5,26 @@ event, and the rest are the steps after that. Idle time rules out the shorter wa
 those steps still to come.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from procinv.core.examples import Examples
-from procinv.core.log import Floats, Ints
-from procinv.learning.targets.heads.duration import COVERAGE, kaplan_meier_quantiles
+from procinv.core.log import Floats
+from procinv.learning.targets.heads.duration import COVERAGE
 from procinv.learning.targets.outlook import TimeDistribution
-from procinv.learning.targets.remaining_time import RemainingTime
 
 SHARES = (np.arange(200) + 0.5) / 200
 _SURPRISE = 0.01
 """The chance that a wait is unlike any that the forecast knows. A case that has outwaited them all
 is then expected to wait as long again, not to go on at once."""
-_FEWEST_ENDED = 20
 
 
-def remaining_after_same_activity(examples: Examples, cases: Ints) -> Floats | None:
-    """`cases` by `SHARES`: how long the log's own cases still took, if enough have ended."""
-    log, truth = examples.log, RemainingTime().truth(examples)
-    known, usable = truth.known, truth.usable
-    if known.sum() < _FEWEST_ENDED:
-        return None
-    codes = log.activities.codes
-    last = codes[log.offsets[1:][cases] - 1]
-    quantiles = np.tile(kaplan_meier_quantiles(truth, usable, SHARES), (len(cases), 1))
-    for code in np.unique(last):
-        alike = usable & (codes == code)
-        if known[alike].sum() >= _FEWEST_ENDED:
-            quantiles[last == code] = kaplan_meier_quantiles(truth, alike, SHARES)
-    return quantiles
+@dataclass(frozen=True, eq=False)
+class Idleness:
+    days: Floats
+    """Per case, since its last event."""
+    wait_shares: Floats
+    """How much of its remaining time the wait for the next event usually is."""
 
 
 def after_idling(

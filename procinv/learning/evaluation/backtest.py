@@ -1,0 +1,145 @@
+"""Choose the past days of a backtest, and score the forecasts that were made on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.examples import Examples
+from procinv.core.notices import notice
+from procinv.core.times import DAY
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.learning.evaluation.scores import Backtest, Origin
+from procinv.learning.evaluation.scoring import clustered_margin
+from procinv.learning.landmarking.from_now import FromNow
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.in_use import ScoreInUse, Skill
+
+HORIZON_DAYS = 14.0
+_FEWEST_DONE, _MOST_DONE = 0.1, 0.9
+"""The usual horizon is doubled while under this share of running cases end within it. For a short
+log it is halved, while more than that share still do."""
+_QUIET = 0.25
+"""A day with under this share of the usual running cases lies in the tail of a closed log."""
+_FEWEST_CASES = 20
+_MODEL = "model"
+_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One origin."""
+
+    origin: Origin
+    compared: dict[str, dict[str, pd.DataFrame]]
+    """By target, for the model and each plain rule. The index is the case in the later log."""
+
+
+def choose_origins(
+    later: LaterLog, count: int, horizon_days: float | None
+) -> tuple[float, list[np.datetime64]]:
+    """The horizon, and up to `count` midnights that each have it before and after them.
+
+    They lie a horizon apart or less, the last as late as can be, and the first after a third of
+    the time up to the last.
+    """
+    log, export = later.examples.log, later.exported_at
+    assert log.start_times is not None and log.end_times is not None
+    dated = ~np.isnat(log.start_times)
+    starts = np.sort((log.start_times[dated] - export) / DAY)
+    ends = np.where(later.examples.open_cases, 0, (log.end_times - export) / DAY)[dated]
+    span, durations = -starts[0], ends - (log.start_times[dated] - export) / DAY
+    horizon = horizon_days or _horizon(durations, span)
+    ends.sort()
+
+    def running(days: np.ndarray) -> np.ndarray:
+        return np.asarray(
+            np.searchsorted(starts, days, "right") - np.searchsorted(ends, days, "right")
+        )
+
+    candidates = -horizon - np.arange(0, span - 2 * horizon, min(7, horizon))
+    busy = candidates[running(candidates) >= max(_QUIET * np.median(running(starts)), 1)]
+    if not len(busy):
+        return horizon, []
+    room = min(busy[0] + span - horizon, (busy[0] + span) * 2 / 3)
+    step = max(min(horizon, room / max(count - 1, 1)), min(1, horizon))
+    step = step // 7 * 7 or step // 1 or step
+    days = busy[0] - step * np.arange(min(count, 1 + room // step))[::-1]
+    moments = export + (days * 86_400).astype("timedelta64[s]")
+    unit = "D" if horizon >= 1 else "s"
+    return horizon, list(moments.astype(f"datetime64[{unit}]").astype("datetime64[us]"))
+
+
+def _horizon(durations: np.ndarray, span: float) -> float:
+    def done_within(days: float) -> float:
+        """A case is seen running in proportion to its duration."""
+        return float(durations.clip(max=days).sum() / max(durations.sum(), 1e-9))
+
+    horizon = HORIZON_DAYS
+    while done_within(horizon) < _FEWEST_DONE and 16 * horizon < span:
+        horizon *= 2
+    while span < 4 * horizon and done_within(horizon // 2) > _MOST_DONE:
+        horizon //= 2
+    return horizon
+
+
+def run_trial(
+    now: FromNow, targets: Sequence[Target], later: LaterLog, horizon_days: float
+) -> Trial | None:
+    """None if no case was open, or if too few had ended to forecast from."""
+    remaining = now.remaining() if len(now.cases) and now.has_landmarks else None
+    if remaining is None:
+        return None
+    cases = later.cases_named(now.whole.log.case_ids[now.cases].tolist())
+    compared = {}
+    for target in targets:
+        if rules := now.rules(target.name):
+            follow_up = later.follow_up(target, cases, now.moment, horizon_days)
+            outlooks = {_MODEL: now.outlook(target.name), **rules}
+            tables = {name: target.compared(outlooks[name], follow_up) for name in outlooks}
+            compared[target.name] = {
+                name: table.set_axis(cases[table.index]) for name, table in tables.items()
+            }
+    origin = later.origin(cases, now.moment, horizon_days, remaining.within(horizon_days))
+    return Trial(origin, compared)
+
+
+def summarise(
+    trials: Sequence[Trial], targets: Sequence[Target], examples: Examples, horizon_days: float
+) -> Backtest:
+    scores = {}
+    for target in targets:
+        own = [trial.compared[target.name] for trial in trials if target.name in trial.compared]
+        if own:
+            names = [name for name in own[-1] if all(name in tables for tables in own)]
+            tables = {name: pd.concat([each[name] for each in own]) for name in names}
+            scores[target.name] = _score(target, tables, examples)
+        else:
+            scores[target.name] = ScoreInUse(reason=notice("no-backtest", horizon=horizon_days))
+    origins = sorted((trial.origin for trial in trials), key=lambda origin: origin.as_of)
+    return Backtest(horizon_days, tuple(origins), scores)
+
+
+def _score(target: Target, tables: dict[str, pd.DataFrame], examples: Examples) -> ScoreInUse:
+    """The best rule is chosen with hindsight, which only makes it harder to beat."""
+    clusters = examples.clusters[tables[_MODEL].index]
+    enough = len(np.unique(clusters)) >= _FEWEST_CASES
+    scored = {
+        name: found for name in tables if enough and (found := target.score_in_use(tables[name]))
+    }
+    if len(scored) < len(tables):
+        return ScoreInUse(len(clusters), reason=notice("few-running", count=len(set(clusters))))
+    score, merits = scored.pop(_MODEL)
+    rule = max(scored, key=lambda name: scored[name][1].mean())
+    lead = merits - scored[rule][1]
+    margin = clustered_margin(lead, clusters)
+    skill: Skill = "better" if lead.mean() > margin else "no better"
+    score = replace(
+        score,
+        skill="worse" if lead.mean() < -margin else skill,
+        baseline=getattr(scored[rule][0], target.measure.key),
+        baseline_name=rule,
+    )
+    figures = {key: value for key, value in vars(score).items() if isinstance(value, float)}
+    return replace(score, **{key: round(value, _DIGITS) for key, value in figures.items()})  # type: ignore[arg-type]

@@ -1,0 +1,105 @@
+"""A run's landmark models, one for each target whose answer takes time to come."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+
+from procinv.core.examples import Examples
+from procinv.core.log import Floats
+from procinv.core.options.training import TrainOptions
+from procinv.learning.features.encoder import Encoder, Features, fit_encoder
+from procinv.learning.features.flat import FlatLayout
+from procinv.learning.landmarking.hazards import HazardModel
+from procinv.learning.landmarking.sampling import sample_landmarks
+from procinv.learning.learners.base import Arrays, prefixed, under
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.outlook import Outlook
+
+_MOST_COUNTED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """They have an encoder of their own, since they also learn from the held-out cases: those are
+    the latest, and it is a backtest that scores these models."""
+
+    layout: FlatLayout
+    models: dict[str, HazardModel]
+    """A target has none if too few cases have had its answer."""
+    reads: dict[str, tuple[str, ...]]
+    rules: dict[str, dict[str, HazardModel]] = field(default_factory=dict)
+    """Each target's plain rules, by name. They are not stored."""
+
+    def outlook(
+        self,
+        target: str,
+        features: Features,
+        idle_days: Floats,
+        hide: Collection[str] = (),
+        rule: str | None = None,
+    ) -> Outlook:
+        """For each case of `features`, as it stands after its last event."""
+        model = self.models[target] if rule is None else self.rules[target][rule]
+        shown = _only(set(self.reads[target]) - set(hide), features)
+        last = features.log.offsets[1:] - 1
+        return model.outlook(self.layout.table(shown, last), features.log, last, idle_days)
+
+    def answering_by(self, rules: Mapping[str, str]) -> "Landmarks":
+        """With these targets' plain rules in place of their trees."""
+        chosen = {name: self.rules[name][rules[name]] for name in rules.keys() & self.rules}
+        return replace(
+            self, models=self.models | chosen, reads=self.reads | dict.fromkeys(chosen, ())
+        )
+
+    def arrays(self) -> Arrays:
+        document = msgspec.json.encode((self.layout.encoder, self.layout.prefix, self.reads))
+        arrays: Arrays = {"json": np.frombuffer(document, np.uint8), "counted": self.layout.counted}
+        for index, name in enumerate(self.reads):
+            arrays |= prefixed(str(index), self.models[name].arrays())
+        return arrays
+
+    @classmethod
+    def load(cls, arrays: Arrays) -> "Landmarks":
+        encoder, prefix, reads = msgspec.json.decode(
+            arrays["json"].tobytes(), type=tuple[Encoder, int | None, dict[str, tuple[str, ...]]]
+        )
+        models = {name: HazardModel.load(under(str(at), arrays)) for at, name in enumerate(reads)}
+        return cls(FlatLayout(encoder, arrays["counted"], prefix), models, reads)
+
+
+def fit_landmarks(
+    examples: Examples,
+    targets: Sequence[tuple[Target, tuple[str, ...]]],
+    known_after: Mapping[str, tuple[str, ...]],
+    options: TrainOptions,
+    effort: float = 1.0,
+) -> Landmarks:
+    """Each target comes with the attributes that it may read."""
+    from procinv.learning.landmarking.fitting import fit_hazards  # late: it imports LightGBM
+
+    log, read = examples.log, {name for _, names in targets for name in names}
+    attributes = [item for item in log.attributes if item.name in read]
+    encoder, _ = fit_encoder(examples, attributes, True, known_after=known_after)
+    features = encoder.encode(examples)
+    counted = np.argsort(-np.bincount(features.activities + 1)[1:], kind="stable")[:_MOST_COUNTED]
+    landmarks = Landmarks(FlatLayout(encoder, counted, options.prefix), {}, {})
+    for target, names in targets:
+        rng, settled_by = np.random.default_rng(options.seed), target.settled_by(examples)
+        if settled_by is None:
+            continue
+        if rows := sample_landmarks(log, settled_by, examples.open_cases, rng, effort):
+            fitted = fit_hazards(
+                rows, target.answers(examples), _only(names, features), landmarks.layout, rng
+            )
+            landmarks.models[target.name], landmarks.rules[target.name] = fitted
+            landmarks.reads[target.name] = names
+    return landmarks
+
+
+def _only(names: Collection[str], features: Features) -> Features:
+    """Without the date of the last event, since a landmark has its own."""
+    encoder = features.encoder
+    others = [item.name for item in encoder.attributes if item.name not in names]
+    return features.without(encoder.inputs_of(others) | encoder.calendar)
