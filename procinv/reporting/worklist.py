@@ -130,6 +130,8 @@ class Worklist:
         ]
         return [
             *(_scored(hits, *words) for hits, *words in scored if hits and hits.cases),
+            *[f"The log does not show how it went for {counted(replay.undecided, 'case')}."]
+            * bool(replay.undecided),
             f"{replay.went_on:,} of the {len(self.cases):,} listed had a later event; the list "
             f"missed {counted(replay.missed, 'case')} that had one.",
         ]

@@ -15,6 +15,7 @@ from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.progress import Progress
 from procinv.core.times import DAY, time_of
+from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.operating.worklist.ranking import SORT_COLUMNS, rank_cases
 from procinv.operating.worklist.replay import Replay, replay
@@ -67,34 +68,20 @@ def list_open_cases(
     progress: Progress,
 ) -> Listing:
     """`options` are those of reading, and rules that replace the run's."""
-    if run.record.data.kind != "log":
-        raise ProcinvError(
-            f"This run reads {run.record.data.kind} data, which have no open cases. "
-            "`procinv predict` gives its answers."
-        )
     targets = {key: fitted.target for key, fitted in run.predictor.targets.items()}
     outcomes = [key for key, target in targets.items() if target.explained == key]
     if sort not in (None, *SORT_COLUMNS, *outcomes):
         raise unknown_name("sort order", str(sort), [*SORT_COLUMNS, *outcomes])
     within_days = None if within is None else days_in(within, "--within")
-    given = {key: options.pop(key) for key in (*_OPEN_RULES, *SERVICE_OPTIONS) if key in options}
-    read = read_like(run, source, options, progress)
-    log, moment = read.log, end_of_export(read.log)
-    if moment is None:
-        raise ProcinvError(
-            f"A worklist needs the times of events, and {log.source or 'the log'} has none. Name "
-            "them with --timestamp COL, or use `procinv predict --open-only`."
-        )
-    rules = _rules(run, log, {key: value for key, value in given.items() if value is not None})
+    deadline_given = options.get("deadline")
+    now, log, rules = open_now(run, source, options, allow_missing, progress)
+    examples, moment = now.whole, now.moment
     sort = sort or ("late" if rules.deadline else "age")
     if sort == "late" and not rules.deadline:
         raise ProcinvError("--sort late needs a deadline. Add one, such as --deadline 30d.")
     progress("Ranking", 0, None)
     endings, level = run.record.data.endings, ServiceLevel(rules, log)
-    examples = labelled_for(run, read, allow_missing=allow_missing, find_open=True)
-    if given.keys() & _OPEN_RULES and (states := labelled(read, rules, endings).states) is not None:
-        examples = examples.with_log(examples.log, states)
-    table = rank_cases(run, run.from_now(examples, moment), level, within_days, sort)
+    table = rank_cases(run, now, level, within_days, sort)
     listed = log.take(table.index.to_numpy())
     table = table.reset_index(drop=True).assign(as_of=pd.Timestamp(moment, tz="UTC"), run=name)
     by = _add_attributes(table, listed, rules.by)
@@ -104,15 +91,16 @@ def list_open_cases(
         later = read_like(run, source, options | {"as_of": None}, progress)
         whole = labelled(later, rules, endings)
         dated = _with_later_pauses(table, moment, whole.log, rules)
-        replayed = replay(dated, moment, whole.log, whole.open_cases, targets.get(sort))
+        replayed = replay(dated, moment, whole, targets.get(sort))
     audit = run.record.main.verdicts
     findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []
     due_dates = [rule.attribute for rule in level.rules if rule.time is None]
     warnings = (
         *_doubtful_forecasts(run, outcomes),
+        *now.warnings(),
         *cautions(run, examples.log),
         *unmet_open_values(log, rules),
-        *(unmet_rules(rules, log) if given.get("deadline") else ()),
+        *(unmet_rules(rules, log) if deadline_given else ()),
         *_lacking_attributes(run, rules, log),
         *(
             notice("deadline-is-leak", name=finding.name)
@@ -137,6 +125,34 @@ def list_open_cases(
         warnings,
         replayed,
     )
+
+
+def open_now(
+    run: TrainedRun, source: Any, options: dict[str, Any], allow_missing: bool, progress: Progress
+) -> tuple[FromNow, EventLog, PrepareOptions]:
+    """The forecasts for the open cases, the log as it was read, and the rules in force.
+
+    Those of `options` that replace the run's rules are taken out, which leaves those of reading.
+    """
+    if run.record.data.kind != "log":
+        raise ProcinvError(
+            f"This run reads {run.record.data.kind} data, which have no open cases. "
+            "`procinv predict` gives its answers."
+        )
+    given = {key: options.pop(key) for key in (*_OPEN_RULES, *SERVICE_OPTIONS) if key in options}
+    read = read_like(run, source, options, progress)
+    log, moment = read.log, end_of_export(read.log)
+    if moment is None:
+        raise ProcinvError(
+            f"Forecasts from now need the times of events, and {log.source or 'the log'} has none. "
+            "Name them with --timestamp COL, or use `procinv predict --open-only`."
+        )
+    rules = _rules(run, log, {key: value for key, value in given.items() if value is not None})
+    examples = labelled_for(run, read, allow_missing=allow_missing, find_open=True)
+    endings = run.record.data.endings
+    if given.keys() & _OPEN_RULES and (states := labelled(read, rules, endings).states) is not None:
+        examples = examples.with_log(examples.log, states)
+    return run.from_now(examples, moment), log, rules
 
 
 def _rules(run: TrainedRun, log: EventLog, given: dict[str, Any]) -> PrepareOptions:

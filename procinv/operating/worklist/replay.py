@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import EventLog, Flags
+from procinv.core.examples import Examples
+from procinv.core.log import Flags
 from procinv.core.times import DAY
-from procinv.learning.targets.outcome import Outcome
-from procinv.preparation.open_cases import end_of_export
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.learning.targets.base import Target
 
 FIRST = 50
 
@@ -17,13 +18,14 @@ FIRST = 50
 class Hits:
     """How often it came true, at the top of the list and in all of it.
 
-    A case that is still open at the end of the file, with the answer yet to come, is not counted.
+    Only the cases whose answer the log shows are counted, and the others are `undecided`.
     """
 
     first_hits: int
     first_cases: int
     hits: int
     cases: int
+    undecided: int
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Replay:
     """The listed cases that had a later event."""
     missed: int
     """The cases that had one too, and were taken to have ended."""
+    undecided: int
+    """The listed cases of which the log does not show whether they were late, or without a
+    deadline whether they ended."""
     late: Hits | None = None
     late_if_not_yet: Hits | None = None
     """Among the cases that were not yet past their deadline."""
@@ -40,42 +45,32 @@ class Replay:
 
 
 def replay(
-    table: pd.DataFrame,
-    moment: np.datetime64,
-    whole: EventLog,
-    still_open: Flags,
-    outcome: Outcome | None,
+    table: pd.DataFrame, moment: np.datetime64, whole: Examples, outcome: Target | None
 ) -> Replay | None:
     """None if the whole file has nothing after `moment`."""
-    end = end_of_export(whole)
-    if end is None or end <= moment:
+    later, log = LaterLog(whole), whole.log
+    if later.exported_at <= moment:
         return None
-    assert whole.times is not None and whole.start_times is not None
-    later = pd.DataFrame(
-        {
-            "days": (whole.end_times - moment) / DAY,
-            "started": whole.start_times <= moment,
-            "open": still_open,
-        }
-    )
-    if outcome is not None:
-        came = outcome.matches(whole) & (whole.times > moment)
-        later["outcome"] = np.logical_or.reduceat(came, whole.offsets[:-1])
-    running = int((later["started"] & (later["days"] > 0)).sum())
-    later = later.groupby(whole.case_ids).first().loc[table["case"]].reset_index(drop=True)
-    went_on = int((later["days"] > 0).sum())
-    found = {}
+    assert log.start_times is not None and log.end_times is not None
+    cases = later.cases_named(table["case"].tolist())
+    goes_on = (log.start_times <= moment) & (log.end_times > moment)
+    ended, found = ~later.without_guesses.open_cases[cases], {}
+    undecided = int((~ended).sum())
     if "due_days" in table:
-        due = table["due_days"]
-        late = later["days"].where(~later["open"], (end - moment) / DAY) > due
-        known = due.notna() & (late | ~later["open"])
-        found["late"] = _hits(late, known)
-        found["late_if_not_yet"] = _hits(late[due >= 0], known[due >= 0])
+        # A case that is only guessed to be open was late if it had an event after its deadline.
+        open_until = np.where(whole.known_open, later.exported_at, log.end_times)[cases]
+        due = table["due_days"].to_numpy()
+        late = (open_until - moment) / DAY > due
+        for name, among in {"late": ~np.isnan(due), "late_if_not_yet": due >= 0}.items():
+            found[name] = _hits(late[among], (late | ended)[among])
+        undecided = found["late"].undecided
     if outcome is not None:
-        found["outcome"] = _hits(later["outcome"], later["outcome"] | ~later["open"])
-    return Replay(went_on, running - went_on, **found)
+        follow_up = later.follow_up(outcome, cases, moment, np.inf)
+        came = np.asarray(follow_up.truth.values)[follow_up.events]
+        found["outcome"] = _hits(came > 0, ~np.isnan(came))
+    went_on = int(goes_on[cases].sum())
+    return Replay(went_on, int(goes_on.sum()) - went_on, undecided, **found)
 
 
-def _hits(came: "pd.Series[bool]", known: "pd.Series[bool]") -> Hits:
-    counts = [int(each.iloc[:stop].sum()) for stop in (FIRST, None) for each in (came, known)]
-    return Hits(*counts)
+def _hits(came: Flags, known: Flags) -> Hits:
+    return Hits(*(int(each.sum()) for each in (came[:FIRST], known[:FIRST], came, known, ~known)))

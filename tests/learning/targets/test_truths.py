@@ -20,7 +20,7 @@ NAN = np.nan
 def two_cases():
     """ABC has ended. AB is open, and the export is 10 hours after it began."""
     log = replace(toy_log(["ABC", "AB"]), exported_at=np.datetime64("2024-01-02T10", "us"))
-    return Examples.from_log(log, open_cases=np.array([False, True]))
+    return Examples.from_log(log, np.array([False, True]))
 
 
 def test_the_wait_after_an_open_case_is_at_least_its_silence():
@@ -49,7 +49,7 @@ def test_an_outcome_is_known_once_it_has_come_or_the_case_has_ended():
 
 def test_a_slow_outcome_stands_in_for_those_that_the_export_cut_off():
     # Followed for 26, 25, 24, 2, 1 and 0 hours: five for the 1 hour that C took, four for 2 hours.
-    examples = Examples.from_log(toy_log(["ABC", "ABB"]), open_cases=np.array([False, True]))
+    examples = Examples.from_log(toy_log(["ABC", "ABB"]), np.array([False, True]))
     weights = Outcome("c", "C").truth(examples).weights
     assert weights[:3].tolist() == pytest.approx([6 / 4, 6 / 5, 1])
 

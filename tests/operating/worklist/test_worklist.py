@@ -132,15 +132,12 @@ def test_the_user_overrules_which_cases_are_open(run, events, listed):
     assert len(run.worklist(events[events.activity == "File"], end_activity="Pay").cases) == 750
 
 
-def test_a_run_without_remaining_time_judges_by_the_files_own_cases(workspace, events, truth):
+def test_a_run_without_remaining_time_gives_the_chance_of_being_late(workspace, events, truth):
     plain = procinv.load_run("plain", dir=workspace)
     found = plain.worklist(events, as_of=str(AS_OF), deadline="15d")
     cases = found.cases.query("due_days > 0").join(truth, on="case")
     assert "remaining_days" not in cases
     assert cases.late_probability.mean() == pytest.approx(cases.late.mean(), abs=0.1)
-    running = events[events.case.isin(truth.index) & (events.activity == "File")]
-    chances = plain.worklist(running, deadline="15d").cases.late_probability
-    assert set(chances.fillna(-1)) == {-1, 1}
 
 
 def test_totals_add_up_the_cases_of_each_value(run, events, truth):
