@@ -231,12 +231,12 @@ def test_local_events_meet_changes_in_utc_at_the_right_moment():
 
 
 def test_one_time_with_an_offset_leaves_the_others_in_the_users_zone(tmp_path):
-    mixed = json_2().replace(":00Z", ":00").replace("01-16T09:00:00", "01-16T09:00:00Z")
+    mixed = json_2().replace(":00Z", ":00").replace("01-15T09:00:00", "01-15T09:00:00Z")
     found = traces(
         log_from(tmp_path, mixed, object_type="order", timezone="Asia/Tokyo"), "timestamps"
     )
     assert found["o3"] == ["2024-01-19T00:00:00Z"]
-    assert "2024-01-16T09:00:00Z" in [time for times in found.values() for time in times]
+    assert "2024-01-15T09:00:00Z" in [time for times in found.values() for time in times]
 
 
 def test_rows_that_are_still_in_the_write_ahead_log_count():
