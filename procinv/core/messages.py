@@ -41,7 +41,38 @@ _READING = {
     ),
 }
 
-_SOURCES: dict[str, str] = {}
+_SOURCES = {
+    "change-log": (
+        "Each row sets the field in {field:quoted} to the value in {value:quoted}. The changes of "
+        "{activity:quoted} are the events."
+    ),
+    "like-a-change-log": (
+        "This looks like a change log, with fields in {field:quoted} and their new values in "
+        "{value:quoted}. To follow one field's changes, with the others as they stood:"
+    ),
+    "todays-values": "Events have the value of their time, not today's, for {columns:quoted12}.",
+    "undated-columns": "No changes are logged for {columns:quoted12}, so they are as of today.",
+    "known-only-if-changed": (
+        "The first value of {fields:quoted} is known only for cases in which it changes later, "
+        "which gives that change away. Add today's table of cases as the case table."
+    ),
+    "cases-without-changes": (
+        "Left out {count:#case} with no change and no known beginning, such as {cases:quoted}. "
+        "A case table with each case's state, and the column of its creation, would keep them."
+    ),
+    "first-state-assumed": (
+        "For {count:#case} whose state never changed, it is taken to be {state:quoted}, in which "
+        "most cases begin."
+    ),
+    "changes-missing": (
+        "The case table has {count:#case} in {states:quoted}, where no other case begins, and the "
+        "change log has no change to that. If it covers a shorter period, filter the table alike."
+    ),
+    "overlapping-exports": (
+        "Left out {count:#row} in a block that repeats other rows exactly, as where two "
+        "overlapping exports were joined."
+    ),
+}
 
 _PREPARING = {
     "role-differs": (

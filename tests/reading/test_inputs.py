@@ -11,7 +11,7 @@ from procinv_cli.main import main
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = [
     entry | {"folder": folder}
-    for folder in (INPUTS, INPUTS / "exports")
+    for folder in (INPUTS, INPUTS / "exports", INPUTS / "histories")
     for entry in json.loads((folder / "expected.json").read_text(encoding="utf-8"))
 ]
 RUNS = [

@@ -25,6 +25,16 @@ class Guesses:
     newest_first: bool = False
     milestones: dict[str, str] = field(default_factory=dict)
     """For a table with a row for each case, the columns of each step's time."""
+    state_end: str | None = None
+    """For a history of states, the column of the times at which they were left."""
+    passing_steps: list[str] = field(default_factory=list)
+    """The states or steps that cases move on from."""
+    lasting_steps: list[str] = field(default_factory=list)
+    """The steps that get an end as well as a start."""
+    first_states: list[str] = field(default_factory=list)
+    """For a change log, the states in which cases begin; the commonest first."""
+    present_columns: dict[str, list[str]] = field(default_factory=dict)
+    """By a change log's field, the columns that hold its value of today."""
     lifecycle_column: str | None = None
     transitions: dict[str, str] = field(default_factory=dict)
     """By activity, where each has only one and it is not `complete`."""

@@ -20,7 +20,9 @@ from procinv.reading.eventlog.case_table import case_table_columns
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.lifecycle import completions, label_events
 from procinv.reading.eventlog.order import counter_of, event_order
+from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
+from procinv.reading.eventlog.unfinished import stated_open
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
@@ -106,7 +108,7 @@ def timeline_of(
     """The log of a table's rows in this order, without attributes."""
     return EventLog(
         case_ids=ids.texts.to_numpy(zero_copy_only=False),
-        offsets=np.concatenate([[0], np.cumsum(np.bincount(ids.codes))]),
+        offsets=np.concatenate([[0], np.cumsum(np.bincount(ids.codes[order]))]),
         activities=activities.take(order).categorical(),
         times=None if times is None else times[order],
         case_values=pd.DataFrame(index=range(len(ids.texts))),
@@ -126,8 +128,13 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     keys = [moments, counter_of(roles.order, table, reading), starts]
     order = event_order(raw.case_ids.codes.astype(np.int64), [] if raw.replayed else keys, reading)
     activities = joined([table.columns[name] for name in roles.activity], "+")
-    timeline = timeline_of(raw.case_ids, activities, order, dated(moments), reading.source)
+    times = dated(moments)
+    if times is not None and table.origins is not None and raw.event_ids is None:
+        kept = without_overlap(table.columns.values(), raw.case_ids, activities, times, reading)
+        order = order[kept[order]]
+    timeline = timeline_of(raw.case_ids, activities, order, times, reading.source)
     timeline = replace(timeline, step_starts=None if starts is None else starts[order])
+    timeline = replace(timeline, stated_open=stated_open(timeline, table, roles, reading))
     if (as_of := reading.given("as_of")) is None:
         return raw, timeline
     # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.

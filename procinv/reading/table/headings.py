@@ -78,6 +78,7 @@ _HINTS = {
     "(lead|wait|waiting|cycle|processing|handling|service|bearbeitungs|warte)(time|zeit)|trwania",
     "order": "^seq|sequen|secuen|counter|^sort|^rank|^position$|^pos$|^ordinal|^ordre$|^lfd|"
     "^(step|event|activity)(no|nr|num|number|index|order)$|reihenfolge|laufende|zahler|volg",
+    "validity": "valid|gue?ltig|geldig|vigen|effective|wazn|giltig|действ|有效",
     "plan": "due(date|dt|time|at|on|by|$)|deadline|plan(ned|date|dat|if|ej|$)|^plan(start|end)|"
     "geplan|expected|promised|target|birth|^dob$|fallig|frist|geburt|soll|echeance|previs|prevu|"
     "naissance|nacimiento|vencim|scadenza",

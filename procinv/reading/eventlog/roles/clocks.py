@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
-from procinv.core.log import Times
+from procinv.core.log import Flags, Times
 from procinv.reading.eventlog.order import rises_and_falls
 from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
@@ -19,6 +20,7 @@ from procinv.reading.values.numbers import numbers_of, parse_numbers
 _DAY = np.timedelta64(1, "D")
 _DECADE = 3_650
 _NEARLY_ALL = 0.98
+_STATES = 0.9
 _UNDATED = (Shape.TIME_OF_DAY, Shape.NUMBER, Shape.DIGITS)
 _DAY_LIKE = r".*\d:\d\d.*|[0-3]?\d[01]\d(19|20)\d\d|[34]\d{4}([.,]\d+)?"
 """With a colon, as DDMMYYYY, or as a spreadsheet counts the days of our time."""
@@ -183,6 +185,31 @@ def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
             if len(starts) == 1:
                 return Guess(starts[0].names, "It lies between each event and the one before.")
     return Guess()
+
+
+def states_among(clocks: list[Clock], sample: Sample) -> tuple[Clock, Clock] | None:
+    """When states were entered and left: each ends as the next begins, and the last has no end.
+
+    Steps may follow each other without a pause too, but most cases' last step has ended.
+    """
+    dated = [clock for clock in clocks if clock.shape not in _UNDATED and clock.varies]
+    last = np.append(~sample.steps, True)
+    for entry, exit_ in permutations(dated if sample.steps.any() else [], 2):
+        order = np.lexsort([exit_.times, entry.times, sample.cases])
+        entered, left = entry.times[order], exit_.times[order]
+        pause = (entered[1:] - left[:-1])[sample.steps] / _DAY
+        # Some systems end a state on the last day, or in the last second, before the next.
+        joined = (pause >= 0) & (pause <= (1 if exit_.shape is Shape.DAY else 1 / 1_440))
+        endless = ~has_ended(entered, left)[last]
+        headed = hints_at("validity", entry.names[0])
+        if joined.mean() >= _STATES and (headed or endless.mean() >= _STATES):
+            return entry, exit_
+    return None
+
+
+def has_ended(entered: Times, left: Times) -> Flags:
+    """A present state has a blank end, or one in a year such as 9999 or 1900."""
+    return np.asarray((left >= entered - _DAY) & (left <= np.fmax.reduce(entered) + 366 * _DAY))
 
 
 def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:

@@ -16,6 +16,7 @@ from procinv.reading.eventlog.roles.clocks import (
     could_tell_the_time,
     guess_clock,
     guess_start,
+    states_among,
 )
 from procinv.reading.eventlog.roles.ranking import (
     Guess,
@@ -25,7 +26,7 @@ from procinv.reading.eventlog.roles.ranking import (
     headed,
 )
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates
+from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.table.roles import flag_of, named, no_attributes, not_found, record
 from procinv.reading.table.time_columns import Shape, shape_of
@@ -49,6 +50,7 @@ class Roles:
     start_timestamp: list[str] = field(default_factory=list)
     order: list[str] = field(default_factory=list)
     lifecycle: list[str] = field(default_factory=list)
+    state_end: list[str] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)
     """The columns that are no attributes. A start time stays one, as does a guessed counter."""
 
@@ -82,6 +84,7 @@ class _Search:
         }
         if self.own_ids and "case" not in raw.roles:
             self.guesses["case"] = Guess()
+        self.state_end = find(reading.earlier.state_end or "", self.columns)
         self.lifecycle: list[str] = []
         self.lifecycle = lifecycle_columns(
             {name: self.columns[name] for name in self.free()}, reading
@@ -98,7 +101,11 @@ class _Search:
 
     def free(self, *roles: str) -> Candidates:
         """The columns without a role; of a run's attributes, those headed as one of `roles`."""
-        taken = {*self.lifecycle, *(name for role in _ROLES for name in self.has(role))}
+        taken = {
+            *self.lifecycle,
+            *self.state_end,
+            *(name for role in _ROLES for name in self.has(role)),
+        }
         left = {name: cells for name, cells in self.columns.items() if name not in taken}
         names = list(no_attributes(left, self.reading))
         for role in roles:
@@ -145,6 +152,12 @@ class _Search:
         if recalled:
             return
         start = self.has("start_timestamp")
+        states = None if start or reading.like else states_among(clocks, sample)
+        if states and self.has("timestamp") in ([], states[0].names):
+            reason = f"Each row is a state, entered then and left at {quoted(states[1].names)}."
+            guesses["timestamp"], self.state_end = Guess(states[0].names, reason), states[1].names
+            reading.guesses.state_end = ",".join(self.state_end)
+            return
         if not self.has("timestamp"):
             found = guess_clock([clock for clock in clocks if clock.names != start])
             if not found.columns and (reading.options.keep_order or not found.rivals):
@@ -248,12 +261,18 @@ class _Search:
         spent = {
             *order,
             *self.lifecycle,
+            *self.state_end,
             *(name for role in _MAIN_ROLES for name in self.has(role)),
         }
         found = {role: self.has(role) for role in _ROLES}
         if found["start_timestamp"] == found["timestamp"]:
             found["start_timestamp"] = []
-        return Roles(**found, lifecycle=self.lifecycle, spent=spent & set(self.columns))
+        return Roles(
+            **found,
+            lifecycle=self.lifecycle,
+            state_end=self.state_end,
+            spent=spent & set(self.columns),
+        )
 
 
 def _rivals(guess: Guess) -> str:

@@ -1,0 +1,150 @@
+"""Whether a table is a change log, and which of its columns hold fields and values."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.names import simplified
+from procinv.core.notices import notice
+from procinv.core.wording import quoted
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import candidates, find
+from procinv.reading.table.parsed import Table
+from procinv.reading.table.roles import named
+
+_FIELD = re.compile(
+    "(changed)?(field|feld|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
+    "(name|naam|id|key|changed)?"
+)
+_VALUE = re.compile("(field)?(value|wert|valeur|valore?|waarde|wartosc|значение|值|値)")
+_NEW = re.compile("new|neu|nouv|nuev|nuov|nov[oay]|now[ay]|nieuw|^ny|нов|新|後|after|^to(string)?$")
+_OLD = re.compile(
+    "old|alt|anci|anter|vecch|preced|oud|star[ay]|gam|стар|旧|前|prev|prior|before|^from(string)?$"
+)
+_STATUS = re.compile(
+    "(ticket|issue|case|incident)?(stat(us|e|ut|o)|estado|etat|zustand|stan|stage(name)?|статус|状态)"
+)
+_SAMPLE = 500
+_WIDEST = 30
+"""A change log has few columns, and each pair of them is tried."""
+_FEWEST_CHANGES, _NEARLY_ALL = 8, 0.9
+
+
+@dataclass(frozen=True)
+class ChangeColumns:
+    field: str
+    value: str
+    old_value: str | None
+    activity: str
+    """The field whose changes are the events."""
+
+
+def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
+    """As told, as before, or as the table shows. None for a table that is read row by row."""
+    columns, activity = table.columns, reading.chosen("activity")
+    field, value, old = (
+        "".join(named(option, columns, reading)[:1]) for option in ("field", "value", "old_value")
+    )
+    told = any(map(reading.given, ("field", "value", "old_value", "created")))
+    if not (field and value):
+        if reading.like and not told:
+            return None
+        likely = _by_headings(table) or _by_values(table) or ("", "", "")
+        field, value, old = field or likely[0], value or likely[1], old or likely[2]
+        if not (field and value):
+            if told:
+                raise ProcinvError(
+                    "A change log needs --field, the column that names the changed field, and "
+                    f"--value, that of its new value. {reading.source} has {quoted(columns, 30)}."
+                )
+            return None
+    fields = columns[field].texts.to_pylist()
+    found = find(activity, fields) if activity else list(filter(_is_status, fields))
+    if reading.like and activity and not reading.given("activity"):
+        found = found or [activity]  # a short export may have no such change
+    elif not told:
+        has_own = find(activity, columns) if activity else candidates("activity", columns)
+        if has_own or len(found) != 1:
+            _point_to(ChangeColumns(field, value, old or None, ""), table, reading)
+            if not (activity or has_own):
+                reading.options = replace(reading.options, activity=field)
+            return None
+    if len(found) != 1:
+        if activity:
+            raise unknown_name(f"--activity field in the column '{field}'", activity, fields)
+        raise ProcinvError(
+            f"Say with --activity which field's changes are the events: {quoted(fields, 30)}."
+        )
+    reading.guess(field=field, value=value, old_value=old or None, activity=found[0])
+    reading.notes.append(notice("change-log", field=field, value=value, activity=found[0]))
+    return ChangeColumns(field, value, old or None, found[0])
+
+
+def _is_status(field: str) -> bool:
+    return bool(_STATUS.fullmatch(simplified(field)))
+
+
+def _point_to(columns: ChangeColumns, table: Table, reading: Reading) -> None:
+    """Unless it is a log of events, of which only a few are changes."""
+    cells = table.columns[columns.field]
+    if cells.filled.mean() > 1 / 3:
+        fields = cells.texts.take(np.argsort(-np.bincount(cells.codes[cells.filled]))).to_pylist()
+        options = asdict(replace(columns, activity=next(filter(_is_status, fields), fields[0])))
+        fix = {option: name for option, name in options.items() if name}
+        reading.warnings.append(
+            notice("like-a-change-log", fix, field=fix["field"], value=fix["value"])
+        )
+
+
+def _words(heading: str) -> str:
+    return simplified(heading.rpartition(".")[2])
+
+
+def _by_headings(table: Table) -> tuple[str, str, str] | None:
+    """Jira has ids under `to` and their names under `toString`, so the longest heading wins."""
+    filled = [name for name, cells in table.columns.items() if len(cells.texts)]
+    words = {name: _words(name) for name in sorted(filled, key=len, reverse=True)}
+    fields = [name for name in words if _FIELD.fullmatch(words[name])]
+    values = [
+        name for name in words if _VALUE.search(words[name]) or words[name].endswith("string")
+    ]
+    old = next((name for name in values if _OLD.search(words[name])), "")
+    new = [name for name in values if name != old and _NEW.search(words[name])]
+    new += [name for name in values if _VALUE.fullmatch(words[name])]
+    return (fields[-1], new[0], old) if fields and new else None
+
+
+def _by_values(table: Table) -> tuple[str, str, str] | None:
+    """Two columns share their values but differ in each row, and each value has its own field."""
+    if len(table.columns) > _WIDEST:
+        return None
+    rows = np.arange(min(table.length, _SAMPLE))
+    sample = pd.DataFrame(
+        {name: cells.take(rows).rows().to_pandas() for name, cells in table.columns.items()}
+    )
+    distinct = {name: set(sample[name].dropna()) for name in sample}
+    for old, new in combinations(distinct, 2):
+        if len(distinct[old] & distinct[new]) < 2:
+            continue
+        changes = sample[sample[old].notna() & sample[new].notna()]
+        if len(changes) < _FEWEST_CHANGES or (changes[old] != changes[new]).mean() < _NEARLY_ALL:
+            continue
+        for field in (name for name in sample if 1 < changes[name].nunique() <= len(changes) / 4):
+            if field not in (old, new) and _owns_values(changes, field, [old, new]):
+                swapped = _NEW.search(_words(old)) or _OLD.search(_words(new))
+                return (field, old, new) if swapped else (field, new, old)
+    return None
+
+
+def _owns_values(changes: pd.DataFrame, field: str, columns: list[str]) -> bool:
+    """Whether values recur, are words, and keep to one field. Times keep to a case just so."""
+    pairs = pd.DataFrame(
+        {"field": np.tile(changes[field], 2), "value": changes[columns].melt(value_name="\0")["\0"]}
+    )
+    pairs = pairs[~pairs["value"].str.contains(r"\d[-/.:]\d")]
+    owners = pairs.groupby("value")["field"].agg(["nunique", "size"])
+    return bool(owners["size"].max() > 3 and (owners["nunique"] == 1).mean() >= _NEARLY_ALL)

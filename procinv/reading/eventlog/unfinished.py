@@ -1,0 +1,60 @@
+"""Which cases the file itself shows to be open: by a step or a state that has no end."""
+
+import numpy as np
+
+from procinv.core.log import EventLog, Flags, Floats
+from procinv.reading.eventlog.roles.candidates import times_at
+from procinv.reading.eventlog.roles.clocks import has_ended
+from procinv.reading.eventlog.roles.finding import Roles
+from procinv.reading.reading import Reading
+from procinv.reading.table.parsed import Table
+
+_OFTEN_LEFT = 1 / 3
+"""A closing state is left too, when a case is reopened, but less often than this."""
+
+
+def stated_open(log: EventLog, table: Table, roles: Roles, reading: Reading) -> Flags | None:
+    """Per case of a log whose `rows` are in the table. None where a file cannot say."""
+    if log.times is None or log.rows is None:
+        return None
+    last = log.offsets[1:] - 1
+    followed = log.positions < log.lengths[log.case_of_event] - 1
+    if roles.state_end:
+        ended = has_ended(log.times, times_at(log.rows, roles.state_end, table.columns, reading))
+        return np.asarray((~ended & _passing(log, ended, reading))[last])
+    if log.step_starts is not None:
+        # A step without an end has its start for a time.
+        unended = log.times == log.step_starts
+        ends = times_at(log.rows[unended], roles.timestamp, table.columns, reading)
+        unended[unended] = ends != log.step_starts[unended]
+        lasting = _remembered("lasting_steps", log, _shares(log, ~unended) > 0, reading)
+        running = unended & lasting
+        # An end that was never entered does not reopen a case that has gone on to its close.
+        goes_on = _passing(log, followed, reading)[last]
+        return np.asarray(running[last] | (_in_any(log, running) & goes_on))
+    if reading.guesses.milestones:
+        return ~_in_any(log, ~_passing(log, followed, reading))
+    return None
+
+
+def _passing(log: EventLog, left: Flags, reading: Reading) -> Flags:
+    """Per event, whether cases move on from its activity. They do from the usual first one."""
+    passing = _shares(log, left) >= _OFTEN_LEFT
+    passing[np.bincount(log.activities.codes[log.offsets[:-1]]).argmax()] |= left.any()
+    return _remembered("passing_steps", log, passing, reading)
+
+
+def _remembered(kind: str, log: EventLog, found: Flags, reading: Reading) -> Flags:
+    """Per event. A later file may hold only open cases, so the first file decides."""
+    names = getattr(reading.earlier, kind) or list(log.activities.categories[found])
+    setattr(reading.guesses, kind, names)
+    return np.asarray(log.activities.categories.isin(names)[log.activities.codes])
+
+
+def _shares(log: EventLog, flagged: Flags) -> Floats:
+    codes, count = log.activities.codes, len(log.activities.categories)
+    return np.bincount(codes, flagged, count) / np.bincount(codes, minlength=count).clip(min=1)
+
+
+def _in_any(log: EventLog, events: Flags) -> Flags:
+    return np.asarray(np.logical_or.reduceat(events, log.offsets[:-1]))
