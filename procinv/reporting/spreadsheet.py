@@ -23,7 +23,9 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
 def flat(frame: pd.DataFrame) -> pd.DataFrame:
     """With each list as a JSON array, so that a database takes it."""
     loose = [name for name in frame if frame[name].dtype == object]
-    return frame.assign(**{str(name): frame[name].map(_flat).astype("str") for name in loose})
+    texts = frame.assign(**{str(name): frame[name].map(_flat).astype("str") for name in loose})
+    texts.attrs = {}  # Parquet would store them
+    return texts
 
 
 def to_csv(frame: pd.DataFrame) -> str:

@@ -16,6 +16,7 @@ from procinv.reporting.worklist_columns import Column, columns_of, label_of, loc
 from procinv.reporting.worklist_page import worklist_page
 
 _LIKELY = 0.5
+_UNITS = {"m": "minute", "h": "hour", "d": "day", "w": "week"}
 _TOTAL_TITLES = {
     "open": "Open",
     "overdue": "Past the deadline",
@@ -93,7 +94,7 @@ class Worklist:
         sentence = "Due " + ", else ".join(
             f"on the date in '{rule.attribute}'"
             if rule.time is None
-            else f"{rule.time} after the start"
+            else f"{_in_words(rule.time, bool(rules.working_hours))} after the start"
             + f" if {rule.attribute} is {rule.value or 'empty'}" * (rule.value is not None)
             for rule in level.rules
         )
@@ -195,6 +196,11 @@ class Worklist:
             counts["expected_done"] = table["done_probability"]
         totals = counts.groupby("value", dropna=False).sum().round(1)
         return totals.sort_values("open", ascending=False, kind="stable").reset_index()
+
+
+def _in_words(time: str, working: bool) -> str:
+    number, unit = time[:-1].strip(), _UNITS[time[-1].lower()]
+    return f"{number} {'working ' * working}{unit}{'s' * (number != '1')}"
 
 
 def _records(table: pd.DataFrame) -> list[Any]:

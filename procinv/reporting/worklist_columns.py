@@ -14,6 +14,7 @@ from procinv.reporting.figures import MISSING
 NO_VALUE = "(none)"
 _ALL_BUT_SURE = 0.995
 _SUFFIX_STEPS = 8
+_DAYS_WITH_HOURS = 1
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,12 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
     def column(title: str, key: str, kind: Any, texts: Any) -> Column:
         return Column(title, key, kind, [printable(text) for text in texts])
 
-    def dated(key: str, remarks: Any) -> Iterator[str]:
-        for date, more in zip(local_texts(table[key], listing.level.zone), remarks, strict=True):
-            yield f"{date}\n{more}" if date else MISSING
+    def dated(key: str, dates: Any, remarks: Any) -> Column:
+        lines = zip(dates, remarks, strict=True)
+        texts = (f"{date}\n{more}" if date else MISSING for date, more in lines)
+        return column(key.capitalize(), key, "date", texts)
 
+    zone = listing.level.zone
     yield column("Case", "case", "name", table["case"])
     for name, key in listing.by.items():
         yield column(name, key, "filter", map(label_of, table[key]))
@@ -46,11 +49,23 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
         yield column(chances[key], key, "chance", map(_chance, table[key]))
     if "due" in table:
         paused = table.get("paused", [False] * len(table))
-        yield column("Due", "due", "date", dated("due", map(_due_in, table["due_days"], paused)))
+        # Midnight is the end of the day that the case is due on.
+        evenings = local_texts(table["due"] - pd.Timedelta(minutes=1), zone)
+        dates = (
+            evening.replace("23:59", "24:00") if evening.endswith("23:59") else date
+            for date, evening in zip(local_texts(table["due"], zone), evenings, strict=True)
+        )
+        yield dated("due", dates, map(_due_in, table["due_days"], paused))
         yield column("Deadline", "deadline", "detail", table["deadline"].fillna("none fits"))
     if "remaining_days" in table:
         spans = (f"in {span}" for span in _spans(table, "remaining_days"))
-        yield column("Finish", "finish", "date", dated("finish", spans))
+        dates = (
+            date if days < _DAYS_WITH_HOURS else date.rpartition(" ")[0]
+            for date, days in zip(
+                local_texts(table["finish"], zone), table["remaining_days"], strict=True
+            )
+        )
+        yield dated("finish", dates, spans)
     for title, key in (("Age", "age_days"), ("Idle", "idle_days")):
         yield column(title, key, "days", (_days(days) for days in table[key]))
     yield column("Last activity", "last_activity", "filter", table["last_activity"])

@@ -78,7 +78,7 @@ def _histories(log: EventLog, zone: str) -> dict[str, Any]:
 
 
 def _coded(values: "pd.Series[Any]", zone: str) -> dict[str, Any]:
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(values.round(6) if values.dtype.kind == "f" else values)
     dated = isinstance(values.dtype, pd.DatetimeTZDtype)
     texts = local_texts(pd.Series(distinct), zone) if dated else map(text_of, distinct)
     return {"codes": codes.tolist(), "texts": [printable(text or "") for text in texts]}

@@ -93,7 +93,7 @@ def test_a_click_shows_the_history_in_the_users_zone_and_what_is_expected(opened
     assert name.bounding_box()["height"] < 30  # on one line
     page.set_viewport_size({"width": 390, "height": 720})
     page.reload()
-    assert page.locator(".case").first.bounding_box()["y"] < 620
+    assert page.locator(".case").first.bounding_box()["y"] < 560
 
 
 def test_the_list_agrees_with_the_filters_after_going_back(opened):

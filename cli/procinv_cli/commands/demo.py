@@ -70,7 +70,7 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
     terminal.say(terminal.styled("Page    ", "bold"), str(paths["changes_page"]), wrap=False)
     terminal.heading(f"Which cases need me today? (procinv worklist LOG --deadline {_DEADLINE})")
     terminal.say(f"Among later orders, on {simulator.LATER_DAY}: {worklist.headline}")
-    terminal.say(f"In hindsight: {' '.join(worklist.replay_sentences[1:2])}")
+    terminal.say(f"In hindsight: {' '.join(worklist.replay_sentences[:1])}")
     terminal.say(terminal.styled("Page    ", "bold"), str(paths["worklist_page"]), wrap=False)
     terminal.say("\nOpen the pages in a browser. Then try your own log: procinv analyze LOG")
 

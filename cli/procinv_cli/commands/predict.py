@@ -19,7 +19,7 @@ from procinv_cli import flags, terminal
 )
 @click.option("--explain", is_flag=True, help="Name the attributes that moved each prediction.")
 @flags.allow_missing
-@flags.output("--out", "FILE.csv", "Write the CSV to this file instead of stdout.")
+@flags.output("--out", "FILE.csv|FILE.parquet", "Write the table to this file instead of stdout.")
 @flags.reading()
 @flags.workspace
 @flags.as_json
@@ -36,15 +36,14 @@ def command(
     Every case of LOG is taken as still running. With a run on texts or sensor windows, it predicts
     their labels.
     """
-    from procinv.reporting.spreadsheet import to_csv
-    from procinv.workspace.storage import write_file
+    from procinv.reporting.spreadsheet import to_csv, write_table
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         table = run.predict(log, progress=progress, **options)
     terminal.warn(*table.attrs["warnings"])
     if out:
-        write_file(out, to_csv(table))
+        write_table(out, table)
         terminal.note(f"Wrote {len(table):,} predictions to {out}")
     if as_json:
         terminal.print_json({"run": run.name, "predictions": table.to_dict("records")})

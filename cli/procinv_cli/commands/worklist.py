@@ -91,7 +91,8 @@ def _show(found: "Worklist") -> None:
 def _show_cases(found: "Worklist", title: str, cases: "pd.DataFrame", most: int) -> None:
     if cases.empty:
         return
-    left_out = () if terminal.console().width >= _ROOMY else ("finish", "idle_days")
+    minor = ("finish", "age_days", "idle_days") if "due" in cases else ("finish",)
+    left_out = minor if terminal.console().width < _ROOMY else ()
     columns = [
         column
         for column in found.columns(cases.head(most))

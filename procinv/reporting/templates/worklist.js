@@ -96,7 +96,7 @@ function show() {
   const first = { date: ["earliest", "latest"], chance: ["lowest", "highest"], days: ["shortest", "longest"] }[kind] ?? ["A", "Z"];
   const cases = `${count(ids.length)} case${ids.length === 1 ? "" : "s"}`;
   element("count").textContent = `${chosen.length ? `${count(found.length)} of ${cases}: ${chosen.join(", ")}` : cases}. Sorted by ${title}, ${first[Number(descending)]} first.`;
-  element("clear").disabled = !chosen.length;
+  element("clear").hidden = !chosen.length;
 }
 
 function clicked({ target }) {
@@ -136,7 +136,7 @@ element("filters").addEventListener("submit", (event) => event.preventDefault())
 element("filters").hidden = false;
 table.addEventListener("click", clicked);
 // The headings stick to the top only outside a box that scrolls, so there is none unless it is needed.
-new ResizeObserver(() => (table.parentElement.style.overflowX = table.offsetWidth > table.parentElement.clientWidth ? "auto" : "")).observe(table);
+new ResizeObserver(() => (table.parentElement.style.overflowX = table.scrollWidth > table.parentElement.clientWidth ? "auto" : "")).observe(table);
 addEventListener("beforeprint", () => bodies.forEach((_, group) => showMore(group, 10 * pageSize)));
 addEventListener("pageshow", () => setTimeout(show)); // after Back, the browser fills the form in again
 show();
