@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from procinv.auditing.label_leaks import label_leaks
+from procinv.auditing.leakage.search import Suspicion
 from procinv.auditing.suspects import Suspects, find_suspects, known_suspects
 from procinv.core.errors import ProcinvError
+from procinv.core.hindsight import Hindsight
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Scope
 from procinv.learning.targets.base import Target
@@ -81,11 +84,15 @@ def _work_out(
     else:
         examples = prepared.examples
         held_out = prepared.parts == (Part.TEST if Part.TEST in prepared.parts else Part.VALIDATION)
+    of_label = {
+        name: Suspicion(Hindsight(certain=True), reason)
+        for name, reason in label_leaks(prepared, target).items()
+    }
     given_apart = prepared.options.test_log is not None or examples.held_out is not None
     audit = audit_examples(
         examples,
         held_out,
-        suspects.by_name,
+        suspects.by_name | of_label,
         scope,
         target=target,
         given_apart=given_apart,

@@ -27,7 +27,7 @@ from procinv.runs.checking import check_options
 from procinv.workspace.data import load_prepared
 from procinv.workspace.storage import workspace_path, write_document, write_file
 
-_NOT_TAKEN = ("method", "prefix", "seed", "refit", "target", "outcome")
+_NOT_TAKEN = ("method", "prefix", "seed", "refit", "target", "outcome", "outcome_if")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +115,7 @@ def compare(
     progress : function
         Called with the stage, the work done and the total.
     **train_options
-        Those of `train`, but for `method`, `prefix`, `seed`, `refit`, `target` and `outcome`.
+        Those of `train`, but for `method`, `prefix`, `seed`, `refit`, `target` and outcomes.
         A setting goes to the methods that have it.
 
     Returns

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -16,9 +15,9 @@ from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions, time_text
 from procinv.core.wording import quoted
+from procinv.preparation.conditions import equals, present_values
 from procinv.preparation.rules import with_known_names
 from procinv.preparation.working_time import MINUTE, Calendar, WorkingTime, checked_holidays
-from procinv.reading.values.cells import text_of
 
 SERVICE_OPTIONS = ("deadline", "working_hours", "holidays", "pause", "by")
 
@@ -48,12 +47,6 @@ class DeadlineRule:
             return self.time or str(self.attribute)
         return f"{self.attribute}={self.value}:{self.time}"
 
-    def fits(self, values: "pd.Series[Any]") -> Flags:
-        codes, distinct = pd.factorize(values)
-        texts = [(text_of(value) or "").strip().casefold() for value in (*distinct, None)]
-        wanted = str(self.value).casefold()
-        return np.array([text == wanted or fnmatchcase(text, wanted) for text in texts])[codes]
-
 
 class ServiceLevel:
     """The deadlines of `options`, which `checked_service_level` has passed, for a log's cases."""
@@ -77,7 +70,9 @@ class ServiceLevel:
             fits = fitting < 0
             if rule.attribute is not None:
                 values = log.latest(rule.attribute)
-                fits &= values.notna().to_numpy() if rule.value is None else rule.fits(values)
+                fits &= (
+                    values.notna().to_numpy() if rule.value is None else equals(values, rule.value)
+                )
                 if rule.time is None and fits.any():
                     due[fits] = self._due_dates(values)[fits]
             fitting[fits], allowed[fits] = index, _allowed(rule.time, self.calendar)
@@ -198,9 +193,8 @@ def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
     for rule in (DeadlineRule.parse(text, log) for text in options.deadline):
         if rule.value is not None and rule.attribute in attributes:
             values = log.values(attributes[rule.attribute])
-            if not rule.fits(values).any():
-                present = sorted(str(text_of(value)) for value in values.dropna().unique())
-                yield notice("deadline-fits-no-case", rule=str(rule), values=present[:50])
+            if not equals(values, rule.value).any():
+                yield notice("deadline-fits-no-case", rule=str(rule), values=present_values(values))
 
 
 def case_starts(log: EventLog) -> Times:

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from procinv.auditing.label_leaks import label_leaks
 from procinv.core.errors import ProcinvError
 from procinv.core.names import attributes_matching
 from procinv.core.options.training import TrainOptions
+from procinv.core.wording import quoted
 from procinv.learning.methods.base import method_named
 from procinv.learning.targets.choosing import targets_of
 from procinv.preparation.prepared import Part, Prepared
@@ -12,7 +14,10 @@ from procinv.runs.recent import started_since
 
 
 def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
-    """The options with their learner named, and with attributes spelled as the data do."""
+    """The options with their learner named, and with attributes spelled as the data do.
+
+    What gives an outcome's column away is dropped, whatever the method.
+    """
     kind = prepared.examples.kind
     if options.prefix is None and options.windows != "all":
         raise ProcinvError(f"--windows {options.windows} needs a length. Add --prefix N.")
@@ -36,6 +41,14 @@ def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
         target.check(prepared.examples)
         target.check_learnable(training)
     drop, keep = _dropped_and_kept(options, [item.name for item in training.log.attributes])
+    for target in targets_of(options):
+        leaks = [name for name in label_leaks(prepared, target) if name not in drop]
+        if kept := [name for name in leaks if name in keep]:
+            raise ProcinvError(
+                f"{quoted(kept)} would give away {target.title}. Its last value is never an input; "
+                "another attribute is read if you prepare with --known-in-time ATTR."
+            )
+        drop += tuple(leaks)
     return replace(options, drop=drop, keep=keep, learner=method.learner(options))
 
 

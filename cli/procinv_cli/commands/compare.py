@@ -39,7 +39,9 @@ def _lengths(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -
     help="How many events the model reads; 'all' is the whole case so far.  [default: all]",
 )
 @flags.grid()
-@flags.training(without=["--method", "--prefix", "--seed", "--refit", "--target", "--outcome"])
+@flags.training(
+    without=["--method", "--prefix", "--seed", "--refit", "--target", "--outcome", "--outcome-if"]
+)
 @flags.workspace
 @flags.as_json
 def command(workspace: str | None, as_json: bool, **options: Any) -> None:

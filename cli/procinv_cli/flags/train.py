@@ -24,6 +24,11 @@ FLAGS = {
         "Forecast too whether an activity that matches, such as 'Reject*', is still to come.",
         callback=pairs,
     ),
+    "--outcome-if": repeated(
+        "NAME=ATTR==VALUE",
+        "Forecast too whether this will hold of the attribute's last value; also !=, >, >=, <, <=.",
+        callback=pairs,
+    ),
     "--prefix": value(
         "N",
         "Read a case's last N events.  [default: the whole case so far]",

@@ -28,3 +28,5 @@ class TrainOptions:
     target: tuple[str, ...] = ()
     outcome: dict[str, str] = field(default_factory=dict)
     """A pattern over activities, by the outcome's name."""
+    outcome_if: dict[str, str] = field(default_factory=dict)
+    """A condition on a last value, such as `made_sla==false`, by the outcome's name."""

@@ -119,6 +119,13 @@ class Target(ABC):
     def truth(self, examples: Examples) -> Truth:
         """Derived from the cases as they are given, so that a cut case forgets its real end."""
 
+    def last_values(self, examples: Examples) -> "tuple[pd.Series[Any], pd.Series[float]] | None":
+        """If the truth is a column's: by case, its last value, under its name, and the answer.
+
+        Both are missing until the case has ended. No model reads what gives them away.
+        """
+        return None
+
     def asked(self, examples: Examples) -> Flags:
         """Per event: whether someone would ask there, so that it is fair to score."""
         running = examples.open_cases[examples.log.case_of_event]

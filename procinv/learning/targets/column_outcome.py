@@ -1,0 +1,103 @@
+"""Whether a condition will hold of an attribute's last value, once the case has ended."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.log import EventLog, Flags, Ints
+from procinv.core.names import attribute_named
+from procinv.core.wording import quoted
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.censoring import censoring_weights, last_events
+from procinv.learning.targets.heads.base import Truth
+from procinv.learning.targets.outcome import Outcome
+from procinv.learning.targets.questions import Answer, Questions, yes_or_no
+from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.preparation.conditions import ORDERINGS, equals, present_values
+
+_CONDITION = re.compile(r"\s*(\S.*?)\s*(==|!=|>=|<=|>|<)\s*(.*?)\s*", re.DOTALL)
+
+
+class ColumnOutcome(Outcome):
+    """A missing value equals only the empty text, and is neither above nor below any number."""
+
+    def __init__(self, name: str, condition: str) -> None:
+        super().__init__(name, condition)
+        if not (found := _CONDITION.fullmatch(condition)):
+            raise ProcinvError(
+                f"--outcome-if '{name}={condition}' has no condition. Write it as "
+                "'breach=made_sla==false': a name, an attribute, one of == != > >= < <=, a value."
+            )
+        self.attribute, self.comparison, value = found.groups()
+        self.value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
+
+    def check(self, examples: Examples) -> None:
+        Target.check(self, examples)
+        values = examples.as_read.log.latest(self._attribute_in(examples.as_read.log))
+        if self.comparison in ORDERINGS:
+            texts = pd.Series([self.value, *values.dropna().unique()], dtype=object)
+            if values.dtype.kind in "bM" or pd.to_numeric(texts, errors="coerce").isna().any():
+                raise ProcinvError(
+                    f"--outcome-if '{self.pattern}' compares numbers, but the attribute's values "
+                    f"are {quoted(present_values(values))}. Give == or !=, or a number."
+                )
+        answers = self.last_values(examples)[1].dropna()
+        if answers.nunique() == 1:
+            raise ProcinvError(
+                f"--outcome-if '{self.pattern}' holds of {'every' if answers.any() else 'no'} case "
+                "that has ended, so there is nothing to learn. The attribute's last values are "
+                f"{quoted(present_values(values), 12) or 'all empty'}."
+            )
+
+    def check_learnable(self, training: Examples) -> None:
+        Target.check_learnable(self, training)
+        if self.last_values(training)[1].nunique() < 2:
+            raise ProcinvError(
+                f"Among the training cases, '{self.pattern}' has one answer only, so there is "
+                "nothing to learn it from. Prepare again with --split random or --test-share 0."
+            )
+
+    def last_values(self, examples: Examples) -> tuple["pd.Series[Any]", "pd.Series[float]"]:
+        whole, name = examples.as_read, None
+        with suppress(ProcinvError):  # a later file need not have it
+            name = self._attribute_in(whole.log)
+        values = whole.log.latest(name or "").rename(name)
+        if self.comparison in ORDERINGS:
+            numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(np.float64)
+            holds = ORDERINGS[self.comparison](numbers, float(self.value))
+        else:
+            holds = equals(values, self.value) == (self.comparison == "==")
+        ended = ~whole.open_cases & ~whole.stalled & (name is not None)
+        return values.where(ended), pd.Series(holds, dtype=float).where(ended)
+
+    def truth(self, examples: Examples) -> Truth:
+        """The case may end long after the milestone of `--until`, where `examples` stop."""
+        log, whole = examples.log, examples.as_read.log
+        answers = self.last_values(examples)[1].to_numpy()[whole.case_of_event]
+        ends = whole.offsets[1:][whole.case_of_event] - 1
+        weights = censoring_weights(whole, ends, ~np.isnan(answers))
+        # The last event may hold the last value itself, which no model is to learn from.
+        events = whole.events_of(np.arange(log.case_count), log.lengths)
+        values = np.where(last_events(whole), np.nan, answers)[events]
+        return Truth(log, values, weights=None if weights is None else weights[events])
+
+    def settled_by(self, examples: Examples) -> Ints:
+        return RemainingTime().settled_by(examples)
+
+    def asked(self, examples: Examples) -> Flags:
+        return Target.asked(self, examples)
+
+    def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
+        truth, condition = self.truth(examples), f"'{self.pattern}'"
+        answer = Answer(f"{condition} in the end", f"{condition} held in the end")
+        came = np.asarray(truth.values) > 0
+        return yes_or_no(examples.log, truth.known & self.asked(examples), came, answer)
+
+    def _attribute_in(self, log: EventLog) -> str:
+        return attribute_named(self.attribute, [item.name for item in log.attributes])
