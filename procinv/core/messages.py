@@ -68,6 +68,10 @@ _SOURCES = {
         "The case table has {count:#case} in {states:quoted}, where no other case begins, and the "
         "change log has no change to that. If it covers a shorter period, filter the table alike."
     ),
+    "changes-behind": (
+        "For {count:#case}, today's state is not that of the last change. The histories may be "
+        "cut short, or the two exports are of different days."
+    ),
     "overlapping-exports": (
         "Left out {count:#row} in a block that repeats other rows exactly, as where two "
         "overlapping exports were joined."

@@ -88,6 +88,12 @@ def test_todays_column_may_have_another_name_or_other_words(tmp_path, heading, s
     assert heading not in log.case_values
 
 
+def test_a_table_may_have_labels_where_the_changes_have_codes(tmp_path):
+    coded = CHANGES.replace("New", "1").replace("Working", "2").replace("Closed", "7")
+    log = with_table(tmp_path, coded)
+    assert (traces(log), log.warnings) == ({"A": ["1", "2", "7"], "B": ["1", "2"], "C": ["1"]}, ())
+
+
 def test_without_old_values_todays_would_mark_the_cases_that_never_change(tmp_path):
     changes = pd.read_csv(written(tmp_path, CHANGES)).drop(columns="old").to_csv(index=False)
     log = with_table(tmp_path, changes, old_value=None)
@@ -108,6 +114,8 @@ def test_cases_that_cannot_be_placed_or_lack_their_changes_are_named(tmp_path):
     assert (list(log.case_ids), kinds(log.warnings)) == (["A", "B"], ["cases-without-changes"])
     log = with_table(tmp_path, today=TODAY + "D,2020-01-01 08:00,Closed,Low,,S\n")
     assert kinds(log.warnings) == ["changes-missing"]
+    log = with_table(tmp_path, today=TODAY.replace("08:00,Working", "08:00,Closed"))
+    assert (traces(log), kinds(log.warnings)) == (STATES, ["changes-behind"])
 
 
 def test_as_of_a_day_the_fields_are_those_of_that_day(tmp_path):
@@ -192,7 +200,11 @@ def test_jira_nests_its_changes_in_each_issue(tmp_path):
         ]
         status = {"name": status, "statusCategory": {"name": status.lower()}}
         fields = {"created": "2024-03-01T08:00Z", "status": status, "priority": {"name": priority}}
-        return {"key": key, "fields": fields, "changelog": {"histories": histories}}
+        return {
+            "key": key,
+            "fields": fields,
+            "changelog": {"total": len(saves), "histories": histories},
+        }
 
     newest_first = [
         ("2024-03-03T09:00Z", ("status", "Doing", "Done"), ("priority", "Low", "High")),

@@ -25,6 +25,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _EVENTS = "events"
 _HOLDERS = (_EVENTS, "data")
 """Keys that hold the records, however short their lists."""
+_PAGING = ("startAt", "maxResults", "total", "totalSize", "done")
 _ALIKE = 0.6
 """Of the keys that either of two lists has, the share that both need."""
 _COLUMN_OPTIONS = ("case", "activity", "timestamp", "start_timestamp", "field", "value", "text")
@@ -97,6 +98,8 @@ def json_table(found: JsonValues, reading: Reading) -> Table:
         name for outer in nested for name in _inner_names(outer, values[outer], reading.source)
     ]
     advice = f" An option that names a column within unrolls its list: {quoted(inner, 12)}."
+    if changed := [name for name in inner if name.lower().endswith((".field", ".field_name"))]:
+        advice += f" To read it as a change log, give --field {changed[0]}."
     warn_of_nested(nested, reading, advice if inner else "")
     names = [name for name in rows if name not in nested]
     columns = [
@@ -196,6 +199,9 @@ def _unrolled(fields: Record, wanted: list[str], source: str) -> Iterator[Record
             "one list, and those inside it, can give the events."
         )
     if named:
+        holder = named[0].rpartition(".")[0]
+        for count in _PAGING:  # the length of a case's history would tell how it goes on
+            fields.pop(f"{holder}.{count}", None)
         for item in fields.pop(named[0]) or [{}]:
             own = _flattened(item, source, f"{named[0]}.")
             yield from (fields | row for row in _unrolled(own, wanted, source))

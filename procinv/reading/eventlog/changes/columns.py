@@ -141,10 +141,9 @@ def _by_values(table: Table) -> tuple[str, str, str] | None:
 
 
 def _owns_values(changes: pd.DataFrame, field: str, columns: list[str]) -> bool:
-    """Whether values recur, are words, and keep to one field. Times keep to a case just so."""
-    pairs = pd.DataFrame(
-        {"field": np.tile(changes[field], 2), "value": changes[columns].melt(value_name="\0")["\0"]}
-    )
-    pairs = pairs[~pairs["value"].str.contains(r"\d[-/.:]\d")]
-    owners = pairs.groupby("value")["field"].agg(["nunique", "size"])
-    return bool(owners["size"].max() > 3 and (owners["nunique"] == 1).mean() >= _NEARLY_ALL)
+    """Whether the fields have names, and many values recur and keep to one field."""
+    fields = pd.Series(np.tile(changes[field], 2))
+    owners = fields.groupby(changes[columns].to_numpy().ravel("F")).agg(["nunique", "size"])
+    recurring = owners["size"][owners["size"] > 3].sum() > len(fields) / 3
+    named = fields.str[0].str.isalpha().all()
+    return bool(named and recurring and (owners["nunique"] == 1).mean() >= _NEARLY_ALL)

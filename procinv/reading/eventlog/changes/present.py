@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from procinv.core.log import Ints
 from procinv.core.names import simplified
-from procinv.reading.values.cells import Cells, Texts
+from procinv.reading.values.cells import Cells
+from procinv.reading.values.kinds import NULLS
 
 _PART_OF_A_VALUE = re.compile("(display)?name$|id$|key$|code$|label$|value$")
 _FLAGS = {"true", "false", "yes", "no", "0", "1"}
@@ -31,6 +33,7 @@ class LastValues:
 
     cases: Ints
     values: Cells
+    """Its texts are all that the field has ever held."""
 
 
 class PresentState:
@@ -51,24 +54,22 @@ class PresentState:
                 found[name] = 1
         return sorted(found, key=lambda name: -found[name])
 
-    def in_words_of(self, last: LastValues, name: str) -> Cells:
-        """The column as the change log writes it, which may be by name where it has ids.
+    def in_words_of(self, last: LastValues, name: str, only: bool) -> Cells:
+        """The column as the change log writes it, which may be by id where it has names.
 
-        Otherwise a value's spelling would tell that the field is never going to change.
+        Otherwise a value's spelling would tell that the field is never going to change. A value
+        that cannot be translated stays as it is, or with `only` is left blank.
         """
-        cells = self.columns[name]
-        known = last.values.texts
-        spelled = (
-            pc.index_in(self._lower[name], pc.utf8_lower(known)).fill_null(-1).to_numpy().copy()
-        )
-        if self._agreement(name, last) < 0.5:
-            pairs = pd.DataFrame({"own": cells.codes[last.cases], "log": last.values.codes})
-            usual = (
-                pairs[pairs.min(axis=1) >= 0].value_counts().reset_index().drop_duplicates("own")
-            )
-            spelled[usual["own"]] = usual["log"]
-        texts: Texts = Cells(spelled.astype(np.int32), known).rows()
-        return cells.reworded(pc.coalesce(texts, cells.texts))
+        cells, words = self.columns[name], last.values.texts
+        codes = np.array(pc.index_in(self._lower[name], pc.utf8_lower(words)).fill_null(-1))
+        others = cells.texts
+        if last.values.filled.any() and self._agreement(name, last) < 0.5:
+            pairs = pd.DataFrame({"own": cells.codes[last.cases], "logged": last.values.codes})
+            counts = pairs[pairs.min(axis=1) >= 0].value_counts().reset_index()
+            usual = counts[codes[counts["own"]] < 0].drop_duplicates("own")
+            codes[usual["own"]] = usual["logged"]
+            others = pa.nulls(len(others), others.type) if only else others
+        return cells.reworded(pc.coalesce(Cells(codes, words).rows(), others)).without(NULLS)
 
     def _agreement(self, name: str, last: LastValues) -> float:
         rows = np.flatnonzero(last.values.filled)[:_SAMPLE]

@@ -49,8 +49,11 @@ class _Changes:
         return {field: rows for field, rows in named if valued[rows].any()}
 
     def last_values(self, rows: Ints) -> LastValues:
-        last = rows[np.diff(self.ids.codes[rows], append=-1) != 0]
-        return LastValues(self.ids.codes[last].astype(np.int64), self.new.take(last))
+        last = np.flatnonzero(np.diff(self.ids.codes[rows], append=-1))
+        written = pa.concat_arrays([cells.take(rows).rows() for cells in (self.new, self.old)])
+        values = Cells.of_texts(written)
+        cases = self.ids.codes[rows[last]].astype(np.int64)
+        return LastValues(cases, replace(values, codes=values.codes[last]))
 
     def first_rows(self, rows: Ints, cases: int) -> Ints:
         """Per case, the first of these rows; -1 where it has none."""
@@ -70,7 +73,7 @@ def replayed(raw: RawLog, reading: Reading) -> RawLog:
         by_field.setdefault(field, np.arange(0))
     limits.check_attribute_count(reading.source, len(by_field))
     ids, present, created = _cases(changes, by_field, reading)
-    today = _todays_values(changes, by_field, present, reading)
+    today = _todays_values(changes, by_field, present, columns.activity, reading)
     steps = by_field.pop(columns.activity)
     steps = steps[changes.new.filled[steps]]
     first_rows = changes.first_rows(np.arange(len(changes.ids)), len(ids))
@@ -209,7 +212,11 @@ def _cases(
 
 
 def _todays_values(
-    changes: _Changes, by_field: dict[str, Ints], present: PresentState, reading: Reading
+    changes: _Changes,
+    by_field: dict[str, Ints],
+    present: PresentState,
+    activity: str,
+    reading: Reading,
 ) -> dict[str, Cells]:
     """By field, per case. Its columns leave the present state, so that no event gets them."""
     today, copies = {}, reading.guesses.present_columns
@@ -223,7 +230,10 @@ def _todays_values(
         ]
         copies[field] = list(dict.fromkeys(known + present.copies_of(field, last, headed)))
         if copies[field]:
-            today[field] = present.in_words_of(last, copies[field][0]).without(NULLS)
+            # No case has changed to the first state, so its other name cannot be learned.
+            today[field] = present.in_words_of(last, copies[field][0], only=field == activity)
+        if field == activity and field in today and not reading.like:
+            _warn_if_behind(last, today[field], reading)
     if used := list(dict.fromkeys(name for names in copies.values() for name in names)):
         reading.notes.append(notice("todays-values", columns=used))
     for name in used:
@@ -231,6 +241,12 @@ def _todays_values(
     if present.columns:
         reading.notes.append(notice("undated-columns", columns=list(present.columns)))
     return today
+
+
+def _warn_if_behind(last: LastValues, today: Cells, reading: Reading) -> None:
+    other = pc.not_equal(today.take(last.cases).rows(), last.values.rows())
+    if count := pc.sum(other).as_py():
+        reading.warnings.append(notice("changes-behind", count=count))
 
 
 def _first_states(

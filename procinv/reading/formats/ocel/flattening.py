@@ -58,7 +58,9 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
         if len(cells.texts):
             columns[numbered(legible(name), columns)] = replace(cells, typed=True)
     table = Table(columns, len(rows), lambda row: f"event '{events.index[rows[row]]}'")
-    return RawLog(table, Cells.of_values(objects), event_ids=rows)
+    dated = history["name"][history["time"] > times.min()]
+    headings = frozenset(legible(f"case:{name}") for name in dated.unique())
+    return RawLog(table, Cells.of_values(objects), event_ids=rows, dated=headings)
 
 
 def _in_written_order(log: ObjectLog, source: str) -> pd.DataFrame:
