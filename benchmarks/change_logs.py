@@ -89,7 +89,9 @@ def aea(folder):
     for name, source in logs.items():
         procinv.prepare(source, dir=Path(folder, name))
         run = procinv.train(method="erm", learner="boosting", report=False, dir=Path(folder, name))
-        print(f"erm on {name}: {run.evaluate().to_dict()}"[:600], flush=True)
+        score = run.evaluate()
+        low, high = score.accuracy_interval
+        print(f"erm on the {name}: {score.accuracy:.1%} ({low:.1%} to {high:.1%})", flush=True)
 
 
 def simulate(rows, folder):
