@@ -212,6 +212,7 @@ def audit(
     """
     from procinv.auditing.stored import audit_prepared
     from procinv.learning.targets.choosing import targets_of
+    from procinv.reporting.advice import Advisor
     from procinv.reporting.audit_report import build_audit_report
 
     chosen = build_options(TrainOptions, {"target": target or (), "outcome": outcome or {}})
@@ -222,7 +223,9 @@ def audit(
     found = audit_prepared(prepared, "all", progress, target=judged, earlier=earlier)
     if earlier is not None and prepared.workspace:
         remember_sources(prepared.workspace, sources_among({"earlier": earlier}))
-    return build_audit_report(found, prepared.summary, judged if others else None)
+    usual = prepared.workspace in (None, workspace_path(None))
+    advisor = Advisor(prepared.options, None if usual else str(prepared.workspace))
+    return build_audit_report(found, prepared.summary, advisor, judged, named=bool(others))
 
 
 def train(

@@ -12,8 +12,10 @@ from procinv.core.examples import Examples
 from procinv.core.progress import Progress, silent
 from procinv.learning.evaluation.scores import Evaluation
 from procinv.preparation.prepared import Part
+from procinv.runs.folders import workspace_of
 from procinv.runs.record import RunRecord
 from procinv.workspace.data import load_prepared, stored_fingerprint
+from procinv.workspace.storage import workspace_path
 
 if TYPE_CHECKING:
     from procinv.reporting.monitoring import Monitoring
@@ -172,12 +174,13 @@ class Run:
         Returns
         -------
         Report
-            With `attributes`, `spurious`, `suppressed`, `to_dict()`, `to_csv()` and `to_html()`.
+            With `attributes`, `spurious`, `safe`, `suppressed`, `to_dict()`, `to_csv()` and
+            `to_html()`.
         """
         from procinv.reporting.report import build_report
 
         if self.record.main.audit is not None or not self._has_its_data():
-            return build_report(self.name, self.record)
+            return build_report(self.name, self.record, *self._as_named())
         from procinv.runs.training import audits_of, with_each, with_worth
 
         prepared, record = load_prepared(self._workspace), self._trained.record
@@ -185,7 +188,7 @@ class Run:
         if record.evaluation.scored_on == "held-out" and not record.options.refit:
             held_out = prepared.select(Part.TEST)
             record = with_worth(record, self._trained.predictor, held_out, progress)
-        return build_report(self.name, record)
+        return build_report(self.name, record, *self._as_named())
 
     def monitor(
         self,
@@ -214,7 +217,7 @@ class Run:
         Returns
         -------
         Monitoring
-            With `changed`, `new_activities`, `to_dict()` and `to_html()`.
+            With `worse`, `changed`, `new_activities`, `to_dict()` and `to_html()`.
         """
         from procinv.operating.monitoring.checks import monitor_run
         from procinv.reporting.monitoring import Monitoring
@@ -286,6 +289,13 @@ class Run:
             progress=progress,
         )
         return Worklist(self.name, listing)
+
+    def _as_named(self) -> tuple[str | None, str]:
+        """How a command names the workspace, if it must, and this run."""
+        workspace, path = self._workspace.resolve(), self.path.resolve()
+        usual = workspace == workspace_path(None).resolve()
+        inside = workspace_of(path) == workspace
+        return None if usual else str(workspace), self.name if inside else str(path)
 
     def _has_its_data(self) -> bool:
         return stored_fingerprint(self._workspace) == self.record.data_fingerprint

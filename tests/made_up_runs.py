@@ -9,12 +9,16 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.training import TrainOptions
 from procinv.core.verdicts import Audit, Effect, Evidence, Finding
 from procinv.learning.evaluation.scores import (
+    Backtest,
     Baselines,
     CalibrationBin,
     Confusion,
     Evaluation,
+    Origin,
     PrefixScore,
 )
+from procinv.learning.targets.base import TargetScore
+from procinv.learning.targets.in_use import ScoreInUse
 from procinv.preparation.prepared import DataSummary
 from procinv.reporting.report import build_report
 from procinv.runs.record import Masks, RunRecord, TargetRecord
@@ -56,6 +60,17 @@ EVALUATION = Evaluation(
     confusions=(Confusion("Block", "Pay", 90),),
     calibration=(CalibrationBin(0.55, 0.5, 400), CalibrationBin(0.97, 0.96, 1200)),
 )
+IN_USE = Backtest(
+    14.0,
+    (Origin("2024-05-06T00:00:00Z", 212, 131.5, 127, 3),),
+    {
+        "next-activity": ScoreInUse(200, "better", None, 0.6, "last activity", accuracy=0.74),
+        "remaining-time": ScoreInUse(reason="The log is too short."),
+        "outcome:late": ScoreInUse(
+            150, "worse", None, 0.68, "age", auc=0.52, mean_probability=0.2, rate=0.07
+        ),
+    },
+)
 
 
 def finding(name, verdict):
@@ -69,6 +84,8 @@ def finding(name, verdict):
             period == "2024 Q2",
             0.5 + effect,
             0.5,
+            13,
+            237,
         )
         for period, effect in {"2023 Q1": 0.31, "2023 Q3": 0.2, "2024 Q2": -0.12}.items()
     )
@@ -175,3 +192,18 @@ def report_on(*findings, activity_names=None, **changes):
     masks = replace(record.masks, attributes=record.masks.attributes | dict.fromkeys(steps, 20.0))
     obeying = {"known_after": steps, "relies_on": (*record.relies_on, *steps), "masks": masks}
     return report_of(changed(record, **obeying | changes), audit)
+
+
+def forecasting_report(*findings):
+    """With three forecasts, of which one beats its plain rule and one is worse."""
+    scores = {
+        "remaining-time": TargetScore(900, 6.14, mae_days=4.21, coverage=0.79),
+        "outcome:late": TargetScore(900, 0.6, auc=0.712, mean_probability=0.2, rate=0.25),
+    }
+    audit = Audit("all", findings)
+    return report_on(
+        *findings,
+        options=TrainOptions(target=("remaining-time",), outcome={"late": "Remind"}),
+        evaluation=replace(EVALUATION, targets=scores, in_use=IN_USE),
+        targets=dict.fromkeys(scores, TargetRecord((), audit, audit)),
+    )

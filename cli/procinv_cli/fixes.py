@@ -1,14 +1,12 @@
 """A notice's fix as a whole command, which keeps the options that the user gave."""
 
-import re
 from dataclasses import fields
 
 import click
 
 from procinv.core.calls import Call
 from procinv.core.options.preparing import PrepareOptions
-
-_PASSWORD = re.compile(r"(://[^:/]*:).*(?=@)|((?:password|pwd)=)[^&;]*", re.IGNORECASE)
+from procinv.core.sources import is_url, without_password
 
 
 def command_for(fix: Call) -> str:
@@ -39,5 +37,5 @@ def _call_of(context: click.Context) -> tuple[Call, set[str]]:
         taken.add(keyword := param.opts[0].removeprefix("--").replace("-", "_"))
         if value is not None:
             options[keyword] = value
-    hidden = tuple(_PASSWORD.sub(r"\1\2***", argument) for argument in arguments)
+    hidden = tuple(without_password(text) if is_url(text) else text for text in arguments)
     return Call(context.command.name, hidden, options), taken

@@ -4,12 +4,10 @@ Text is shown as it is: never read as markup, and with control codes spelled out
 """
 
 import errno
-import io
 import os
 import sys
-import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -77,17 +75,6 @@ def _isolated(cell: Cell) -> Text:
         return text
     pieces[1::2] = [f"\u2068{name}\u2069" for name in pieces[1::2]]
     return Text("".join(pieces), style=text.style)
-
-
-def height(show: Callable[[], None]) -> int:
-    """How many lines of the terminal `show` would take. Nothing is printed."""
-    width = console().width
-    with redirect_stdout(io.StringIO()) as rehearsal:
-        show()
-    return sum(
-        len(textwrap.wrap(line, width, break_on_hyphens=False)) or 1
-        for line in rehearsal.getvalue().splitlines()
-    )
 
 
 def heading(text: str) -> None:

@@ -78,7 +78,8 @@ class Illustrator:
         def effect(index: int, environment: Environment) -> Effect:
             here, there = self.partition.of_case[cases] == index, asked_in == index
             net, low, high = _net_effect(residuals[here], met[here], clusters[here])
-            rates = _rates(followed[there], held[there])
+            sides = int(held[there].sum()), int((~held[there]).sum())
+            rates = *_rates(followed[there], held[there]), *sides
             count = len(np.unique(cases[here]))
             return Effect(environment.label, count, net, low, high, environment.held_out, *rates)
 

@@ -147,6 +147,60 @@ _WORKLIST = {
     ),
 }
 
-_RUNS: dict[str, str] = {}
+_RUNS = {
+    "still-reads": "This run still reads {names:quoted}. Train again before relying on it:",
+    "process-changed": (
+        "The process changed around {since}. {summary} Learning only from the cases since then "
+        "was {points:.1f} points better on validation cases:"
+    ),
+    "kept-on-purpose": "This run was given {names:quoted} in spite of the verdict. Monitor it.",
+    "would-have-helped": (
+        "In spite of the change, {names:quoted} would still have helped on the latest cases. To "
+        "take the risk:"
+    ),
+    "suppressed-steady": (
+        "The mask also suppressed {names:quoted}, which held steady. To let the audit set the "
+        "masks:"
+    ),
+    "ask-about": (
+        "Ask someone who knows the system about {names:quoted}. Where a value was there from the "
+        "start, say so like this, and train again:"
+    ),
+    "about-leak": "Let no model or dashboard read {names:quoted} ahead of time.",
+    "about-spurious": (
+        "Ask what happened when the effect of {names:quoted} changed. A new rule, system or team "
+        "is enough: it need not mean that anything is wrong."
+    ),
+    "if-known-in-time": "If it is known from the start:",
+    "if-filled-in": "If {step:quoted} fills it in:",
+    "then-train": "And then:",
+}
 
-MESSAGES = _READING | _SOURCES | _PREPARING | _AUDITING | _FORECASTING | _WORKLIST | _RUNS
+_RATES = (
+    "{condition}, {forecast} {answer} {came[0]:.0%} of the time, and otherwise {came[1]:.0%}. The "
+    "run expected {expected[0]:.0%} and {expected[1]:.0%}."
+)
+_MONITOR = {
+    "accuracy-now": "Accuracy is {now:.1%} ({low:.1%} to {high:.1%}), against {then:.1%} before.",
+    "error-now": "{error} is {now} in {cases:#case}, against {then} before.",
+    "error-capped": (
+        "{error} is {now} in {cases:#case}, against {then} before, counting up to {horizon:days}."
+    ),
+    "forecast-biased": "It said {said} on average in {cases:#case}, and the truth was {came}.",
+    "too-few-answers": "Too few of these cases are old enough to show the answer.",
+    "no-error-level": "The run holds no figure to compare with. Train again, on more cases.",
+    "rates": f"With {_RATES}",
+    "rates-after": f"After {{after:quoted}}, with {_RATES}",
+    "effects-unmeasured": (
+        "This run was trained without a report, so an effect counts as changed only if it has "
+        "halved or doubled."
+    ),
+    "seen-cases": (
+        "The period that the run was trained on holds {count:,} of these cases, which flatter it. "
+        "Leave them out:"
+    ),
+}
+
+MESSAGES = (
+    _READING | _SOURCES | _PREPARING | _AUDITING | _FORECASTING | _WORKLIST | _RUNS | _MONITOR
+)

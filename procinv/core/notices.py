@@ -1,5 +1,6 @@
 """A finding as a value: its kind, its figures, and a fix as a change of options."""
 
+import re
 from collections.abc import Mapping
 from string import Formatter
 from typing import Any, Self
@@ -43,7 +44,7 @@ def notice(kind: str, /, fix: Call | Mapping[str, Any] | None = None, **figures:
     """
     call = Call(options=dict(fix)) if isinstance(fix, Mapping) else fix
     sentence = _Wording().format(MESSAGES[kind], **figures)
-    return Notice(kind, figures, sentence if call else sentence.removesuffix(":"), call)
+    return Notice(kind, figures, sentence if call else re.sub(":$", ".", sentence), call)
 
 
 def to_stored(value: Any) -> Any:

@@ -31,6 +31,9 @@ class Effect:
     """How often the outcome followed where the condition held. None for too few examples."""
     other_rate: float | None = None
     """How often it followed where the condition did not hold."""
+    examples: int | None = None
+    other_examples: int | None = None
+    """The numbers behind those two rates."""
 
 
 class Statistics(TypedDict, total=False):

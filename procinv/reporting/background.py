@@ -2,64 +2,57 @@
 
 from collections.abc import Sequence
 
+from procinv.core.options.reading import DataKind
+from procinv.core.options.training import TrainOptions
 from procinv.core.registry import LEARNERS, METHODS
 from procinv.core.verdicts import Audit
 from procinv.core.wording import counted, listed
 from procinv.learning.learners.base import SUPPRESSED_BELOW
+from procinv.learning.targets.base import Target
 from procinv.preparation.prepared import DataSummary
 from procinv.preparation.summary import open_rule
-from procinv.reporting.rows import AttributeRow
 from procinv.runs.record import RunRecord
-from procinv.runs.summary import UNITS, examples_sentence, learner_of, was_refitted
+
+UNITS: dict[DataKind, str] = {"log": "case", "text": "text", "sensor": "window"}
+SUPPRESSED = "The network leaned on it, so EASP shut it out. That alone does not make it spurious."
+MASKS = (
+    "A mask falls as far as the network leans on its attribute, spurious or not. Its sigmoid is "
+    f"the gate, and a gate under {SUPPRESSED_BELOW} suppresses the attribute. Worth is what the "
+    "attribute adds to accuracy, in percentage points."
+)
 
 
-def scope_note(audit: Audit | None) -> str | None:
-    """A caveat, unless the verdicts come from the whole of the data."""
-    if audit is not None and audit.scope == "all":
-        return None
-    result = (
-        "there are no verdicts" if audit is None else "the verdicts cover the training cases only"
-    )
+def heading_of(target: Target, kind: DataKind) -> str:
+    """For a column. Texts and sensor windows have one forecast, their label."""
+    return target.name if kind == "log" else "label"
+
+
+def title_of(target: Target, kind: DataKind) -> str:
+    return target.title if kind == "log" else "the label"
+
+
+def scope_note(audit: Audit | None) -> str:
+    """For a run that holds no audit of the whole log."""
+    result = "the verdicts cover the training cases only" if audit else "there are no verdicts"
     return (
         "The data that this run was trained on are no longer in the workspace, and the run stored "
         f"no audit of them all, so {result}. Prepare that file again to get the full report."
     )
 
 
-def mask_note(record: RunRecord) -> str:
-    """What the masks of this run do and do not say."""
-    if record.masks is None:
-        return f"The method {record.options.method} has no masks."
-    if record.masks.learned:
-        has_events = any(attribute.level == "event" for attribute in record.attributes)
-        exempt = has_events and record.settings.get("trust_events")
-        return (
-            "A mask falls when the weights that read an attribute keep moving, so it measures how "
-            "much the network leaned on the attribute. It does not measure whether the attribute "
-            f"is spurious: a steady, useful one falls just as far. Rank 1 is the lowest mask. "
-            f"Its sigmoid is the gate; a gate under {SUPPRESSED_BELOW} suppresses the attribute."
-        ) + (" Event attributes count as part of the sequence, and stay open." if exempt else "")
-    return (
-        "The masks of this run were set from the audit's verdicts, not learned. Each is simply "
-        "open or shut, so a mask's rank adds nothing to the verdict."
-    )
-
-
-def worth_note(rows: Sequence[AttributeRow], record: RunRecord) -> str | None:
-    """What the column of worths holds, for each source that it draws on."""
-    sources = {row.worth_source for row in rows} - {None}
-    if not sources:
-        return None
-    scored = record.evaluation.scored_on
-    sentences = [f"Worth is what an attribute adds to {scored} accuracy, in percentage points."]
-    if "model" in sources:
-        model = "the first fit" if was_refitted(record) else "the model"
-        sentences.append(f"Marked “model”, it is what {model} loses when the attribute is hidden.")
-    if "audit" in sources:
-        sentences.append(
-            "Marked “audit”, it is what the attribute alone adds to a simple model of the sequence."
-        )
-    return " ".join([*sentences, "Below zero, the attribute does harm."])
+def examples_sentence(options: TrainOptions, kind: DataKind) -> str:
+    """What the prefix and the windows come to."""
+    if kind != "log":
+        return f"The model reads one {UNITS[kind]} and its attributes, and predicts its label."
+    if options.prefix is None:
+        return "The model reads the whole case so far, and every position is an example."
+    events = "event" if options.prefix == 1 else f"{options.prefix} events"
+    examples = {
+        "all": "every position is an example",
+        "full": f"only positions with the full {events} behind them are examples",
+        "first": f"each case gives one example, its first {events}",
+    }[options.windows]
+    return f"The model reads a case's last {events}, and {examples}."
 
 
 def size_of(data: DataSummary) -> str:
@@ -98,14 +91,14 @@ def data_facts(record: RunRecord) -> dict[str, str]:
 
 def model_facts(name: str, record: RunRecord) -> dict[str, str]:
     """How the model was trained."""
-    options, learner = record.options, learner_of(record.options)
+    options = record.options
     facts = {
         "Run": name,
         "Method": f"{options.method}: {METHODS[options.method].summary}",
-        "Learner": f"{learner}: {LEARNERS[learner].summary}",
-        "Also forecasts": _all(
-            [*options.target, *(f"{n}={p}" for n, p in options.outcome.items())]
-        ),
+        "Learner": f"{options.learner}: {LEARNERS[options.learner].summary}"
+        if options.learner
+        else "",
+        "Outcomes": _all([f"{name}={pattern}" for name, pattern in options.outcome.items()]),
         "Examples": examples_sentence(options, record.data.kind),
         "Cases from": options.since or "",
         "Dropped": _all(options.drop),

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from procinv.core.verdicts import Effect
 from procinv.learning.evaluation.scores import Evaluation, PrefixScore
 from procinv.reporting.figures import signed
 from procinv.reporting.rows import AttributeRow
@@ -16,7 +15,6 @@ from procinv.runs.record import Masks
 _MOST_TICKS = 6
 _MOST_POINTS = 60
 _NAMED_MASKS = 5
-_SMALLEST_EFFECT_RANGE = 0.2
 _FEWEST_EXAMPLES = 20
 
 Point = tuple[float, float]
@@ -44,20 +42,6 @@ _MASKS = Axis(lambda mask: signed(mask, 0), 1)
 
 
 @dataclass(frozen=True)
-class EffectBar:
-    effect: Effect
-    bar: Point | None
-    """Its left edge and its width."""
-    interval: Point | None
-
-
-@dataclass(frozen=True)
-class EffectChart:
-    zero: float
-    bars: tuple[EffectBar, ...]
-
-
-@dataclass(frozen=True)
 class Line:
     label: str
     style: str
@@ -70,33 +54,6 @@ class LineChart:
     lines: tuple[Line, ...]
     x_ticks: dict[float, str]
     y_ticks: dict[float, str]
-
-
-def effect_scale(effects: Iterable[Effect]) -> Scale:
-    """One scale for all the effects of a page, so that a longer bar is a larger effect."""
-    values = [0, *(_known(v) or 0 for e in effects for v in (e.effect, e.low, e.high))]
-    low, high = min(values), max(values)
-    # A trivial effect must look trivial, not fill the chart.
-    margin = max(_SMALLEST_EFFECT_RANGE - (high - low), 0) / 2 + 0.01
-    return Scale(low - margin, high + margin)
-
-
-def effect_chart(effects: Sequence[Effect], scale: Scale) -> EffectChart:
-    """A bar for each period or environment, from zero to the effect there."""
-    return EffectChart(scale(0), tuple(_effect_bar(effect, scale) for effect in effects))
-
-
-def _effect_bar(effect: Effect, scale: Scale) -> EffectBar:
-    value, low, high = _known(effect.effect), _known(effect.low), _known(effect.high)
-    if value is None:
-        return EffectBar(effect, None, None)
-    left, right = sorted((scale(0), scale(value)))
-    interval = None if low is None or high is None else (scale(low), scale(high))
-    return EffectBar(effect, (left, round(right - left, 1)), interval)
-
-
-def _known(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) else None
 
 
 def prefix_chart(evaluation: Evaluation) -> LineChart | None:

@@ -5,8 +5,14 @@ from typing import Any
 import msgspec
 
 from procinv.core.notices import restored, to_stored
+from procinv.preparation.prepared import DataSummary
 
 
 def as_document(values: object) -> dict[str, Any]:
     """Dataclasses become dicts, tuples lists, and NaN None."""
     return dict(restored(msgspec.json.decode(msgspec.json.encode(values, enc_hook=to_stored))))
+
+
+def data_document(data: DataSummary) -> dict[str, Any]:
+    """The summary, less what only procinv itself has a use for."""
+    return {key: value for key, value in vars(data).items() if key != "endings"}

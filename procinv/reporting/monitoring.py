@@ -1,32 +1,23 @@
 """What `monitor` found, as values, as JSON and as a page."""
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from procinv.core.verdicts import Effect
-from procinv.core.wording import quoted
-from procinv.learning.evaluation.scores import Reliance
-from procinv.reporting import charts
+from procinv.core.wording import counted, listed, quoted
+from procinv.learning.targets.choosing import targets_of
+from procinv.reporting.background import UNITS, title_of
 from procinv.reporting.documents import as_document
 from procinv.reporting.pages import framed, render_page
-from procinv.runs import forecast_summary, summary
+from procinv.reporting.spreadsheet import dated
 from procinv.runs.record import RunRecord
 
 if TYPE_CHECKING:
-    from procinv.operating.monitoring.checks import AttributeCheck, Checks
+    from procinv.operating.monitoring.checks import Checks
 
-_COLUMNS = (
-    "name",
-    "level",
-    "status",
-    "multiplier",
-    "expected_multiplier",
-    "new_value_share",
-    "reason",
-)
+_COLUMNS = ["name", "level", "status", "multiplier", "expected_multiplier", "new_value_share"]
+STATUS_WORDS = {"inconclusive": "too few to tell"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,88 +41,100 @@ class Monitoring:
 
     @property
     def changed(self) -> list[str]:
-        """The attributes whose effect is no longer what the run learned."""
+        """The attributes that have broken, or whose effect on some forecast has changed."""
         return [check.name for check in self.checks.attributes if check.status == "changed"]
+
+    @property
+    def worse(self) -> list[str]:
+        """The forecasts that are worse than when the run was scored."""
+        return [check.name for check in self.checks.forecasts if check.status == "worse"]
 
     @property
     def new_activities(self) -> list[str]:
         return list(self.checks.new_activities)
 
     @property
+    def alarms(self) -> list[str]:
+        """What was found, by the names that `--fail-on` takes."""
+        found = {
+            "changed": self.changed,
+            "accuracy": self.worse,
+            "new-activities": self.new_activities,
+        }
+        return [name for name in found if found[name]]
+
+    @property
     def attributes(self) -> pd.DataFrame:
-        """A row for each attribute that the run relies on, the changed ones first."""
-        cells = [[getattr(check, name) for name in _COLUMNS] for check in self.checks.attributes]
-        return pd.DataFrame(cells, columns=list(_COLUMNS))
+        """A row for each attribute that a forecast relies on, the changed ones first."""
+        columns = [*_COLUMNS, "reason", "forecast"]
+        return pd.DataFrame(map(vars, self.checks.attributes), columns=columns)
+
+    @property
+    def titles(self) -> dict[str, str]:
+        kind = self.record.data.kind
+        return {target.name: title_of(target, kind) for target in targets_of(self.record.options)}
 
     @property
     def headline(self) -> str:
-        if self.changed:
-            return f"The effect of {quoted(self.changed)} is no longer what the run learned."
-        if self.checks.accuracy_fell:
-            return "Accuracy has fallen, but no attribute's effect was seen to change."
-        if not self.record.relies_on:
-            return "No fall in accuracy was seen, and the run relies on no attribute."
-        return "No change was seen in any effect that the run relies on."
+        def titles(status: str) -> str:
+            found = [check.name for check in self.checks.forecasts if check.status == status]
+            return listed([self.titles[name] for name in found])
+
+        verb = "has" if len(self.changed) == 1 else "have"
+        alarms = [f"Forecasts of {titles('worse')} have become worse."] * bool(self.worse)
+        alarms += [f"{quoted(self.changed)} {verb} changed."] * bool(self.changed)
+        if alarms:
+            return " ".join(alarms)
+        if not titles("holds"):
+            return f"There are too few {UNITS[self.record.data.kind]}s to tell."
+        if unsure := titles("inconclusive"):
+            return f"No change was seen in {titles('holds')}. For {unsure}, too few to tell."
+        return "No change was seen."
 
     @property
-    def accuracy_sentence(self) -> str:
-        low, high = self.checks.evaluation.accuracy_interval
-        fit = ", of the first fit" if summary.was_refitted(self.record) else ""
-        return (
-            f"Accuracy is now {self.accuracy:.1%} ({low:.1%} to {high:.1%}), against "
-            f"{self.expected_accuracy:.1%} expected ({self.record.evaluation.scored_on} "
-            f"accuracy{fit}).{' That is a real fall.' if self.checks.accuracy_fell else ''}"
-        )
+    def scope(self) -> str:
+        """How many cases were checked, and of which period."""
+        checks, kind = self.checks, self.record.data.kind
+        text = counted(checks.cases, UNITS[kind])
+        if checks.first_time and checks.last_time:
+            text += f" from {checks.first_time[:10]} to {checks.last_time[:10]}"
+        still_open = f", of which {checks.open_cases:,} still open"
+        return text + still_open if checks.open_cases and kind == "log" else text
 
     @property
-    def new_activities_sentence(self) -> str | None:
-        if not self.new_activities:
-            return None
+    def advice(self) -> list[str]:
         what = "activities" if self.record.data.kind == "log" else "labels"
-        return f"New {what}, which the run cannot predict: {quoted(self.new_activities)}."
-
-    @property
-    def advice(self) -> str | None:
-        if self.changed:
-            return (
-                "Ask what changed in the process or in the export. Then prepare a log that "
-                "includes these cases and train again, dropping any attribute that misleads."
-            )
-        if self.checks.accuracy_fell or self.new_activities:
-            return "To follow the process as it is now, train again on a log with these cases."
-        return None
+        said = {
+            f"New {what}, which the run cannot predict: {quoted(self.new_activities)}.": bool(
+                self.new_activities
+            ),
+            "Ask what changed in the process or in the export. If the export is at fault, mend "
+            "it.": bool(self.changed),
+            "To follow the process as it is now, train again with these cases.": bool(self.alarms),
+        }
+        return [text for text, applies in said.items() if applies]
 
     def to_dict(self) -> dict[str, Any]:
         """The document of `procinv monitor --json`."""
-        document = {
-            "run": self.name,
-            "accuracy": self.accuracy,
-            "expected_accuracy": self.expected_accuracy,
-            "expected_on": self.record.evaluation.scored_on,
-            "changed": self.changed,
-            **vars(self.checks),
-        }
-        return as_document(document)
+        names = ("accuracy", "expected_accuracy", "changed", "worse", "headline")
+        return as_document(
+            {"run": self.name}
+            | {name: getattr(self, name) for name in names}
+            | {"accuracy_fell": bool(self.worse), "expected_on": self.record.evaluation.scored_on}
+            | vars(self.checks)
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A flat table for a database, with a row for each forecast and then each attribute."""
+        forecasts = pd.DataFrame(map(vars, self.checks.forecasts)).assign(kind="forecast")
+        rows = pd.concat([forecasts, self.attributes.assign(kind="attribute")], ignore_index=True)
+        return dated(
+            rows.assign(reason=rows["reason"].map(str)), self.checks.last_time, run=self.name
+        )
 
     def to_html(self) -> str:
         """One page that needs no other file, no network and no script."""
-        worths = {check.name: self._worths(check) for check in self.checks.attributes}
-        scale = charts.effect_scale(chain.from_iterable(worths.values()))
-        bars = {name: charts.effect_chart(effects, scale) for name, effects in worths.items()}
-        return render_page(
-            "monitor.html",
-            found=self,
-            summary=summary,
-            forecast_summary=forecast_summary,
-            worths=bars,
-        )
+        return render_page("monitor.html", found=self, words=STATUS_WORDS)
 
     def _repr_html_(self) -> str:
         return framed(self.to_html(), "procinv monitor")
-
-    def _worths(self, check: "AttributeCheck") -> list[Effect]:
-        worths: list[tuple[str, int, Reliance | None]] = [
-            ("Then", self.record.evaluation.cases, check.expected_worth),
-            ("Now", self.checks.evaluation.cases, check.worth),
-        ]
-        return [Effect(when, n, it.worth, *it.worth_interval) for when, n, it in worths if it]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from procinv.core import wording
+from procinv.core.examples import END
 from procinv.core.notices import Notice
 from procinv.reporting import figures
 
@@ -61,11 +62,8 @@ def framed(page: str, title: str) -> str:
     )
 
 
-def _with_flags(text: str) -> str:
-    """The text with its flags marked, so that no line breaks within one."""
-    from markupsafe import Markup
-
-    return Markup(re.sub(r"(?<= )--[a-z-]+", r"<kbd>\g<0></kbd>", escape(text)))
+def _display_name(activity: str, names: Mapping[str, str]) -> str:
+    return "the end of the case" if activity == END else names.get(activity, activity)
 
 
 def _with_command(value: object) -> object:
@@ -97,6 +95,6 @@ def _environment() -> "Environment":
         quoted=wording.quoted,
         duration=wording.duration,
         count="{:,}".format,
-        with_flags=_with_flags,
+        display_name=_display_name,
     )
     return environment

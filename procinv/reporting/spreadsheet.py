@@ -54,3 +54,8 @@ def _inert(value: object) -> object:
     if not isinstance(value, str) or _NUMBER.fullmatch(value):
         return value
     return _FORMULA_START.sub("'", value)
+
+
+def dated(table: pd.DataFrame, as_of: str | None, **constants: str | None) -> pd.DataFrame:
+    """`flat`, with the time that the rows speak of, so that those of many days can be stacked."""
+    return flat(table).assign(as_of=pd.to_datetime([as_of], utc=True)[0], **constants)

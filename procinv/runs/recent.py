@@ -23,12 +23,16 @@ _WORTHWHILE = 0.005
 
 
 def started_since(log: EventLog, since: str) -> Flags:
-    """Per case: whether it starts at or after a time in ISO 8601; UTC if that has no offset."""
-    moment = pd.to_datetime(since, format="ISO8601", utc=True, errors="coerce")
+    """Per case: whether it starts at or after a time in ISO 8601; in the log's zone if that has no
+    offset."""
+    moment = pd.to_datetime(since, format="ISO8601", errors="coerce")
     if pd.isna(moment):
         raise ProcinvError(f"--since is '{since}'. Give a date such as 2024-03-01.")
     if log.start_times is None:
         raise ProcinvError(f"{log.source} has no times. Leave out --since.")
+    if moment.tz is None:
+        zone = log.schema.options.timezone or "UTC"
+        moment = moment.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     recent = np.asarray(log.start_times >= moment.to_datetime64())
     if not recent.any():
         raise ProcinvError(f"No case starts on or after {since}. Give --since an earlier date.")

@@ -7,7 +7,13 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.training import SettingValue, TrainOptions
 from procinv.core.times import time_of
 from procinv.core.verdicts import Audit
-from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance, RunningScore
+from procinv.learning.evaluation.scores import (
+    EffectStrength,
+    ErrorLevel,
+    Evaluation,
+    Reliance,
+    RunningScore,
+)
 from procinv.preparation.prepared import DataSummary
 
 
@@ -54,6 +60,8 @@ class TargetRecord:
     """For the attributes that the scored model reads. Empty if no report was asked for."""
     effect_strengths: dict[str, EffectStrength] = field(default_factory=dict)
     """On the validation cases, for `monitor`. Empty if no report was asked for."""
+    error_levels: tuple[ErrorLevel, ...] = ()
+    """On the scored cases, for `monitor`. The main forecast has its accuracy instead."""
 
     @property
     def verdicts(self) -> Audit | None:
@@ -111,6 +119,15 @@ class RunRecord:
     @property
     def training_audit(self) -> Audit | None:
         return self.main.training_audit
+
+    @property
+    def refitted(self) -> bool:
+        """Whether the run predicts with another fit than the one that was scored."""
+        return self.options.refit and self.data.test_cases > 0
+
+    @property
+    def masks_learned(self) -> bool:
+        return self.masks is not None and self.masks.learned
 
     @property
     def reads(self) -> list[str]:

@@ -15,7 +15,8 @@ from procinv.core.progress import Progress, silent
 from procinv.core.times import iso_period
 from procinv.core.verdicts import Audit, Scope
 from procinv.learning.evaluation.baselines import Ngram
-from procinv.learning.evaluation.effect_strengths import effect_strengths
+from procinv.learning.evaluation.effect_strengths import effect_tests
+from procinv.learning.evaluation.error_levels import error_levels, horizons_for
 from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.running import score_running
 from procinv.learning.evaluation.scores import ScoredOn
@@ -94,6 +95,12 @@ def train_run(
         learned_until=iso_period(fit.learner.task.features.log.start_times)[1],
         notes=fit.notes,
     )
+    horizons = horizons_for(prepared.examples)
+    levels = {
+        name: error_levels(scored.predictor, name, scored.examples, options, horizons)
+        for name in evaluation.targets
+    }
+    record = with_each(record, "error_levels", levels)
     if findings:
         record = with_worth(record, scored.predictor, scored.examples, progress)
         record = _with_validation_findings(record, prepared, first, obeyed, progress)
@@ -139,10 +146,8 @@ def _with_validation_findings(
     if fit.validated is None:
         return record
     options, checked = record.options, prepared.select(Part.VALIDATION)
-    read = fit.validated.relies_on()
-    strengths = effect_strengths(
-        fit.validated, checked, options, read, most_events=_REFERENCE_EVENTS, progress=progress
-    )
+    tests = effect_tests(fit.validated, checked, options, _REFERENCE_EVENTS)
+    strengths = {name: test.strengths(progress) for name, test in tests.items()}
 
     def fit_since(day: str) -> Predictor | None:
         trial = replace(options, since=day, target=(), outcome={})
@@ -151,9 +156,7 @@ def _with_validation_findings(
     recent = None
     if obeyed and options.since is None and prepared.examples.kind == "log":
         recent = try_recent_cases(prepared, options, fit.validated, fit_since)
-    return replace(
-        with_each(record, "effect_strengths", {NEXT_ACTIVITY: strengths}), since_change=recent
-    )
+    return replace(with_each(record, "effect_strengths", strengths), since_change=recent)
 
 
 def _fit(

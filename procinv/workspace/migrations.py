@@ -91,8 +91,9 @@ def _name_array_prefixes(model: Json) -> None:
 
 
 def _name_the_learner(run: Json) -> None:
-    """There was only the network."""
+    """There was only the network. Where its training cases ended is known only after a refit."""
     run["options"]["learner"] = "lstm"
+    run["learned_until"] = run["data"]["last_time"] if run["options"]["refit"] else None
 
 
 def _one_record_a_target(run: Json) -> None:

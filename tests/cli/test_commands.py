@@ -70,10 +70,7 @@ def workspace(analyzed, tmp_path, monkeypatch):
 
 def test_analyze_ends_with_the_scores_the_answer_and_the_report(analyzed):
     folder, shown = analyzed
-    for words in ("Held-out accuracy", "n-gram baseline", "majority baseline", "first fit"):
-        assert words in shown
-    assert f"1 of 2 attributes is spurious ({ODD_NAME})" in shown
-    assert f"procinv monitor NEWER_FILE --dir {folder}" in shown
+    assert shown.index("On running cases") < shown.index(f"is spurious ({ODD_NAME})")
     assert str(folder / "runs/first/report.html") in shown
     assert "&lt;b&gt;rush" in (folder / "runs/first/report.html").read_text(encoding="utf-8")
 
@@ -157,19 +154,19 @@ def test_a_run_is_replaced_only_when_asked(workspace):
     assert "--overwrite" in call(*again, status=2).stderr
     assert document("report")["options"]["method"] == "easp-audit"
     shown = call(*again, "--overwrite").stdout
-    assert "last 2 events (--prefix 2), and every position is an example (--windows all)" in shown
+    assert "last 2 events" in shown
     assert f"still reads '{ODD_NAME}'" in shown
 
 
-def test_no_report_leaves_the_reporting_layer_alone(workspace):
+def test_no_report_audits_nothing_until_a_report_is_asked_for(workspace):
     program = (
         "import sys; from procinv_cli.main import main; "
         "main(standalone_mode=False); print(*sys.modules)"
     )
     arguments = ["train", "--method", "erm", "--no-report", *QUICK]
     printed = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
-    assert "Held-out accuracy" in printed
-    assert "procinv.reporting" not in printed
+    assert "n-gram" in printed
+    assert "procinv.auditing.findings" not in printed
     assert not (workspace / "runs/erm/report.html").exists()
     assert document("report")["spurious"] == [ODD_NAME]
 

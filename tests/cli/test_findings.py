@@ -1,57 +1,48 @@
-import textwrap
-
-import click
 import pytest
 
-from made_up_runs import (
-    DATA,
-    easp_record,
-    report_of,
-    report_on,
-    wide_findings,
-)
+from made_up_runs import DATA, forecasting_report, wide_findings
+from procinv.core.options.preparing import PrepareOptions
 from procinv.core.verdicts import Audit
-from procinv.learning.evaluation.scores import RunningScore
+from procinv.learning.targets.next_activity import NextActivity
+from procinv.reporting.advice import Advisor
 from procinv.reporting.audit_report import build_audit_report
-from procinv_cli import findings, terminal
+from procinv_cli import findings, scores, terminal
 
-WIDE = Audit("all", wide_findings(), notes=("The periods are fifths of the cases.",))
-RUNNING = RunningScore(0.72, 0.86, {"approval_flag_t": 0.1})
+WIDE = Audit("all", wide_findings())
 
 
 @pytest.fixture
 def shown(capsys, monkeypatch):
-    def printed(show, *arguments, width=100, **options):
-        monkeypatch.setenv("COLUMNS", str(width))
-        with click.Context(click.Command("report")):
-            show(*arguments, **options)
+    def printed(show, *arguments, **options):
+        monkeypatch.setenv("COLUMNS", "140")
+        show(*arguments, **options)
         return capsys.readouterr().out
 
     return printed
 
 
-def height(text, width):
-    return sum(len(textwrap.wrap(line, width)) or 1 for line in text.splitlines())
-
-
-@pytest.mark.parametrize("width", [80, 120])
-def test_169_attributes_take_at_most_60_lines_and_start_with_the_costliest(shown, width):
-    report = report_on(*WIDE.attributes, running=RUNNING)
-    masks = {item.name: -n / 7 for n, item in enumerate(WIDE.attributes)}
-    for text in (
-        shown(findings.show_report, report, width=width),
-        shown(findings.show_report, report_of(easp_record(masks), WIDE), width=width),
-        shown(findings.show_audit, build_audit_report(WIDE, DATA), width=width),
-        shown(findings.show_in_short, report, 0, width=width),
-    ):
-        assert 45 < height(text, width) <= 60
-        reasons = [line for line in text.splitlines() if "at stake" in line]
-        assert reasons[0].startswith("Task_* (15 columns): leak; 20.0 points of accuracy at stake")
+def test_169_attributes_make_one_short_table_that_starts_with_the_costliest(shown):
+    lines = shown(findings.show_findings, forecasting_report(*WIDE.attributes)).splitlines()
+    assert len(lines) < 45
+    heading = next(place for place, line in enumerate(lines) if line.startswith("Attribute"))
+    assert lines[heading].split()[1:4] == ["next-activity", "remaining-time", "outcome:late"]
+    assert " ".join(lines[heading + 2].split()) == (
+        "Task_* (15 columns) leak (read once known) leak (not read) leak (not read) 20.0"
+    )
 
 
 def test_all_gives_every_attribute(shown):
-    text = shown(findings.show_audit, build_audit_report(WIDE, DATA), in_full=True)
-    assert all(f"\n{item.name}: " in text for item in WIDE.attributes)
+    audit = build_audit_report(WIDE, DATA, Advisor(PrepareOptions()), NextActivity())
+    text = shown(findings.show_audit, audit, in_full=True)
+    assert all(f"\n{item.name}\n" in text for item in WIDE.attributes)
+
+
+def test_the_figures_in_use_come_before_those_of_ended_cases(shown):
+    record = forecasting_report().record
+    brief = shown(scores.show_scores, record, record.evaluation)
+    assert "74.0%" in brief and "85.0%" not in brief
+    full = shown(scores.show_scores, record, record.evaluation, in_full=True)
+    assert full.index("74.0%") < full.index("85.0%")
 
 
 def test_right_to_left_names_are_isolated_on_a_screen_but_not_in_what_gets_copied(

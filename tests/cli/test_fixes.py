@@ -45,7 +45,7 @@ def test_a_notice_is_stored_and_copied_with_its_values(tmp_path):
         (
             "postgresql://me:p@ss@host/db?password=secret",
             {"case": "id"},
-            "probe 'postgresql://me:***@host/db?password=***' --case id",
+            "probe postgresql://me@host/db --case id",
         ),
     ],
 )

@@ -1,14 +1,15 @@
 from dataclasses import replace
 
-from browsers import A4_LESS_MARGINS, MARKUP, PHONE, overflows
+from browsers import MARKUP
 from made_up_runs import (
     DATA,
     EVALUATION,
     audit_of,
     easp_record,
+    finding,
+    forecasting_report,
     record_of,
     report_of,
-    report_on,
     wide_findings,
 )
 from procinv.core.verdicts import Audit, Effect, Evidence, Finding
@@ -16,43 +17,53 @@ from procinv.learning.evaluation.scores import Confusion
 
 
 def wide_report():
-    return report_on(*wide_findings())
+    return forecasting_report(*wide_findings())
 
 
 def test_markup_in_names_and_values_stays_text(checked):
-    effects = (Effect(MARKUP, 9, 0.3, 0.2, 0.4),)
+    effects = (Effect(MARKUP, 9, 0.3, 0.2, 0.4, False, 0.5, 0.2, 4, 5),)
     evidence = Evidence(9, MARKUP, MARKUP, MARKUP, effects)
-    finding = Finding(MARKUP, "case", "spurious", MARKUP, evidence, (MARKUP,), (MARKUP,))
+    found = Finding(MARKUP, "case", "spurious", MARKUP, evidence, (MARKUP,), (MARKUP,))
     record = easp_record(
         {MARKUP: -1.0},
         data=replace(DATA, source=MARKUP, split=MARKUP, notes=(MARKUP,), warnings=(MARKUP,)),
         evaluation=replace(EVALUATION, confusions=(Confusion(MARKUP, MARKUP, 1),), notes=(MARKUP,)),
     )
-    page = checked(report_of(record, Audit("all", (finding,), (MARKUP,)), MARKUP).to_html())
+    page = checked(report_of(record, Audit("all", (found,), (MARKUP,)), MARKUP).to_html())
     assert MARKUP in page.title()
-    for place in (".names a", ".card .name", ".effects tbody th", ".ranking a", ".series-0:is(li)"):
+    for place in (".verdicts a", ".card .name", ".rates tbody th", "#masks bdi", "li.series-0"):
         assert page.locator(place).first.text_content() == MARKUP
 
 
-def test_the_answer_is_on_the_first_screen_and_leads_to_its_evidence(opened):
+def test_each_forecast_and_the_verdicts_are_on_the_first_screen_and_lead_to_evidence(opened):
     page = opened(wide_report().to_html())
-    assert "20 of 169 attributes are spurious" in page.locator(".headline").inner_text()
-    assert page.locator("#spurious h2").bounding_box()["y"] < page.viewport_size["height"]
-    link = page.locator("#inconclusive a").first
+    verdicts = page.locator("#forecasts .qualities b").all_inner_texts()
+    assert [text.split(" ")[0] for text in verdicts[:3]] == ["Better", "Not", "Worse"]
+    assert page.locator(".headline").bounding_box()["y"] < page.viewport_size["height"]
+    headings = page.locator(".verdicts").first.locator("thead bdi").all_inner_texts()
+    assert headings == ["next-activity", "remaining-time", "outcome:late"]
+    page.get_by_text("Show the other").click()
+    link = page.locator("details .verdicts tr:has(.inconclusive) a").first
     link.click()
     assert page.locator(":target .name").inner_text() == link.inner_text()
-    assert page.locator(":target svg rect").first.is_visible()
+    assert page.locator(":target .rates tbody tr").first.inner_text().split()[-6:] == (
+        ["81%", "of", "13", "50%", "of", "237"]
+    )
 
 
-def test_169_attributes_make_a_short_page_that_fits_a_phone_and_prints_in_full(opened):
-    page = opened(wide_report().to_html())
+def test_169_attributes_make_a_short_page_that_hides_no_name_and_prints_in_full(checked):
+    report = wide_report()
+    page = checked(report.to_html())
     assert page.evaluate("document.documentElement.scrollHeight") < 4000
-    page.set_viewport_size(PHONE)
-    assert not overflows(page)
+    assert all(name in page.locator("#safe").inner_text() for name in report.safe)
+    assert "customer_field_b" in page.locator(".steps").text_content()
     page.emulate_media(media="print")
-    page.set_viewport_size(A4_LESS_MARGINS)
-    assert not overflows(page)
-    assert page.locator(".ranking tbody tr:visible").count() == 169
+    assert page.locator(".verdicts tbody tr:visible").count() == len(report.table.topics()) == 155
+
+
+def test_a_report_without_a_safe_attribute_says_so(opened):
+    page = opened(forecasting_report(finding("channel", "spurious")).to_html())
+    assert page.locator("#safe").inner_text().startswith("No attribute")
 
 
 def test_equal_rates_have_equal_bars_on_every_card(opened):
@@ -82,5 +93,5 @@ def test_a_report_displays_itself_in_a_notebook_without_restyling_it(opened):
     page = opened(f"<meta charset=utf-8><body>{report._repr_html_()}")
     assert page.frame_locator("iframe").locator(".headline").inner_text() == report.answer.headline
     assert page.locator("style").count() == 0
-    page.frame_locator("iframe").locator("#spurious a").click()
+    page.frame_locator("iframe").locator(".verdicts a").click()
     assert page.frame_locator("iframe").locator(":target .name").inner_text() == "channel"

@@ -1,12 +1,18 @@
 """`procinv monitor`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import procinv
+from procinv.core.wording import quoted
 from procinv_cli import flags, terminal
+
+if TYPE_CHECKING:
+    from procinv.reporting.monitoring import Monitoring
+
+_STYLES = {"changed": "bold red", "worse": "bold red", "holds": "green", "inconclusive": "yellow"}
 
 
 @flags.command("monitor")
@@ -30,11 +36,10 @@ def command(
 ) -> None:
     """Hold a run against newer cases.
 
-    It compares accuracy now with accuracy then, lists new activities and values, and tests whether
-    each attribute that the run relies on still has the effect that the run learned.
+    It tells whether each forecast is as good as it was, whether each attribute that they rely on
+    has broken or changed its effect, and which activities are new.
     """
     from procinv.workspace.storage import write_file
-    from procinv_cli.monitoring import show_monitoring
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
@@ -46,10 +51,27 @@ def command(
     if as_json:
         terminal.print_json(found.to_dict())
     else:
-        show_monitoring(found)
-    raised = {
-        "changed": found.changed,
-        "accuracy": found.checks.accuracy_fell,
-        "new-activities": found.new_activities,
-    }
-    flags.exit_if_found([finding for finding in raised if finding in fail_on and raised[finding]])
+        _show(found)
+    flags.exit_if_found([alarm for alarm in found.alarms if alarm in fail_on])
+
+
+def _show(found: "Monitoring") -> None:
+    from procinv.reporting.monitoring import STATUS_WORDS
+
+    checks = found.checks
+    terminal.say(f"Run {found.name} against {checks.source}: {found.scope}.")
+    for title, words, shown in (
+        ("Forecast", STATUS_WORDS, checks.forecasts),
+        ("Attribute", {}, [check for check in checks.attributes if check.status != "slight"]),
+    ):
+        if rows := [
+            (c.name, terminal.styled(words.get(c.status, c.status), _STYLES[c.status]), c.reason)
+            for c in shown
+        ]:
+            terminal.say()
+            terminal.table([title, "Status", "Reason"], rows)
+    if slight := [check.name for check in checks.attributes if check.status == "slight"]:
+        terminal.aside(f"Too slight an effect to matter: {quoted(slight)}.")
+    terminal.heading(found.headline)
+    for advice in found.advice:
+        terminal.say(advice)

@@ -29,7 +29,7 @@ def command(log: str | None, workspace: str | None, as_json: bool, **options: An
     The data replace any that were prepared in the workspace before. Trained runs are kept.
     Without LOG, the stored data are prepared again, with their options but for those given.
     """
-    from procinv.runs.summary import data_document
+    from procinv.reporting.documents import data_document
     from procinv.workspace.data import data_folder
     from procinv.workspace.storage import workspace_path
 

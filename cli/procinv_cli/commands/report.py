@@ -26,7 +26,8 @@ def command(
     """Show a run's findings, the costliest first, or write them to a file."""
     from procinv.runs.folders import REPORT_FILE
     from procinv.workspace.storage import write_file
-    from procinv_cli import findings
+    from procinv_cli.findings import show_findings, show_masks
+    from procinv_cli.scores import show_scores
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
@@ -38,7 +39,10 @@ def command(
     if as_json:
         terminal.print_json(report.to_dict())
     else:
-        findings.show_report(report, in_full=in_full)
+        terminal.say(f"Run {run.name}, trained on {report.data.source}.")
+        show_scores(run.record, run.record.evaluation)
+        show_findings(report, in_full=in_full)
+        show_masks(report, in_full=in_full)
         if not html and (page := run.path / REPORT_FILE).exists():
             terminal.say("\nWith charts: ", str(page), wrap=False)
     terminal.warn(*report.warnings)

@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Train a model on the prepared data, and score it.
 
-    It ends with the accuracy on the held-out cases and the attributes found spurious, and writes
+    It ends with how each forecast did on running cases and which attributes to trust, and writes
     report.html in the run's folder.
     """
     with terminal.progress() as progress:

@@ -7,8 +7,8 @@ in the process itself is not blamed on an attribute. Nor is the change of anothe
 that stands out is fitted again beside those that stand out more.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from procinv.core.log import Flags, Floats, Ints, sample_of
 from procinv.core.options.training import TrainOptions
 from procinv.core.progress import Progress, silent
 from procinv.learning.evaluation.scores import EffectStrength
-from procinv.learning.evaluation.scoring import scorable, true_labels
 from procinv.learning.features.encoder import Features
 from procinv.learning.learners.predictor import Predictor
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.heads.base import Head, Labels
 
 _OUTCOMES = 6
 """The commonest labels after each activity stand alone, and the others are pooled."""
@@ -37,45 +38,81 @@ class _Choices:
     contexts: Ints
     starts: Ints
     """The first row of each context."""
-    labels: Ints
-    """Contexts by outcomes, less the pooled last one."""
+    outcomes: Ints
+    """Contexts by the head's classes: the outcome that each belongs to. The last is the rest."""
     chosen: Flags
     clusters: Ints
 
 
-def effect_strengths(
-    predictor: Predictor,
-    examples: Examples,
-    options: TrainOptions,
-    names: Sequence[str],
-    *,
-    most_events: int,
-    progress: Progress = silent,
-) -> dict[str, EffectStrength]:
-    """For each named attribute, on a seeded sample of the cases if they have more events."""
+@dataclass(frozen=True, eq=False)
+class EffectTest:
+    """One forecast on some cases."""
+
+    predictor: Predictor
+    target: Target
+    head: Head
+    examples: Examples
+    features: Features
+    choices: _Choices
+
+    @cached_property
+    def shown(self) -> Floats:
+        return self._log_chances(hide=[])
+
+    def strengths(self, progress: Progress = silent) -> dict[str, EffectStrength]:
+        """For each attribute that the forecast relies on."""
+        choices, shown, names = self.choices, self.shown, self.predictor.relies_on(self.target.name)
+        start = _rough_intercepts(choices, shown)
+        strengths, suspects = {}, {}
+        for done, name in enumerate(names, start=1):
+            effect = shown - self._log_chances(hide=[name])
+            strengths[name] = _strength(choices, shown, [effect], start)
+            if _misfit(strengths[name]):
+                suspects[name] = effect
+            progress(f"Testing effects on {self.target.name}", done, len(names))
+        worse: list[Floats] = []
+        for name in sorted(suspects, key=lambda name: -_misfit(strengths[name])):
+            if worse:
+                strengths[name] = _strength(choices, shown, [suspects[name], *worse], start)
+            if _misfit(strengths[name]) and len(worse) < _MOST_ADJUSTED_FOR:
+                worse.append(suspects[name])
+        return strengths
+
+    def _log_chances(self, hide: list[str]) -> Floats:
+        choices, size = self.choices, self.choices.chosen.shape[1]
+        order = np.argsort(choices.events)
+        chances = np.zeros(choices.chosen.shape)
+        for rows in self.predictor.pieces(order):
+            batch = self.predictor.chances(
+                self.features, choices.events[rows], self.target.name, hide
+            )
+            cells = choices.outcomes[choices.contexts[rows]] + size * np.arange(len(rows))[:, None]
+            chances[rows] = np.bincount(cells.ravel(), batch.ravel(), len(rows) * size).reshape(
+                -1, size
+            )
+        # The floor keeps a handful of surprises from deciding the multiplier.
+        return np.asarray(np.log(chances + _LEAST_CHANCE))
+
+
+def effect_tests(
+    predictor: Predictor, examples: Examples, options: TrainOptions, most_events: int
+) -> dict[str, EffectTest]:
+    """By forecast, on a seeded sample of the cases if they have more events."""
     chosen = sample_of(examples.log.lengths, most_events, np.random.default_rng(0))
     sample = examples.take(np.sort(chosen))
-    features, truth = predictor.features(sample), true_labels(predictor, sample)
-    wanted = scorable(sample, options) & (truth >= 0)
-    if not names or not wanted.any():
-        return {}
-    choices = _choices(sample, truth, wanted, len(predictor.labels))
-    shown = _log_chances(predictor, features, choices, hide=[])
-    start = _rough_intercepts(choices, shown)
-    strengths, suspects = {}, {}
-    for done, name in enumerate(names, start=1):
-        effect = shown - _log_chances(predictor, features, choices, hide=[name])
-        strengths[name] = _strength(choices, shown, [effect], start)
-        if _misfit(strengths[name]):
-            suspects[name] = effect
-        progress("Testing effects", done, len(names))
-    worse: list[Floats] = []
-    for name in sorted(suspects, key=lambda name: -_misfit(strengths[name])):
-        if worse:
-            strengths[name] = _strength(choices, shown, [suspects[name], *worse], start)
-        if _misfit(strengths[name]) and len(worse) < _MOST_ADJUSTED_FOR:
-            worse.append(suspects[name])
-    return strengths
+    features, tests = predictor.features(sample), {}
+    for name, fitted in predictor.targets.items():
+        labels = fitted.head.labels(fitted.target.truth(sample))
+        wanted = (labels.classes >= 0) & sample.in_windows(options.prefix, options.windows)
+        if fitted.target.per_case:
+            wanted &= fitted.target.asked(sample)
+        if predictor.relies_on(name) and wanted.any():
+            choices = _choices(predictor, name, sample, features, labels, np.flatnonzero(wanted))
+            if len(choices.events):
+                tests[name] = EffectTest(
+                    predictor, fitted.target, fitted.head, sample, features, choices
+                )
+    return tests
 
 
 def _misfit(strength: EffectStrength) -> float:
@@ -84,40 +121,40 @@ def _misfit(strength: EffectStrength) -> float:
     return shift**2 * strength.size if shift > 3 * strength.error else 0.0
 
 
-def _choices(examples: Examples, truth: Ints, wanted: Flags, label_count: int) -> _Choices:
-    activities = examples.log.activities.codes
-    events = np.flatnonzero(wanted)
+def _choices(
+    predictor: Predictor,
+    name: str,
+    sample: Examples,
+    features: Features,
+    labels: Labels,
+    events: Ints,
+) -> _Choices:
+    head, activities = predictor.targets[name].head, sample.log.activities.codes
+    totals = np.zeros((len(sample.log.activities.categories), head.size))
+    if head.ordered:
+        # Longer or not than is usually forecast there? A case that is still short of it cannot say.
+        np.add.at(totals, activities[events], predictor.chances(features, events, name))
+        passed = totals.cumsum(axis=1)
+        cuts = np.abs(passed - passed[:, -1:] / 2)[:, :-1].argmin(axis=1)
+        outcomes = (np.arange(head.size) <= cuts[:, None]).astype(np.int64)
+        if labels.outlasted is not None:
+            longer = labels.classes[events] > cuts[activities[events]]
+            events = events[longer | np.isnan(labels.outlasted[events])]
+    else:
+        np.add.at(totals, (activities[events], labels.classes[events]), 1)
+        outcomes = np.argsort(-totals, axis=1, kind="stable").argsort(axis=1).clip(max=_OUTCOMES)
     events = events[np.argsort(activities[events], kind="stable")]
-    _, starts, contexts = np.unique(activities[events], return_index=True, return_inverse=True)
-    counts = np.zeros((len(starts), label_count), dtype=np.int64)
-    np.add.at(counts, (contexts, truth[events]), 1)
-    labels = np.argsort(-counts, axis=1, kind="stable")[:, :_OUTCOMES]
-    named = labels[contexts] == truth[events, None]
-    clusters = examples.clusters[examples.log.case_of_event[events]]
+    seen, starts, contexts = np.unique(activities[events], return_index=True, return_inverse=True)
+    came = outcomes[activities[events], labels.classes[events]]
+    clusters = sample.clusters[sample.log.case_of_event[events]]
     return _Choices(
         events,
         contexts,
         starts,
-        labels,
-        chosen=np.column_stack([named, ~named.any(axis=1)]),
+        outcomes[seen],
+        chosen=came[:, None] == np.arange(max(outcomes.max(), 1) + 1),
         clusters=np.unique(clusters, return_inverse=True)[1],
     )
-
-
-def _log_chances(
-    predictor: Predictor, features: Features, choices: _Choices, hide: list[str]
-) -> Floats:
-    row_of = np.full(features.log.event_count, -1)
-    row_of[choices.events] = np.arange(len(choices.events))
-    chances = np.zeros(choices.chosen.shape)
-    for events in predictor.pieces(np.sort(choices.events)):
-        batch = predictor.forecast(features, events, hide=hide).probabilities
-        rows = row_of[events]
-        labels = choices.labels[choices.contexts[rows]]
-        chances[rows, :-1] = np.take_along_axis(batch, labels, axis=1)
-    chances[:, -1] = 1 - chances.sum(axis=1)
-    # The floor keeps a handful of surprises from deciding the multiplier.
-    return np.asarray(np.log(chances.clip(min=0) + _LEAST_CHANCE))
 
 
 def _rough_intercepts(choices: _Choices, shown: Floats) -> Floats:

@@ -129,3 +129,21 @@ class EffectStrength:
     """The multiplier's standard error, by case or group."""
     size: float
     """The log loss per case that a multiplier wrong by 1 would cost."""
+
+
+@dataclass(frozen=True)
+class ErrorLevel:
+    """A forecast's mean error at the events that the log follows for at least a horizon."""
+
+    horizon_days: float
+    capped: bool
+    """Whether forecast and truth are durations, counted only up to the horizon."""
+    cases: int
+    error: float
+    margin: float
+    """Half its 95% interval, by case or group."""
+    said: float
+    came: float
+    """The means of the forecast and of the truth."""
+    bias_margin: float
+    """Half the 95% interval of their difference."""

@@ -74,9 +74,16 @@ class Predictor:
         fitted = self.targets[target]
         if fitted.target.builds_on_next_activity and next_activity is None:
             next_activity = self.forecast(features, events)
-        shown = features.without({*fitted.unread, *self.encoder.inputs_of(hide)})
-        probabilities = fitted.head.adjusted(fitted.model.probabilities(shown, events))
+        probabilities = self.chances(features, events, target, hide)
         return Forecast(fitted.head, features.log, events, probabilities, next_activity)
+
+    def chances(
+        self, features: Features, events: Ints, target: str, hide: Collection[str] = ()
+    ) -> Floats:
+        """The probabilities of a `forecast`, without what it builds on."""
+        fitted = self.targets[target]
+        shown = features.without({*fitted.unread, *self.encoder.inputs_of(hide)})
+        return fitted.head.adjusted(fitted.model.probabilities(shown, events))
 
     def baseline(self, features: Features, events: Ints, target: str) -> Forecast:
         fitted = self.targets[target]

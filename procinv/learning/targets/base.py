@@ -146,7 +146,7 @@ class Target(ABC):
     def score(self, forecast: Forecast, baseline: Forecast, truth: Truth) -> TargetScore:
         """The truth of each event of the forecasts is known."""
 
-    def remark(self, score: TargetScore) -> str | None:
+    def remark(self, score: TargetScore | ScoreInUse) -> str | None:
         """What else a reader should know of a score, as a clause."""
         return None
 

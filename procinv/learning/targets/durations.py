@@ -58,8 +58,9 @@ class DurationTarget(Target):
             too_short=float(np.mean(1 + np.sign(days - median)) / 2),
         )
 
-    def remark(self, score: TargetScore) -> str | None:
-        return f"{score.coverage:.0%} fell within the 80% interval"
+    def remark(self, score: TargetScore | ScoreInUse) -> str | None:
+        coverage = score.coverage
+        return None if coverage is None else f"{coverage:.0%} fell within the 80% interval"
 
     def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
         head = forecast.head

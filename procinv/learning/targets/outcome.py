@@ -105,8 +105,12 @@ class Outcome(Target):
             rate=float(came.mean()),
         )
 
-    def remark(self, score: TargetScore) -> str | None:
-        return f"it said {score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
+    def remark(self, score: TargetScore | ScoreInUse) -> str | None:
+        return (
+            f"of two cases that end differently it picks the right one {score.auc:.0%} of the "
+            f"time, where a coin would pick 50%. It said {score.mean_probability:.0%} on average, "
+            f"and {score.rate:.0%} came true"
+        )
 
     def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
         return Outlook(chance=forecast.probabilities[:, 1].astype(np.float64))

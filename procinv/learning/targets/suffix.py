@@ -11,6 +11,7 @@ from procinv.learning.targets.censoring import censoring_weights
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
 from procinv.learning.targets.heads.route import RouteHead
+from procinv.learning.targets.in_use import ScoreInUse
 from procinv.learning.targets.next_activity import NextActivity, chance_of_end
 
 
@@ -59,7 +60,7 @@ class Suffix(Target):
         )
         return TargetScore(len(events), baseline=theirs, similarity=ours)
 
-    def remark(self, score: TargetScore) -> str | None:
+    def remark(self, score: TargetScore | ScoreInUse) -> str | None:
         return "1 is the very path that the case took"
 
     def _suffixes(self, forecast: Forecast) -> list[list[str]]:

@@ -1,29 +1,29 @@
-"""A run held against newer cases: its accuracy, what is new, and whether its effects hold."""
+"""A run held against newer cases: its forecasts, its attributes, and what is new."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog, Level
+from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
-from procinv.core.times import time_of
-from procinv.learning.evaluation.effect_strengths import effect_strengths
+from procinv.core.times import iso_period, iso_time, time_of
+from procinv.learning.evaluation.effect_strengths import EffectTest, effect_tests
 from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance
 from procinv.learning.features.encoder import Encoder
-from procinv.operating.monitoring.verdicts import Status, interval_of, judge
+from procinv.operating.monitoring.effects import Status, interval_of, judge, plain_rates
+from procinv.operating.monitoring.forecasts import ForecastCheck, check_accuracy, check_forecast
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
 
 _MOST_EVENTS = 50_000
 _MOST_VALUES = 10
-_ENOUGH_CASES = 200
 _FEW_SEEN = 0.05
-_LEAST_FALL = 0.02
-_ORDER: tuple[Status, ...] = ("changed", "inconclusive", "holds", "slight")
 _UNTESTED = EffectStrength(multiplier=1.0, error=10.0, size=0.0)
 
 
@@ -33,6 +33,8 @@ class AttributeCheck:
     level: Level
     status: Status
     reason: str
+    forecast: str
+    """The one for which it stands worst, which the multipliers are of."""
     multiplier: float
     """How much of the learned effect shows now: 1 is all of it, and under 0 it has reversed."""
     multiplier_interval: tuple[float, float]
@@ -49,8 +51,10 @@ class Checks:
     source: str
     cases: int
     open_cases: int
+    first_time: str | None
+    last_time: str | None
     evaluation: Evaluation
-    accuracy_fell: bool
+    forecasts: tuple[ForecastCheck, ...]
     new_activities: tuple[str, ...]
     """Commonest first. For texts and sensor windows, the new labels."""
     attributes: tuple[AttributeCheck, ...]
@@ -61,56 +65,77 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     """Check `examples`, which are read and labelled as the run's data were."""
     record, log = run.record, examples.log
     evaluation = run.score(examples, "log")
-    relied_on = [item for item in log.attributes if item.name in record.relies_on]
-    names = [item.name for item in relied_on]
-    strengths = effect_strengths(
-        run.predictor, examples, record.options, names, most_events=_MOST_EVENTS, progress=progress
+    forecasts = tuple(
+        check_forecast(run, name, examples)
+        if name in evaluation.targets
+        else check_accuracy(name, evaluation, record.evaluation)
+        for name in record.targets
     )
-    worths = measure_reliance(run.predictor, examples, record.options, names, progress)
-    checks = [
-        _check(run, log, item, strengths.get(item.name, _UNTESTED), worths.get(item.name))
-        for item in relied_on
-    ]
+    checks = sorted(_check_attributes(run, examples, progress), key=_gravity)
+    first_time, last_time = iso_period(log.times)
     return Checks(
         source=log.source,
         cases=log.case_count,
         open_cases=int(examples.open_cases.sum()),
+        first_time=first_time,
+        last_time=last_time,
         evaluation=evaluation,
-        accuracy_fell=_fell(evaluation, record.evaluation),
+        forecasts=forecasts,
         new_activities=_new_activities(run, examples),
-        attributes=tuple(sorted(checks, key=lambda check: _ORDER.index(check.status))),
-        warnings=(*log.warnings, *_warnings(run, log)),
+        attributes=tuple(checks),
+        warnings=(*log.warnings, *_warnings(record, log)),
     )
 
 
-def _check(
-    run: TrainedRun,
-    log: EventLog,
-    attribute: Attribute,
-    now: EffectStrength,
-    worth: Reliance | None,
-) -> AttributeCheck:
-    record = run.record
-    then = record.main.effect_strengths.get(attribute.name)
-    unfamiliar = _unfamiliar_values(run.predictor.encoder, log, attribute)
-    share = float(unfamiliar.sum())
+def _check_attributes(
+    run: TrainedRun, examples: Examples, progress: Progress
+) -> Iterator[AttributeCheck]:
+    """Each that a forecast relies on, as it stands for the forecast where it stands worst."""
+    record, log = run.record, examples.log
+    tests = effect_tests(run.predictor, examples, record.options, _MOST_EVENTS)
+    strengths = {name: test.strengths(progress) for name, test in tests.items()}
+    worths = measure_reliance(run.predictor, examples, record.options, record.relies_on, progress)
+    count = max(sum(map(len, strengths.values())), 1)
     # Trees fit their training cases so closely that every effect looks larger there.
-    has_trees = record.options.learner not in (None, "lstm")
-    memorised = has_trees and _seen_cases(record, log) > _FEW_SEEN * log.case_count
-    status, reason = judge(now, then, share, len(record.relies_on), memorised)
-    return AttributeCheck(
-        attribute.name,
-        attribute.level,
-        status,
-        reason,
-        now.multiplier,
-        interval_of(now),
-        expected_multiplier=None if then is None else then.multiplier,
-        worth=worth,
-        expected_worth=record.main.reliance.get(attribute.name),
-        new_values=tuple(unfamiliar.index[:_MOST_VALUES]),
-        new_value_share=share,
-    )
+    memorised = record.options.learner != "lstm" and _seen(record, log) > _FEW_SEEN * log.case_count
+
+    def check(item: Attribute, forecast: str, unfamiliar: "pd.Series[float]") -> AttributeCheck:
+        now = strengths.get(forecast, {}).get(item.name, _UNTESTED)
+        then = record.targets[forecast].effect_strengths.get(item.name)
+        status, fate = judge(now, then, float(unfamiliar.sum()), count, memorised)
+        reason = _reason(run, tests.get(forecast) if status != "slight" else None, item, fate)
+        return AttributeCheck(
+            item.name,
+            item.level,
+            status,
+            reason,
+            forecast,
+            now.multiplier,
+            interval_of(now),
+            expected_multiplier=None if then is None else then.multiplier,
+            worth=worths.get(item.name),
+            expected_worth=record.main.reliance.get(item.name),
+            new_values=tuple(unfamiliar.index[:_MOST_VALUES]),
+            new_value_share=float(unfamiliar.sum()),
+        )
+
+    present = {item.name for item in log.attributes}
+    for item in record.attributes:
+        readers = [name for name, own in record.targets.items() if item.name in own.relies_on]
+        if readers and item.name in present:
+            unfamiliar = _unfamiliar_values(run.predictor.encoder, log, item)
+            yield min((check(item, name, unfamiliar) for name in readers), key=_gravity)
+
+
+def _reason(run: TrainedRun, test: EffectTest | None, item: Attribute, fate: str) -> str:
+    if test is None:
+        return f"Its effect {fate}."
+    title = test.target.title if run.record.data.kind == "log" else "the label"
+    return f"Its effect on {title} {fate}. {plain_rates(test, item, title)}".rstrip()
+
+
+def _gravity(check: AttributeCheck) -> int:
+    return get_args(Status).index(check.status)
 
 
 def _unfamiliar_values(encoder: Encoder, log: EventLog, attribute: Attribute) -> "pd.Series[float]":
@@ -130,38 +155,17 @@ def _new_activities(run: TrainedRun, examples: Examples) -> tuple[str, ...]:
     return tuple(name for name in counts.index[counts > 0] if name not in known)
 
 
-def _fell(now: Evaluation, then: Evaluation) -> bool:
-    """Whether accuracy is lower by enough to matter, with intervals that do not meet."""
-    apart = now.accuracy_interval[1] < then.accuracy_interval[0]
-    return apart and then.accuracy - now.accuracy >= _LEAST_FALL
-
-
-def _warnings(run: TrainedRun, log: EventLog) -> Iterator[str]:
-    record = run.record
-    if log.case_count < _ENOUGH_CASES:
-        yield f"With under {_ENOUGH_CASES} cases, only a large change can show."
-    empty = {item.name for item in log.attributes if log.values(item).isna().all()}
-    for name in run.coverage.lost_in(log.without(empty)):
-        if name in empty:
-            yield f"The run relies on '{name}', which has no value in any of these cases."
+def _warnings(record: RunRecord, log: EventLog) -> Iterator[str]:
     if record.relies_on and not record.main.effect_strengths:
-        yield (
-            "This run did not measure its effects on validation cases (--no-report skips that), "
-            "so an effect counts as changed only if it has halved or doubled."
-        )
-    if seen := _seen_cases(record, log):
-        yield (
-            f"{seen:,} of these cases start in the period that the run was trained on. Cases that "
-            "it has seen flatter it; --since DATE leaves them out."
-        )
+        yield notice("effects-unmeasured")
+    if (seen := _seen(record, log)) and record.learned_until:
+        after = iso_time(time_of(record.learned_until) + np.timedelta64(1, "s"))
+        newer = log.start_times is not None and (log.start_times >= time_of(after)).any()
+        yield notice("seen-cases", {"since": after} if newer else None, count=seen)
 
 
-def _seen_cases(record: RunRecord, log: EventLog) -> int:
-    """Those that start before the latest that the run learned from. A run of format 1 does not
-    know when that was, so the middle of its period stands in."""
-    data = record.data
-    if log.start_times is None or not (data.first_time and data.last_time):
+def _seen(record: RunRecord, log: EventLog) -> int:
+    """The cases that start before the latest that the run learned from."""
+    if log.start_times is None or record.learned_until is None:
         return 0
-    first, last = time_of(data.first_time), time_of(data.last_time)
-    until = time_of(record.learned_until) if record.learned_until else first + (last - first) / 2
-    return int((log.start_times < until).sum())
+    return int((log.start_times < time_of(record.learned_until)).sum())

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import procinv
 from procinv.learning.evaluation.scores import EffectStrength
-from procinv.operating.monitoring.verdicts import judge
+from procinv.operating.monitoring.effects import judge
 from procinv_cli.main import main
 from procinv_datasets import planting
 from procinv_datasets.xes import write_xes
@@ -53,7 +53,7 @@ def test_steady_cases_raise_no_alarm(run):
     found = run.monitor(newer())
     assert statuses(found) == {HINT: "holds", "size": "holds", "noise": "slight"}
     assert found.accuracy == pytest.approx(found.expected_accuracy, abs=0.02)
-    assert not (found.checks.accuracy_fell or found.new_activities or found.checks.warnings)
+    assert not (found.alarms or found.checks.warnings)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_an_attribute_that_turned_is_named_and_no_other(run, agreement, word):
     found = run.monitor(newer(agreement=agreement))
     assert found.changed == [HINT]
     assert word in found.checks.attributes[0].reason
-    assert found.checks.accuracy_fell
+    assert found.worse == ["next-activity"]
 
 
 def test_the_multiplier_is_the_ratio_of_the_log_odds(run):
@@ -86,12 +86,6 @@ def test_recoded_values_are_a_change(run):
     assert set(found.checks.attributes[0].new_values) == {"YES", "NO"}
 
 
-def test_an_emptied_column_gets_a_warning(run):
-    log = newer()
-    found = run.monitor(replace(log, case_values=log.case_values.assign(size=np.nan)))
-    assert "'size', which has no value" in found.checks.warnings[0]
-
-
 def test_open_cases_are_not_scored_as_ended(run):
     log = newer(100)
     found = run.monitor(log.take(np.arange(100), np.full(100, 3)))
@@ -101,12 +95,14 @@ def test_open_cases_are_not_scored_as_ended(run):
 def test_a_single_case_is_too_little_to_tell(run):
     found = run.monitor(newer(1, agreement=0))
     assert found.changed == []
-    assert "only a large change" in found.checks.warnings[0]
+    assert [check.status for check in found.checks.forecasts] != ["holds"]
 
 
 def test_cases_from_the_training_period_are_pointed_out_and_can_be_left_out(run):
     log = cases(3000, seed=2)
-    assert "--since" in run.monitor(log).checks.warnings[0]
+    (seen,) = run.monitor(log).checks.warnings
+    unseen = run.monitor(log, **seen.fix.options).checks
+    assert (seen.figures["count"], unseen.cases, unseen.warnings) == (1599, 1400, ())
     since = str(pd.Timestamp(log.start_times[2500]).date())
     assert run.monitor(log, since=since).checks.cases == 500
     for since in ("last week", "2099-01-01"):

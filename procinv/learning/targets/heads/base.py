@@ -51,6 +51,8 @@ class Head(ABC):
     """
 
     ordered: ClassVar[bool] = False
+    error_words: ClassVar[str] = "The share of wrong answers"
+    """For the mean distance between what `said_and_came` gives."""
 
     @classmethod
     @abstractmethod
@@ -76,6 +78,21 @@ class Head(ABC):
     def adjusted(self, probabilities: Floats) -> Floats:
         """A model's probabilities under the calibration."""
         return probabilities
+
+    def said_and_came(
+        self, probabilities: Floats, truth: Truth, events: Ints
+    ) -> tuple[Floats, Floats]:
+        """The forecast and the truth as numbers: here 1, and whether the likeliest class came."""
+        hits = probabilities.argmax(axis=1) == self.labels(truth).classes[events]
+        return np.ones(len(events)), hits.astype(np.float64)
+
+    def shown(self, number: float) -> str:
+        """One of those numbers, or their distance."""
+        return f"{number:.1%}"
+
+    def words(self, index: int) -> str:
+        """That the truth was of this class or, where they are `ordered`, of it or a later one."""
+        return f"was of class {index + 1}"
 
     @property
     def questions(self) -> int:

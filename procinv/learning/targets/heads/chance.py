@@ -16,9 +16,19 @@ class ChanceHead(ClassHead):
 
     ordered = True
 
+    error_words = "The mean gap between chance and outcome"
+
     @classmethod
     def fit(cls, truth: Truth) -> Self:
         return cls(("no", "yes"))
+
+    def said_and_came(
+        self, probabilities: Floats, truth: Truth, events: Ints
+    ) -> tuple[Floats, Floats]:
+        return probabilities[:, 1], np.asarray(truth.values)[events]
+
+    def words(self, index: int) -> str:
+        return "came true" if index else "failed to come"
 
     def labels(self, truth: Truth) -> Labels:
         classes = np.nan_to_num(np.asarray(truth.values), nan=-1).astype(np.int64)

@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec import Meta
 
 from procinv.core.log import Floats, Ints
+from procinv.core.wording import quoted
 from procinv.learning.features.coding import CategoryCoding
 from procinv.learning.targets.heads.base import Head, Labels, Truth, weights_of
 
@@ -30,6 +31,9 @@ class ClassHead(Head):
     @property
     def size(self) -> int:
         return len(self.names)
+
+    def words(self, index: int) -> str:
+        return f"was {quoted([self.names[index]])}"
 
     def labels(self, truth: Truth) -> Labels:
         classes = CategoryCoding(self.names).rows(pd.Categorical(truth.values))

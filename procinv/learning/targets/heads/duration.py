@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from procinv.core.log import Flags, Floats, Ints
+from procinv.core.wording import duration
 from procinv.learning.targets.heads.base import Head, Labels, Truth, weights_of
 
 COVERAGE = 0.8
@@ -22,6 +23,7 @@ class DurationHead(Head):
     """Within a bin, durations are spread as the training cases' were."""
 
     ordered = True
+    error_words = "The mean error"
 
     knots: Annotated[tuple[float, ...], Meta(min_length=2)]
     """Evenly spaced quantiles of the training durations. A duration's *rank* is its place here."""
@@ -77,6 +79,17 @@ class DurationHead(Head):
         below = np.where(tied, np.clip(0.5, *ends), below)
         reach = np.quantile(np.abs(below - 0.5), COVERAGE)
         return replace(self, reach=float(np.clip(reach, *_REACH)))
+
+    def said_and_came(
+        self, probabilities: Floats, truth: Truth, events: Ints
+    ) -> tuple[Floats, Floats]:
+        return self.quantile(probabilities, 0.5), np.asarray(truth.values)[events]
+
+    def shown(self, number: float) -> str:
+        return duration(number)
+
+    def words(self, index: int) -> str:
+        return f"exceeded {duration(self.knots[self.bounds[index]])}"
 
     def quantile(self, probabilities: Floats, share: float | Floats) -> Floats:
         """Per row, the days that this share of such cases stays within."""

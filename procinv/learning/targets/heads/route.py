@@ -27,6 +27,8 @@ class RouteHead(ClassHead):
     centres: tuple[tuple[float, ...], ...] = ()
     traces: tuple[Trace, ...] = ()
 
+    error_words = "The share of wrong routes"
+
     @classmethod
     def fit(cls, truth: Truth) -> Self:
         from scipy.cluster.vq import kmeans2  # late: predicting needs no SciPy
