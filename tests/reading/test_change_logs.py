@@ -133,6 +133,14 @@ def test_a_later_file_is_read_by_the_plan(tmp_path):
     assert values(later, "Priority") == ["Low", "High"]
 
 
+def test_a_field_in_capitals_is_the_same_field(tmp_path):
+    first = with_table(tmp_path)
+    mixed = CHANGES.replace("bo,Status", "bo,STATUS")
+    assert content(with_table(tmp_path, mixed)) == content(first)
+    later = log_from(tmp_path, CHANGES.replace("Priority", "priority"), like=first.schema)
+    assert content(later) == content(first)
+
+
 def test_a_table_of_events_may_follow_a_change_log(tmp_path):
     events = "case,Status,time,Priority\nZ,New,2024-04-01 09:00,Low\n"
     later = log_from(tmp_path, events, like=with_table(tmp_path).schema)

@@ -3,9 +3,11 @@
 import re
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.names import simplified
@@ -15,6 +17,7 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
+from procinv.reading.values.cells import TEXT, Cells
 
 _FIELD = re.compile(
     "(changed)?(field|feld|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
@@ -62,7 +65,7 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
                     f"--value, that of its new value. {reading.source} has {quoted(columns, 30)}."
                 )
             return None
-    fields = columns[field].texts.to_pylist()
+    fields = field_names(columns[field], reading).texts.to_pylist()
     found = find(activity, fields) if activity else list(filter(_is_status, fields))
     if reading.like and activity and not reading.given("activity"):
         found = found or [activity]  # a short export may have no such change
@@ -82,6 +85,16 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
     reading.guess(field=field, value=value, old_value=old or None, activity=found[0])
     reading.notes.append(notice("change-log", field=field, value=value, activity=found[0]))
     return ChangeColumns(field, value, old or None, found[0])
+
+
+def field_names(cells: Cells, reading: Reading) -> Cells:
+    """`Status` and `STATUS` are one field, spelled as in the run's file or else as at first."""
+    known, spellings = list(reading.earlier.present_columns), dict[str, str]()
+    names = [
+        spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in known + cells.texts.to_pylist()
+    ]
+    return cells.reworded(pa.array(names[len(known) :], TEXT))
 
 
 def _is_status(field: str) -> bool:

@@ -10,7 +10,7 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.log import Flags, Ints, Times
 from procinv.core.notices import notice
 from procinv.reading.eventlog.case_table import read_case_table
-from procinv.reading.eventlog.changes.columns import ChangeColumns, change_columns
+from procinv.reading.eventlog.changes.columns import ChangeColumns, change_columns, field_names
 from procinv.reading.eventlog.changes.present import LastValues, PresentState, is_headed_as
 from procinv.reading.eventlog.changes.timeline import Timeline, moments_of
 from procinv.reading.eventlog.clock import dated, parse_times, read_times
@@ -142,7 +142,7 @@ def _in_order(raw: RawLog, columns: ChangeColumns, reading: Reading) -> _Changes
         table.columns[name].take(origins).without(NULLS) if name else Cells.blank(len(origins))
         for name in values
     )
-    fields = rest.columns[columns.field]
+    fields = field_names(rest.columns[columns.field], reading)
     # A case without any change may still have a row, as an outer join or an empty list gives it.
     timed = np.any([rest.columns[name].filled for name in (columns.field, *roles.timestamp)], 0)
     times = np.full(rest.length, _NEVER)
