@@ -83,6 +83,41 @@ _PREPARING = {
         "The {role} is guessed to be {now:quoted}, where the workspace's last export had "
         "{was:quoted}. To read this one alike:"
     ),
+    "fixed-delay": (
+        "{share:.0%} of cases end with {after:quoted}, about {days:days} after {before:quoted}, as "
+        "if by a timer. Forecasts and deadlines count that wait. To count only until the work is "
+        "done:"
+    ),
+    "stray-date": (
+        "The file has {count:#event} dated long after all others, such as {time} in case "
+        "{case:quoted}. That may be a slip, so the export is taken to be of {end}."
+    ),
+    "lacks-beginning": (
+        "The file lacks the beginning of {count:#case}: they start with steps such as "
+        "{first:quoted}. Their ages are too low, and cases without a recent event are missing. "
+        "`procinv update` joins recent events to the earlier ones."
+    ),
+    "new-activities": "Training never saw {names:quoted}; after those, the run can only guess.",
+    "field-blank": (
+        "The run relies on {name:quoted}, which is blank in {blank:#case} here, far more than "
+        "in training. Its forecasts are poorer than its scores suggest."
+    ),
+    "field-respelled": (
+        "The run relies on {name:quoted}, which is spelled otherwise here: {now:quoted} for "
+        "{was:quoted}. It takes such values for unknown ones."
+    ),
+    "field-unknown": (
+        "The run relies on {name:quoted}, which has unknown values in {cases:#case}: {now:quoted}, "
+        "where training had {was:quoted}."
+    ),
+    "field-constant": (
+        "The run relies on {name:quoted}, which varied in training and is {value:quoted} in every "
+        "case here."
+    ),
+    "field-other-unit": (
+        "The run relies on {name:quoted}, whose median is {now:,.4g} here and was {was:,.4g} in "
+        "training. It may be in another unit."
+    ),
     "events-withdrawn": (
         "{source} no longer has {count:#event} that the workspace had for the same cases and "
         "period. They are taken as corrected, and removed."
@@ -140,10 +175,6 @@ _WORKLIST = {
     "replay-seen": (
         "This run was prepared from events up to {day}, so it may have learned how these cases "
         "went on. For a fair replay, prepare and train as of the same day."
-    ),
-    "status-undated": (
-        "{names:quoted} has one value a case, that of the export, so cases that have closed since "
-        "are missing from this list."
     ),
 }
 

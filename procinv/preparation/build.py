@@ -15,8 +15,9 @@ from procinv.core.progress import Progress, silent
 from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import also_held_out, with_test_cases
+from procinv.preparation.milestones import suggested_milestone
 from procinv.preparation.open_cases import end_of_export, learn_endings
-from procinv.preparation.prepared import DataSummary, Endings, Export, Part, Prepared
+from procinv.preparation.prepared import Endings, Export, Part, Prepared
 from procinv.preparation.rules import (
     apply_rules,
     case_states,
@@ -93,6 +94,7 @@ def prepare_checked(
     examples = apply_rules(examples, options)
     if examples.kind == "log":
         endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
+        warnings += () if options.until else suggested_milestone(examples)
     if (
         examples.held_out is not None
         and (twice := also_held_out(examples, examples.held_out)).any()
@@ -112,11 +114,6 @@ def prepare_checked(
         vectors,
         exports=(Export.of(examples.as_read.log),),
     )
-
-
-def label_like(examples: Examples, options: PrepareOptions, summary: DataSummary) -> Examples:
-    """A later file under the rules of a run, and with what its data showed of how cases end."""
-    return labelled(examples, options, summary.endings)
 
 
 def labelled(

@@ -17,12 +17,18 @@ from numpy.typing import NDArray
 
 from procinv.core.examples import CaseState, States, is_open
 from procinv.core.log import EventLog, Flags, Floats, Ints
+from procinv.core.notices import notice
 from procinv.core.ties import tied
+from procinv.core.times import DAY, iso_time
 from procinv.preparation.prepared import Ending, Endings
+from procinv.preparation.statuses import learn_status, reads_as_reopening, stated_by
 
 _STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
 """The last events, up to this share or count, are strays if they follow a pause this many times
 the longest usual one: the more there are, the further off they must lie."""
+_STRAY_PAUSE, _WRONG_YEAR, _FEWEST_EVENTS = 7 * DAY, 300 * DAY, 5
+"""A shorter pause than a week may be a holiday."""
+_USUAL_BEGINNINGS, _MANY_UNBEGUN, _FEWEST_UNBEGUN = 0.99, 0.05, 3
 _SECOND = np.timedelta64(1, "s")
 
 _FIRST_BIN_SECONDS = 60
@@ -41,6 +47,9 @@ _MOST_ACTIVITIES, _MOST_EVENTS = 200, 20_000
 
 _CLOSING_SHARE, _STALLING_SHARE = 0.9, 0.15
 """A step closes cases if this many end there. Cases stall at one where fewer than this do."""
+_FINAL_SHARE = 0.95
+"""An activity that ends this many cases, whatever came before, makes what follows it a stray."""
+_REOPENING_SHARE = 0.25
 _PRIOR_CASES = 0.5
 """One or two cases that ended at a step do not make it a closing step."""
 
@@ -48,7 +57,7 @@ _PRIOR_CASES = 0.5
 def learn_endings(log: EventLog) -> Endings:
     """From a whole export: how long a silence after each activity means the end of a case."""
     usual_order = _usual_order(log)
-    log = _with_ties_in(usual_order, log)
+    as_read, log = log, _with_ties_in(usual_order, log)
     names = [str(name) for name in log.activities.categories]
     codes = log.activities.codes
     waits = _Waits.of(log)
@@ -87,7 +96,41 @@ def learn_endings(log: EventLog) -> Endings:
     by_history = {
         names[code]: tuple(leaves(events_of[code], (), ())) for code in np.unique(codes[waits.last])
     }
-    return Endings({name: found for name, found in by_history.items() if found}, usual_order)
+    by_history = {name: found for name, found in by_history.items() if found}
+    endings = Endings(by_history, usual_order, first_activities=_first_activities(log))
+    guessed = _by_silence(log, endings)
+    ends = np.bincount(codes[waits.last][~is_open(guessed)], minlength=len(names))
+    followed = np.bincount(codes[~waits.last], minlength=len(names))
+    closing = ends >= _FINAL_SHARE * (ends + followed + _PRIOR_CASES)
+    endings = replace(endings, closing=tuple(np.array(names)[closing].tolist()))
+    endings = replace(endings, reopens=_reopening(log, endings))
+    return replace(endings, status=learn_status(as_read, _despite_strays(log, endings, guessed)))
+
+
+def _first_activities(log: EventLog) -> tuple[str, ...]:
+    shares = pd.Series(log.activities[log.offsets[:-1]]).value_counts(normalize=True)
+    rarest = shares[shares.cumsum() - shares < _USUAL_BEGINNINGS].min()
+    return tuple(sorted(map(str, shares.index[shares >= rarest])))
+
+
+def _closings(log: EventLog, endings: Endings) -> tuple[Flags, Flags]:
+    """Per event: whether it is no closing step but follows one, and whether one follows it."""
+    closes = np.asarray(log.activities.isin(endings.closing))
+    last = np.maximum.reduceat(np.where(closes, log.positions, -1), log.offsets[:-1])
+    after = log.positions > log.first_positions(closes)[log.case_of_event]
+    return after & ~closes, log.positions < last[log.case_of_event]
+
+
+def _reopening(log: EventLog, endings: Endings) -> dict[str, bool]:
+    after, closed_again = _closings(log, endings)
+    if log.end_times is not None:  # a case that was reopened lately has had no time to close
+        usual = np.nanmedian((log.end_times - log.start_times) / _SECOND)
+        after &= closed_again | (silences(log) > usual)[log.case_of_event]
+    if not after.any():
+        return {}
+    groups = pd.Series(closed_again[after]).groupby(np.asarray(log.activities[after]))
+    shares = (groups.sum() + closed_again[after].mean()) / (groups.size() + 1)
+    return {str(name): bool(share >= _REOPENING_SHARE) for name, share in shares.items()}
 
 
 def still_open(log: EventLog, endings: Endings) -> Flags:
@@ -96,15 +139,38 @@ def still_open(log: EventLog, endings: Endings) -> Flags:
 
 def found_states(log: EventLog, endings: Endings) -> States:
     """Per case, what the file says; else whether it is likelier to go on than to have ended."""
-    states = _guessed_states(log, endings)
+    ordered = _with_ties_in(endings.usual_order, log)
+    states = _despite_strays(ordered, endings, _by_silence(ordered, endings))
+    closed = states == CaseState.KNOWN_ENDED
     if log.stated_open is not None:
         states[log.stated_open] = CaseState.KNOWN_OPEN
+    if endings.status and any(item.name == endings.status.attribute for item in log.attributes):
+        said_open, said_ended = stated_by(endings.status, log)
+        if log.cut_short is not None:  # it may have gone on by a stray event, or been reopened
+            said_open &= ~(closed & log.cut_short)
+        states[said_open], states[said_ended] = CaseState.KNOWN_OPEN, CaseState.KNOWN_ENDED
     return states
 
 
-def _guessed_states(log: EventLog, endings: Endings) -> States:
+def _despite_strays(log: EventLog, endings: Endings, states: States) -> States:
+    """A case that has had its closing step goes on only by an activity that reopens cases."""
+    lasts, states = log.offsets[1:] - 1, states.copy()
+    unended = is_open(states) | (states == CaseState.STALLED)
+    late = _closings(log, endings)[0][lasts] & unended
+    for activity in log.activities[lasts[late]].unique():
+        reopens = endings.reopens.get(activity)
+        if reopens or reads_as_reopening(activity):
+            continue
+        cases = late & np.asarray(log.activities[lasts] == activity)
+        if reopens is not None:
+            states[cases] = CaseState.GUESSED_ENDED
+        elif not any(endings.reopens.values()):  # nothing tells, so it is not dropped in silence
+            states[cases] = CaseState.STALLED
+    return states
+
+
+def _by_silence(log: EventLog, endings: Endings) -> States:
     patience, shares = np.full((2, log.case_count), np.nan)
-    log = _with_ties_in(endings.usual_order, log)
     rules = [(name, rule) for name, found in endings.by_history.items() for rule in found]
     asked = sorted({name for _, rule in rules for name in (*rule.seen, *rule.unseen)})
     code_of = {name: code for code, name in enumerate(log.activities.categories)}
@@ -126,16 +192,6 @@ def _guessed_states(log: EventLog, endings: Endings) -> States:
     ).astype(np.int8)
 
 
-def changed_since(log: EventLog, status: str) -> Flags:
-    """Per case: whether the file goes on past `--as-of`, and gives only the status of today.
-
-    On that day the case was still open, whatever its status says now.
-    """
-    if log.cut_short is None or status not in log.case_values or status in log.known_from:
-        return np.zeros(log.case_count, dtype=bool)
-    return log.cut_short
-
-
 def end_of_export(log: EventLog) -> np.datetime64 | None:
     """When the log was exported. If not known, its latest time, less a few stray dates."""
     if log.exported_at is not None or log.times is None:
@@ -147,9 +203,28 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
         first = len(times) - int(min(max(share * len(times), count), len(times) / 50))
         usual_pauses = np.diff(times[int(0.8 * len(times)) : first])
         if usual_pauses.any():
-            jumps = np.flatnonzero(np.diff(times[first - 1 :]) > factor * usual_pauses.max())
+            longest = max(factor * usual_pauses.max(), _STRAY_PAUSE)
+            jumps = np.flatnonzero(np.diff(times[first - 1 :]) > longest)
             times = times[: first + jumps[0]] if len(jumps) else times
+    if len(times) > _FEWEST_EVENTS:  # a short file shows no usual pause, but a wrong year
+        is_stray = times[-1] - times[-2] > max(2 * (times[-2] - times[0]), _WRONG_YEAR)
+        times = times[:-1] if is_stray else times
     return np.datetime64(times[-1])
+
+
+def export_warnings(log: EventLog, endings: Endings) -> Iterator[str]:
+    """What misleads about which cases are open, and about their ages."""
+    end = end_of_export(log)
+    if log.times is not None and end is not None and len(strays := np.flatnonzero(log.times > end)):
+        case, time = log.case_ids[log.case_of_event[strays[0]]], iso_time(log.times[strays[0]])
+        yield notice("stray-date", count=len(strays), case=case, time=time, end=iso_time(end))
+    if not endings.first_activities:
+        return
+    firsts = _with_ties_in(endings.usual_order, log).activities[log.offsets[:-1]]
+    unbegun = ~np.asarray(firsts.isin(endings.first_activities))
+    if unbegun.sum() >= max(_FEWEST_UNBEGUN, _MANY_UNBEGUN * log.case_count):
+        first = str(firsts[int(unbegun.argmax())])
+        yield notice("lacks-beginning", count=int(unbegun.sum()), first=first)
 
 
 def moments(log: EventLog) -> Ints:

@@ -45,6 +45,14 @@ class UsualWait:
 
 
 @dataclass(frozen=True)
+class Status:
+    """A column that says which cases are open, with the values that were seen to mean so."""
+
+    attribute: str
+    open: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Endings:
     """How many seconds without a further event show that a case has ended.
 
@@ -57,6 +65,13 @@ class Endings:
     """Among events of the same time, the last activity is the one that comes last here."""
     waits: dict[str, UsualWait] = field(default_factory=dict)
     """By activity, for the cases that go on."""
+    closing: tuple[str, ...] = ()
+    """The activities after which hardly any case goes on."""
+    reopens: dict[str, bool] = field(default_factory=dict)
+    """For activities seen after a closing step: whether such a case is closed again later."""
+    status: Status | None = None
+    first_activities: tuple[str, ...] = ()
+    """Those with which cases begin."""
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.errors import unknown_name
-from procinv.core.examples import CaseState, Examples, States, is_open
-from procinv.core.log import Attribute, EventLog, Flags, Ints
+from procinv.core.examples import CaseState, Examples, States
+from procinv.core.log import Attribute, EventLog, Ints
 from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.wording import quoted
 from procinv.preparation.model_view import model_view
-from procinv.preparation.open_cases import changed_since, found_states, moments
+from procinv.preparation.open_cases import found_states, moments
 from procinv.preparation.prepared import Endings
+from procinv.preparation.statuses import changed_since
 from procinv.reading.values.cells import text_of
 
 NO_ENVIRONMENT = "(missing)"
@@ -57,10 +58,6 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
             groups = _linked(groups, examples.groups)
         examples = replace(examples, groups=groups)
     return model_view(replace(examples, log=log.without(options.ignore)), options)
-
-
-def open_cases(log: EventLog, options: PrepareOptions, endings: Endings) -> Flags:
-    return is_open(case_states(log, options, endings))
 
 
 def case_states(log: EventLog, options: PrepareOptions, endings: Endings) -> States:

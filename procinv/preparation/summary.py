@@ -46,7 +46,7 @@ def summarise(
         first_time=first_time,
         last_time=last_time,
         split=_split_rule(examples, split, options),
-        notes=(*log.notes, *_notes(examples, options), *_vector_notes(examples, coverage)),
+        notes=(*log.notes, *_notes(examples, options, endings), *_vector_notes(examples, coverage)),
         warnings=(
             *log.warnings,
             *warnings,
@@ -86,9 +86,9 @@ def _split_rule(examples: Examples, split: CaseSplit, options: PrepareOptions) -
     return rule
 
 
-def _notes(examples: Examples, options: PrepareOptions) -> Iterator[str]:
+def _notes(examples: Examples, options: PrepareOptions, endings: Endings) -> Iterator[str]:
     if examples.kind == "log":
-        yield _open_cases_note(examples, options)
+        yield _open_cases_note(examples, options, endings)
     if options.environment and examples.environments is not None:
         count = counted(len(examples.environments.categories), "environment")
         yield f"'{options.environment}' gives {count}, and is no input."
@@ -115,25 +115,32 @@ def open_rule(options: PrepareOptions) -> str:
     return ", or ".join(rules)
 
 
-def _open_cases_note(examples: Examples, options: PrepareOptions) -> str:
+def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endings) -> str:
     count = int(examples.open_cases.sum())
     end = end_of_export(examples.log)
     if rule := open_rule(options):
         return f"Open, and given no [end] example: {counted(count, 'case')} {rule}."
     if options.open_cases == "none":
         return "Every case counts as finished (--open-cases none)."
-    if end is None:
+    known, status = int(examples.known_open.sum()), endings.status
+    if end is None and not known:
         return (
             "Without times, every case counts as finished. --open-when or --end-activity gives "
             "your own rule."
         )
-    if count == 0:
-        return "No case seems to be cut off by the end of the export."
-    return (
-        f"Open, and given no [end] example: {counted(count, 'case')} that the end of the export "
-        f"({_day(end)}) seems to have cut off. --open-when, --end-activity or --open-cases none "
-        "overrules this."
-    )
+    found = []
+    if known:
+        by = f"its '{status.attribute}'" if status else "a step or a date that it lacks"
+        found.append(f"{counted(known, 'case')} that the file shows to be open, each by {by}")
+    if count > known and end is not None:
+        cut_off = f"that the end of the export ({_day(end)}) seems to have cut off"
+        found.append(f"{counted(count - known, 'case')} {cut_off}")
+    note = f"Open, and given no [end] example: {', and '.join(found)}."
+    note = note if found else "No case seems to be cut off by the end of the export."
+    if stalled := int(examples.stalled.sum()):
+        note += f" Stalled where few cases end, and taken for ended: {counted(stalled, 'case')}."
+    overruling = " --open-when, --end-activity or --open-cases none overrules this."
+    return note + overruling * bool(count or stalled)
 
 
 def _coverage(examples: Examples, vectors: WordVectors | None) -> float | None:

@@ -1,14 +1,16 @@
 """How often each attribute has a value, to tell a lost column from one not yet recorded."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
-from procinv.core.log import EventLog
+from procinv.core.log import Attribute, EventLog
 from procinv.learning.features.coding import CategoryCoding
 
 _IMPLAUSIBLE = 0.01
+_FEWEST_EXPECTED = 20
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class AttributeCoverage:
     activities: tuple[str, ...]
     shares: dict[str, tuple[float, ...]]
     """By attribute and activity: the share of training events at which a value was visible."""
+    commonest: dict[str, float] = field(default_factory=dict)
+    """By attribute: the share of cases that begin with its commonest value."""
 
     @classmethod
     def of(cls, log: EventLog, names: Collection[str]) -> "AttributeCoverage":
@@ -27,17 +31,39 @@ class AttributeCoverage:
             if item.name in names
         }
         shares = {name: tuple((seen / counts).round(4).tolist()) for name, seen in visible.items()}
-        return cls(tuple(activities.categories), shares)
+        firsts = {
+            item.name: first_values(log, item) for item in log.attributes if item.name in names
+        }
+        commonest = {
+            name: round(float(values.value_counts(normalize=True).max()), 4)
+            for name, values in firsts.items()
+            if len(values)
+        }
+        return cls(tuple(activities.categories), shares, commonest)
 
     def lost_in(self, log: EventLog) -> list[str]:
         """The attributes that `log` lacks although cases like its own would have shown them."""
         present = {item.name for item in log.attributes}
+        return [
+            name for name in self.shares if name not in present and self.too_blank(name, 0, log)
+        ]
+
+    def too_blank(self, name: str, filled: int, log: EventLog) -> bool:
+        """Whether cases like those of `log` would have had a value far more often than `filled`."""
+        if name not in self.shares or 2 * filled >= log.case_count:
+            return False
         rows = CategoryCoding(self.activities).rows(log.activities)
-        lost = []
-        for name, shares in self.shares.items():
-            if name not in present:
-                by_event = np.array([*shares, min(shares)])[rows]
-                by_case = np.maximum.reduceat(by_event, log.offsets[:-1])
-                if np.prod(1 - by_case) < _IMPLAUSIBLE:
-                    lost.append(name)
-        return lost
+        by_event = np.array([*self.shares[name], min(self.shares[name])])[rows]
+        by_case = np.maximum.reduceat(by_event, log.offsets[:-1])
+        if filled:
+            return bool(by_case.sum() >= max(_FEWEST_EXPECTED, 3 * filled))
+        return bool(np.prod(1 - by_case) < _IMPLAUSIBLE)
+
+
+def first_values(log: EventLog, attribute: Attribute) -> pd.Series:
+    """One for each case that has any, since a case's events are no independent evidence."""
+    values = log.values(attribute)
+    filled = np.flatnonzero(values.notna())
+    if not log.per_case(attribute):
+        filled = filled[np.diff(log.case_of_event[filled], prepend=-1) > 0]
+    return values.take(filled)

@@ -6,12 +6,14 @@ from typing import Any
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
+from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress
-from procinv.core.wording import quoted
-from procinv.preparation.build import label_like
+from procinv.preparation.build import labelled
+from procinv.preparation.open_cases import export_warnings
 from procinv.reading.source import read_examples
+from procinv.runs.broken_fields import broken_fields
 from procinv.runs.trained import TrainedRun
 
 
@@ -29,7 +31,7 @@ def labelled_for(
     """By the run's rules. `find_open` looks for open cases even if its data were to have none."""
     record = run.record
     rules = replace(record.preparation, open_cases="auto") if find_open else record.preparation
-    examples = label_like(examples, rules, record.data)
+    examples = labelled(examples, rules, record.data.endings)
     log = examples.log
     if not (lacking := lacking_in(run, log)):
         return examples
@@ -55,9 +57,9 @@ def cautions(run: TrainedRun, log: EventLog) -> tuple[str, ...]:
     """What a user should know before trusting answers about `log`."""
     known = set(run.coverage.activities)
     new = [name for name in log.activities.unique().tolist() if name not in known]
-    if not new:
-        return log.warnings
     return (
         *log.warnings,
-        f"Training never saw {quoted(new)}; after those, the run can only guess.",
+        *export_warnings(log, run.record.data.endings),
+        *broken_fields(run, log).values(),
+        *([notice("new-activities", names=new)] if new else []),
     )

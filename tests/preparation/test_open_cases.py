@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+import pandas as pd
 import pytest
 
 import procinv
-from procinv.core.examples import Examples
+from procinv.core.examples import CaseState, Examples
 from procinv.core.options.preparing import PrepareOptions
-from procinv.preparation.build import label_like, prepare_examples
+from procinv.preparation.build import labelled, prepare_examples
 from procinv.preparation.open_cases import end_of_export, learn_endings, still_open
 from procinv.preparation.prepared import Endings, Part
 from procinv.workspace.data import load_prepared, save_prepared
@@ -144,8 +145,8 @@ def test_open_cases_get_no_end_example_unless_told_otherwise(complete):
 def test_a_later_file_is_judged_by_what_training_saw(timed):
     prepared = prepare_examples(examples_of(["ABC"] * 50, timed=timed), PrepareOptions())
     later = examples_of(["A", "AB", "ABC", "AZ"], timed=timed)
-    labelled = label_like(later, prepared.options, prepared.summary)
-    assert labelled.open_cases.tolist() == [True, True, False, True]
+    result = labelled(later, prepared.options, prepared.summary.endings)
+    assert result.open_cases.tolist() == [True, True, False, True]
 
 
 @pytest.mark.real_data
@@ -156,3 +157,75 @@ def test_a_real_log_cut_off_at_a_date(real_data):
     assert found[going_on].mean() > 0.95
     assert found[~going_on].mean() < 0.005
     assert found_open(log).mean() < 0.005
+
+
+def states_of(log, **options):
+    examples = prepare_examples(Examples.from_log(log), PrepareOptions(**options)).examples
+    return [CaseState(state).name for state in examples.states]
+
+
+def test_what_is_known_is_kept_apart_from_what_is_guessed():
+    log = log_of(
+        ["AB"] + ["ABZ", "ABX", "ABXZ"] * 20 + ["AB", "ABZ"], starts=[*range(0, 610, 10), 609, 0]
+    )
+    states = states_of(replace(log, stated_open=np.arange(63) == 62))
+    assert states[:3] == ["STALLED", "KNOWN_ENDED", "GUESSED_ENDED"]
+    assert states[-2:] == ["GUESSED_OPEN", "KNOWN_OPEN"]
+
+
+@pytest.mark.parametrize(
+    ("seen", "state"),
+    [(["ABZB"] * 2, "GUESSED_ENDED"), (["ABZBZ"] * 2, "GUESSED_OPEN"), ([], "STALLED")],
+    ids=["stray", "reopened", "never seen"],
+)
+def test_an_event_after_the_closing_step_reopens_only_where_cases_are_closed_again(seen, state):
+    traces = [*seen, *["ABZ"] * 80, "ABZB"]
+    assert states_of(log_of(traces))[-1] == state
+
+
+STUCK = ["AB"] * 3 + ["ABZ"] * 60 + ["AB", "A", "A"]
+
+
+def status(running, closed, cancelled):
+    return [running] * 3 + [closed] * 60 + [cancelled, running, running]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"Ticket status": status("In Progress", "Done", "Cancelled")},
+        {"Zustand": status("in Prüfung", "fertig", "Storniert")},
+        {"closed_at": pd.to_datetime(status(None, "2024-06-01", "2024-06-01"), utc=True)},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_a_status_or_a_blank_closing_date_says_which_cases_are_open(column):
+    log = log_of(STUCK, starts=[*range(0, 640, 10), 631, 631], case_values=column)
+    assert states_of(log) == status("KNOWN_OPEN", "KNOWN_ENDED", "KNOWN_ENDED")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {
+            "case_values": {
+                "Customer status": ["Active", "Closed", "New", "Active", "Gold"] * 13 + ["New"]
+            }
+        },
+        {"case_values": {"State": ["Ohio"] * 64 + ["Utah"] * 2}},
+        {"event_values": {"Status": ["Completed"] * 189 + ["Running"]}},
+    ],
+)
+def test_the_status_of_something_else_is_not_the_cases(values):
+    starts = [*range(0, 630, 10), 700, 701, 701]
+    assert states_of(log_of(STUCK, starts=starts, **values)) == states_of(
+        log_of(STUCK, starts=starts)
+    )
+
+
+@pytest.mark.parametrize(("spread", "suggested"), [(3, [{"until": ["R"]}]), (200, [])])
+def test_a_last_step_after_a_fixed_delay_suggests_a_milestone(spread, suggested):
+    log = log_of(["ARC"] * 100)
+    log.times[2::3] += (120 + np.random.default_rng(0).integers(spread, size=100)) * HOUR
+    warnings = prepare_examples(Examples.from_log(log), PrepareOptions()).summary.warnings
+    assert [each.fix.options for each in warnings if hasattr(each, "fix")] == suggested

@@ -8,7 +8,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.names import attributes_matching
 from procinv.core.options.preparing import PrepareOptions
-from procinv.preparation.build import label_like, prepare_examples
+from procinv.preparation.build import labelled, prepare_examples
 from small_logs import examples_of, log_of
 
 
@@ -46,9 +46,12 @@ def test_a_value_is_hidden_until_its_activity_in_training_and_later():
         ["ABC", "AC"], case_values={"price": [1.0, 2.0]}, event_values={"who": list("vwxyz")}
     )
     prepared = prepare(examples, known_after={"price": "B", "who": "C"})
-    for labelled in (prepared.examples, label_like(examples, prepared.options, prepared.summary)):
-        assert visible(labelled, "price") == [None, 1, 1, None, None]
-        assert visible(labelled, "who") == [None, None, "x", None, "z"]
+    for result in (
+        prepared.examples,
+        labelled(examples, prepared.options, prepared.summary.endings),
+    ):
+        assert visible(result, "price") == [None, 1, 1, None, None]
+        assert visible(result, "who") == [None, None, "x", None, "z"]
     assert visible(examples, "price") == [1, 1, 1, 2, 2]
 
 
@@ -86,9 +89,12 @@ def test_a_latest_value_marks_open_cases_and_is_no_input(rule, expected):
         event_values={"level": [2, 1, 1, 1, 2, np.nan, np.nan, np.nan]},
     )
     prepared = prepare(examples, open_when=rule)
-    for labelled in (prepared.examples, label_like(examples, prepared.options, prepared.summary)):
-        assert labelled.open_cases.tolist() == expected
-        assert len(labelled.log.attributes) == 3 - len(rule)
+    for result in (
+        prepared.examples,
+        labelled(examples, prepared.options, prepared.summary.endings),
+    ):
+        assert result.open_cases.tolist() == expected
+        assert len(result.log.attributes) == 3 - len(rule)
 
 
 def test_a_value_that_no_case_has_gets_a_warning_with_those_there_are():

@@ -242,8 +242,9 @@ def _columns(
 ) -> dict[tuple[int, str], Column]:
     sequence = sequence_columns(log, times) if kind == "log" else {}
     columns = {(SEQUENCE, name): column for name, column in sequence.items()}
+    present = {(item.name, item.kind) for item in log.attributes}  # at whichever level
     for feature, attribute in enumerate(attributes, start=1):
-        if attribute in log.attributes and attribute not in skipped:
+        if (attribute.name, attribute.kind) in present and attribute not in skipped:
             columns[feature, attribute.name] = attribute_column(log, attribute, times)
     return columns
 
