@@ -1,6 +1,6 @@
 """The audit itself: every attribute screened, measured and given its finding."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from procinv.auditing.auditor import Auditor
@@ -9,12 +9,14 @@ from procinv.auditing.copies import activity_copies, as_spoken, near_copies, spo
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
 from procinv.auditing.judging import Judge
-from procinv.auditing.leakage.search import Suspicion
+from procinv.auditing.leakage.evidence import LeakEvidence
 from procinv.auditing.notes import notes_on
 from procinv.auditing.row_order import in_own_order
 from procinv.auditing.screening import activity_copy, by_values_alone
+from procinv.core.calls import Call
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.log import Flags
+from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Finding, Scope
 from procinv.learning.targets.base import Target
@@ -24,10 +26,11 @@ from procinv.learning.targets.next_activity import NextActivity
 def audit_examples(
     whole: Examples,
     held_out: Flags,
-    suspicions: Mapping[str, Suspicion],
+    leakage: Mapping[str, LeakEvidence],
     scope: Scope = "all",
     *,
     target: Target | None = None,
+    known_in_time: Sequence[str] = (),
     given_apart: bool = False,
     vectors: WordVectors | None = None,
     progress: Progress = silent,
@@ -37,7 +40,7 @@ def audit_examples(
     examples, attributes = in_own_order(whole, cases), whole.log.attributes
     aliases = activity_copies(examples.log)
     spoken = spoken_names(examples.log, aliases)
-    suspicions = {name: item for name, item in suspicions.items() if name not in aliases}
+    leakage = {name: item for name, item in leakage.items() if name not in aliases}
     design = design_of(examples, held_out[cases], given_apart=given_apart)
     auditor = Auditor(examples, target.questions(examples, spoken), design, vectors)
 
@@ -48,13 +51,13 @@ def audit_examples(
         finding = (
             activity_copy(whole, item) if item.name in aliases else by_values_alone(whole, item)
         )
-        if item.name in suspicions and suspicions[item.name].hindsight.certain:
+        if item.name in leakage and leakage[item.name].hindsight.certain:
             finding = None  # even an identifier is measured, for the accuracy that it seems to add
         if finding := finding or auditor.too_few(item):
             findings[item.name] = finding
         else:
             measured[item] = auditor.measure(item)
-    trusted = tuple(item for item in measured if item.name not in suspicions)
+    trusted = tuple(item for item in measured if item.name not in leakage)
     findings |= Judge(auditor, spoken, trusted).findings(measured)
 
     copies: dict[str, tuple[str, ...]] = {}
@@ -64,7 +67,7 @@ def audit_examples(
     family_of = families(item.name for item in attributes)
     complete = tuple(
         replace(
-            _with_hindsight(findings[item.name], suspicions.get(item.name), spoken),
+            _with_leakage(findings[item.name], leakage.get(item.name), spoken, known_in_time),
             near_copies=copies.get(item.name, ()),
             family=family_of.get(item.name),
         )
@@ -75,20 +78,19 @@ def audit_examples(
     return Audit(scope, complete, notes, spoken)
 
 
-def _with_hindsight(
-    finding: Finding, suspicion: Suspicion | None, spoken: Mapping[str, str]
+def _with_leakage(
+    finding: Finding, leak: LeakEvidence | None, spoken: Mapping[str, str], vouched: Sequence[str]
 ) -> Finding:
-    if suspicion is None:
+    if leak is None:
         return finding
-    hindsight = suspicion.hindsight
-    statistics = finding.evidence.statistics | suspicion.statistics
-    evidence = replace(finding.evidence, statistics=statistics)
+    hindsight, reason = leak.hindsight, as_spoken(leak.reason, spoken)
+    evidence = replace(finding.evidence, statistics=finding.evidence.statistics | leak.statistics)
     finding = replace(finding, hindsight=hindsight, evidence=evidence)
     if hindsight.certain:
         step = next(iter(hindsight.steps), None)
-        reason = as_spoken(suspicion.reason, spoken)
         return replace(finding, verdict="leak", reason=reason, known_after=step, borderline=False)
-    question = as_spoken(hindsight.question or suspicion.reason, spoken)
+    answer = Call("prepare", options={"known_in_time": [*vouched, finding.name]})
+    question = notice("open-question", answer, name=finding.name, reason=reason)
     hindsight = replace(hindsight, question=question)
     finding = replace(finding, hindsight=hindsight, warnings=(question,), borderline=True)
     if finding.verdict != "stable":

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from procinv.auditing.label_leaks import label_leaks
-from procinv.auditing.leakage.search import Suspicion
-from procinv.auditing.suspects import Suspects, find_suspects, known_suspects
+from procinv.auditing.leakage.evidence import LeakEvidence
+from procinv.auditing.leakage.report import LeakageReport, known_leakage, report_leakage
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Hindsight
+from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Scope
 from procinv.learning.targets.base import Target
@@ -24,7 +25,7 @@ from procinv.workspace.storage import read_document, write_document
 @dataclass(frozen=True)
 class _Stored:
     basis: str
-    """Differs whenever the data, the method or the hindsight found differ."""
+    """Differs whenever the data, the method or the leakage found differ."""
     audit: Audit
 
 
@@ -44,25 +45,25 @@ def audit_prepared(
     target = target or NextActivity()
     target.check(prepared.examples)
     target = target.audited_as
-    suspects = known_suspects(prepared) if earlier is None else None
-    suspects = suspects or find_suspects(prepared, earlier, progress)
+    leakage = known_leakage(prepared) if earlier is None else None
+    leakage = leakage or report_leakage(prepared, earlier, progress)
     audit = stored_audit(prepared, scope, target)
     if audit is None:
-        audit = _work_out(prepared, scope, target, suspects, progress)
+        audit = _work_out(prepared, scope, target, leakage, progress)
         if prepared.workspace is not None:
             with suppress(ProcinvError):  # a workspace that cannot be written only costs time
                 path = _path(prepared.workspace, scope, target)
-                write_document(path, _Stored(suspects.digest, audit))
+                write_document(path, _Stored(leakage.digest, audit))
     return audit
 
 
 def stored_audit(prepared: Prepared, scope: Scope, target: Target | None = None) -> Audit | None:
     """The audit that the workspace holds for exactly these data, if it holds a readable one."""
-    if prepared.workspace is None or (suspects := known_suspects(prepared)) is None:
+    if prepared.workspace is None or (leakage := known_leakage(prepared)) is None:
         return None
     with suppress(ProcinvError):
         stored = read_document(_path(prepared.workspace, scope, target), _Stored)
-        return stored.audit if stored.basis == suspects.digest else None
+        return stored.audit if stored.basis == leakage.digest else None
     return None
 
 
@@ -74,7 +75,7 @@ def _path(workspace: Path, scope: Scope, target: Target | None) -> Path:
 
 
 def _work_out(
-    prepared: Prepared, scope: Scope, target: Target, suspects: Suspects, progress: Progress
+    prepared: Prepared, scope: Scope, target: Target, leakage: LeakageReport, progress: Progress
 ) -> Audit:
     from procinv.auditing.findings import audit_examples  # late: a stored audit needs no scipy
 
@@ -85,18 +86,20 @@ def _work_out(
         examples = prepared.examples
         held_out = prepared.parts == (Part.TEST if Part.TEST in prepared.parts else Part.VALIDATION)
     of_label = {
-        name: Suspicion(Hindsight(certain=True), reason)
+        name: LeakEvidence(Hindsight(certain=True), reason)
         for name, reason in label_leaks(prepared, target).items()
     }
     given_apart = prepared.options.test_log is not None or examples.held_out is not None
     audit = audit_examples(
         examples,
         held_out,
-        suspects.by_name | of_label,
+        leakage.by_name | of_label,
         scope,
         target=target,
+        known_in_time=prepared.options.known_in_time,
         given_apart=given_apart,
         vectors=prepared.vectors,
         progress=progress,
     )
-    return replace(audit, notes=(*suspects.notes, *audit.notes))
+    notes = [notice("compared-with-earlier", name=leakage.earlier)] if leakage.earlier else []
+    return replace(audit, notes=(*notes, *audit.notes))

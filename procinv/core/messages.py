@@ -134,6 +134,8 @@ _PREPARING = {
 }
 
 _AUDITING = {
+    "compared-with-earlier": "The values were compared with those in {name}.",
+    "open-question": "{reason} Was it there from the start? If so:",
     "likely-environment": (
         "{name:quoted} looks like an environment. To compare effects between its values:"
     ),

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from branching_logs import branching_log, with_columns
-from procinv.auditing.leakage.search import find_hindsight
+from procinv.auditing.leakage.earlier import check_earlier
+from procinv.auditing.leakage.search import find_leakage
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, Schema
@@ -39,12 +40,12 @@ def finished():
 
 
 def leaks(examples, earlier=None):
-    found = find_hindsight(examples, earlier)
+    found = find_leakage(examples, earlier)
     return {name: it.hindsight.read_after for name, it in found.items() if it.hindsight.certain}
 
 
 def queried(examples, earlier=None):
-    return {name for name, it in find_hindsight(examples, earlier).items() if it.hindsight.question}
+    return find_leakage(examples, earlier).keys() - leaks(examples, earlier).keys()
 
 
 def test_a_ticket_system_with_open_tickets(running):
@@ -66,10 +67,8 @@ def test_events_cut_at_a_date_show_in_the_dates_of_the_open_cases():
 
 
 def test_a_flag_for_a_time_limit_by_priority_is_found_without_the_deadline(finished):
-    found = find_hindsight(replace(finished, log=finished.log.without(["due_at"])))["made_sla"]
-    assert found.reason.startswith(
-        "It follows from the time until 'resolved_at', with a limit for each 'priority', in 100%"
-    )
+    found = find_leakage(replace(finished, log=finished.log.without(["due_at"])))["made_sla"]
+    assert "'resolved_at', with a limit for each 'priority'" in found.reason
     assert found.hindsight.certain
 
 
@@ -101,21 +100,24 @@ def test_a_rare_column_is_not_cleared_by_the_cases_that_lack_it():
 
 def test_an_earlier_export_must_be_older_and_share_cases(finished, running):
     with pytest.raises(ProcinvError, match="is the later export"):
-        find_hindsight(running, finished.log)
+        check_earlier(running.log, finished.log)
     with pytest.raises(ProcinvError, match="no case in common"):
-        find_hindsight(finished, replace(running.log, case_ids=running.log.case_ids + "b"))
+        check_earlier(finished.log, replace(running.log, case_ids=running.log.case_ids + "b"))
 
 
 @pytest.mark.parametrize("named", [True, False])
 def test_families_and_computed_columns_go_with_their_field(named):
     table = permits()
     names = {name: name if named else f"c{at}" for at, name in enumerate(table.columns[3:])}
-    found = leaks(read(table.rename(columns=names)))
-    assert [name for name in names if names[name] not in found] == ["unit", "project", "budget"]
+    found = find_leakage(read(table.rename(columns=names)))
+    found = {name: found[alias].hindsight for name, alias in names.items() if alias in found}
+    assert [name for name in names if name not in found] == ["unit", "project", "budget"]
+    assert all(hindsight.certain for hindsight in found.values())
     for name in ("total", "difference", "overspent", "claim_0"):
-        assert found[names[name]] == ("Submit claim", "Save claim")
-    assert found[names["cost_type_0"]] == ("Ask advance",)
-    assert {found[names[name]] for name in ("task_1", "task_5", "amount_6")} == {()}
+        assert found[name].steps == ("Submit claim", "Save claim")
+    assert found["cost_type_0"].read_after == ("Ask advance",)
+    # A total grows with each claim, so the first one is too early to read it.
+    assert {found[name].read_after for name in ("total", "task_1", "task_5", "amount_6")} == {()}
 
 
 def test_open_cases_between_two_steps_tell_which_fills_the_field():
@@ -124,14 +126,15 @@ def test_open_cases_between_two_steps_tell_which_fills_the_field():
 
 
 def test_a_difference_goes_with_the_leak_that_fits_it_in_all_cases():
-    found = leaks(read(loans(day=400)))
-    assert (found["not_offered"], found["not_paid"]) == (("Offer",), found["paid"])
-    assert found["paid"] != ("Offer",)
+    found = find_leakage(read(loans(day=400)))
+    steps = {name: evidence.hindsight.steps for name, evidence in found.items()}
+    assert (steps["not_offered"], steps["not_paid"]) == (("Offer",), steps["paid"])
+    assert steps["paid"] != ("Offer",)
 
 
 def test_rare_members_of_an_unnumbered_family_may_be_zero_before_their_step():
     found = leaks(read(loans(day=400)))
-    assert [found[name] for name in "abcdefg"] == [("Offer",), *[()] * 6]
+    assert [found[name] for name in "abcdefg"] == [()] * 7
     assert "asked" not in found
 
 
@@ -155,7 +158,7 @@ def test_a_field_that_errs_on_one_side_only_is_queried_however_loose_the_fit():
     table = pd.concat([table, appeals])[["case", "activity", "time"]]
     for name, where in filled.items():
         table[name] = table["case"].map(pd.Series(codes, cases.index).where(where))
-    found = {name: it.hindsight for name, it in find_hindsight(read(table)).items()}
+    found = {name: it.hindsight for name, it in find_leakage(read(table)).items()}
     assert {name: (it.certain, it.steps) for name, it in found.items()} == {
         "optional": (False, ("Offer",)),
         "needed": (False, ("Appeal",)),

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from branching_logs import branching_log, with_columns
-from procinv.auditing.leakage.search import find_hindsight
-from procinv.core.examples import Examples
+from procinv.auditing.leakage.search import find_leakage
+from procinv.core.examples import CaseState, Examples
 from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, Schema
 from procinv_datasets.planting import contains, with_attribute
@@ -27,8 +27,8 @@ HAS_X = contains(LOG, "X")
 
 
 def found_in(log, is_open=None):
-    found = find_hindsight(Examples.from_log(log, is_open))
-    return {name: suspicion.hindsight for name, suspicion in found.items()}
+    found = find_leakage(Examples.from_log(log, is_open))
+    return {name: evidence.hindsight for name, evidence in found.items()}
 
 
 def certain_in(log, is_open=None):
@@ -53,7 +53,7 @@ def test_a_field_that_a_step_fills_in_is_found_through_noise(values, before, bla
 
 def test_the_reason_gives_both_rates():
     log = with_columns(LOG, a=np.where(HAS_X, AMOUNTS, 0))
-    assert find_hindsight(Examples.from_log(log))["a"].reason == (
+    assert find_leakage(Examples.from_log(log))["a"].reason == (
         "It is other than 0 in 100% of the cases with 'X' and in 0% of the others, "
         "so it is filled in by that step."
     )
@@ -147,8 +147,17 @@ class TestWithOpenCases:
         assert found_in(log, self.is_open) == {"by_step": Hindsight(True, ("X",), False)}
 
     def test_a_field_that_waiting_cases_hold_is_only_queried(self):
-        found = found_in(with_columns(self.log, a=np.where(HAS_X, AMOUNTS, 0)), self.is_open)["a"]
-        assert "open cases that have not come to it. Was it known before" in found.question
+        log = with_columns(self.log, a=np.where(HAS_X, AMOUNTS, 0))
+        assert found_in(log, self.is_open) == {"a": Hindsight(False, ("X",), 0.0)}
+
+    def test_cases_that_are_known_to_be_open_clear_it(self):
+        states = np.where(self.is_open, CaseState.KNOWN_OPEN, CaseState.KNOWN_ENDED)
+        log = with_columns(self.log, a=np.where(HAS_X, AMOUNTS, 0))
+        assert found_in(log, states.astype(np.int8)) == {}
+
+    def test_open_cases_that_lack_another_field_clear_it(self):
+        amounts = {"a": np.where(HAS_X, AMOUNTS, 0), "b": contains(self.log, "X") * AMOUNTS[::-1]}
+        assert found_in(with_columns(self.log, **amounts), self.is_open).keys() == {"b"}
 
     def test_cases_that_were_only_cut_short_clear_nothing(self):
         log = with_columns(self.log, a=np.where(HAS_X, AMOUNTS, 0))

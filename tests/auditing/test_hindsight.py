@@ -57,9 +57,7 @@ def test_start_dates_and_deadlines_are_no_leaks(log):
         deadline=log.start_times + 30 * DAY,
         by_priority=log.start_times + np.array([2, 10, 30])[priority] * DAY,
     )
-    findings = findings_of(honest)
-    assert [name for name, found in findings.items() if found.verdict == "leak"] == []
-    assert [name for name, found in findings.items() if found.warnings] == ["by_priority"]
+    assert [name for name, found in findings_of(honest).items() if found.hindsight] == []
 
 
 @pytest.mark.parametrize("as_number", [False, True])
@@ -96,16 +94,14 @@ def test_event_attributes_leak_by_the_future_not_by_the_past(log):
 def test_a_name_alone_only_adds_a_warning(log):
     finding = findings_of(plant(log, "finalStatus", behaviour="noise"))["finalStatus"]
     assert finding.verdict == "uninformative"
-    assert "name that suggests hindsight" in finding.warnings[0]
+    assert [warning.kind for warning in finding.warnings] == ["open-question"]
 
 
 def test_a_snapshot_of_a_later_step_is_queried(log):
     finding = findings_of(with_columns(log, blocked=contains(log, "X")))["blocked"]
     assert finding.verdict != "leak"
-    assert finding.warnings == (
-        "It is true in 100% of the cases with 'X' and in 0% of the others. Was it known before "
-        "that step? If not, prepare with --known-after blocked=X.",
-    )
+    assert finding.hindsight.steps == ("X",)
+    assert finding.warnings[0].fix.shell() == "procinv prepare --known-in-time blocked"
 
 
 def test_a_value_that_only_closed_cases_have_is_a_leak(log):

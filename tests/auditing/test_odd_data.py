@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from branching_logs import branching_log, findings_of, prepared_of, verdicts_of, with_columns
 from procinv.auditing.findings import audit_examples
-from procinv.auditing.leakage.search import find_hindsight
+from procinv.auditing.leakage.search import find_leakage
 from procinv.auditing.stored import audit_prepared
 from procinv.core.examples import Examples
 from procinv.core.verdicts import Audit
@@ -51,7 +51,7 @@ def test_a_leak_is_found_however_few_the_groups():
     log = branching_log(300)
     log = with_columns(log, steps=log.lengths * 1.0, size=np.arange(300.0) % 7)
     examples = replace(Examples.from_log(log), groups=np.arange(300) % 6)
-    audit = audit_examples(examples, np.zeros(300, bool), find_hindsight(examples))
+    audit = audit_examples(examples, np.zeros(300, bool), find_leakage(examples))
     assert [found.verdict for found in audit.attributes] == ["leak", "inconclusive"]
 
 
@@ -128,7 +128,9 @@ def test_any_log_gets_findings_that_can_be_stored(
         groups=random.integers(group_count, size=cases),
         environments=log.case_values["text"].array if seed % 2 else None,
     )
-    held_out, suspicions = random.random(cases) < held_share, find_hindsight(examples)
+    held_out, suspicions = random.random(cases) < held_share, find_leakage(examples)
     audit = audit_examples(examples, held_out, suspicions, target=target, given_apart=seed % 3 == 0)
     assert [finding.name for finding in audit.attributes] == list(log.case_values)
-    assert msgspec.json.decode(msgspec.json.encode(audit), type=Audit) == audit
+    assert (
+        msgspec.json.decode(msgspec.json.encode(audit, enc_hook=str.__str__), type=Audit) == audit
+    )

@@ -57,7 +57,7 @@ def export_on(day):
     return pd.DataFrame(rows, columns=["case", "activity", "time", "grade"])
 
 
-def test_what_an_earlier_export_shows_holds_for_later_audits_of_the_same_data(tmp_path):
+def test_what_an_earlier_export_shows_holds_for_later_audits_of_the_same_cases(tmp_path):
     procinv.prepare(export_on(500), dir=tmp_path)
     assert procinv.audit(dir=tmp_path).attributes["verdict"].tolist() == ["uninformative"]
     assert procinv.audit(dir=tmp_path, earlier=export_on(300)).rows[0].verdict == "leak"
@@ -65,8 +65,7 @@ def test_what_an_earlier_export_shows_holds_for_later_audits_of_the_same_data(tm
         (found,) = audit_prepared(load_prepared(tmp_path), "training", target=target).attributes
         assert (found.verdict, found.known_after) == ("leak", "Review")
     other = procinv.audit(procinv.prepare(export_on(450), dir=tmp_path))
-    assert other.rows[0].verdict == "uninformative"
-    assert "audit with --earlier again" in other.notes[0]
+    assert other.rows[0].verdict == "leak"
 
 
 def test_an_earlier_export_that_cannot_be_read_costs_nothing(prepared):

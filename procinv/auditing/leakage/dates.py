@@ -1,186 +1,171 @@
 """Dates that lie ahead of the event that shows them, and are no plan or deadline."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.histories import Histories
-from procinv.auditing.leakage.suspicion import Suspicion, any_of, percent
+from procinv.auditing.leakage.cases import CaseTable
+from procinv.auditing.leakage.dependence import correlation, ranks_of, shuffled
+from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.thresholds import FEWEST_MATCHES, NEARLY_ALL, SELDOM, SLIPS
 from procinv.core.log import Attribute, Flags, Floats, Ints
 
 _MOMENT = thresholds.SAME_MOMENT_MINUTES / (24 * 60)
 _ZONE = thresholds.ZONE_HOURS / 24
 
+Window = tuple[float, float]
+"""From a date to the events that it may stand for, in days."""
+
+
+def date_patterns(table: CaseTable, attribute: Attribute) -> Iterator[Pattern]:
+    log = table.log
+    column, events = log.values(attribute), np.arange(log.event_count)
+    days, per_case = table.days(column.dt.tz_localize(None).to_numpy()), log.per_case(attribute)
+    if per_case:
+        position = np.minimum(log.known_from.get(attribute.name, 0), log.lengths - 1)
+        events, codes = log.offsets[:-1] + position, pd.factorize(days, use_na_sentinel=False)[0]
+        # A date that many cases share stands for none, or for the end of a year.
+        days = np.where(np.bincount(codes)[codes] > max(2, SELDOM * column.count()), np.nan, days)
+    usable = np.isfinite(days + table.event_days[events])
+    if usable.sum() >= FEWEST_MATCHES:
+        dates = _Dates(table, events[usable], days[usable], per_case)
+        for pattern in dates.patterns():
+            yield dates.with_step(pattern) if per_case else pattern
+
 
 @dataclass(frozen=True, eq=False)
 class _Dates:
-    """The filled values of one attribute. All times are days since the log's first event."""
+    """The filled values of one attribute, with the event that first shows each."""
 
-    histories: Histories
-    cases: Ints
+    table: CaseTable
+    events: Ints
     days: Floats
-    shown: Floats
-    """When the file first shows each."""
-    whole_days: bool
-    has_seconds: bool
+    per_case: bool
+
+    def patterns(self) -> Iterator[Pattern]:
+        beyond, due = self._beyond_export
+        if due >= thresholds.FEWEST_FOR_A_RATE and beyond <= SLIPS * due:
+            seen = f"is never after the log's last day, as a plan would be in {due:,.0f} cases"
+            yield Pattern(seen, strong=True)
+        exactly = self._on_events(self.distances > 2 * _MOMENT, (-_MOMENT, _MOMENT))
+        if np.mean(self.seconds % 60 > 0) > 0.5 and exactly >= thresholds.NOISE:
+            yield Pattern(
+                f"is a later event's time, to the second, {percent(exactly)} of the time", True
+            )
+        # Plans lie beyond the export too. One that is kept closely is still worth a question.
+        is_plan = beyond >= max(thresholds.FEWEST_OF_A_KIND, thresholds.OFTEN * due)
+        for pattern in self._loose_patterns(max(exactly, self._on_events(self.ahead, self.window))):
+            if not is_plan or pattern.strong:
+                yield (
+                    replace(pattern, strong=False)
+                    if is_plan and beyond >= FEWEST_MATCHES
+                    else pattern
+                )
+
+    def _loose_patterns(self, on_events: float) -> Iterator[Pattern]:
+        if on_events >= 0.5:
+            unit, sure = ("day", NEARLY_ALL) if self.whole_days else ("time", thresholds.USUALLY)
+            seen = f"is the {unit} of a later event {percent(on_events)} of the times it lies ahead"
+            yield Pattern(seen, on_events >= sure)
+        # Deadlines by priority also follow the end somewhat, but they lie at a few set distances.
+        distances = np.maximum(self.distances, 0)
+        usual = pd.Series(np.ceil(distances)).value_counts(normalize=True)[: thresholds.FEW_STATES]
+        is_free = self.per_case and usual.sum() < NEARLY_ALL
+        asked, sure = thresholds.DATE_FOLLOWS if is_free else thresholds.NUMBER_FOLLOWS
+        left = self.table.ends[self.cases] - self.table.event_days[self.events]
+        # A date without a time of day can only show in the cases that outlast their first day.
+        left[self.table.open[self.cases] | (left < self.whole_days)] = np.nan
+        stage = self.table.log.activities.codes[self.events].astype(np.int64)
+        score = correlation(ranks_of(distances + 0 * left), ranks_of(left), stage)
+        if score >= asked:
+            seen = f"follows the moment at which the case ends, with a correlation of {score:.2f}"
+            yield Pattern(seen, score >= sure, score=score)
+
+    def with_step(self, pattern: Pattern) -> Pattern:
+        """Names the activity whose time the date is, if there is one."""
+        table = self.table
+        days = np.append(table.event_days, np.inf)
+        gaps = [
+            days[events[self.cases]] - self.days[:, None]
+            for events in (table.first_event, table.last_event)
+        ]
+        for low, high in [self.window] if self.whole_days else [(-_MOMENT, _MOMENT), self.window]:
+            first, last = ((gap >= low) & (gap <= high) for gap in gaps)
+            shares = (first | last).mean(axis=0)
+            if shares.max(initial=0) < thresholds.USUALLY:
+                continue
+            alike = np.flatnonzero(shares >= shares.max() - SLIPS)
+            # Of activities on one day, the last: by then the date is sure to have been written.
+            misses = np.abs(np.where(last, gaps[1], gaps[0])[:, alike] - high * self.whole_days)
+            step = int(alike[np.median(misses, axis=0).argmin()])
+            names, unit = table.names([step]), "day" if self.whole_days else "time"
+            seen = (
+                f"is the {unit} of {any_of(names)} in {percent(shares[step])} of the cases with one"
+            )
+            rewritten = bool(shares[step] - first[:, step].mean() > SELDOM)
+            return replace(pattern, seen=seen, steps=names, at_repeat=rewritten)
+        return pattern
+
+    @cached_property
+    def cases(self) -> Ints:
+        return self.table.log.case_of_event[self.events]
+
+    @cached_property
+    def distances(self) -> Floats:
+        return self.days - self.table.event_days[self.events]
+
+    @cached_property
+    def seconds(self) -> Ints:
+        return np.asarray(np.round(self.days % 1 * 86_400), dtype=np.int64)
+
+    @cached_property
+    def whole_days(self) -> bool:
+        """Midnight in some zone, with or without daylight saving time."""
+        return bool(np.sort(np.bincount(self.seconds))[-2:].sum() >= NEARLY_ALL * len(self.days))
 
     @property
-    def window(self) -> tuple[float, float]:
-        """From a date to the events that it may stand for."""
+    def window(self) -> Window:
         return -_ZONE, _ZONE + self.whole_days
 
     @cached_property
     def ahead(self) -> Flags:
         """Those that cannot stand for the event that shows them."""
-        return self.days + 2 * self.window[0] > self.shown
+        return self.distances > 2 * _ZONE
 
     @cached_property
-    def is_at_set_distances(self) -> bool:
-        distances = (self.days - self.shown)[self.ahead]
-        shares = pd.Series(np.ceil(distances) if self.whole_days else (24 * distances).round())
-        commonest = shares.value_counts(normalize=True).iloc[: thresholds.SET_DISTANCES]
-        return bool(commonest.sum() >= thresholds.AT_SET_DISTANCES)
+    def _beyond_export(self) -> tuple[int, float]:
+        """The cases with a date beyond the export, and how many if any date had any distance."""
+        export = self.table.export_day + _ZONE
+        left = np.maximum(export - self.table.event_days[self.events], 0) + 1
+        chances = 1 - np.sort(self.distances).searchsorted(left, side="right") / len(left)
+        beyond = (self.days > export) & self.ahead
+        # A date after the export may be that of a stray event.
+        beyond[beyond] = ~self._hits(self.cases[beyond], self.days[beyond], self.window)
+        due = pd.Series(chances).groupby(self.cases).max().sum()
+        return len(np.unique(self.cases[beyond])), float(due)
 
-    def on_events(self, chosen: Flags, window: tuple[float, float]) -> float:
+    def _on_events(self, chosen: Flags, window: Window) -> float:
         """The share of these that fall on an event of their case; 0 if chance would do that."""
-        if chosen.sum() < thresholds.FEWEST_MATCHES:
+        if chosen.sum() < max(FEWEST_MATCHES, SLIPS * len(chosen)):
             return 0.0
-        cases, shown = self.cases[chosen], self.shown[chosen]
-        distances = self.days[chosen] - shown
-        dealt = np.random.default_rng(0).permutation(distances)
-        hits, by_chance = (self._hits(cases, shown + it, window) for it in (distances, dealt))
-        is_real = hits >= max(thresholds.FEWEST_MATCHES, thresholds.BEYOND_CHANCE * by_chance)
-        return float(hits / len(cases)) if is_real else 0.0
+        distances = self.distances[chosen]
+        hits, by_chance = (
+            self._hits(self.cases[chosen], self.days[chosen] - distances + ahead, window).sum()
+            for ahead in (distances, distances[shuffled(np.arange(len(distances)))])
+        )
+        is_real = hits >= max(FEWEST_MATCHES, thresholds.STANDS_OUT * by_chance)
+        return float(hits / len(distances)) if is_real else 0.0
 
-    def _hits(self, cases: Ints, days: Floats, window: tuple[float, float]) -> int:
-        # A complex number sorts by its real part first: here by case, then by time.
-        events = self._events
-        low, high = (events.searchsorted(cases + 1j * (days + edge)) for edge in window)
-        return int(np.count_nonzero(high > low))
+    def _hits(self, cases: Ints, days: Floats, window: Window) -> Flags:
+        low, high = (self._timeline.searchsorted(cases + 1j * (days + edge)) for edge in window)
+        return np.asarray(high > low)
 
     @cached_property
-    def _events(self) -> np.ndarray:
-        days = self.histories.event_days
-        known = np.isfinite(days)
-        return np.sort(self.histories.log.case_of_event[known] + 1j * days[known])
-
-
-def judge_date(histories: Histories, attribute: Attribute) -> Suspicion | None:
-    if attribute.kind != "date" or histories.export is None:
-        return None
-    dates = _dates_of(histories, attribute)
-    if len(dates.cases) < thresholds.FEWEST_MATCHES:
-        return None
-    after_export, due = _after_export(dates)
-    is_plan = after_export >= max(thresholds.FEWEST_CHANGES, thresholds.SEEN_IN_ADVANCE * due)
-    found = _on_later_events(dates, is_plan=is_plan)
-    if due >= thresholds.DUE_AFTER_EXPORT and after_export <= thresholds.STRAY_DATES * due:
-        seen = (
-            f"lies ahead in {percent(dates.ahead.mean())} of the {attribute.level}s that have it, "
-            f"yet never after the log's last day, as a plan would in about {due:,.0f} cases"
-        )
-        found = Suspicion.of(seen, certain=True)
-    return _with_step(dates, found) if found and attribute.level == "case" else found
-
-
-def _dates_of(histories: Histories, attribute: Attribute) -> _Dates:
-    log = histories.log
-    values = log.values(attribute)
-    events = np.arange(log.event_count)
-    if attribute.level == "case":
-        position = np.minimum(log.known_from.get(attribute.name, 0), log.lengths - 1)
-        events = log.offsets[:-1] + position
-    days, shown = histories.days(values), histories.event_days[events]
-    usable = np.isfinite(days + shown)
-    if usable.any() and attribute.level == "case":  # a date such as 9999-12-31 stands for none
-        usable &= _cases_with_same(days) <= max(2, thresholds.SHARED_DATE * usable.sum())
-    filled = values[usable].dt
-    # Midnight in some zone, with or without daylight saving time.
-    clocks = (filled.hour * 3600 + filled.minute * 60 + filled.second).value_counts(normalize=True)
-    return _Dates(
-        histories,
-        log.case_of_event[events][usable],
-        days[usable],
-        shown[usable],
-        whole_days=bool(clocks.iloc[:2].sum() >= thresholds.AT_SET_DISTANCES),
-        has_seconds=bool(usable.any() and (filled.second > 0).mean() > 0.5),
-    )
-
-
-def _cases_with_same(days: Floats) -> Ints:
-    codes = pd.factorize(days, use_na_sentinel=False)[0]
-    return np.bincount(codes)[codes]
-
-
-def _after_export(dates: _Dates) -> tuple[int, float]:
-    """The cases with a date beyond the export, and how many if any date had any distance."""
-    histories = dates.histories
-    export = histories.days(pd.Series([histories.export]).dt.tz_localize("UTC"))[0] + _ZONE
-    latest = max(export, np.nanmax(histories.event_days) + _ZONE)
-    distances = np.sort(dates.days - dates.shown)
-    left = np.maximum(export - dates.shown, 0) + 1
-    chances = pd.Series(1 - distances.searchsorted(left, side="right") / len(distances))
-    due = chances.groupby(dates.cases).max().sum()
-    # A date between the two may be that of a stray event, so it counts for neither side.
-    beyond = (dates.days > export) & dates.ahead
-    if beyond.any() and dates.on_events(beyond, dates.window) >= thresholds.NEAR_EVENTS:
-        beyond &= dates.days > latest
-    return len(np.unique(dates.cases[beyond])), float(due)
-
-
-def _on_later_events(dates: _Dates, *, is_plan: bool) -> Suspicion | None:
-    later = dates.days - dates.shown > 2 * _MOMENT
-    exactly = 0.0
-    if not dates.whole_days and later.mean() >= thresholds.AHEAD_SHARE:
-        exactly = dates.on_events(later, (-_MOMENT, _MOMENT))
-    enough = thresholds.ON_EVENTS_EXACTLY if dates.has_seconds else thresholds.ON_EVENT_DAYS
-    if exactly >= enough and (dates.has_seconds or not is_plan):
-        share, certain = exactly, True
-    elif dates.ahead.mean() >= thresholds.AHEAD_SHARE:
-        share = dates.on_events(dates.ahead, dates.window)
-        enough = thresholds.ON_EVENT_DAYS if dates.whole_days else thresholds.ON_EVENTS
-        certain = share >= enough and not is_plan
-        if share < (enough if is_plan else thresholds.NEAR_EVENTS):
-            return None
-    else:
-        return None
-    if dates.ahead.any() and dates.is_at_set_distances and is_plan:
-        return None
-    unit = "day" if dates.whole_days else "time"
-    seen = f"is the {unit} of a later event of the case {percent(share)} of the times it lies ahead"
-    return Suspicion.of(seen, certain=certain)
-
-
-def _with_step(dates: _Dates, found: Suspicion) -> Suspicion:
-    """Names the activity whose time the date is, if there is one."""
-    histories = dates.histories
-    if not histories.activities:
-        return found
-    gaps = [
-        np.where(events >= 0, histories.event_days[events] - dates.days[:, None], np.inf)
-        for events in (histories.first_event[dates.cases], histories.last_event[dates.cases])
-    ]
-    windows = [dates.window] if dates.whole_days else [(-_MOMENT, _MOMENT), dates.window]
-    # Of activities on one day, the last: by then the date is sure to have been written.
-    aim = dates.window[1] if dates.whole_days else 0
-    for low, high in windows:
-        first, last = ((gap >= low) & (gap <= high) for gap in gaps)
-        shares = (first | last).mean(axis=0)
-        if shares.max() < thresholds.ON_EVENTS:
-            continue
-        alike = np.flatnonzero(shares >= shares.max() - thresholds.SAME_STEP_SHARE)
-        misses = np.abs(np.where(last[:, alike], gaps[1][:, alike], gaps[0][:, alike]) - aim)
-        step = int(alike[np.median(misses, axis=0).argmin()])
-        names = histories.names([step])
-        seen = (
-            f"is the {'day' if dates.whole_days else 'time'} of {any_of(names)} in "
-            f"{percent(shares[step])} of the cases that have it"
-        )
-        rewritten = shares[step] - first[:, step].mean() > thresholds.REWRITTEN
-        return Suspicion.of(
-            seen, certain=found.hindsight.certain, steps=names, at_repeat=bool(rewritten)
-        )
-    return found
+    def _timeline(self) -> np.ndarray:
+        """The events as complex numbers, which sort by case and then by time."""
+        known = np.isfinite(self.table.event_days)
+        return np.sort(self.table.log.case_of_event[known] + 1j * self.table.event_days[known])

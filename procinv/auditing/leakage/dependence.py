@@ -1,13 +1,13 @@
 """How far one column follows from another. Each measure is near 0 for chance and 1 at most.
 
-Most rest on one idea, that of Chatterjee's coefficient: sort the rows by a fact, and see how much
-less a column then differs between neighbours than between any two rows.
+The main one takes its idea from Chatterjee's coefficient: sort the rows by a fact, and see how much
+less a column then differs between neighbours than it does otherwise.
 """
 
 import numpy as np
 import pandas as pd
 
-from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, FEWEST_MATCHES
 from procinv.core.log import Floats, Ints
 
 Pairs = tuple[Ints, Ints]
@@ -33,34 +33,26 @@ def neighbours(rows: Ints, by: Floats | None = None, within: Ints | None = None)
     return rows[:-1][alike], rows[1:][alike]
 
 
-def dependence(codes: Ints, pairs: Pairs, *known: Pairs) -> float:
-    """The share of a category's differences that vanish among `pairs`, beyond the `known` ones.
+def dependence(column: Ints | Floats, pairs: Pairs, *known: Pairs) -> float:
+    """How much less codes or ranks differ in `pairs` than in the closest of the `known` pairs.
 
-    >>> late, rows = np.arange(200) // 100, shuffled(np.arange(200))
-    >>> round(dependence(late, neighbours(rows, by=np.arange(200.0))), 2)
+    >>> rows, days = shuffled(np.arange(200)), np.arange(200.0)
+    >>> round(dependence((days > 80).astype(int), neighbours(rows, by=days), neighbours(rows)), 2)
     0.99
     """
-    first, second = pairs
-    if len(first) < thresholds.FEWEST_MATCHES:
+    ours, *theirs = (_differences(column, both) for both in (pairs, *known))
+    usual = min((other.mean() for other in theirs if len(other) >= FEWEST_MATCHES), default=0)
+    fewest = min((np.count_nonzero(other) for other in theirs if len(other)), default=0)
+    if min(len(ours), 2 * fewest) < FEWEST_MATCHES or usual * len(ours) < FEWEST_FOR_A_RATE / 2:
         return 0.0
-    shares = np.bincount(codes[first]) / len(first)
-    differing = [(codes[one] != codes[other]).mean() for one, other in known if len(one)]
-    usual = min([1 - shares @ shares, *differing]) * len(first)
-    if usual < thresholds.FEWEST_FOR_A_RATE:
-        return 0.0
-    return float(1 - np.count_nonzero(codes[first] != codes[second]) / usual)
+    return float(1 - ours.mean() / usual)
 
 
-def disorder(ranks: Floats) -> float:
-    """0 if these ranks only rise or only fall, and 1 if they are in random order."""
-    ranks = ranks[np.isfinite(ranks)]
-    if len(ranks) < thresholds.FEWEST_MATCHES:
-        return 1.0
-    ordered, count = np.sort(ranks), len(ranks)
-    if np.count_nonzero(ranks != ordered[count // 2]) < thresholds.FEWEST_FOR_A_RATE:
-        return 1.0
-    at_random = 2 * ordered @ (2 * np.arange(count) - count + 1) / count
-    return float((np.abs(np.diff(ranks)).sum() - np.ptp(ranks)) / (at_random - np.ptp(ranks)))
+def _differences(column: Ints | Floats, pairs: Pairs) -> Floats:
+    differences = np.abs(column[pairs[0]] - column[pairs[1]])
+    if column.dtype.kind == "f":
+        return np.asarray(differences[np.isfinite(differences)])
+    return np.asarray(differences > 0)
 
 
 def ranks_of(values: Floats) -> Floats:
@@ -73,11 +65,12 @@ def correlation(first: Floats, second: Floats, stage: Ints | None = None) -> flo
     both = np.isfinite(first + second)
     stage = np.zeros(both.sum(), dtype=np.int64) if stage is None else stage[both]
     sizes = np.bincount(stage)
-    if len(stage) - np.count_nonzero(sizes) < thresholds.FEWEST_MATCHES:
+    if len(stage) - np.count_nonzero(sizes) < FEWEST_MATCHES:
         return 0.0
     first, second = (
         values - np.bincount(stage, values)[stage] / sizes[stage]
         for values in (first[both], second[both])
     )
-    scale = np.sqrt(first @ first) * np.sqrt(second @ second)
-    return float(first @ second / scale) if scale > np.finfo(float).eps else 0.0
+    squares = first @ first, second @ second
+    is_constant = min(squares) < np.finfo(np.float32).eps
+    return 0.0 if is_constant else float(first @ second / np.sqrt(np.prod(squares)))

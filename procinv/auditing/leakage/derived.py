@@ -1,122 +1,257 @@
-"""Columns that go with a leak: filled in with it, computed from it, or of its numbered family."""
+"""Columns that go with a leak: computed from it, filled in with it, or of its numbered family."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from scipy import special
 
 from procinv.auditing.families import families
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.blanks import in_words, plain
-from procinv.auditing.leakage.histories import Field, Histories
-from procinv.auditing.leakage.suspicion import Suspicion, any_of
-from procinv.core.hindsight import Hindsight
-from procinv.core.log import Flags
-from procinv.core.wording import counted, quoted
+from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.dependence import correlation, dependence, neighbours, shuffled
+from procinv.auditing.leakage.evidence import Pattern, any_of
+from procinv.auditing.leakage.fillings import fillings, in_words
+from procinv.auditing.leakage.thresholds import (
+    FEWEST_FOR_A_RATE,
+    FEWEST_OF_A_KIND,
+    NEARLY_ALL,
+    SCREENING_ROWS,
+    SETTLES,
+    SHORTLIST,
+    SLIPS,
+)
+from procinv.core.log import Flags, Floats, Ints
+from procinv.core.wording import quoted
+
+_FORMULAS = (np.subtract, np.add, np.divide, np.multiply)
+_CENT = 0.011
 
 
 @dataclass(frozen=True, eq=False)
 class Leak:
-    """A field that is certain to be hindsight."""
-
     field: Field
-    hindsight: Hindsight
+    pattern: Pattern
 
     @cached_property
     def filled(self) -> Flags:
-        return ~self.field.blank_as(self.hindsight.blank)
+        return ~self.field.blank_as(self.pattern.blank)
 
-    def passed_on(self, seen: str, **changes: object) -> Suspicion:
+    def passed_on(self, seen: str, **changes: object) -> Pattern:
         """The same finding for another field, of which this was `seen`."""
-        steps = self.hindsight.steps
-        when = f"filled in by {any_of(steps)}" if steps else "written after the fact"
-        reason = f"It {seen} {quoted([self.field.name])}, which is {when}."
-        return Suspicion(replace(self.hindsight, **changes), reason)  # type: ignore[arg-type]
+        steps = self.pattern.steps
+        when = f"comes with {any_of(steps)}" if steps else "is a leak"
+        seen = f"{seen} {quoted([self.field.name])}, which {when}"
+        return replace(self.pattern, seen=seen, score=None, **changes)  # type: ignore[arg-type]
 
 
-def judge_blanks(histories: Histories, field: Field, leaks: list[Leak]) -> Suspicion | None:
-    """By the cases in which the field is blank, where they are too few to find a step by."""
-    if field.is_recorded_late:
-        return None
-    for leak in leaks:
-        if leak.hindsight.steps and (found := next(_by_blanks(histories, field, leak), None)):
-            return found
-    return None
+@dataclass(frozen=True, eq=False)
+class DerivedCheck:
+    table: CaseTable
+    fields: list[Field]
+
+    def patterns(self, fresh: list[Leak], leaks: Mapping[str, Leak]) -> dict[str, Pattern]:
+        """For the fields that go with one of the `fresh` among all `leaks`."""
+        others = [field for field in self.fields if field.name not in leaks]
+        found = {}
+        formulas = [formula for leak in fresh for formula in self.formulas(leak, leaks)]
+        # A sum offered and a sum paid agree where both are there, so the closest formula counts.
+        for _, field, leak, partner in sorted(formulas, key=lambda formula: formula[0]):
+            if partner and partner.name in leaks and self._is_later(leaks[partner.name], leak):
+                leak, partner = leaks[partner.name], leak.field
+            other = f" {quoted([partner.name])} and" if partner else ""
+            found[field.name] = leak.passed_on(f"is computed from{other}", blank=None)
+        stepped = [leak for leak in fresh if leak.pattern.steps][: thresholds.FEW_VALUES]
+        for field in others if stepped else ():
+            if pattern := next(self._by_blanks(field, stepped), None):
+                found[field.name] = pattern
+        return found | self._by_family(leaks)
+
+    def formulas(
+        self, leak: Leak, leaks: Mapping[str, Leak]
+    ) -> Iterator[tuple[float, Field, Leak, Field | None]]:
+        """Each field that follows from the leak, or from it and a partner, with how closely."""
+        source = leak.field
+        if source not in self._numbers or len(source.values) <= 2:
+            return
+        related = self._related(source, leaks)
+        targets = [field for field in related if field.name not in leaks]
+        rows = shuffled(np.flatnonzero(leak.filled))[:SCREENING_ROWS]
+        every = shuffled(np.arange(len(source.codes)))[:SCREENING_ROWS]
+        alone = {field: _follows(field, source.ranks, rows) for field in targets}
+        for field in targets:
+            if alone[field] >= SETTLES[0] and self._rests_with(field, leak):
+                yield _follows(field, source.ranks, every), field, leak, None
+        partners = [field for field in related if len(field.values) > 2]
+        for partner, formula in product(partners if targets else (), _FORMULAS):
+            with np.errstate(all="ignore"):
+                result = formula(self._numbers[source], self._numbers[partner])
+            pairs = neighbours(rows, result)
+            for field in targets:
+                score = dependence(field.ranks, pairs, neighbours(rows))
+                if score < SETTLES[0] and not _is_equal(field, result, rows, (source, partner)):
+                    continue
+                nearest = max(alone[field], _follows(field, partner.ranks, rows))
+                is_new = score < SETTLES[0] or 1 - nearest > thresholds.STANDS_OUT * (1 - score)
+                if is_new and field is not partner and self._is_result(field, partner, leak, leaks):
+                    yield _follows(field, result, every), field, leak, partner
+
+    @cached_property
+    def _numbers(self) -> dict[Field, Floats]:
+        fields = (field for field in self.fields if len(field.values) > 1)
+        return {field: field.numbers for field in fields if field.numbers is not None}
+
+    @cached_property
+    def _closeness(self) -> Floats:
+        """Among `_numbers`, the size of each rank correlation; 0 where chance could give it."""
+        rows = shuffled(np.arange(self.table.log.case_count))[: 5 * SCREENING_ROWS]
+        ranks = np.array([field.ranks[rows] for field in self._numbers], dtype=np.float32)
+        ranks = np.nan_to_num(ranks - 0.5)
+        ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), SLIPS)
+        sizes = np.abs(ranks @ ranks.T) * ~np.eye(len(ranks), dtype=bool)
+        return np.where(sizes * np.sqrt(len(rows)) > -special.ndtri(1 / thresholds.ODDS), sizes, 0)
+
+    def _related(self, source: Field, leaks: Mapping[str, Leak]) -> list[Field]:
+        """The columns that go with `source`, and those that go closely with one another.
+
+        Where a small sum is taken from a large one, the rest hardly goes with the small one.
+        """
+        fields, closeness = list(self._numbers), self._closeness
+        is_leak = np.array([field.name in leaks for field in fields])
+        own = closeness[fields.index(source)]
+        mutual = np.where(self._nearest >= NEARLY_ALL, self._nearest, 0)
+        chosen = [
+            place
+            for sizes in (own * ~is_leak, own * is_leak, mutual * ~is_leak)
+            for place in np.argsort(-sizes, kind="stable")[:SHORTLIST]
+            if sizes[place]
+        ]
+        chosen += [closeness[place].argmax() for place in chosen if not is_leak[place]]
+        return [fields[place] for place in dict.fromkeys(chosen) if fields[place] is not source]
+
+    @cached_property
+    def _nearest(self) -> Floats:
+        return np.asarray(self._closeness.max(axis=1))
+
+    def _rests_with(self, field: Field, leak: Leak) -> bool:
+        """A sum that was asked for may be the one paid, but it is there in unpaid cases too."""
+        unfilled = field.codes[~leak.filled] + 1
+        if len(unfilled) < FEWEST_OF_A_KIND:
+            return len(field.values) <= FEWEST_FOR_A_RATE or leak.field.attribute.kind == "date"
+        return bool(np.bincount(unfilled).max() >= NEARLY_ALL * len(unfilled))
+
+    def _is_result(
+        self, field: Field, partner: Field, leak: Leak, leaks: Mapping[str, Leak]
+    ) -> bool:
+        """Each of three columns follows from the other two. The result is the one that can be
+        negative, or shows more plainly whether the leak is filled in, or follows it better."""
+        if len(field.values) == 2:
+            return True
+        if partner.name in leaks:  # a budget also follows from the sum spent and the sum left
+            return self._rests_with(field, leak)
+        signed = [np.mean(self._numbers[other] < 0) > SLIPS for other in (field, partner)]
+        if signed[0] != signed[1]:
+            return bool(signed[0])
+        has_blanks = (~leak.filled).sum() >= FEWEST_FOR_A_RATE
+        shown = leak.filled.astype(float) if has_blanks else leak.field.ranks
+        ours, theirs = (
+            correlation(np.nan_to_num(other.ranks, nan=1), shown) for other in (field, partner)
+        )
+        return abs(ours) > abs(theirs)
+
+    def _is_later(self, leak: Leak, other: Leak) -> bool:
+        if not all(both.pattern.steps and not both.pattern.at_repeat for both in (leak, other)):
+            return bool(other.pattern.steps) and not other.pattern.at_repeat
+        steps = [self.table.steps(both.pattern.steps) for both in (leak, other)]
+        ours, theirs = (self.table.moment_of_step[:, own].min(axis=1) for own in steps)
+        return bool(
+            np.sign(ours - theirs)[
+                self.table.has_any(steps[0]) & self.table.has_any(steps[1])
+            ].sum()
+            > 0
+        )
+
+    def _by_blanks(self, field: Field, leaks: list[Leak]) -> Iterator[Pattern]:
+        """By the cases in which the field is blank, where they are too few to find a step by."""
+        table = self.table
+        for filling, leak in product(list(fillings(field)), leaks):
+            filled, source, blank = filling.filled, leak.filled, filling.blank
+            smaller_side = min(np.count_nonzero(source), np.count_nonzero(~source))
+            if (
+                np.count_nonzero(filled != source)
+                <= SLIPS * smaller_side
+                >= SLIPS * FEWEST_FOR_A_RATE
+            ):
+                # A flag set in advance goes with the step. A computed one has the slips too.
+                slips = table.has_any(table.steps(leak.pattern.steps)) != source
+                shares_slips = slips.sum() >= FEWEST_OF_A_KIND and (filled == source)[slips].all()
+                if filling.form == "absence" or blank is None or shares_slips:
+                    yield leak.passed_on("is filled in for just the same cases as", blank=blank)
+            if filling.form != "absence" and blank is not None:
+                continue
+            if (
+                isinstance(blank, str)
+                and blank == leak.pattern.blank
+                and _is_within(~filled, ~source)
+            ):
+                yield leak.passed_on(f"is {in_words(blank)} only ever together with")
+            if _is_within(filled, source):
+                repeats = table.counts[:, table.steps(leak.pattern.steps)].max(axis=1) > 1
+                if repeats[filled].mean() >= NEARLY_ALL and repeats.mean() < thresholds.USUALLY:
+                    seen = f"is {filling.words} only where a step is repeated, and only beside"
+                    yield leak.passed_on(seen, blank=blank, at_repeat=True)
+
+    def _by_family(self, leaks: Mapping[str, Leak]) -> dict[str, Pattern]:
+        """For each family that has a leak and one column for each repeat, all its members."""
+        members, found = defaultdict(list), {}
+        for name, wildcard in families(field.name for field in self.fields).items():
+            members[wildcard].append(self.table.fields[name])
+        for family in members.values():
+            family.sort(key=lambda field: int(re.findall(r"\d+", field.name)[-1]))
+            leak = next((leaks[field.name] for field in family if field.name in leaks), None)
+            if leak is None:
+                continue
+            # Each is filled only beside the one before. Unlike columns may be numbered too.
+            filled = [~field.blank_as(leak.pattern.blank) for field in family]
+            beside = sum(np.sum(before & cases) for before, cases in pairwise(filled))
+            thins_out = np.sum(filled[1]) <= NEARLY_ALL * np.sum(filled[0])
+            if thins_out and beside >= NEARLY_ALL * np.sum(filled[1:]):
+                for field in family:
+                    seen, is_later = "is of a numbered family with", field is not family[0]
+                    first = replace(leak.pattern, at_repeat=is_later and bool(leak.pattern.steps))
+                    found[field.name] = (
+                        first
+                        if field is leak.field
+                        else leak.passed_on(seen, at_repeat=first.at_repeat)
+                    )
+        return found
 
 
-def _by_blanks(histories: Histories, field: Field, leak: Leak) -> Iterator[Suspicion]:
-    blank, source = leak.hindsight.blank, leak.filled
-    filled = ~field.empty
-    if min(filled.sum(), field.empty.sum()) >= thresholds.FEWEST_ON_A_SIDE and blank is None:
-        smaller_side = min(source.sum(), (~source).sum())
-        if np.sum(filled != source) <= (1 - thresholds.SAME_BLANKS) * smaller_side:
-            yield leak.passed_on("is filled in for just the same cases as")
-    if isinstance(blank, str) and len(field.sizes) > 2 and len(leak.field.sizes) > 2:
-        held = field.blank_as(blank) & filled
-        if held.sum() >= thresholds.FEWEST_ON_A_SIDE and _falls_within(held, ~source):
-            seen = f"is {in_words(blank)} in {held.sum():,} cases, and only ever together with"
-            yield leak.passed_on(seen)
-    columns = [histories.activities.index(name) for name in leak.hindsight.steps]
-    rare = ~field.blank_as(blank)
-    if rare.any() and (blank is None or len(field.sizes) > 2) and _falls_within(rare, source):
-        repeated = histories.counts[rare][:, columns].max(axis=1) > 1
-        is_later_member = leak.hindsight.at_repeat and blank is None
-        if is_later_member or repeated.mean() >= thresholds.REPEATED_STEP:
-            own = None if (rare == filled).all() else blank
-            words = "present" if own is None else f"other than {in_words(own)}"
-            cases = counted(int(rare.sum()), "case")
-            seen = f"is {words} in {cases}, with a repeated step, and only ever beside"
-            yield leak.passed_on(seen, blank=own, at_repeat=True)
-    if len(field.sizes) == 2 and not field.empty.any():
-        # A flag set in advance goes with the step. One computed from the field has its slips too.
-        slips = histories.has_any(columns) != source
-        for value in field.sizes.index:
-            if slips.sum() >= thresholds.FEWEST_OF_A_KIND and (field.holds(value) != source).all():
-                yield leak.passed_on("only says whether there is a value in", blank=plain(value))
+def _follows(field: Field, amounts: Floats, rows: Ints) -> float:
+    return dependence(field.ranks, neighbours(rows, amounts), neighbours(rows))
 
 
-def _falls_within(inner: Flags, outer: Flags) -> bool:
-    by_chance = special.bdtrc(np.sum(inner & outer) - 1, inner.sum(), outer.mean())
-    return bool(
-        outer[inner].mean() >= thresholds.SAME_BLANKS and by_chance <= thresholds.NESTED_BY_CHANCE
+def _is_equal(field: Field, result: Floats, rows: Ints, terms: tuple[Field, Field]) -> bool:
+    """A formula may hold to the cent in most cases, and have further terms in the rest."""
+    if field.numbers is None or len(field.values) < thresholds.FEWEST_CASES:
+        return False
+    values = np.abs(field.numbers[rows])
+    is_equal = np.abs(values - np.abs(result[rows])) <= _CENT
+    if is_equal.mean() < thresholds.OFTEN:
+        return False
+    for term in terms:
+        is_equal &= term.numbers is not None and np.abs(values - np.abs(term.numbers[rows])) > _CENT
+    return len(np.unique(values[is_equal])) >= max(
+        len(np.unique(values)) / 2, thresholds.FEWEST_MATCHES
     )
 
 
-def judge_families(fields: list[Field], leaks: Mapping[str, Leak]) -> dict[str, Suspicion]:
-    """For each family that has a leak and one column for each repeat, all its members."""
-    patterns = families(field.name for field in fields)
-    members: dict[str, list[Field]] = defaultdict(list)
-    for field in fields:
-        if field.name in patterns:
-            members[patterns[field.name]].append(field)
-    found = {}
-    for family in members.values():
-        family.sort(key=lambda field: int(re.findall(r"\d+", field.name)[-1]))
-        known = [leaks[field.name] for field in family if field.name in leaks]
-        if not known or not _thins_out(family, known[0]):
-            continue
-        leak, first = known[0], family[0]
-        for field in family:
-            if field is not leak.field:
-                seen = "is one of a numbered family with"
-                found[field.name] = leak.passed_on(seen, at_repeat=field is not first)
-    return found
-
-
-def _thins_out(family: list[Field], leak: Leak) -> bool:
-    """Whether each member is filled only beside the one before. Unlike columns may be numbered."""
-    filled = [~field.blank_as(leak.hindsight.blank) for field in family]
-    sizes = [int(cases.sum()) for cases in filled]
-    beside = sum(int(np.sum(before & cases)) for before, cases in pairwise(filled))
-    rises = sum(max(size - before, 0) for before, size in pairwise(sizes))
-    return (
-        beside >= thresholds.NESTED * sum(sizes[1:])
-        and rises <= thresholds.SAME_STEP_SHARE * sizes[0]
-        and sizes[1] <= thresholds.NESTED * sizes[0]
-        and family[0].attribute.kind == family[1].attribute.kind
-    )
+def _is_within(inner: Flags, outer: Flags) -> bool:
+    size, both = np.count_nonzero(inner), np.count_nonzero(inner & outer)
+    if not size or both < (1 - SLIPS) * size:
+        return False
+    return bool(special.bdtrc(both - 1, size, outer.mean()) <= 1 / thresholds.ODDS)

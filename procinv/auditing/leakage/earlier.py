@@ -7,186 +7,168 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from procinv.auditing.association import one_to_one
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.blanks import plain
-from procinv.auditing.leakage.histories import Histories
+from procinv.auditing.leakage.cases import CaseTable
+from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.fillings import plain
 from procinv.auditing.leakage.steps import StepFinder
-from procinv.auditing.leakage.suspicion import Suspicion, any_of, percent
+from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, NEARLY_ALL, NOISE
 from procinv.core.errors import ProcinvError
-from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, EventLog, Flags, Ints
 
 
-@dataclass(frozen=True, eq=False)
-class _Changes:
-    """Of one attribute, for each case that is in both exports."""
+def check_earlier(log: EventLog, earlier: EventLog) -> None:
+    (here, there), name = _shared_cases(log, earlier), earlier.source or "The earlier export"
+    if not len(here):
+        raise ProcinvError(
+            f"{name} has no case in common with this log, so there is nothing to compare. "
+            "Give --earlier an older export of the same process, with the same case ids."
+        )
+    growth = log.lengths[here] - earlier.lengths[there]
+    if np.sum(growth < 0) > max(np.sum(growth > 0), FEWEST_OF_A_KIND):
+        raise ProcinvError(
+            f"{name} is the later export: {np.sum(growth < 0):,} cases have more events there. "
+            "Prepare that one, and give the older one to --earlier."
+        )
 
-    changed: Flags
-    old: "pd.Series[Any]"
-    """The values that were replaced."""
+
+def _shared_cases(log: EventLog, earlier: EventLog) -> tuple[Ints, Ints]:
+    """Their places in the log, and in the earlier export."""
+    ids = pd.Index(earlier.case_ids)
+    there = np.flatnonzero(~ids.duplicated(keep=False))
+    places = ids[there].get_indexer(pd.Index(log.case_ids))
+    return np.flatnonzero(places >= 0), there[places[places >= 0]]
 
 
 @dataclass(frozen=True, eq=False)
 class TwoExports:
-    histories: Histories
+    table: CaseTable
     earlier: EventLog
 
-    def __post_init__(self) -> None:
-        (here, there), name = self._pairs, self.earlier.source or "The earlier export"
-        if not len(here):
-            raise ProcinvError(
-                f"{name} has no case in common with this log, so there is nothing to compare. "
-                "Give --earlier an older export of the same process, with the same case ids."
-            )
-        shrunk = self.histories.log.lengths[here] < self.earlier.lengths[there]
-        if shrunk.sum() > max(self._went_on.sum(), thresholds.FEWEST_CHANGES):
-            raise ProcinvError(
-                f"{name} is the later export: {shrunk.sum():,} cases have more events there. "
-                "Prepare that one, and give the older one to --earlier."
-            )
-
-    def judge(self, attribute: Attribute, likely: tuple[str, ...]) -> Suspicion | None:
-        """`likely` are the steps that the later export alone suggests."""
-        changes = self._changes.get(attribute.name)
-        if changes is None or not (changed := changes.changed).any():
+    def change(self, name: str, likely: Pattern | None) -> Pattern | None:
+        """`likely` is what the later export alone suggests."""
+        if name not in self._changes:
             return None
-        shares = changes.old.value_counts(normalize=True, dropna=False)
-        blank = plain(shares.index[0]) if shares.iloc[0] >= thresholds.USUAL_BLANK else None
-        seen = f"differs from the earlier export in {changed.sum():,} of {len(changed):,} cases"
-        if changed.sum() < thresholds.FEWEST_CHANGES:
-            return Suspicion.of(seen, certain=False)
+        changed, old = self._changes[name]
+        if changed.sum() <= thresholds.SLIPS * self._went_on.sum():
+            return None  # a few corrections
+        shares = old.value_counts(normalize=True, dropna=False)
+        had_blank = shares.iloc[0] >= thresholds.USUALLY
+        blank = plain(shares.index[0]) if had_blank else None
         # Many steps may lie between two exports, and then they all fit.
         steps = min(
-            self._columns(likely),
+            self.table.steps(likely.steps if likely else ()),
             self._finder.steps_for(changed),
             key=lambda steps: (not steps, np.sum(self._finder.any_of(steps) != changed)),
         )
-        between = self._finder.any_of(steps)
-        is_usual = bool(changed.sum() >= thresholds.CHANGED_SHARE * self._went_on.sum())
-        if between[changed].mean() < thresholds.CHANGED_BY_STEP:
-            return Suspicion.of(seen, certain=is_usual, blank=blank)
-        was_running = not likely and shares.iloc[0] < thresholds.USUAL_BLANK
-        if was_running and np.sum(self._went_on != changed) <= np.sum(between != changed):
-            # If all that went on have ended, the last step fits a running total too.
-            seen = (
-                f"has changed since the earlier export in {percent(changed[self._went_on].mean())} "
-                f"of the {self._went_on.sum():,} cases that went on"
+        between, is_many = self._finder.any_of(steps), changed.sum() >= FEWEST_OF_A_KIND
+        # If all that went on have ended, the last step fits a running total too.
+        is_total = not had_blank and np.sum(self._went_on != changed) <= np.sum(between != changed)
+        if (
+            not is_many
+            or between[changed].mean() < NEARLY_ALL
+            or (is_total and not (likely and likely.steps))
+        ):
+            seen = f"differs from the earlier export in {changed.sum():,} of {len(changed):,} cases"
+            return Pattern(
+                seen, bool(is_many and changed.sum() >= NOISE * self._went_on.sum()), blank=blank
             )
-            return Suspicion.of(seen, certain=is_usual)
-        names, share = self.histories.names(steps), changed[between].mean()
-        return Suspicion.of(
-            f"has changed since the earlier export in {percent(share)} of the "
-            f"{between.sum():,} cases that came to {any_of(names)} in between, and in "
-            f"{percent(changed[~between].mean() if (~between).any() else 0)} of the others",
-            certain=bool(share >= thresholds.CHANGED_SHARE),
-            steps=names,
-            blank=blank,
-            at_repeat=self._is_rewritten(steps, changed),
+        names, share = self.table.names(steps), changed[between].mean()
+        seen = (
+            f"has changed since the earlier export in {percent(share)} of the {between.sum():,} "
+            f"cases that came to {any_of(names)} in between"
         )
+        had_it = self._counts_then[changed][:, steps].any(axis=1).mean() > thresholds.SELDOM
+        at_repeat = had_it or (likely is not None and likely.at_repeat and likely.strong)
+        return Pattern(seen, bool(share >= NOISE), names, blank, bool(at_repeat))
 
-    def clears(self, attribute: Attribute, found: Hindsight) -> bool:
+    def clears(self, name: str, pattern: Pattern) -> bool:
         """Whether the value stood there already in cases that came to its step only later."""
-        changes = self._changes.get(attribute.name)
-        if changes is None:
-            return False
         # A file that differs in no value may be this export cut short, which shows nothing.
-        if found.certain and not any(it.changed.any() for it in self._changes.values()):
+        is_real = any(changed.any() for changed, _ in self._changes.values())
+        if name not in self._changes or (pattern.strong and not is_real):
             return False
-        histories, tested = self.histories, self._went_on
-        if found.steps:
-            tested = self._finder.any_of(self._columns(found.steps))
-        for field in histories.fields:  # a field that is blank to this day has shown nothing
-            if field.attribute == attribute:
-                tested = tested & ~field.blank_as(found.blank)[self._pairs[0]]
-        return bool(
-            tested.sum() >= (thresholds.FEWEST_OF_A_KIND if found.steps else thresholds.FEWEST_OPEN)
-            and changes.changed[tested].mean() <= thresholds.USUAL_NOISE
-        )
-
-    def _columns(self, steps: tuple[str, ...]) -> list[int]:
-        known = self.histories.activities
-        return [known.index(name) for name in steps if name in known]
+        steps = self.table.steps(pattern.steps)
+        tested = self._finder.any_of(steps) if steps else self._went_on
+        if field := self.table.fields.get(name):  # one that is blank to this day has shown nothing
+            tested = tested & ~field.blank_as(pattern.blank)[self._pairs[0]]
+        is_enough = tested.sum() >= (FEWEST_OF_A_KIND if steps else thresholds.FEWEST_MATCHES)
+        return bool(is_enough and self._changes[name][0][tested].mean() <= thresholds.SLIPS)
 
     @cached_property
     def _pairs(self) -> tuple[Ints, Ints]:
-        """The cases that are in both: their places in the log, and in the earlier export."""
-        ids = pd.Index(self.earlier.case_ids)
-        there = np.flatnonzero(~ids.duplicated(keep=False))
-        places = ids[there].get_indexer(pd.Index(self.histories.log.case_ids))
-        return np.flatnonzero(places >= 0), there[places[places >= 0]]
+        return _shared_cases(self.table.log, self.earlier)
 
     @cached_property
-    def _counts_then(self) -> Ints:
-        histories, earlier = self.histories, self.earlier.take(self._pairs[1])
-        columns = pd.Index(histories.activities).get_indexer(earlier.activities.categories)
-        counts = np.zeros((earlier.case_count, len(histories.activities) + 1), dtype=np.int64)
-        np.add.at(counts, (earlier.case_of_event, columns[earlier.activities.codes]), 1)
-        return counts[:, :-1]
+    def _counts_then(self) -> np.ndarray:
+        return self.table.counts_in(self.earlier)[self._pairs[1]]
 
     @cached_property
     def _went_on(self) -> Flags:
-        here, there = self._pairs
-        return self.histories.log.lengths[here] > self.earlier.lengths[there]
+        return self.table.log.lengths[self._pairs[0]] > self.earlier.lengths[self._pairs[1]]
 
     @cached_property
     def _finder(self) -> StepFinder:
         """Over the activities that came in between."""
-        histories, here = self.histories, self._pairs[0]
-        count = len(histories.activities)
-        between = histories.counts[here, :count] > self._counts_then
-        return StepFinder(between, histories.moment_of_step[here, :count], count)
-
-    def _is_rewritten(self, steps: list[int], changed: Flags) -> bool:
-        had_it = self._counts_then[changed][:, steps].any(axis=1)
-        return bool(had_it.mean() > thresholds.REWRITTEN)
+        table, here, count = self.table, self._pairs[0], len(self.table.activities)
+        between = table.counts[here] > self._counts_then
+        return StepFinder(between, table.moment_of_step[here, :count], count)
 
     @cached_property
-    def _changes(self) -> dict[str, _Changes]:
-        log, (here, there) = self.histories.log, self._pairs
-        known = {(item.name, item.kind): item for item in self.earlier.attributes}
-        found = {}
-        for attribute in log.attributes:
-            if (old := known.get((attribute.name, attribute.kind))) is None:
-                continue
-            if attribute.level == "case" and attribute.name not in log.known_from:
-                ends = self.earlier.offsets[1:][there] - 1
-                now, then = log.values(attribute).iloc[here], self.earlier.visible(old).iloc[ends]
-                pairs = np.arange(len(here))
-            else:  # as each event shows it: a value that a later event brought is no change
-                pairs, ours, theirs = self._events
-                if attribute.level == "case":  # which of tied events brought it is not known
-                    pairs, ours, theirs = (it[~self.histories.tied[ours]] for it in self._events)
-                now, then = (
-                    log.visible(attribute).iloc[ours],
-                    self.earlier.visible(old).iloc[theirs],
-                )
-            differs = _differ(now, then)
-            changed = np.bincount(pairs[differs], minlength=len(here)) > 0
-            found[attribute.name] = _Changes(changed, then[differs])
-        return found
+    def _changes(self) -> dict[str, tuple[Flags, "pd.Series[Any]"]]:
+        """By attribute: whether it changed in each case of both, and the values that it had."""
+        known = {
+            (attribute.name, attribute.kind): attribute for attribute in self.earlier.attributes
+        }
+        return {
+            attribute.name: self._compare(attribute, known[attribute.name, attribute.kind])
+            for attribute in self.table.log.attributes
+            if (attribute.name, attribute.kind) in known and len(self._pairs[0])
+        }
+
+    def _compare(self, attribute: Attribute, old: Attribute) -> tuple[Flags, "pd.Series[Any]"]:
+        log, (here, there) = self.table.log, self._pairs
+        if log.per_case(attribute) and attribute.name not in log.known_from:
+            pairs, ours, theirs = (
+                np.arange(len(here)),
+                log.offsets[here],
+                self.earlier.offsets[there + 1] - 1,
+            )
+        else:  # as each event shows it: a value that a later event brought is no change
+            is_sure = ~(self.table.tied[self._events[1]] & log.per_case(attribute))
+            pairs, ours, theirs = self._events[:, is_sure]
+        now, then = log.visible(attribute).iloc[ours], self.earlier.visible(old).iloc[theirs]
+        differs = _differ(now, then)
+        return np.bincount(pairs[differs], minlength=len(here)) > 0, then[differs]
 
     @cached_property
-    def _events(self) -> tuple[Ints, Ints, Ints]:
+    def _events(self) -> Ints:
         """The events that are in both: their pair of cases, and their place in each log."""
         tables = []
-        for log, cases in zip((self.histories.log, self.earlier), self._pairs, strict=True):
+        for log, cases in zip((self.table.log, self.earlier), self._pairs, strict=True):
             events = log.events_of(cases)
-            table = pd.DataFrame(
-                {
-                    "pair": np.repeat(np.arange(len(cases)), log.lengths[cases]),
-                    "activity": np.asarray(log.activities[events]),
-                    "when": (log.positions if log.times is None else log.times)[events].view(int),
-                }
+            keys = {
+                "pair": np.repeat(np.arange(len(cases)), log.lengths[cases]),
+                "activity": np.asarray(log.activities[events]),
+                "when": (log.positions if log.times is None else log.times)[events].view(np.int64),
+            }
+            tables.append(
+                pd.DataFrame(keys).assign(event=events).drop_duplicates([*keys], keep=False)
             )
-            tables.append(table.assign(event=events)[~table.duplicated(keep=False)])
         both = tables[0].merge(tables[1], on=["pair", "activity", "when"])
-        return both["pair"].to_numpy(), both["event_x"].to_numpy(), both["event_y"].to_numpy()
+        return both[["pair", "event_x", "event_y"]].to_numpy(dtype=np.int64).T
 
 
 def _differ(now: "pd.Series[Any]", then: "pd.Series[Any]") -> Flags:
+    """Another spelling is no change, and nor is a new name for each of the values."""
     if now.dtype.kind == "f":
         return ~np.isclose(now.to_numpy(), then.to_numpy(), rtol=1e-9, atol=0, equal_nan=True)
-    codes = pd.factorize(np.concatenate([now.to_numpy(dtype=object), then.to_numpy(dtype=object)]))[
-        0
-    ]
-    return np.asarray(codes[: len(now)] != codes[len(now) :])
+    codes, values = pd.factorize(
+        np.concatenate([side.to_numpy(dtype=object) for side in (now, then)])
+    )
+    folded = pd.factorize(np.array([str(value).strip().casefold() for value in values]))[0]
+    ours, theirs = np.split(np.append(folded, -1)[codes], 2)
+    is_few = 1 < len(np.unique(ours)) <= len(ours) / FEWEST_OF_A_KIND
+    is_renamed = is_few and ((ours < 0) == (theirs < 0)).all() and one_to_one(ours, theirs)
+    return np.asarray((ours != theirs) & (not is_renamed))

@@ -2,21 +2,17 @@
 
 import re
 
-from procinv.auditing.leakage.histories import Field
-from procinv.auditing.leakage.suspicion import Suspicion
-
-_TELLING = re.compile(
-    r"\b(end|ended|ending|enddate|endtime|final|last|latest|close|closed|closing|closure|finished|"
-    r"completed|completion|resolved|resolution|outcome|result|status|duration|throughput|variant|"
-    r"actual)\b"
+_LATER = re.compile(
+    r"\b(end(ed|ing|date|time)?|final|last|latest|clos(e|ed|ing|ure)|finished|complet(ed|ion)|"
+    r"resol(ved|ver|ution)|outcome|result|status|phase|duration|throughput|variant|actual|updated?|"
+    r"modified|mod count|(re)?assign(ee|ed|ment)|reopen(ed)?|breach(ed)?|overdue|made sla)\b"
 )
 
 
-def judge_name(field: Field) -> Suspicion | None:
-    words = re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", field.name).lower()
-    varies = len(field.sizes) + field.empty.any() > 1
-    if not varies or field.attribute.level != "case" or not _TELLING.search(words):
-        return None
-    if field.is_recorded_late:
-        return None
-    return Suspicion.of("has a name that suggests hindsight", certain=False)
+def sounds_later(name: str) -> bool:
+    """Whether systems give such names to what they write, or write over, as a case goes on.
+
+    >>> sounds_later("closeCode"), sounds_later("vendor")
+    (True, False)
+    """
+    return bool(_LATER.search(re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -5,21 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.cases import CaseTable
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
-from procinv.auditing.leakage.search import find_hindsight
+from procinv.auditing.leakage.derived import DerivedCheck, Leak
+from procinv.auditing.leakage.evidence import Pattern
+from procinv.auditing.leakage.search import find_leakage
+from procinv.auditing.leakage.thresholds import USUALLY
 from procinv.core.examples import Examples
-from procinv.core.log import EventLog
+from procinv.core.log import Attribute, EventLog
 
 
 def known_at_start(examples: Examples) -> pd.DataFrame:
     """A row for each case: what its first event shows, less leaks and open questions."""
-    log = examples.log
-    suspect = find_hindsight(examples)
-    first = log.take(np.arange(log.case_count), np.ones(log.case_count, dtype=np.int64))
-    names = [attribute for attribute in log.attributes if attribute.name not in suspect]
-    columns = {attribute.name: first.visible(attribute) for attribute in names}
-    return pd.DataFrame(columns, index=pd.RangeIndex(log.case_count)).dropna(axis=1, how="all")
+    return _at_first_event(examples.log.without(find_leakage(examples))).dropna(axis=1, how="all")
 
 
 def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
@@ -27,15 +25,22 @@ def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
 
     `label` has a value for each case, or none where the last one is not known yet.
     """
-    rows = shuffled(np.flatnonzero(label.notna()))
+    table, first = CaseTable(Examples.from_log(log)), _at_first_event(log)
+    shown, is_number = np.zeros(log.case_count, dtype=np.int64), label.dtype.kind == "f"
+    source = table.field(Attribute("", "case", "number" if is_number else "category"), label, shown)
+    fields = [table.field(item, first[item.name], shown) for item in log.attributes]
+    formulas = DerivedCheck(table, [source, *fields]).formulas(Leak(source, Pattern("", True)), {})
+    found, rows = {field.name for _, field, *_ in formulas}, shuffled(np.flatnonzero(label.notna()))
+    for field in fields:
+        for one, other in ((field, source), (source, field)):
+            column = one.codes if one.numbers is None else np.nan_to_num(one.ranks)
+            pairs = [neighbours(rows, within=other.codes), neighbours(rows, other.ranks)]
+            if max(dependence(column, both, neighbours(rows)) for both in pairs) >= USUALLY:
+                found.add(field.name)
+    return [field.name for field in fields if field.name in found]
+
+
+def _at_first_event(log: EventLog) -> pd.DataFrame:
     first = log.take(np.arange(log.case_count), np.ones(log.case_count, dtype=np.int64))
-    codes, found = pd.factorize(label, sort=True)[0], []
-    for attribute in log.attributes:
-        own = pd.factorize(first.visible(attribute), sort=True)[0] + 1
-        scores = (
-            dependence(codes, neighbours(rows, by=own.astype(float))),
-            dependence(own, neighbours(rows, by=codes.astype(float))),
-        )
-        if max(scores) >= thresholds.NAMES[0]:
-            found.append(attribute.name)
-    return found
+    columns = {attribute.name: first.visible(attribute) for attribute in log.attributes}
+    return pd.DataFrame(columns, index=pd.RangeIndex(log.case_count))

@@ -1,5 +1,6 @@
-"""Every kind of evidence of hindsight, weighed for all attributes of a log at once."""
+"""All evidence of leakage, ranked: dated values, an earlier export, open cases, patterns, names."""
 
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,56 +8,56 @@ import numpy as np
 
 from procinv.auditing.clusters import sample_cases
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.absence import Absence
-from procinv.auditing.leakage.dates import judge_date
-from procinv.auditing.leakage.derived import Leak, judge_blanks, judge_families
+from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.copies import CopiedValueCheck
+from procinv.auditing.leakage.dates import date_patterns
+from procinv.auditing.leakage.derived import DerivedCheck, Leak
 from procinv.auditing.leakage.earlier import TwoExports
-from procinv.auditing.leakage.echoes import Echoes
-from procinv.auditing.leakage.formulas import Formulas
-from procinv.auditing.leakage.histories import Field, Histories
-from procinv.auditing.leakage.names import judge_name
-from procinv.auditing.leakage.states import judge_phase, judge_status
-from procinv.auditing.leakage.suspicion import InAdvance, Suspicion
-from procinv.auditing.leakage.tracking import Future
+from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
+from procinv.auditing.leakage.future import Branch, FutureCheck
+from procinv.auditing.leakage.missingness import MissingnessCheck
+from procinv.auditing.leakage.names import sounds_later
+from procinv.auditing.leakage.running import RunningCases
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
+from procinv.core.wording import quoted
 
-__all__ = ["Suspicion", "find_hindsight"]
 
-
-def find_hindsight(examples: Examples, earlier: EventLog | None = None) -> dict[str, Suspicion]:
+def find_leakage(
+    examples: Examples, earlier: EventLog | None = None, known_in_time: Collection[str] = ()
+) -> dict[str, LeakEvidence]:
     """By name, the attributes that were or may have been written after the fact.
 
-    `earlier` is an older export of the same process.
+    `earlier` is an older export of the same process. The user vouches for `known_in_time`.
     """
-    if examples.kind != "log" or not examples.log.attributes:
+    names = [item.name for item in examples.log.attributes if item.name not in known_in_time]
+    if examples.kind != "log" or not names:
         return {}
-    histories = Histories(examples.take(np.sort(sample_cases(examples))))
-    if _is_cut(histories):
-        # Its open cases were cut short, but their fields still hold what was written later.
-        histories = Histories(histories.examples.take(np.flatnonzero(~histories.open)))
-    is_enough = histories.log.case_count >= thresholds.FEWEST_CASES
-    found = _Search(histories).suspicions() if is_enough else {}
+    table = CaseTable(examples.take(np.sort(sample_cases(examples))))
+    if table.log.schema.cut or _is_cut(table):
+        # Cases that were cut short still hold what was written later.
+        is_cut = table.open | (False if table.log.cut_short is None else table.log.cut_short)
+        table = CaseTable(table.examples.take(np.flatnonzero(~is_cut)))
+    found: dict[str, Pattern | None] = dict.fromkeys(names)
+    if table.log.case_count >= thresholds.FEWEST_CASES:
+        found |= _Search(table, RunningCases(table)).patterns(set(names))
     if earlier is not None:
-        found = _with_earlier(found, examples, earlier)
-    return {name: suspicion.asked_of(name) for name, suspicion in found.items()}
+        exports = TwoExports(CaseTable(examples), earlier)
+        for name, pattern in found.items():
+            likely = None if pattern is None or exports.clears(name, pattern) else pattern
+            found[name] = _strongest([exports.change(name, likely), likely])
+    return {name: LeakEvidence.of(pattern) for name, pattern in found.items() if pattern}
 
 
-def _is_cut(histories: Histories) -> bool:
+def _is_cut(table: CaseTable) -> bool:
     """Whether later events were dropped, as when open cases have the time of a step to come."""
-    log = histories.log
-    if log.schema.cut or log.times is None:
-        return log.schema.cut
-    for attribute in log.attributes:
-        if attribute.level == "case" and attribute.kind == "date":
-            dates = log.values(attribute).dt.tz_localize(None).to_numpy()[histories.open]
-            beyond = len(np.unique(dates[dates > np.fmax.reduce(log.times)]))
-            if beyond < thresholds.FEWEST_OF_A_KIND:
-                continue
-            if any(
-                map(
-                    _is_leak, (judge_date(histories, attribute), Future(histories).judge(attribute))
-                )
+    latest = np.fmax.reduce(table.ends)
+    for field in table.fields.values():
+        if field.attribute.kind == "date" and field.numbers is not None:
+            days = (field.numbers + table.starts)[table.open]
+            is_ahead = len(np.unique(days[days > latest + 1])) >= thresholds.FEWEST_OF_A_KIND
+            if is_ahead and any(
+                pattern.strong for pattern in date_patterns(table, field.attribute)
             ):
                 return True
     return False
@@ -66,109 +67,127 @@ def _is_cut(histories: Histories) -> bool:
 class _Search:
     """The evidence that one export holds."""
 
-    histories: Histories
+    table: CaseTable
+    running: RunningCases
 
-    def suspicions(self) -> dict[str, Suspicion]:
-        fields = {field.name: field for field in self.histories.fields}
-        signs = {
-            attribute.name: self._judge(attribute, fields.get(attribute.name))
-            for attribute in self.histories.log.attributes
-        }
-        found = {name: sign for name, sign in signs.items() if isinstance(sign, Suspicion)}
-        in_doubt = [it for it in fields.values() if not isinstance(signs[it.name], InAdvance)]
+    def patterns(self, names: Collection[str]) -> dict[str, Pattern | None]:
+        table = self.table
+        judged = [item for item in table.log.attributes if item.name in names]
+        seen = {item.name: list(self._patterns(item)) for item in judged if not item.dated}
+        # Open cases show values in advance if the events were cut at a date and the fields not.
+        is_live = self.running.known.any() or any(
+            pattern.timing == "later" for patterns in seen.values() for pattern in patterns
+        )
+        found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
+        in_doubt = {name for name in seen if not _is_in_advance(seen[name])}
         leaks = self._follow_leaks(found, in_doubt)
-        for field in in_doubt:
-            sign = found.get(field.name)
-            if sign is None or not (sign.hindsight.certain or sign.hindsight.steps):
-                limit = self._formulas.judge_limit(field, leaks)
-                if strongest := _strongest([limit, sign, judge_name(field)]):
-                    found[field.name] = strongest
+        spans = {
+            f"the time until {quoted([name])}": leak.field.numbers
+            for name, leak in list(leaks.items())[: thresholds.FEW_VALUES]
+            if leak.field.attribute.kind == "date" and leak.field.numbers is not None
+        }
+        for name in seen.keys() - leaks.keys():
+            if (field := table.fields.get(name)) and not field.is_dated:
+                last_resorts = [
+                    *self._future.bands(field, self._branches[name], spans),
+                    *self._future.lagging(field),
+                ]
+                found[name] = _weighed([*seen[name], *last_resorts], is_live=is_live)
+                found[name] = found[name] or self._by_name(field, name in in_doubt)
         return found
 
-    def _judge(self, attribute: Attribute, field: Field | None) -> Suspicion | InAdvance | None:
-        """By the attribute alone."""
-        histories = self.histories
-        of_the_future = [judge_date(histories, attribute), self._future.judge(attribute)]
-        if field is None:
-            return _strongest(of_the_future)
-        absent = self._absence.judge(field)
-        of_the_events = [*self._echoes.judge(field), *filter(None, [self._phases[field]])]
-        if isinstance(absent, InAdvance):
-            strongest = _strongest([*of_the_future, *of_the_events])
-            return strongest if _is_leak(strongest) else absent
-        if changing := [it for it in of_the_events if _is_leak(it) and not it.hindsight.read_after]:
-            return changing[0]  # a step may be the first to write it, but is not the last
-        steps = absent.hindsight.read_after if absent else ()
-        if steps and any(map(_is_leak, of_the_future)) and self._future.outlasts(field, steps):
-            absent = None
-        date, tracking = of_the_future
-        phases = [it for it, sign in self._phases.items() if _is_leak(sign)]
-        status = judge_status(histories, field, phases)
-        return _strongest([date, absent, *of_the_events, status, tracking])
+    def _patterns(self, attribute: Attribute) -> Iterator[Pattern]:
+        """By the attribute alone, those that name the surest step first."""
+        table, field = self.table, self.table.fields.get(attribute.name)
+        dates = list(date_patterns(table, attribute)) if attribute.kind == "date" else []
+        yield from dates
+        if attribute.kind != "date" and not table.log.per_case(attribute):
+            yield from self._future.of_events(attribute)
+        if field is None or field.is_dated:
+            return
+        branch, patterns = self._branches[field.name], dates
+        if attribute.kind != "date":
+            patterns = [*self._copies.patterns(field), *self._future.patterns(field, branch)]
+            yield from patterns
+        # The step that first fills a field in is not the last to write it, if it tells yet more.
+        tells_more = any(pattern.strong and not pattern.steps for pattern in patterns)
+        foretold = branch.foretold if branch and attribute.kind != "date" else None
+        for pattern in self._missingness.patterns(field, foretold):
+            if not tells_more or self._ends_case(pattern):
+                yield pattern
 
-    def _follow_leaks(self, found: dict[str, Suspicion], fields: list[Field]) -> list[Leak]:
+    def _ends_case(self, pattern: Pattern) -> bool:
+        table, steps = self.table, self.table.steps(pattern.steps)
+        cases = np.flatnonzero(table.has_any(steps) & ~table.open)
+        last = table.moments[table.log.offsets[cases + 1] - 1]
+        goes_on = (table.moment_of_step[:, steps][cases] < last[:, None]).any(axis=1)
+        return bool(goes_on.sum() <= thresholds.SELDOM * len(cases))
+
+    def _follow_leaks(
+        self, found: dict[str, Pattern | None], in_doubt: set[str]
+    ) -> dict[str, Leak]:
         """Adds the fields that go with a leak, and those that go with these in turn."""
-        histories, leaks = self.histories, dict[str, Leak]()
-        while new := [it for it in fields if it.name not in leaks and _is_leak(found.get(it.name))]:
-            fresh = [Leak(field, found[field.name].hindsight) for field in new]
-            are_first = not leaks
+        fields, leaks = self.table.fields, dict[str, Leak]()
+        check = DerivedCheck(self.table, [field for field in fields.values() if not field.is_dated])
+        while fresh := [
+            Leak(fields[name], pattern)
+            for name, pattern in found.items()
+            if pattern and pattern.strong and name in fields and name not in leaks
+        ]:
             leaks |= {leak.field.name: leak for leak in fresh}
-            others = [field for field in fields if field.name not in leaks]
-            found |= self._formulas.computed_from(fresh, others, with_partners=are_first)
-            for field in others:
-                if sign := judge_blanks(histories, field, fresh):
-                    found[field.name] = sign
-            for name, sign in judge_families(histories.fields, leaks).items():
-                # Later members wait for a repeat, whatever they seemed to wait for alone.
-                if sign.hindsight.at_repeat or not _is_leak(found.get(name)):
-                    found[name] = sign
-        return list(leaks.values())
+            found |= {
+                name: new for name, new in check.patterns(fresh, leaks).items() if name in in_doubt
+            }
+        return leaks
+
+    def _by_name(self, field: Field, is_in_doubt: bool) -> Pattern | None:
+        log, varies = self.table.log, len(field.values) + field.empty.any() > 1
+        if not (varies and log.per_case(field.attribute) and sounds_later(field.name)):
+            return None
+        if len(field.values) <= thresholds.FEW_STATES and self.running.hold_as_usual(field):
+            return None
+        if len(field.values) <= 2 and not is_in_doubt:
+            return None
+        return Pattern("has a name that suggests that it is written later", strong=False)
 
     @cached_property
-    def _phases(self) -> dict[Field, Suspicion | None]:
-        return {field: judge_phase(self.histories, field) for field in self.histories.fields}
+    def _branches(self) -> dict[str, Branch | None]:
+        return {name: self._future.branch(field) for name, field in self.table.fields.items()}
 
     @cached_property
-    def _future(self) -> Future:
-        return Future(self.histories)
+    def _future(self) -> FutureCheck:
+        return FutureCheck(self.table, self.running)
 
     @cached_property
-    def _absence(self) -> Absence:
-        return Absence(self.histories)
+    def _missingness(self) -> MissingnessCheck:
+        return MissingnessCheck(self.table, self.running)
 
     @cached_property
-    def _echoes(self) -> Echoes:
-        return Echoes(self.histories)
-
-    @cached_property
-    def _formulas(self) -> Formulas:
-        return Formulas(self.histories)
+    def _copies(self) -> CopiedValueCheck:
+        return CopiedValueCheck(self.table, self.running)
 
 
-def _with_earlier(
-    found: dict[str, Suspicion], examples: Examples, earlier: EventLog
-) -> dict[str, Suspicion]:
-    exports, weighed = TwoExports(Histories(examples), earlier), {}
-    for attribute in examples.log.attributes:
-        sign = found.get(attribute.name)
-        if sign and exports.clears(attribute, sign.hindsight):
-            sign = None
-        signs = [sign] if sign and sign.hindsight.at_repeat and _is_leak(sign) else []
-        changed = exports.judge(attribute, sign.hindsight.steps if sign else ())
-        if strongest := _strongest([*signs, changed, sign]):
-            weighed[attribute.name] = strongest
-    return weighed
+def _weighed(patterns: list[Pattern], *, is_live: bool) -> Pattern | None:
+    """Open cases that hold the value in advance answer every question about it.
+
+    They overturn a strong pattern only if they are `is_live`: known to be open, or seen to lack
+    other values. Otherwise they make it a question.
+    """
+    if _is_in_advance(patterns):
+        patterns = [
+            replace(pattern, strong=False) if pattern.timing == "in advance" else pattern
+            for pattern in patterns
+            if pattern.timing == "later" or (pattern.strong and not (pattern.timing and is_live))
+        ]
+    return _strongest(patterns)
 
 
-def _strongest(signs: list[Suspicion | None]) -> Suspicion | None:
-    """The first that is certain, or else the first; one that names a step comes before the rest."""
-    found = [sign for sign in signs if sign is not None]
-    if not found:
-        return None
-    best = max(found, key=lambda sign: (sign.hindsight.certain, bool(sign.hindsight.steps)))
-    scored = next((sign.statistics for sign in found if sign.statistics), best.statistics)
-    return replace(best, statistics=scored)
+def _is_in_advance(patterns: list[Pattern]) -> bool:
+    return any(pattern.timing == "in advance" for pattern in patterns)
 
 
-def _is_leak(sign: Suspicion | None) -> bool:
-    return sign is not None and sign.hindsight.certain
+def _strongest(patterns: Iterable[Pattern | None]) -> Pattern | None:
+    """The first that is strong, or else the first; one that names a step comes before the rest."""
+    found = [pattern for pattern in patterns if pattern]
+    best = max(found, key=lambda pattern: (pattern.strong, bool(pattern.steps)), default=None)
+    return best and replace(best, score=next((one.score for one in found if one.score), None))

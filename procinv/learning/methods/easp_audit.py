@@ -21,6 +21,8 @@ class EaspAudit(Method):
             hindsight = finding.hindsight
             if finding.verdict == "leak" and hindsight and hindsight.read_after:
                 selection.known_after[finding.name] = hindsight.read_after
+            elif hindsight:  # an open question is not read as a yes
+                selection.left_out.add(finding.name)
             elif _deserves_trial(finding, log):
                 selection.on_trial.add(finding.name)
             elif finding.verdict not in ("stable", "inconclusive"):

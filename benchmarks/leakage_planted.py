@@ -1,6 +1,6 @@
 """Fields of known nature planted in public logs, and what the search for hindsight makes of them.
 
-python benchmarks/hindsight_planted.py [--seed N]
+python benchmarks/leakage_planted.py [--seed N]
 """
 
 import argparse
@@ -14,7 +14,7 @@ import pandas as pd
 
 import procinv
 from doc_tables import fill, markdown
-from procinv.auditing.leakage.search import find_hindsight
+from procinv.auditing.leakage.search import find_leakage
 from procinv.core.examples import Examples
 from procinv.core.hindsight import Hindsight, first_known
 from procinv.core.log import EventLog, Flags, Kind
@@ -22,7 +22,7 @@ from procinv.preparation.open_cases import learn_endings, still_open
 from procinv_datasets.planting import contains, with_attribute
 from public_logs import log_path
 
-PAGE = Path(__file__).parent.parent / "docs" / "hindsight.md"
+PAGE = Path(__file__).parent.parent / "docs" / "leakage.md"
 LOGS = (
     "helpdesk",
     "sepsis",
@@ -86,7 +86,7 @@ def judged(log: EventLog, step: str, plantings: list[Planting]) -> dict[str, Out
     for label, kind, values in plantings:
         column = pd.Categorical(values) if kind == "category" else values
         log = with_attribute(log, label, kind, column)
-    found = find_hindsight(Examples.from_log(log, still_open(log, learn_endings(log))))
+    found = find_leakage(Examples.from_log(log, still_open(log, learn_endings(log))))
     outcomes = {}
     for label, _, _ in plantings:
         hindsight = found[label].hindsight if label in found else None

@@ -1,6 +1,6 @@
 """The audit's findings on the public logs' own attributes, against known_attributes.csv.
 
-python benchmarks/hindsight_known.py
+python benchmarks/leakage_known.py
 
 The columns are renamed first, so that no name can help.
 """
@@ -21,7 +21,7 @@ from procinv.preparation.build import prepare_examples
 from public_logs import log_path
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "hindsight.md"
+PAGE = HERE.parent / "docs" / "leakage.md"
 OUTCOMES = ("`leak`", "A question", "`identifier`", "Passed")
 
 

@@ -1,0 +1,183 @@
+"""Fields that repeat what later events say: who did a step, a last value, or a count."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
+from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.thresholds import (
+    COPIES,
+    FEWEST_FOR_A_RATE,
+    FEWEST_MATCHES,
+    SCREENING_ROWS,
+    SELDOM,
+    SHORTLIST,
+)
+from procinv.core.log import Ints
+from procinv.core.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """An event attribute that changes within cases, or the activity."""
+
+    words: str
+    codes: Ints
+    """Per event, an index into `values`; -1 if empty. One more -1 stands for no event."""
+    values: "pd.Index[Any]"
+    latest: Ints
+    """Per case, its last event with a value."""
+
+
+@dataclass(frozen=True, eq=False)
+class CopiedValueCheck:
+    table: CaseTable
+    running: RunningCases
+
+    def patterns(self, field: Field) -> Iterator[Pattern]:
+        if len(field.values) < 2 or field.attribute.kind not in ("category", "number"):
+            return
+        for column in self._sharing_values(field):
+            yield from self._equal(field, column)
+        if field.numbers is not None and len(field.values) > 2:
+            yield from self._counting(field, field.numbers)
+        elif FEWEST_FOR_A_RATE <= len(field.values) <= len(field.codes) / FEWEST_FOR_A_RATE:
+            yield from self._renaming(field)
+
+    @cached_property
+    def _columns(self) -> list[_Column]:
+        log, columns = self.table.log, []
+        series = {"the activity": pd.Series(log.activities)} | {
+            quoted([attribute.name]): log.values(attribute)
+            for attribute, changes in self.table.changes.items()
+            if attribute.kind in ("category", "number") and np.mean(changes > 0) > SELDOM
+        }
+        for words, column in series.items():
+            codes, values = pd.factorize(column)
+            recorded = np.where(codes >= 0, np.arange(len(codes)), -1)
+            latest = np.maximum.reduceat(recorded, log.offsets[:-1])
+            columns.append(
+                _Column(words, np.append(codes, -1), pd.Index(np.asarray(values)), latest)
+            )
+        return columns
+
+    @cached_property
+    def _occurrences(self) -> dict[tuple[int, Any], list[int]]:
+        """For a few cases and each value that their events hold, the columns that hold it."""
+        log, found = self.table.log, defaultdict(list)
+        events = log.events_of(np.sort(self._screened))
+        for place, column in enumerate(self._columns):
+            held = events[column.codes[events] >= 0]
+            values = column.values[column.codes[held]].tolist()
+            for key in set(zip(log.case_of_event[held].tolist(), values, strict=True)):
+                found[key].append(place)
+        return found
+
+    @cached_property
+    def _screened(self) -> Ints:
+        return shuffled(np.arange(self.table.log.case_count))[:SCREENING_ROWS]
+
+    def _sharing_values(self, field: Field) -> list[_Column]:
+        """The few columns that most often hold the field's value somewhere in the same case."""
+        cases = self._screened[~field.empty[self._screened]]
+        keys = zip(cases.tolist(), field.values[field.codes[cases]].tolist(), strict=True)
+        places = [place for key in keys for place in self._occurrences.get(key, ())]
+        hits = np.bincount(np.array(places, dtype=np.int64))
+        best = np.argsort(-hits, kind="stable")[:SHORTLIST]
+        return [
+            self._columns[place] for place in best if hits[place] > thresholds.OFTEN * len(cases)
+        ]
+
+    def _equal(self, field: Field, column: _Column) -> Iterator[Pattern]:
+        table, log = self.table, self.table.log
+        wanted = np.append(column.values.get_indexer(field.values), -1)[field.codes]
+        # Only where the value has not stood in an event by the time that the file shows it.
+        so_far = table.moments <= field.shown[log.case_of_event]
+        stood = so_far & (column.codes[:-1] == wanted[log.case_of_event])
+        is_new = (wanted >= 0) & ~np.logical_or.reduceat(stood, log.offsets[:-1])
+        if is_new.sum() < max(FEWEST_MATCHES, SELDOM * field.sizes.sum()):
+            return
+        cases, wanted = np.flatnonzero(is_new), wanted[is_new]
+        last = column.codes[np.column_stack([table.last_event[cases], column.latest[cases]])]
+        shares, by_chance = (
+            (last == dealt[:, None]).mean(0) for dealt in (wanted, shuffled(wanted))
+        )
+        scores = (shares - by_chance) / np.maximum(1 - by_chance, FEWEST_FOR_A_RATE / len(cases))
+        strong, alike = scores.max() >= COPIES[1], scores[:-1] >= scores.max() - thresholds.SLIPS
+        if scores.max() >= COPIES[0] and not alike.any():
+            seen = f"is the last value of {column.words} in {percent(shares[-1])} of the cases"
+            yield Pattern(seen, bool(strong))
+        elif scores.max() >= COPIES[0]:
+            moments = np.median(table.moment_of_step[cases][:, np.flatnonzero(alike)], axis=0)
+            step = int(np.flatnonzero(alike)[moments.argmin()])
+            names, first = table.names([step]), column.codes[table.first_event[cases, step]]
+            yield Pattern(
+                f"is {column.words} of {any_of(names)} in {percent(shares[step])} of the cases",
+                bool(strong),
+                names,
+                at_repeat=bool(shares[step] - np.mean(first == wanted) > SELDOM),
+                timing=self.running.waiting_for([step], is_new).timing,
+            )
+
+    def _renaming(self, field: Field) -> Iterator[Pattern]:
+        """People under other names. A category that routes its cases looks the same, so ask."""
+        table, cases = self.table, shuffled(np.flatnonzero(~field.empty))[:SCREENING_ROWS]
+        alike, anyhow = neighbours(cases, within=field.codes), neighbours(cases)
+        steps = np.flatnonzero((table.counts[cases] > 0).mean(axis=0) >= thresholds.NEARLY_ALL)
+        people = [column for column in self._columns[1:] if len(column.values) >= FEWEST_FOR_A_RATE]
+        people.sort(key=lambda column: abs(len(column.values) - len(field.values)))
+        for column in people[: thresholds.FEW_STATES]:
+            at_start = neighbours(cases, within=column.codes[table.log.offsets[:-1]])
+            for step in steps[:SHORTLIST]:
+                codes = column.codes[table.last_event[:, step]]
+                if dependence(codes, alike, anyhow) >= COPIES[0] and (
+                    dependence(field.codes, neighbours(cases, within=codes), anyhow, at_start)
+                    >= COPIES[0]
+                ):
+                    names = table.names([step])
+                    yield Pattern(
+                        f"goes one to one with {column.words} of {any_of(names)}", False, names
+                    )
+
+    @cached_property
+    def _counts(self) -> tuple[list[str], Ints]:
+        """Cases by what can be counted, the activities first. Then all again but for the first."""
+        table = self.table
+        words = [f"how often {quoted([name])} occurs" for name in table.activities]
+        words += ["the number of events in the case"]
+        words += [f"how often {quoted([attribute.name])} changes" for attribute in table.changes]
+        counts = np.column_stack([table.counts, table.log.lengths, *table.changes.values()])
+        again = [f"one less than {text}" for text in words]
+        return words + again, np.hstack([counts, np.maximum(counts - 1, 0)]).astype(np.int32)
+
+    def _counting(self, field: Field, values: np.ndarray) -> Iterator[Pattern]:
+        cases, (words, counts) = np.flatnonzero(~field.empty), self._counts
+        if not np.array_equal(values[cases], values[cases].round()):
+            return
+        least = values[cases].min()
+        above = cases[values[cases] > least][: thresholds.FEWEST_CASES]
+        agreeing = (counts[above] == values[above, None]).mean(axis=0)
+        alike = np.flatnonzero(agreeing >= max(agreeing.max(), thresholds.USUALLY))[:SHORTLIST]
+        for column in alike[(counts[cases][:, alike] != values[cases, None]).sum(0).argsort()[:1]]:
+            equal = (counts[:, column] == values)[cases]
+            telling = np.maximum(counts[:, column], values)[cases] > least
+            if np.sum(equal & telling) < max(FEWEST_FOR_A_RATE, thresholds.USUALLY * telling.sum()):
+                return
+            step, running = column % (len(words) // 2), self.running.cases
+            names = self.table.names([step]) if step < len(self.table.activities) else ()
+            is_tested = len(running) >= FEWEST_MATCHES
+            runs_ahead = is_tested and np.mean(values[running] > counts[running, column]) > SELDOM
+            # A number of items, each of which takes a step, is never zero.
+            strong = equal[telling].mean() > 1 - SELDOM and (least == 0 or is_tested or not names)
+            seen = f"is {words[column]} in {percent(equal.mean())} of the cases"
+            timing = "in advance" if runs_ahead else None
+            yield Pattern(seen, bool(strong and not runs_ahead), names, 0.0, bool(names), timing)

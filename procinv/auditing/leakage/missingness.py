@@ -1,0 +1,204 @@
+"""Fields that are blank, or flags that are unset, until some step or until the case has ended."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.fillings import Filling, fillings
+from procinv.auditing.leakage.running import RunningCases, Waiting
+from procinv.auditing.leakage.steps import StepFinder, phi
+from procinv.auditing.leakage.thresholds import (
+    FEWEST_FOR_A_RATE,
+    FEWEST_OF_A_KIND,
+    NEARLY_ALL,
+    OFTEN,
+    SELDOM,
+    SLIPS,
+    STEP_FIT,
+)
+from procinv.core.log import Flags
+
+
+@dataclass(frozen=True, eq=False)
+class _Match:
+    """A field's filled cases beside the cases that have some steps."""
+
+    filling: Filling
+    steps: list[int]
+    has: Flags
+    lacks: Flags
+    """Closed cases without the steps; where there are too few, open ones too."""
+
+    @cached_property
+    def rates(self) -> tuple[float, float]:
+        """The share that is filled: with the steps, and without."""
+        filled = self.filling.filled
+        return float(filled[self.has].mean()), float(filled[self.lacks].mean())
+
+    @cached_property
+    def fit(self) -> float:
+        """Phi, or 0 if chance could give it."""
+        filled, has = (side[self.has | self.lacks] for side in (self.filling.filled, self.has))
+        fit = float(phi(np.sum(filled & has), filled.sum(), int(has.sum()), len(has)))
+        return fit if special.ndtr(-fit * np.sqrt(len(has))) < thresholds.CHANCE else 0.0
+
+    @property
+    def is_clean(self) -> bool:
+        """It is filled just with the steps, next to never without, or always with them."""
+        (with_it, without), is_absence = self.rates, self.filling.form == "absence"
+        is_optional = with_it >= OFTEN and without <= SLIPS * with_it
+        is_required = with_it >= 1 - SLIPS / 2 and without <= 1 / 3
+        is_clean = with_it - without >= NEARLY_ALL or (is_absence and (is_optional or is_required))
+        return is_clean and self.fit >= STEP_FIT[0]
+
+    @property
+    def is_worth_asking(self) -> bool:
+        (with_it, without), filling = self.rates, self.filling
+        if filling.form == "absence":
+            return self.fit >= STEP_FIT[0] or with_it - without >= NEARLY_ALL or self.is_one_sided
+        # A flag that a step sets has few slips, or errs one way. A good guess errs both ways.
+        has_few_slips = (filling.filled != self.has)[
+            self.has | self.lacks
+        ].mean() < thresholds.NOISE
+        errs_one_way = min(1 - with_it, without) <= SLIPS and self.fit >= STEP_FIT[1]
+        return errs_one_way or (has_few_slips and (self.is_clean or self.fit >= STEP_FIT[1]))
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Next to never filled without the steps. Phi is low all the same if they are usual."""
+        filled = self.filling.filled
+        others = filled[~self.has]
+        by_chance = special.bdtr(others.sum(), len(others), filled.mean())
+        is_exclusive = others.mean() <= SLIPS * self.rates[0] and by_chance <= thresholds.CHANCE
+        return bool(is_exclusive and self.rates[0] >= thresholds.NOISE)
+
+
+@dataclass(frozen=True, eq=False)
+class MissingnessCheck:
+    table: CaseTable
+    running: RunningCases
+
+    def patterns(self, field: Field, branch: Flags | None) -> Iterator[Pattern]:
+        """`branch`: the cases whose value goes with the step that the field tells most about."""
+        ways = [way for way in fillings(field) if not self._is_usual_date(field, way)]
+        if branch is not None and len(field.values) > 2:
+            ways += [Filling.of_values(field, side & ~field.empty) for side in (branch, ~branch)]
+        matches = [match for way in ways if (match := self._match(way))]
+        matches.sort(key=lambda match: (not match.filling.starts_unset, -round(match.fit, 2)))
+        for match in matches:
+            if not self._comes_in_time(field, match):
+                yield from self._at_step(field, match)
+            elif match.filling.form == "absence" and match.is_clean:
+                return
+        yield from self._at_end(field, ways)
+
+    @cached_property
+    def _finder(self) -> StepFinder:
+        table = self.table
+        return StepFinder(table.has_step, table.moment_of_step, len(table.activities))
+
+    def _is_usual_date(self, field: Field, filling: Filling) -> bool:
+        """A busy day is no filler, as 9999-12-31 is."""
+        if field.attribute.kind != "date" or field.numbers is None or filling.blank is None:
+            return False
+        day = np.nanmax((field.numbers + self.table.starts)[~filling.filled], initial=-np.inf)
+        return bool(np.fmin.reduce(self.table.starts) - 1 <= day <= self.table.export_day)
+
+    def _match(self, filling: Filling) -> _Match | None:
+        filled = filling.filled
+        if min(filled.sum(), (~filled).sum()) < FEWEST_OF_A_KIND:
+            return None
+        if not (steps := self._finder.steps_for(filled)):
+            return None
+        match = self._with_steps(filling, steps)
+        if match is None or not (match.is_worth_asking or match.is_one_sided):
+            return None
+        return self._with_steps(filling, [self.running.awaited_step(steps[0], filled), *steps[1:]])
+
+    def _with_steps(self, filling: Filling, steps: list[int]) -> _Match | None:
+        has = self.table.has_any(steps)
+        lacks = ~has & ~self.table.open
+        if lacks.sum() < max(FEWEST_FOR_A_RATE, SELDOM * (~has).sum()):
+            lacks = ~has
+        is_enough = min(has.sum(), lacks.sum()) >= FEWEST_FOR_A_RATE
+        return _Match(filling, steps, has, lacks) if is_enough else None
+
+    def _comes_in_time(self, field: Field, match: _Match) -> bool:
+        """Whether one of the steps has happened by the time that the file shows the value."""
+        table, cases = self.table, np.flatnonzero(match.filling.filled & match.has)
+        earliest = np.array(match.steps)[table.moment_of_step[:, match.steps][cases].argmin(axis=1)]
+        moments, shown = table.moment_of_step[cases, earliest], field.shown[cases]
+        alone = ~table.tied[table.first_event[cases, earliest % len(table.activities)]]
+        is_with_start = np.sum(moments > shown) <= SELDOM * len(cases)
+        return bool(is_with_start or np.mean(moments < shown + alone) > 0.5)
+
+    def _at_step(self, field: Field, match: _Match) -> Iterator[Pattern]:
+        table, filling = self.table, match.filling
+        waiting = self.running.waiting_for(match.steps, filling.filled)
+        timing, is_absence = waiting.timing, filling.form == "absence"
+        if timing == "in advance" and is_absence and waiting.filled < FEWEST_FOR_A_RATE:
+            timing = None  # a few cases do not outweigh all the closed ones
+        if timing != "later" and (filling.form == "choice" or not match.is_worth_asking):
+            return
+        if timing == "in advance" and not filling.starts_unset:
+            return  # a flag that one step sets looks like its opposite, set in advance of another
+        if timing == "later":
+            # A proper value that just the open cases hold says that they are open.
+            strong = filling.form != "choice" or bool(table.open[match.lacks].any())
+        else:
+            # A field and an activity that one release of a system brought in also go together.
+            switches = np.count_nonzero(np.diff(match.has[table.start_rank.argsort()]))
+            strong = is_absence and switches > FEWEST_OF_A_KIND
+            # Boxes on a form are ticked for the steps to come, and the file says when.
+            if not is_absence and field.name in table.log.known_from:
+                return
+        names, is_repeat = table.names(match.steps), match.steps[0] >= len(table.activities)
+        with_it, without = map(percent, match.rates)
+        seen = (
+            f"is {filling.words} in {with_it} of the cases with {'a second ' * is_repeat}"
+            f"{any_of(names)} and in {without} of the others"
+        )
+        if timing and not (is_absence and timing == "later"):
+            seen += f", and in {_count(waiting)} that have not come to it"
+        is_set_once = filling.form == "flag" or len(field.values) <= 2
+        repeats = table.counts[match.has][:, table.steps(names)].max(axis=1) > 1
+        at_repeat = is_repeat or (not is_set_once and repeats.mean() > SELDOM)
+        if filling.form == "choice" and not is_set_once:
+            names = ()  # its other values are written at other times
+        at_repeat = bool(at_repeat and names)
+        yield Pattern(seen, strong and match.is_clean, names, filling.blank, at_repeat, timing)
+
+    def _at_end(self, field: Field, ways: list[Filling]) -> Iterator[Pattern]:
+        """Where no one step stands out, as when cases end in many ways."""
+        running, closed = self.running.cases, ~self.table.open
+        if min(len(running), closed.sum()) < thresholds.FEWEST_MATCHES:
+            return
+        if 2 < len(field.values) <= thresholds.FEW_VALUES:
+            held, usual = (
+                np.bincount(codes + 1, minlength=len(field.values) + 1) * len(running) / len(codes)
+                for codes in (field.codes[running], field.codes[closed])
+            )
+            is_final = (held < SELDOM * usual) & (usual >= FEWEST_OF_A_KIND)
+            ways = [Filling.of_values(field, is_final[field.codes + 1] & ~field.empty), *ways]
+        for way in ways:
+            share = way.filled[closed].mean()
+            if share < OFTEN or way.filled[running].mean() > OFTEN * share:
+                continue
+            waiting = self.running.waiting_for([], way.filled)
+            if waiting.timing == "later" and waiting.expected >= OFTEN * waiting.cases:
+                seen = f"is {way.words} in {percent(share)} of the closed cases"
+                gap = (waiting.expected - waiting.filled) / waiting.cases
+                strong = gap >= NEARLY_ALL and (way.form != "choice" or share >= 1 - SLIPS)
+                yield Pattern(
+                    f"{seen}, and in {_count(waiting)}", strong, (), way.blank, timing="later"
+                )
+
+
+def _count(waiting: Waiting) -> str:
+    return f"{waiting.filled or 'none'} of the {waiting.cases:,} open cases"

@@ -1,0 +1,127 @@
+"""What running cases tell: a value that is set in advance is there while its case still waits.
+
+Each running case is compared with the closed cases that once stood after the same activity, and
+had been silent for as long. So a value that makes cases slow is expected to be common among them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
+from procinv.auditing.leakage.evidence import Timing
+from procinv.auditing.leakage.thresholds import FEWEST_MATCHES, FEWEST_OF_A_KIND, ODDS, SLIPS
+from procinv.core.log import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The running cases that have not had a step yet."""
+
+    cases: int = 0
+    filled: int = 0
+    expected: float = 0.0
+    """How many would be filled if the value were set in advance."""
+    timing: Timing = None
+
+
+@dataclass(frozen=True, eq=False)
+class RunningCases:
+    table: CaseTable
+
+    @cached_property
+    def known(self) -> Flags:
+        """Per case, whether the file or the user says that it is open."""
+        return self.table.examples.known_open
+
+    @cached_property
+    def cases(self) -> Ints:
+        """Those known to be open, and those guessed to be where like cases mostly went on."""
+        log, cases = self.table.log, np.flatnonzero(self.table.open)
+        is_last = log.positions + 1 == log.lengths[log.case_of_event]
+        ended = self._shares(is_last, np.ones_like(is_last), cases)
+        return cases[self.known[cases] | (ended < 0.5)]
+
+    def waiting_for(self, steps: list[int], filled: Flags) -> Waiting:
+        """Weighs "written later" against "set in advance". Without steps, later is at the end."""
+        table, log = self.table, self.table.log
+        has = table.has_any(steps) if steps else ~table.open
+        cases = self.cases[~has[self.cases]]
+        if not len(cases) or not (has & filled).any():
+            return Waiting()
+        lacking, seen = filled[~table.open & ~has], filled[cases]
+        noise = min((lacking.sum() + 1) / (len(lacking) + 1 / SLIPS), 0.5)
+        moment = table.moment_of_step[:, steps].min(axis=1, initial=NEVER)[log.case_of_event]
+        # Only the last of tied events is a state in which an export can find a case.
+        before = np.append(np.diff(table.moments) > 0, False) & (table.moments < moment)
+        chances = self._shares((filled & has)[log.case_of_event], before, cases)
+        chances *= self._still_in_use(filled, has | ~table.open, cases)
+        in_advance = noise + thresholds.STILL_RUNNING * chances * (1 - noise)
+        odds = np.log(np.where(seen, noise / in_advance, (1 - noise) / (1 - in_advance))).sum()
+        count, slips, expected = int(seen.sum()), noise * len(cases), float(chances.sum())
+        is_beyond_slips = count > 0 and special.pdtrc(count - 1, slips) <= 1 / ODDS
+        timing: Timing = None
+        if odds >= np.log(ODDS) and (count <= thresholds.SELDOM * expected or not is_beyond_slips):
+            timing = "later"
+        elif is_beyond_slips and count - slips >= thresholds.OFTEN * expected:
+            timing = "in advance"
+        return Waiting(len(cases), count, expected, timing)
+
+    def awaited_step(self, step: int, filled: Flags) -> int:
+        """This step, or a later one if the running cases between the two are still blank."""
+        table = self.table
+        has, closed = table.has_step, table.has_step[:, step] & ~table.open
+        past = self.cases[has[self.cases, step]]
+        if filled[past].all() or not (closed & filled).any():
+            return step
+        moments = table.moment_of_step[closed & filled]
+        follows = (moments != NEVER) & (moments > moments[:, [step]])
+        later = np.flatnonzero(follows.mean(axis=0) >= 1 - SLIPS)
+        rate = min(filled[closed].mean(), 1 - SLIPS)
+        odds = np.log(np.where(filled[past], SLIPS / rate, (1 - SLIPS) / (1 - rate)))
+        odds = odds @ ~has[past][:, later]
+        if odds.max(initial=0) < 2 * np.log(ODDS):  # two slips must not be enough
+            return step
+        best = later[np.isclose(odds, odds.max())]
+        return int(best[np.median(moments[:, best], axis=0).argmin()])
+
+    def hold_as_usual(self, field: Field) -> Timing:
+        """In advance if running cases hold the field's values as often as like closed ones did."""
+        common = np.flatnonzero(field.sizes >= thresholds.SELDOM * len(field.codes))
+        if len(common) < 2 or len(self.cases) < FEWEST_OF_A_KIND:
+            return None
+        timings = [self.waiting_for([], field.codes == code).timing for code in common]
+        return "in advance" if timings.count("in advance") == len(common) else None
+
+    def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
+        """1, or less if the value has become rarer among cases as recent as these."""
+        place, settled_cases = self.table.start_rank, np.flatnonzero(settled)
+        nearest = np.abs(place[settled_cases] - np.median(place[cases])).argsort(kind="stable")
+        peers = settled_cases[nearest[: max(thresholds.FEWEST_CASES, len(nearest) // 10)]]
+        return min(1.0, float(filled[peers].mean() / filled[settled].mean()))
+
+    def _shares(self, marked: Flags, among: Flags, cases: Ints) -> Floats:
+        """Per open case, the share that are `marked` of the like events `among` closed cases'."""
+        past = self._past[among[self._past]]
+        keys, asked = self._states[past], self._states[self.table.log.offsets[cases + 1] - 1]
+        first, end = (keys.real.searchsorted(asked.real + more) for more in (0, 1))
+        last = np.clip(keys.searchsorted(asked, side="right"), first + FEWEST_MATCHES, end)
+        totals = np.append(0, np.cumsum(marked[past]))
+        shares = (totals[last] - totals[first]) / np.maximum(last - first, 1)
+        return np.where(end - first >= FEWEST_OF_A_KIND, shares, 0.0)
+
+    @cached_property
+    def _states(self) -> np.ndarray:
+        """Per event, a complex number that sorts by activity, and then from the longest silence."""
+        table, log = self.table, self.table.log
+        until = np.roll(table.event_days, -1)
+        until[log.offsets[1:] - 1] = table.export_day
+        return np.asarray(log.activities.codes - 1j * np.nan_to_num(until - table.event_days))
+
+    @cached_property
+    def _past(self) -> Ints:
+        events = np.flatnonzero(~self.table.open[self.table.log.case_of_event])
+        return events[self._states[events].argsort(kind="stable")]
