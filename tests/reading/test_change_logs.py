@@ -107,6 +107,7 @@ def test_without_a_table_a_first_value_is_not_called_dated(tmp_path):
     assert values(log, "Priority") == ["Low", "Low", "High", None, None, None]
     assert {item.name for item in log.attributes if item.dated} == {"Owner"}
     assert log.warnings[0].figures == {"fields": ["Priority"]}
+    assert values(log, "by") == [None, "ana", "bo", None, "cy", "cy"]
 
 
 def test_cases_that_cannot_be_placed_or_lack_their_changes_are_named(tmp_path):

@@ -1,0 +1,124 @@
+"""The cases of a change log: when they began and in which state, and what they hold today."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.log import Flags, Ints, Times
+from procinv.core.notices import notice
+from procinv.reading.eventlog.case_table import read_case_table
+from procinv.reading.eventlog.changes.present import LastValues, PresentState, is_headed_as
+from procinv.reading.eventlog.changes.rows import NEVER, Changes, cells_at, first_filled
+from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import find
+from procinv.reading.table.parsed import Table
+from procinv.reading.table.time_columns import time_cells
+from procinv.reading.values.cells import TEXT, Cells, Texts, flags
+
+
+def all_cases(
+    changes: Changes, fields: dict[str, Ints], reading: Reading
+) -> tuple[Texts, PresentState, Times]:
+    """Every case's id, what the table or each of its rows says of it today, and when it began."""
+    ids, codes, columns = changes.ids.texts, changes.ids.codes, {}
+    if (table := read_case_table(ids, changes.case, reading)) is not None:
+        unchanged = table.keys.texts.filter(~flags(pc.is_in(table.keys.texts, ids)))
+        ids = pa.concat_arrays([ids, unchanged])
+        columns = table.columns_for(ids, reading)
+    first_rows = changes.first_rows(np.arange(len(codes)), len(ids))
+    created = reading.chosen("created") or ""
+    in_table = find(created, columns)
+    known = {item.name: item.level for item in reading.like.attributes} if reading.like else {}
+    for name, cells in list(changes.table.columns.items()):
+        steady = (
+            known.get(name) != "event" and (cells.codes == cells.codes[first_rows[codes]]).all()
+        )
+        copy = any(is_headed_as(field, name) for field in fields)
+        if steady or copy or find(created, [name]):
+            columns.setdefault(name, cells_at(changes.table.columns.pop(name), first_rows))
+    if not (found := in_table or find(created, columns)):
+        if reading.given("created"):
+            raise unknown_name("--created column", created, columns)
+        return ids, PresentState(columns), np.full(len(ids), NEVER)
+    cells = time_cells(found, {name: columns.pop(name) for name in found}, reading)
+    places = Table({}, len(ids), lambda case: f"case '{ids[case]}'")
+    times = (
+        dated(parse_times(created, cells, places, reading.quiet())) if cells is not None else None
+    )
+    if times is None:
+        raise ProcinvError(f"'{created}' holds no dates. Give --created a column that does.")
+    return ids, PresentState(columns), times
+
+
+def todays_values(
+    changes: Changes,
+    by_field: dict[str, Ints],
+    present: PresentState,
+    activity: str,
+    reading: Reading,
+) -> dict[str, Cells]:
+    """By field, per case. Its columns leave the present state, so that no event gets them."""
+    today, copies = {}, reading.guesses.present_columns
+    headed = {name for name in present.columns for field in by_field if is_headed_as(field, name)}
+    for field, rows in by_field.items():
+        last = changes.last_values(rows)
+        known = [
+            name
+            for name in reading.earlier.present_columns.get(field, ())
+            if name in present.columns
+        ]
+        copies[field] = list(dict.fromkeys(known + present.copies_of(field, last, headed)))
+        if copies[field]:
+            # No case has changed to the first state, so its other name cannot be learned.
+            today[field] = present.in_words_of(last, copies[field][0], only=field == activity)
+        if field == activity and field in today and not reading.like:
+            _warn_if_behind(last, today[field], reading)
+    if used := list(dict.fromkeys(name for names in copies.values() for name in names)):
+        reading.notes.append(notice("todays-values", columns=used))
+    for name in used:
+        del present.columns[name]
+    if present.columns:
+        reading.notes.append(notice("undated-columns", columns=list(present.columns)))
+    return today
+
+
+def _warn_if_behind(last: LastValues, today: Cells, reading: Reading) -> None:
+    other = pc.not_equal(today.take(last.cases).rows(), last.values.rows())
+    if count := pc.sum(other).as_py():
+        reading.warnings.append(notice("changes-behind", count=count))
+
+
+def first_states(
+    changes: Changes,
+    steps: Ints,
+    ids: Texts,
+    today: Cells | None,
+    created: Times,
+    reading: Reading,
+) -> Cells:
+    """Per case, the state before its first change. Blank where that change is its beginning."""
+    first = changes.first_rows(steps, len(ids))
+    states = cells_at(changes.old, first)
+    begun_in = first_filled(states, cells_at(changes.new, first))
+    counts = np.bincount(begun_in.codes[begun_in.filled], minlength=len(begun_in.texts))
+    seen = begun_in.texts.take(np.argsort(-counts, kind="stable")).to_pylist()
+    usual = reading.guesses.first_states = reading.earlier.first_states or seen
+    if today is not None:
+        states = first_filled(states, cells_at(today, np.where(first < 0, np.arange(len(ids)), -1)))
+    if usual and (unknown := (first < 0) & ~states.filled).any():
+        assumed = Cells(unknown.astype(np.int32) - 1, pa.array(usual[:1], TEXT))
+        states = first_filled(states, assumed)
+        reading.notes.append(
+            notice("first-state-assumed", count=int(unknown.sum()), state=usual[0])
+        )
+    unusual: Flags = states.spread(~flags(pc.is_in(states.texts, pa.array(usual, TEXT))), False)
+    if reading.like:
+        # A later file may hold only recent changes, and then an older case did not begin so.
+        cut = unusual & ~(created >= np.fmin.reduce(changes.times))
+        return cells_at(states, np.where(cut, -1, np.arange(len(ids))))
+    if usual and unusual.any():
+        names = cells_at(states, np.flatnonzero(unusual)).texts.to_pylist()
+        reading.warnings.append(notice("changes-missing", count=int(unusual.sum()), states=names))
+    return states

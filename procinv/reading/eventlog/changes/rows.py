@@ -1,0 +1,115 @@
+"""The rows of a change log, by case and time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Floats, Ints, Times
+from procinv.reading.eventlog.changes.columns import ChangeColumns, field_names
+from procinv.reading.eventlog.changes.present import LastValues
+from procinv.reading.eventlog.clock import dated, read_times
+from procinv.reading.eventlog.order import counter_of, event_order
+from procinv.reading.eventlog.overlaps import without_overlap
+from procinv.reading.eventlog.roles.finding import find_roles
+from procinv.reading.reading import Reading
+from procinv.reading.table.headings import find
+from procinv.reading.table.parsed import RawLog, Table
+from procinv.reading.values.cells import Cells
+from procinv.reading.values.kinds import NULLS
+
+NEVER = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    table: Table
+    """The columns that have no role."""
+    case: list[str]
+    """The headings of the ids."""
+    ids: Cells
+    times: Times
+    moments: Ints
+    """Rows that were saved together have one number, and the numbers rise."""
+    fields: Cells
+    new: Cells
+    old: Cells
+
+    def rows_by_field(self) -> dict[str, Ints]:
+        """Less markers such as Salesforce's `created`, which never have a value."""
+        order = np.argsort(self.fields.codes, kind="stable")
+        parts = np.split(order, np.cumsum(np.bincount(self.fields.codes + 1)))[1:]
+        valued = self.new.filled | self.old.filled
+        named = zip(self.fields.texts.to_pylist(), parts, strict=False)
+        return {field: rows for field, rows in named if valued[rows].any()}
+
+    def last_values(self, rows: Ints) -> LastValues:
+        last = np.flatnonzero(np.diff(self.ids.codes[rows], append=-1))
+        written = pa.concat_arrays([cells.take(rows).rows() for cells in (self.new, self.old)])
+        values = Cells.of_texts(written)
+        cases = self.ids.codes[rows[last]].astype(np.int64)
+        return LastValues(cases, replace(values, codes=values.codes[last]))
+
+    def first_rows(self, rows: Ints, cases: int) -> Ints:
+        """Per case, the first of these rows; -1 where it has none."""
+        first = np.full(cases, -1)
+        first[self.ids.codes[rows[::-1]]] = rows[::-1]
+        return first
+
+
+def changes_in_order(raw: RawLog, columns: ChangeColumns, reading: Reading) -> Changes:
+    """The roles are found as in any log, with the field for the activity and the values aside."""
+    table, values = raw.events, [columns.value, columns.old_value]
+    others = {name: cells for name, cells in table.columns.items() if name not in values}
+    rest = Table(others, table.length, table.where, np.arange(table.length))
+    raw, roles = find_roles(RawLog(rest, roles={"activity": [columns.field]}), reading)
+    assert raw.case_ids is not None and raw.events.origins is not None
+    ids, rest, origins = raw.case_ids, raw.events, raw.events.origins
+    new, old = (
+        table.columns[name].take(origins).without(NULLS) if name else Cells.blank(len(origins))
+        for name in values
+    )
+    fields = field_names(rest.columns[columns.field], reading)
+    # A case without any change may still have a row, as an outer join or an empty list gives it.
+    timed = np.any([rest.columns[name].filled for name in (columns.field, *roles.timestamp)], 0)
+    times = np.full(rest.length, NEVER)
+    if timed.any():
+        clock = replace(roles, start_timestamp=[])
+        found = dated(read_times(rest.filter(timed), clock, reading)[0])
+        if found is None:
+            raise ProcinvError(
+                f"A change log needs times, and none were found in {reading.source}. Name their "
+                "column with --timestamp."
+            )
+        times[timed] = found
+    counter = counter_of(roles.order, rest, reading)
+    order = event_order(ids.codes.astype(np.int64), [times, counter], reading)
+    kept = without_overlap([*rest.columns.values(), new, old], ids, fields, times, reading)
+    order = order[kept[order]]
+    ids, times = replace(ids, codes=ids.codes[order]), times[order]
+    moments = _moments(ids, times, None if counter is None else counter[order])
+    rest = rest.take(order)
+    for name in {*roles.spent, *roles.order} - set(find(reading.chosen("created") or "", others)):
+        del rest.columns[name]
+    fields, new, old = (cells.take(order) for cells in (fields, new, old))
+    return Changes(rest, roles.case, ids, times, moments, fields, new, old)
+
+
+def _moments(ids: Cells, times: Times, saves: Floats | None) -> Ints:
+    """A counter parts rows of one time if several share it, as they do Jira's id of a history."""
+    new = (np.diff(ids.codes) != 0) | (times[1:] != times[:-1])
+    if saves is not None and (~new & (np.diff(saves) == 0)).any():
+        new |= np.diff(saves) != 0
+    return np.concatenate([[0], np.cumsum(new)])
+
+
+def cells_at(cells: Cells, rows: Ints) -> Cells:
+    """Blank where the row is -1."""
+    found = np.flatnonzero(rows >= 0)
+    return cells.take(rows[found]).placed(found, len(rows))
+
+
+def first_filled(*parts: Cells) -> Cells:
+    return Cells.of_texts(pc.coalesce(*(part.rows() for part in parts)), parts[0].typed)
