@@ -19,7 +19,7 @@ from procinv.learning.learners.predictor import FittedTarget, Predictor
 from procinv.learning.learners.rates import Rates
 from procinv.learning.methods.base import Selection, method_named
 from procinv.learning.targets.base import Target
-from procinv.learning.targets.heads.base import Truth
+from procinv.learning.targets.heads.base import Truth, weights_of
 from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.splitting import start_ranks
 
@@ -96,8 +96,7 @@ def _fit_target(
     name, truth = method_named(options.method).learner(options), target.truth(data.examples)
     hidden = encoder.inputs_of(selection.left_out)
     if truth.weights is not None:
-        # Of the latest cases only the quick ones have a truth. Weights mend that for the log as a
-        # whole, but the date would learn it again, and those cases cannot validate.
+        # The latest cases have no weight, or only the quick ones a truth, so they cannot validate.
         hidden |= encoder.calendar
         data = replace(data, validation=_drawn_anew(data, rng), forecasting=False)
     task = _task(data, features.without(hidden), target, truth, options, rng)
@@ -132,7 +131,7 @@ def _task(
     in_windows = examples.in_windows(options.prefix, options.windows)
     if not (truth.known & in_windows).any():
         raise ProcinvError(_no_examples(truth, options))
-    usable = truth.usable & in_windows
+    usable = truth.usable & in_windows & (weights_of(truth) > 0)
     validating = usable & data.validation[log.case_of_event]
     if not settings.early_stopping or validating.sum() == usable.sum():
         validating[:] = False

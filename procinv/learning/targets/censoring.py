@@ -8,6 +8,8 @@ from procinv.preparation.open_cases import end_of_export
 
 _HEAVIEST = 10.0
 """A few long cases must not outweigh all others."""
+_SETTLED_SHARE, _MOST_LEFT_OUT = 0.97, 0.6
+"""An event is mature once this share of answers would have come; but that share at most is not."""
 _LEAST_HIDDEN = 0.01
 """Where open cases hide less of the truth than this, no weights are needed."""
 
@@ -32,14 +34,23 @@ def days_followed(log: EventLog) -> Floats:
 
 
 def censoring_weights(log: EventLog, settled_by: Ints, known: Flags) -> Floats | None:
-    """Inverse probability of censoring weights, for a truth that the events `settled_by` show.
+    """For a truth that the events `settled_by` show: 0 for a recent event, else its inverse
+    probability of censoring weight.
 
-    A truth that took 30 days to show stands in for those of the events that were followed for less.
+    Of the recent events, only those with a quick answer have a truth. Weights would mend that for
+    the log as a whole, but any input that tracks time, such as a month, would learn it again.
     """
-    followed = np.sort(days_followed(log))
-    followed = followed[~np.isnan(followed)]
-    if not len(followed) or known.mean() > 1 - _LEAST_HIDDEN:
+    followed, needed = days_followed(log), np.nan_to_num(days_until(log, settled_by))
+    if np.isnan(followed).all() or known.mean() > 1 - _LEAST_HIDDEN or not known.any():
         return None
-    needed = np.nan_to_num(days_until(log, settled_by))
-    seen = 1 - np.searchsorted(followed, needed) / len(followed)
-    return np.asarray(1 / seen.clip(min=1 / _HEAVIEST))
+
+    def weights(since: float) -> Floats:
+        """A truth that took 30 days stands in for the events that were followed for less."""
+        mature = np.sort(followed[followed >= since])
+        seen = 1 - np.searchsorted(mature, needed) / len(mature)
+        return np.asarray(~(followed < since) / seen.clip(min=1 / _HEAVIEST))
+
+    order = np.argsort(needed)
+    settled = np.cumsum((weights(0) * known * (needed > 0))[order])
+    usual = needed[order][np.searchsorted(settled, _SETTLED_SHARE * settled[-1])]
+    return weights(min(usual, np.nanquantile(followed[known], _MOST_LEFT_OUT)))

@@ -47,11 +47,10 @@ def test_an_outcome_is_known_once_it_has_come_or_the_case_has_ended():
     assert target.asked(two_cases()).tolist() == [True, False, False, True, False]
 
 
-def test_a_slow_outcome_stands_in_for_those_that_the_export_cut_off():
-    # Followed for 26, 25, 24, 2, 1 and 0 hours: five for the 1 hour that C took, four for 2 hours.
-    examples = Examples.from_log(toy_log(["ABC", "ABB"]), np.array([False, True]))
-    weights = Outcome("c", "C").truth(examples).weights
-    assert weights[:3].tolist() == pytest.approx([6 / 4, 6 / 5, 1])
+def test_an_outcome_is_not_learned_from_events_too_recent_to_have_it():
+    # C takes 2 hours from A. The cases begin a day apart, and the last was followed for 1 hour.
+    examples = Examples.from_log(toy_log(["ABC", "ABC", "AB"]), np.array([False, False, True]))
+    assert Outcome("c", "C").truth(examples).weights.tolist() == [1] * 6 + [0, 0]
 
 
 def test_a_label_with_brackets_and_a_joined_transition_match_as_written():

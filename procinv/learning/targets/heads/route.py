@@ -34,7 +34,7 @@ class RouteHead(ClassHead):
         from scipy.cluster.vq import kmeans2  # late: predicting needs no SciPy
 
         rng, firsts = np.random.default_rng(0), truth.log.offsets[:-1]
-        ended = np.flatnonzero(truth.usable[firsts])
+        ended = np.flatnonzero((truth.usable & (weights_of(truth) > 0))[firsts])
         lengths = truth.log.lengths[ended].clip(max=_LONGEST_TRACE)
         chosen = sample_of(lengths, _MOST_EVENTS, rng)
         log = truth.log.take(ended[chosen], lengths[chosen])
