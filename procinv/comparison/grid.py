@@ -4,13 +4,13 @@ import statistics
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from numbers import Integral
+from functools import partial
 from pathlib import Path
 
-from procinv.comparison.executors import run_locally, run_on_cluster
-from procinv.comparison.jobs import Job, JobResult
+from procinv.comparison.jobs import Job, JobResult, run_job
 from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress, silent
+from procinv.runs.executors import Executor, is_count
 from procinv.workspace.storage import (
     NewerFormatError,
     check_writable,
@@ -52,10 +52,7 @@ class Grid:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not _is_count(self.workers):
-            raise ProcinvError(f"--workers is {self.workers!r}. Give 1 or more.")
-        if self.workers and self.scheduler:
-            raise ProcinvError("--workers counts local processes. Leave it or --scheduler out.")
+        Executor(self.workers, self.scheduler)
 
     def run(
         self, rows: Sequence[Sequence[Job]], progress: Progress = silent
@@ -71,13 +68,15 @@ class Grid:
             if self.folder:
                 check_writable(self.folder)
             progress("Training", len(known), len(distinct))
-            finished = (
-                run_on_cluster(waiting, self.scheduler)
-                if self.scheduler
-                else run_locally(waiting, self.workers)
+            finished = Executor(self.workers, self.scheduler).finished(
+                [
+                    (job.data, partial(run_job, options=job.options, alteration=job.alteration))
+                    for job in waiting
+                ]
             )
             with closing(finished):
-                for job, result in finished:
+                for index, result in finished:
+                    job = waiting[index]
                     known[job.key] = result
                     if self.folder:
                         write_document(self.folder / f"{job.key}.json", result)
@@ -96,13 +95,9 @@ class Grid:
 
 
 def seed_range(seeds: int) -> range:
-    if not _is_count(seeds):
+    if not is_count(seeds):
         raise ProcinvError(f"--seeds is {seeds!r}. Give the number of runs, 1 or more.")
     return range(seeds)
-
-
-def _is_count(value: object) -> bool:
-    return isinstance(value, Integral) and int(value) >= 1
 
 
 def with_spread(mean: float | None, deviation: float | None) -> str:

@@ -1,7 +1,6 @@
 """One run of a grid: what it needs, and the few numbers that it gives back."""
 
 import hashlib
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +14,6 @@ from procinv.preparation.prepared import Part, Prepared
 
 Alteration = Callable[[Prepared], Prepared]
 """A change made to the data where the job runs. Its `repr` must say all that it does."""
-
-# torch's seed and thread count belong to the process, which a Dask worker's threads share.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +41,11 @@ class JobResult:
 
 def run_job(data: Prepared, options: TrainOptions, alteration: Alteration | None) -> JobResult:
     # Late: a grid that is already finished needs no torch.
-    from procinv.learning.learners.lstm.devices import one_thread
     from procinv.runs.training import train_run
 
     prepared = alteration(data) if alteration else data
-    with _ONE_AT_A_TIME, one_thread():  # sums then have one order, wherever the job runs
-        run = train_run(prepared, options, landmarks=False)
-        training = run.score(prepared.select(Part.TRAIN, Part.VALIDATION), "training")
+    run = train_run(prepared, options, landmarks=False)
+    training = run.score(prepared.select(Part.TRAIN, Part.VALIDATION), "training")
     test = run.record.evaluation
     return JobResult(
         training.accuracy, test.accuracy, test.baselines.ngram, test.scored_on, run.record.seconds

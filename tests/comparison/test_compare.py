@@ -10,11 +10,12 @@ import pytest
 from click.testing import CliRunner
 
 import procinv
-from procinv.comparison import executors
+from procinv.comparison import grid
 from procinv.comparison.grid import Scores
 from procinv.comparison.jobs import JobResult
 from procinv.comparison.methods import Comparison, ComparisonRow
 from procinv.core.errors import ProcinvError
+from procinv.runs import executors
 from procinv_cli.main import main
 from procinv_datasets.simulator import simulate_purchasing
 
@@ -32,13 +33,13 @@ def prepared(tmp_path, monkeypatch):
 @pytest.fixture
 def trained(monkeypatch):
     """The options of each job that really runs."""
-    started, run_job = [], executors.run_job
+    started, run_job = [], grid.run_job
 
     def counting(data, options, alteration):
         started.append(options)
         return run_job(data, options, alteration)
 
-    monkeypatch.setattr(executors, "run_job", counting)
+    monkeypatch.setattr(grid, "run_job", counting)
     return started
 
 

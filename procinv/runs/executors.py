@@ -1,22 +1,24 @@
-"""Where jobs run. Each function yields a job with its result as soon as that is known."""
+"""Where jobs run. A job is prepared data and a function of them, which must pickle."""
 
+import threading
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any
+from numbers import Integral
+from typing import Any, TypeVar
 
 import loky
 
 from procinv import __version__
-from procinv.comparison.jobs import Alteration, Job, JobResult, run_job
 from procinv.core.errors import ProcinvError
-from procinv.core.options.training import TrainOptions
 from procinv.preparation.prepared import Prepared
 
-Finished = Generator[tuple[Job, JobResult], None, None]
+Result = TypeVar("Result")
+Work = tuple[Prepared, Callable[[Prepared], Result]]
+Finished = Generator[tuple[int, Result], None, None]
 
 _MOST_BY_DEFAULT = 8  # each process holds torch and its own copy of the data
 _IDLE_SECONDS = 60  # after which the workers of a killed parent end too
@@ -25,13 +27,37 @@ _WORKER_WAIT_SECONDS = 120
 _SINGLE_THREADED = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _worker_data: dict[str, Prepared] = {}
+# torch's seed and thread count belong to the process, which a Dask worker's threads share.
+_ONE_AT_A_TIME = threading.Lock()
 
 
-def run_locally(jobs: Sequence[Job], workers: int | None) -> Finished:
+@dataclass(frozen=True)
+class Executor:
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not is_count(self.workers):
+            raise ProcinvError(f"--workers is {self.workers!r}. Give 1 or more.")
+        if self.workers and self.scheduler:
+            raise ProcinvError("--workers counts local processes. Leave it or --scheduler out.")
+
+    def finished(self, jobs: Sequence[Work[Result]]) -> Finished[Result]:
+        """Each job's place in `jobs` with its result, as soon as that is known."""
+        if self.scheduler:
+            return _run_on_cluster(jobs, self.scheduler)
+        return _run_locally(jobs, self.workers)
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def _run_locally(jobs: Sequence[Work[Result]], workers: int | None) -> Finished[Result]:
     """In `workers` processes, by default one a core. A single worker is this process."""
     workers = min(workers or min(loky.cpu_count(), _MOST_BY_DEFAULT), len(jobs))
-    if workers == 1:
-        yield from ((job, run_job(job.data, job.options, job.alteration)) for job in jobs)
+    if workers <= 1:
+        yield from enumerate(_run(*job) for job in jobs)
         return
     pool = loky.ProcessPoolExecutor(
         workers,
@@ -42,21 +68,21 @@ def run_locally(jobs: Sequence[Job], workers: int | None) -> Finished:
     )
     try:
         futures = {
-            pool.submit(_run_on_received, job.data.fingerprint, job.options, job.alteration): job
-            for job in jobs
+            pool.submit(_run_on_received, data.fingerprint, work): index
+            for index, (data, work) in enumerate(jobs)
         }
         for future in as_completed(futures):
             yield futures[future], future.result()
     except BrokenProcessPool:
         raise ProcinvError(
-            "A worker process was killed, perhaps for lack of memory. The finished runs are saved: "
-            "run the same command again with fewer --workers."
+            "A worker process was killed, perhaps for lack of memory. "
+            "Run the same command again with fewer --workers."
         ) from None
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
+def _run_on_cluster(jobs: Sequence[Work[Result]], address: str) -> Finished[Result]:
     """On a Dask cluster. Its workers need procinv, but no folder in common with this machine."""
     try:
         import distributed
@@ -87,17 +113,15 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Finished:
                     for fingerprint, data in _distinct_data(jobs).items()
                 }
             futures = {
-                client.submit(
-                    run_job, sent[job.data.fingerprint], job.options, job.alteration, pure=False
-                ): job
-                for job in jobs
+                client.submit(_run, sent[data.fingerprint], work, pure=False): index
+                for index, (data, work) in enumerate(jobs)
             }
             for future in dask.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
         except (TimeoutError, dask.KilledWorker, dask.client.FutureCancelledError) as error:
             raise ProcinvError(
-                f"The cluster at '{address}' has no workers, or lost them ({error}). The finished "
-                f"runs are saved: start some with `dask worker {address}`, and run this again."
+                f"The cluster at '{address}' has no workers, or lost them ({error}). "
+                f"Start some with `dask worker {address}`, and run this again."
             ) from None
 
 
@@ -112,15 +136,20 @@ def _check_versions(versions: dict[str, object]) -> None:
             )
 
 
-def _distinct_data(jobs: Sequence[Job]) -> dict[str, Prepared]:
-    return {job.data.fingerprint: job.data for job in jobs}
+def _distinct_data(jobs: Sequence[Work[Result]]) -> dict[str, Prepared]:
+    return {data.fingerprint: data for data, _ in jobs}
 
 
 def _receive(data: dict[str, Prepared]) -> None:
     _worker_data.update(data)
 
 
-def _run_on_received(
-    fingerprint: str, options: TrainOptions, alteration: Alteration | None
-) -> JobResult:
-    return run_job(_worker_data[fingerprint], options, alteration)
+def _run_on_received(fingerprint: str, work: Callable[[Prepared], Result]) -> Result:
+    return _run(_worker_data[fingerprint], work)
+
+
+def _run(data: Prepared, work: Callable[[Prepared], Result]) -> Result:
+    from procinv.learning.learners.lstm.devices import one_thread  # late: it imports torch
+
+    with _ONE_AT_A_TIME, one_thread():  # sums then have one order, wherever the job runs
+        return work(data)
