@@ -18,6 +18,8 @@ from procinv.workspace.data import load_prepared, stored_fingerprint
 from procinv.workspace.storage import workspace_path
 
 if TYPE_CHECKING:
+    from procinv.reporting.backlog import Backlog
+    from procinv.reporting.backtest import BacktestReport
     from procinv.reporting.monitoring import Monitoring
     from procinv.reporting.report import Report
     from procinv.reporting.worklist import Worklist
@@ -296,6 +298,82 @@ class Run:
         usual = workspace == workspace_path(None).resolve()
         inside = workspace_of(path) == workspace
         return None if usual else str(workspace), self.name if inside else str(path)
+
+    def backlog(
+        self,
+        source: Any = None,
+        *,
+        weeks: int = 4,
+        allow_missing: bool = False,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> "Backlog":
+        """How many cases will start, finish and be open in each of the coming weeks.
+
+        Parameters
+        ----------
+        source : path, DataFrame, pm4py log or EventLog, optional
+            The events, ended cases included. By default those of the workspace.
+        weeks : int
+            How many weeks ahead.
+        allow_missing : bool
+            Go on without columns that the run relies on.
+        progress : callable, optional
+            Called with a stage's name, the work done and its total.
+        **options
+            The reading options, such as `as_of`. `by`, `open_when` and `end_activity` replace
+            those that the run remembers.
+
+        Returns
+        -------
+        Backlog
+            With the DataFrame `weeks`, `totals`, `to_dict()`, `to_frame()` and `to_html()`.
+        """
+        from procinv.operating.backlog import forecast_backlog
+        from procinv.reporting.backlog import Backlog
+
+        if source is None:
+            source = load_prepared(self._workspace).examples.as_read.log
+        forecast = forecast_backlog(self._trained, source, options, weeks, allow_missing, progress)
+        return Backlog(self.name, forecast)
+
+    def backtest(
+        self,
+        *,
+        origins: int = 6,
+        horizon: str | float | timedelta | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress = silent,
+    ) -> "BacktestReport":
+        """Train with this run's options as of earlier days, and score the cases that were running.
+
+        Parameters
+        ----------
+        origins : int
+            How many earlier days of the workspace's log to go back to.
+        horizon : str, float or timedelta, optional
+            How far ahead to judge ("36h", "28d", or days). By default 14 days, unless cases are
+            far slower or the log is shorter.
+        workers : int, optional
+            Local processes. By default one a core, up to 8.
+        scheduler : str, optional
+            The address of a Dask cluster to train on instead.
+        progress : callable, optional
+            Called with a stage's name, the work done and its total.
+
+        Returns
+        -------
+        BacktestReport
+            With `origins`, `targets`, `to_dict()`, `to_frame()` and `to_html()`.
+        """
+        from procinv.reporting.backtest import BacktestReport
+        from procinv.runs.backtesting import backtest_run
+        from procinv.runs.executors import Executor
+
+        executor, prepared = Executor(workers, scheduler), load_prepared(self._workspace)
+        found = backtest_run(self.record, prepared, origins, horizon, executor, progress)
+        return BacktestReport(self.name, prepared.summary.source, self.record, found)
 
     def _has_its_data(self) -> bool:
         return stored_fingerprint(self._workspace) == self.record.data_fingerprint

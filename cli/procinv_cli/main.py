@@ -15,8 +15,8 @@ from procinv_cli import terminal
 
 SECTIONS = {
     "Start here": ("demo", "analyze", "explore", "changes"),
-    "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "report"),
-    "Use a trained model": ("predict", "worklist", "monitor", "serve"),
+    "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "backtest", "report"),
+    "Use a trained model": ("predict", "worklist", "backlog", "monitor", "serve"),
     "Experiment": ("compare", "plant", "reproduce", "datasets"),
 }
 

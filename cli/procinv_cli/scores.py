@@ -16,12 +16,12 @@ _MOST_MISTAKES = 5
 def show_scores(record: RunRecord, evaluation: Evaluation, *, in_full: bool = False) -> None:
     """The figures in use first. `in_full`: with those after each event, whatever else is known."""
     if in_use := quality.in_use(record, evaluation):
-        _show_qualities("On running cases", in_use)
+        show_qualities("On running cases", in_use)
         if basis := quality.in_use_basis(evaluation):
             terminal.aside(basis)
     wanted = quality.after_each_event if in_full else quality.unscored_in_use
     if others := wanted(record, evaluation):
-        _show_qualities(quality.scored_on(record, evaluation), others)
+        show_qualities(quality.scored_on(record, evaluation), others)
         for caveat in quality.caveats(record, evaluation):
             terminal.aside(caveat)
     if in_full:
@@ -30,7 +30,7 @@ def show_scores(record: RunRecord, evaluation: Evaluation, *, in_full: bool = Fa
         _show_tables(record, evaluation)
 
 
-def _show_qualities(title: str, lines: Iterable[quality.Quality]) -> None:
+def show_qualities(title: str, lines: Iterable[quality.Quality]) -> None:
     terminal.heading(title)
     for line in lines:
         text = terminal.styled(f"{line.title[:1].upper()}{line.title[1:]}: ")

@@ -151,6 +151,10 @@ _FORECASTING = {
         "Too few cases had ended in the {span:days} that the run learned from: that log is too "
         "short to tell how long cases take. Train on a longer export."
     ),
+    "backlog-without-history": (
+        "Every case of this file is open, so it does not show how many cases start in a week, nor "
+        "how soon those finish. Give an export with the ended cases of the last weeks too."
+    ),
     "no-backtest": (
         "The log is too short for a backtest, which needs a past day with open cases, with "
         "{horizon:days} after it, and with enough ended cases before it."

@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from procinv.core.times import iso_time, iso_times
+from procinv.core.times import iso_time
 from procinv.core.wording import counted, duration, listed, printable, quoted
 from procinv.operating.worklist.listing import Listing
 from procinv.operating.worklist.replay import FIRST, Hits
 from procinv.preparation.summary import open_rule
-from procinv.reporting.documents import as_document
+from procinv.reporting.documents import as_document, records
 from procinv.reporting.pages import framed
 from procinv.reporting.spreadsheet import flat, to_csv
 from procinv.reporting.worklist_columns import Column, columns_of, label_of, local_texts, short_name
@@ -159,9 +159,9 @@ class Worklist:
         """The document of `procinv worklist --json`."""
         document = {
             "as_of": self.as_of,
-            "cases": _records(self.cases),
-            "totals": {name: _records(totals) for name, totals in self.totals.items()},
-            "stalled": _records(self.stalled),
+            "cases": records(self.cases),
+            "totals": {name: records(totals) for name, totals in self.totals.items()},
+            "stalled": records(self.stalled),
             "run": self.run_name,
             "sort": self.sort,
             "replay": self.replay,
@@ -201,12 +201,6 @@ class Worklist:
 def _in_words(time: str, working: bool) -> str:
     number, unit = time[:-1].strip(), _UNITS[time[-1].lower()]
     return f"{number} {'working ' * working}{unit}{'s' * (number != '1')}"
-
-
-def _records(table: pd.DataFrame) -> list[Any]:
-    times = table.select_dtypes("datetimetz").items()
-    texts = {str(name): iso_times(column.to_numpy("datetime64[us]")) for name, column in times}
-    return table.assign(**texts).to_dict("records")
 
 
 def _scored(hits: Hits, which: str, what: str) -> str:

@@ -145,15 +145,15 @@ def training(*, without: Collection[str] = ()) -> Decorator:
     return _only_given("Training", train.FLAGS, without)
 
 
-def grid() -> Decorator:
-    """The flags that `compare` and `reproduce` share."""
+def grid(*, without: Collection[str] = ()) -> Decorator:
+    """The flags of the commands that train many runs."""
     count = click.IntRange(1)
     flags = {
         "--seeds": value("N", "The number of runs behind each figure.  [default: 3]", type=count),
         "--workers": value("N", "Local processes.  [default: one a core, up to 8]", type=count),
         "--scheduler": value("ADDRESS", "Train on this Dask cluster instead."),
     }
-    return _only_given("Options", flags, ())
+    return _only_given("Options", flags, without)
 
 
 def exit_if_found(failed: Collection[str]) -> None:

@@ -10,8 +10,9 @@ from procinv.core.examples import Examples
 from procinv.core.notices import notice
 from procinv.core.times import DAY
 from procinv.learning.evaluation.later_log import LaterLog
-from procinv.learning.evaluation.scores import Backtest, Origin
+from procinv.learning.evaluation.scores import Backtest, Origin, WeekScore
 from procinv.learning.evaluation.scoring import clustered_margin
+from procinv.learning.landmarking.flow import Flow
 from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.in_use import ScoreInUse, Skill
@@ -23,6 +24,7 @@ log it is halved, while more than that share still do."""
 _QUIET = 0.25
 """A day with under this share of the usual running cases lies in the tail of a closed log."""
 _FEWEST_CASES = 20
+_WEEKS = 4
 _MODEL = "model"
 _DIGITS = 4
 
@@ -34,6 +36,8 @@ class Trial:
     origin: Origin
     compared: dict[str, dict[str, pd.DataFrame]]
     """By target, for the model and each plain rule. The index is the case in the later log."""
+    weeks: pd.DataFrame
+    """By weeks ahead: how far off the backlog and its baseline were, and if the interval held."""
 
 
 def choose_origins(
@@ -102,7 +106,18 @@ def run_trial(
                 name: table.set_axis(cases[table.index]) for name, table in tables.items()
             }
     origin = later.origin(cases, now.moment, horizon_days, remaining.within(horizon_days))
-    return Trial(origin, compared)
+    return Trial(origin, compared, _compared_weeks(Flow(now), later))
+
+
+def _compared_weeks(flow: Flow, later: LaterLog) -> pd.DataFrame:
+    finished = later.finished(flow.now.moment, _WEEKS)
+    said = flow.weeks(_WEEKS).head(len(finished))
+    table = {
+        "error": np.abs(said["finished"] - finished),
+        "baseline": np.abs(flow.recent_rate - finished),
+        "coverage": (said["finished_low"] <= finished) & (finished <= said["finished_high"]),
+    }
+    return pd.DataFrame(table, dtype=float).set_axis(range(1, len(finished) + 1))
 
 
 def summarise(
@@ -118,7 +133,12 @@ def summarise(
         else:
             scores[target.name] = ScoreInUse(reason=notice("no-backtest", horizon=horizon_days))
     origins = sorted((trial.origin for trial in trials), key=lambda origin: origin.as_of)
-    return Backtest(horizon_days, tuple(origins), scores)
+    weeks = pd.concat([trial.weeks for trial in trials]).groupby(level=0) if trials else ()
+    backlog = (
+        WeekScore(week, len(rows), *rows.mean().round(2).tolist())
+        for week, (_, rows) in enumerate(weeks, start=1)
+    )
+    return Backtest(horizon_days, tuple(origins), scores, tuple(backlog))
 
 
 def _score(target: Target, tables: dict[str, pd.DataFrame], examples: Examples) -> ScoreInUse:

@@ -78,6 +78,14 @@ class LaterLog:
         truth, days = target.truth(examples), np.nan_to_num(days).clip(min=0)
         return FollowUp(truth, events, asked, days, settled, followed, horizon_days)
 
+    def finished(self, moment: np.datetime64, weeks: int) -> Ints:
+        """The cases that ended in each of the next `weeks`, as far as those have passed."""
+        ends = self.examples.log.end_times
+        assert ends is not None
+        ahead = np.ceil((ends[~self.without_guesses.open_cases] - moment) / (7 * DAY))
+        passed = min(weeks, (self.exported_at - moment) // (7 * DAY))
+        return np.array([(ahead == week + 1).sum() for week in range(passed)], dtype=np.int64)
+
     def origin(
         self, cases: Ints, moment: np.datetime64, horizon_days: float, done_chances: Floats
     ) -> Origin:

@@ -62,6 +62,19 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class WeekScore:
+    """The backlog's number of cases finished in the week that was so many weeks ahead."""
+
+    week: int
+    origins: int
+    error: float
+    """Mean and absolute, in cases."""
+    baseline: float
+    """That of the rate of the four weeks before each origin."""
+    coverage: float
+
+
+@dataclass(frozen=True)
 class Backtest:
     """How forecasts made on past days, from what was known then, came true."""
 
@@ -69,6 +82,7 @@ class Backtest:
     origins: tuple[Origin, ...]
     """The earliest first. None where the log is too short, and each target then says so."""
     targets: dict[str, ScoreInUse]
+    backlog: tuple[WeekScore, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def list_open_cases(
     findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []
     due_dates = [rule.attribute for rule in level.rules if rule.time is None]
     warnings = (
-        *_doubtful_forecasts(run, outcomes),
+        *doubtful_forecasts(run, outcomes),
         *now.warnings(),
         *cautions(run, examples.log),
         *unmet_open_values(log, rules),
@@ -206,7 +206,7 @@ def _with_later_pauses(
     return table.assign(due_days=(due[table["case"]].to_numpy() - moment) / DAY)
 
 
-def _doubtful_forecasts(run: TrainedRun, outcomes: list[str]) -> Iterator[str]:
+def doubtful_forecasts(run: TrainedRun, outcomes: list[str]) -> Iterator[str]:
     in_use = run.record.evaluation.in_use
     titles = {name: run.predictor.targets[name].target.title for name in outcomes}
     for name, title in {RemainingTime.name: "when cases finish", **titles}.items():

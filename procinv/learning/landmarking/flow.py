@@ -1,0 +1,149 @@
+"""How many cases will start, finish and be open in each of the coming weeks.
+
+The open cases finish as their forecasts say. New ones start at the rate of the last four weeks, and
+finish as the cases of recent weeks did, by a life table over the weeks since their start.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.log import Floats, Ints
+from procinv.core.times import DAY
+from procinv.learning.landmarking.from_now import FromNow
+
+WEEK = 7 * DAY
+_RATE_WEEKS = 4
+_HISTORY_WEEKS, _HALF_LIFE_WEEKS = 52, 8
+_OLDEST = 26
+"""Cases of this many weeks and more share one row of the life table."""
+_Z80 = 1.2816
+P = {"explained": 0.7, "floor": 0.1}
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    now: FromNow
+
+    def weeks(self, count: int, groups: Ints | None = None) -> pd.DataFrame:
+        """A row for each week, with 80% intervals. With `groups`, which number the log's cases from
+        0, a row for each of those and each week; the index is then the group."""
+        now, remaining = self.now, self.now.remaining()
+        if remaining is None:
+            raise ProcinvError(
+                "Too few cases have ended to forecast the backlog. Train on a longer export."
+            )
+        groups = np.zeros(now.whole.log.case_count, np.int64) if groups is None else groups
+        size, ahead = groups.max() + 1, np.arange(1, count + 1)
+
+        def summed(by_case: Floats) -> Floats:
+            return np.stack(
+                [np.bincount(groups[now.cases], each, size) for each in by_case], axis=1
+            )
+
+        still = np.stack([1 - remaining.within(7.0 * week) for week in range(count + 1)])
+        still[0] = 1
+        done, still = -np.diff(still, axis=0), still[1:]
+        started = (
+            np.bincount(groups, self._begun_ago < _RATE_WEEKS, size)[:, None] / self._rate_weeks
+        )
+        # Of one new case a week: how many are open after each week, and how many finish in it.
+        new_open = np.cumsum(np.cumprod(1 - self._hazards[np.minimum(ahead - 1, _OLDEST)]))
+        new_done = 1 - np.diff(new_open, prepend=0)
+        finished, open_ = summed(done) + started * new_done, summed(still) + started * new_open
+
+        starts, ends = self._swings
+        start_swing = np.square(starts * started)
+        finished_variance = summed(done * (1 - done)) + started * new_done
+        finished_variance += np.square(ends * finished) + start_swing * new_done**2 / ahead
+        open_variance = summed(still * (1 - still)) + started * new_open
+        open_variance += np.square(ends * finished) * ahead**0.5 + start_swing * new_open**1.5
+        columns = {"started": np.broadcast_to(started, finished.shape)}
+        columns |= _with_interval("finished", finished, finished_variance)
+        columns |= _with_interval("open", open_, open_variance)
+        until = pd.DatetimeIndex(np.tile(now.moment + ahead * WEEK, size), tz="UTC")
+        flat = {name: values.ravel().round(2) for name, values in columns.items()}
+        return pd.DataFrame({"until": until, **flat}, index=np.arange(size).repeat(count))
+
+    def history(self, count: int = _HISTORY_WEEKS) -> pd.DataFrame:
+        """Up to `count` whole weeks before now, the earliest first."""
+        at_risk, ended = (each.sum(axis=1) for each in self._life_table)
+        table = {
+            "until": pd.DatetimeIndex(self.now.moment - np.arange(len(ended)) * WEEK, tz="UTC"),
+            "started": self._life_table[0][:, 0],
+            "finished": ended,
+            "open": at_risk - ended,
+        }
+        return pd.DataFrame(table).head(count)[::-1].reset_index(drop=True)
+
+    @property
+    def recent_rate(self) -> float:
+        """The baseline: the cases finished a week, in the last four."""
+        return float((self._ended_ago < _RATE_WEEKS).sum() / self._rate_weeks)
+
+    @cached_property
+    def _begun_ago(self) -> Floats:
+        """Per case, in weeks. NaN for one without times."""
+        return np.asarray((self.now.moment - self.now.whole.log.start_times) / WEEK).clip(min=0)
+
+    @cached_property
+    def _ended_ago(self) -> Floats:
+        whole = self.now.whole
+        weeks = np.asarray((self.now.moment - whole.log.end_times) / WEEK).clip(min=0)
+        return np.where(whole.open_cases, np.nan, weeks)
+
+    @cached_property
+    def _rate_weeks(self) -> float:
+        return float(np.clip(np.nanmax(self._begun_ago), 1 / 7, _RATE_WEEKS))
+
+    @cached_property
+    def _life_table(self) -> tuple[Ints, Ints]:
+        """Past weeks, the latest first, by weeks of age: the cases at risk, and those ended."""
+        begun, ended = np.floor(self._begun_ago), np.nan_to_num(np.floor(self._ended_ago), nan=-1)
+        weeks = int(np.clip(np.nanmax(self._begun_ago), 1, _HISTORY_WEEKS))
+        at_risk, ends = np.zeros((2, weeks, _OLDEST + 1), dtype=np.int64)
+        for week in range(weeks):
+            cases = np.flatnonzero((begun >= week) & (ended <= week))
+            ages = np.minimum(begun[cases] - week, _OLDEST).astype(np.int64)
+            at_risk[week] = np.bincount(ages, minlength=_OLDEST + 1)
+            ends[week] = np.bincount(ages[ended[cases] == week], minlength=_OLDEST + 1)
+        return at_risk, ends
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return 0.5 ** (np.arange(len(self._life_table[0])) / _HALF_LIFE_WEEKS)
+
+    @cached_property
+    def _hazards(self) -> Floats:
+        at_risk, ends = (self._weights @ each for each in self._life_table)
+        return np.asarray((ends + ends.sum() / max(at_risk.sum(), 1)) / (at_risk + 1))
+
+    @cached_property
+    def _swings(self) -> tuple[float, float]:
+        """How far a week's starts and ends have been off beyond chance, as shares of their number.
+        Holidays and batches move all cases at once, so this does not shrink with more of them."""
+        at_risk, ends = self._life_table
+
+        def swing(counts: Ints, expected: Floats) -> float:
+            told = np.isfinite(expected)
+            weights, counts, expected = self._weights[told], counts[told], expected[told]
+            # From the mean absolute error, so that one odd week does not rule.
+            spread = np.sqrt(np.pi / 2) * (weights @ np.abs(counts - expected))
+            beyond = spread**2 - (weights @ np.sqrt(expected)) ** 2
+            return float(np.sqrt(max(beyond, 0)) / max(weights @ expected, 1))
+
+        starts = pd.Series(at_risk[::-1, 0]).rolling(_RATE_WEEKS, min_periods=1).mean().shift()
+        ending = P["explained"] * swing(ends.sum(axis=1), at_risk @ self._hazards)
+        return swing(at_risk[:, 0], starts.to_numpy()[::-1]), float(np.hypot(ending, P["floor"]))
+
+
+def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Floats]:
+    """The square root of a count is close to normal, also for a small one."""
+    mean = mean.clip(min=0)
+    half = _Z80 * np.sqrt(variance.clip(min=0) / np.maximum(4 * mean, 1))
+    low, high = (np.square((np.sqrt(mean) + shift).clip(min=0)).round() for shift in (-half, half))
+    low, high = np.minimum(low, np.floor(mean)), np.maximum(high, np.ceil(mean.round(2)))
+    return {name: mean, f"{name}_low": low.astype(np.int64), f"{name}_high": high.astype(np.int64)}

@@ -1,0 +1,214 @@
+"""Forecasts from now, their backtest and the backlog, on a process whose truth is known."""
+
+import json
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import procinv
+from browsers import MARKUP, browser, checked, opened
+from claims import START, claims
+from command_line import document
+from procinv.core.examples import CaseState, Examples
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.learning.landmarking import fitting
+from procinv.learning.landmarking.hazards import BinRates
+from procinv.reporting.backtest import BacktestReport
+from toy_data import toy_log
+
+__all__ = ["browser", "checked", "opened"]
+
+AS_OF = START + pd.Timedelta(days=150)
+WEEK = pd.Timedelta(weeks=1)
+QUICK = {"method": "erm", "learner": "boosting", "settings": {"rounds": 10}}
+
+
+@pytest.fixture(scope="module")
+def events():
+    return claims().replace({"team": {"north": MARKUP}})
+
+
+@pytest.fixture(scope="module")
+def cases(events):
+    by_case = events.groupby("case")
+    return by_case.agg(start=("time", "min"), end=("time", "max"), kind=("kind", "first"))
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("claims")
+
+
+@pytest.fixture(scope="module")
+def run(events, workspace):
+    data = procinv.prepare(events, as_of=str(AS_OF), dir=workspace)
+    outcomes = {"paid": "Pay", "escalated": "Escalate"}
+    procinv.train(data, target=["remaining-time", "next-time"], outcome=outcomes, **QUICK)
+    return procinv.load_run(dir=workspace)
+
+
+def running(cases, moment):
+    return cases[(cases.start <= moment) & (cases.end > moment)]
+
+
+def test_each_origin_counts_what_the_log_shows(run, cases):
+    in_use = run.evaluate().in_use
+    assert (in_use.horizon_days, len(in_use.origins)) == (14, 4)
+    for origin in in_use.origins:
+        then = running(cases, pd.Timestamp(origin.as_of))
+        done = (then.end <= pd.Timestamp(origin.as_of) + 2 * WEEK).sum()
+        assert (origin.open, origin.done) == (len(then), done)
+        assert origin.said_done == pytest.approx(done, rel=0.2)
+
+
+def test_a_real_effect_is_better_than_the_plain_rules_and_a_coin_toss_is_not(run):
+    scores = run.evaluate().in_use.targets
+    assert scores["next-activity"].skill == scores["outcome:escalated"].skill == "better"
+    assert scores["outcome:paid"].skill != "better"
+    assert scores["outcome:paid"].mean_probability == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_printed_error_is_that_of_the_cases_that_are_running(run, cases):
+    listed = run.worklist().cases.set_index("case")
+    days = (cases.end[listed.index] - AS_OF) / pd.Timedelta(days=1)
+    error = (listed.remaining_days.clip(upper=14) - days.clip(upper=14)).abs().mean()
+    assert run.evaluate().in_use.targets["remaining-time"].mae_days == pytest.approx(error, rel=0.4)
+    # It is Thursday, and checked claims are settled on Friday at noon.
+    checked = listed[listed.last_activity == "Check"]
+    assert checked.remaining_days.between(1, 2).all() and len(checked) > 10
+
+
+def test_the_next_event_never_comes_after_the_end(run, events):
+    for table in (run.worklist().cases, run.predict(events, every_prefix=True)):
+        for ending in ("", "_low", "_high"):
+            assert (table[f"next_days{ending}"] <= table[f"remaining_days{ending}"]).all()
+
+
+def test_nothing_after_an_origin_reaches_its_forecasts(events, tmp_path):
+    def first_origin(log, name):
+        data = procinv.prepare(log, as_of=str(AS_OF), dir=tmp_path / name)
+        found = procinv.train(data, target="remaining-time", report=False, **QUICK)
+        return found.backtest(origins=1, horizon="4w").origins[0]
+
+    origin = first_origin(events, "true")
+    moment = pd.Timestamp(origin.as_of)
+    slower = events.time.mask(events.time > moment, moment + 3 * (events.time - moment))
+    changed = first_origin(events.assign(time=slower), "slower")
+    assert changed.done < origin.done
+    assert replace(changed, done=origin.done, undecided=origin.undecided) == origin
+
+
+def test_a_case_that_is_only_guessed_open_or_ended_is_undecided():
+    """Cases wait an hour after A and after B, and end at C."""
+    log = toy_log(["ABC"] * 20 + ["A", "AB", "AB", "ABC"])
+    states = [CaseState.KNOWN_ENDED] * 20
+    states += [
+        CaseState.STALLED,
+        CaseState.GUESSED_OPEN,
+        CaseState.KNOWN_OPEN,
+        CaseState.KNOWN_ENDED,
+    ]
+    export = log.end_times.max() + np.timedelta64(30, "D")
+    later = LaterLog(Examples.from_log(replace(log, exported_at=export), np.array(states)))
+    origin = later.origin(np.arange(20, 24), log.start_times[-1], 14, np.full(4, 0.5))
+    assert (origin.open, origin.said_done, origin.done, origin.undecided) == (4, 2, 1, 2)
+
+
+def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monkeypatch):
+    def never_done(question, *_, **__):
+        return BinRates(np.full((1, len(question.rows.edges) - 1), -9.0))
+
+    monkeypatch.setattr(fitting._Question, "boosted", never_done)
+    procinv.train(procinv.prepare(events, as_of=str(AS_OF), dir=tmp_path), **QUICK)
+    run = procinv.load_run(dir=tmp_path)
+    score = run.evaluate().in_use.targets["remaining-time"]
+    assert (score.skill, score.answered_by_baseline) == ("worse", True)
+    assert run.worklist(within="14d").cases.done_probability.mean() > 0.7
+
+
+def test_a_short_log_says_that_it_cannot_tell(tmp_path):
+    data = procinv.prepare(claims(cases=400, days=15), as_of="2024-01-13", dir=tmp_path)
+    run = procinv.train(data, target="remaining-time", **QUICK)
+    for found in (run.evaluate().in_use, run.backtest()):
+        assert not found.origins
+        assert {(score.skill, score.reason.kind) for score in found.targets.values()} == {
+            ("unknown", "no-backtest")
+        }
+    assert {"short-log", "too-few-ended"} & {warning.kind for warning in run.worklist().warnings}
+
+
+def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(tmp_path):
+    """Refusals take 4 days and approvals 80, so the latest month has only refusals."""
+    random = np.random.default_rng(0)
+    starts, approved = np.sort(random.random(900)) * 360, random.random(900) < 0.5
+    ends = starts + random.gamma(9, np.where(approved, 9, 0.5))
+    table = pd.DataFrame({"case": np.arange(900), "month": (starts // 30).astype(int).astype(str)})
+    events = pd.concat(
+        table.assign(
+            activity=activity, time=START + pd.to_timedelta(days, "D"), month="M" + table.month
+        )
+        for activity, days in (("File", starts), (np.where(approved, "Approve", "Refuse"), ends))
+    )
+    data = procinv.prepare(
+        events, as_of="2024-12-26", end_activity=["Approve", "Refuse"], dir=tmp_path
+    )
+    run = procinv.train(data, outcome={"ok": "Approve"}, refit=True, report=False, **QUICK)
+    newest = events[(events.month == "M11") & (events.activity == "File")]
+    assert run.predict(newest)["outcome:ok"].mean() == pytest.approx(0.5, abs=0.08)
+    listed = run.worklist().cases
+    came = approved[listed.case.astype(int)]
+    assert listed["outcome:ok"].mean() == pytest.approx(came.mean(), abs=0.06)
+
+
+def test_the_backlog_agrees_with_the_worklist_and_with_what_came(run, cases):
+    found, listed = run.backlog(by="team"), run.worklist(within="7d").cases
+    weeks = found.weeks
+    assert found.open == len(listed) == len(running(cases, AS_OF))
+    assert weeks.until.tolist() == [AS_OF + week * WEEK for week in range(1, 5)]
+    assert (
+        weeks.started.tolist()
+        == [(cases.start > AS_OF - 4 * WEEK)[cases.start <= AS_OF].sum() / 4] * 4
+    )
+    assert 0 < weeks.finished[0] - listed.done_probability.sum() < weeks.started[0]
+    grown = found.open + (weeks.started - weeks.finished).cumsum()
+    assert weeks.open.tolist() == pytest.approx(grown.tolist(), abs=0.05)
+    came = cases.end.between(AS_OF, AS_OF + 4 * WEEK).sum()
+    assert weeks.finished.sum() == pytest.approx(came, rel=0.15)
+    assert (weeks.finished_low <= weeks.finished).all() and (weeks.open <= weeks.open_high).all()
+    teams = found.totals["team"]
+    assert teams.value.nunique(dropna=False) == 3
+    summed = teams.groupby("until")[["started", "finished", "open"]].sum().to_numpy()
+    assert summed == pytest.approx(weeks[["started", "finished", "open"]].to_numpy(), abs=0.03)
+    assert found.to_frame().to_sql("backlog", sqlite3.connect(":memory:")) == 16
+
+
+def test_the_commands_give_their_documents_and_pages(run, workspace, tmp_path):
+    backlog = document("backlog", "--weeks", "2", "--dir", workspace)
+    assert backlog == json.loads(json.dumps(run.backlog(weeks=2).to_dict()))
+    assert backlog["weeks"][1]["until"] == "2024-06-13T00:00:00Z"
+    page = tmp_path / "backtest.html"
+    found = document(
+        "backtest", "--origins", "1", "--horizon", "7d", "--html", page, "--dir", workspace
+    )
+    assert [origin["as_of"] for origin in found["origins"]] == ["2024-05-23T00:00:00Z"]
+    assert list(found["targets"]) == list(run.evaluate().in_use.targets)
+    assert [week["week"] for week in found["backlog"]] == [1]
+    assert "2024-05-23" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("backlog", {"weeks": 0}), ("backtest", {"origins": 0}), ("backtest", {"horizon": "soon"})],
+)
+def test_a_number_that_cannot_be_meant_is_refused(run, method, options):
+    with pytest.raises(procinv.ProcinvError, match=f"--{next(iter(options))}"):
+        getattr(run, method)(**options)
+
+
+def test_the_pages_hold_in_a_browser(run, checked):
+    assert MARKUP in checked(run.backlog(by="team").to_html()).inner_text("main")
+    report = BacktestReport(MARKUP, MARKUP, run.record, run.evaluate().in_use)
+    assert checked(report.to_html()).locator("circle").count() == 8
