@@ -1,7 +1,7 @@
-"""All that a program can rely on, as a set of facts, one a line.
+"""What a program can see of procinv, as a set of facts, one a line.
 
-`python tests/released_surface.py > tests/released/VERSION.txt` pins a release. A later version may
-add facts and must keep each of these.
+To pin a release, save the output of `python tests/released_surface.py` as
+`tests/released/VERSION.txt`, less the facts that its manual does not show.
 """
 
 import dataclasses
@@ -166,19 +166,13 @@ def keywords():
 
 
 def routes():
-    for kind, name in [("log", "easp"), ("text", "irm"), ("sensor", "erm")]:
-        workspace = shutil.copytree(STORED / kind, kind)
-        app = create_app(procinv.load_run(name, dir=workspace))
-        described = TestClient(app).get("/openapi.json").json()
-        for path, verbs in described["paths"].items():
-            for verb, route in verbs.items():
-                yield from (f"{verb} {path} {status}" for status in route["responses"])
-        for shape, schema in described["components"]["schemas"].items():
-            for field in schema["properties"]:
-                yield f"message {shape}.{field}"
-                if field not in schema.get("required", ()):
-                    yield f"message {shape}.{field} is optional"
-        yield f"get /docs {TestClient(app).get('/docs').status_code}"
+    client = TestClient(
+        create_app(procinv.load_run("easp", dir=shutil.copytree(STORED / "log", "w")))
+    )
+    for path, verbs in client.get("/openapi.json").json()["paths"].items():
+        for verb, route in verbs.items():
+            yield from (f"{verb} {path} {status}" for status in route["responses"])
+    yield f"get /docs {client.get('/docs').status_code}"
 
 
 def facts(part):

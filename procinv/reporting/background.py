@@ -92,13 +92,14 @@ def data_facts(record: RunRecord) -> dict[str, str]:
 def model_facts(name: str, record: RunRecord) -> dict[str, str]:
     """How the model was trained."""
     options = record.options
+    outcomes = options.outcome | options.outcome_if
     facts = {
         "Run": name,
         "Method": f"{options.method}: {METHODS[options.method].summary}",
         "Learner": f"{options.learner}: {LEARNERS[options.learner].summary}"
         if options.learner
         else "",
-        "Outcomes": _all([f"{name}={pattern}" for name, pattern in options.outcome.items()]),
+        "Outcomes": _all([f"{name}={pattern}" for name, pattern in outcomes.items()]),
         "Examples": examples_sentence(options, record.data.kind),
         "Cases from": options.since or "",
         "Dropped": _all(options.drop),

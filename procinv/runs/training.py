@@ -150,7 +150,7 @@ def _with_validation_findings(
     strengths = {name: test.strengths(progress) for name, test in tests.items()}
 
     def fit_since(day: str) -> Predictor | None:
-        trial = replace(options, since=day, target=(), outcome={})
+        trial = replace(options, since=day, target=(), outcome={}, outcome_if={})
         return _fit(prepared, Part.VALIDATION, trial, obeyed, progress, finish=False)[0].validated
 
     recent = None

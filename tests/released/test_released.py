@@ -1,4 +1,4 @@
-"""A program written against a release keeps working. The facts of a release are never edited.
+"""A program that follows a release's manual keeps working.
 
 What its stored workspaces predict is held in `tests/formats`.
 """

@@ -1,6 +1,7 @@
 """A method and a target need no change to the package's files."""
 
 import numpy as np
+import pytest
 from fastapi.testclient import TestClient
 
 import procinv
@@ -8,6 +9,7 @@ from procinv.core import registry
 from procinv.serving.app import create_app
 from request_bodies import request_cases
 from toy_data import toy_log
+from toy_extensions import reworked_log
 
 
 def test_a_toy_method_and_target_are_trained_stored_scored_and_served(monkeypatch, tmp_path):
@@ -30,3 +32,27 @@ def test_a_toy_method_and_target_are_trained_stored_scored_and_served(monkeypatc
     assert run.predict(started)["ending"].tolist() == ["X", "Y"]
     answer = TestClient(create_app(run)).post("/predict", json={"cases": request_cases(started)})
     assert [row["ending"] for row in answer.json()["predictions"]] == ["X", "Y"]
+
+
+def test_a_target_of_a_new_kind_is_audited_backtested_reported_and_monitored(monkeypatch, tmp_path):
+    entry = registry.Entry("the number of reworks", "toy_extensions:Reworks")
+    monkeypatch.setitem(registry.TARGETS, "reworks", entry)
+    log = reworked_log(700, seed=0)
+    data = procinv.prepare(log, dir=tmp_path, end_activity=["Z"])
+    run = procinv.train(data, learner="boosting", target=["reworks"])
+
+    report = procinv.load_run(dir=tmp_path).report()
+    (size,) = (row["forecasts"] for row in report.to_dict()["attributes"] if row["name"] == "size")
+    assert (size["reworks"]["verdict"], size["reworks"]["used"]) == ("stable", True)
+    assert size["reworks"]["evidence"]["outcome"] == "several reworks"
+    assert size["next-activity"]["evidence"]["outcome"] != "several reworks"
+    ended, running = run.evaluate().targets["reworks"], run.evaluate().in_use.targets["reworks"]
+    assert ended.accuracy == pytest.approx(0.95, abs=0.05) and ended.baseline < 0.8
+    assert (running.skill, running.baseline_name) == ("better", "last activity")
+    assert "<dt>The number of reworks</dt>" in report.to_html()
+
+    steady, turned = (
+        run.monitor(reworked_log(300, seed=1, start=2000, agreement=share)) for share in (0.95, 0.3)
+    )
+    assert [check.status for check in steady.checks.forecasts] == ["holds", "holds"]
+    assert ("reworks" in turned.worse, turned.changed, steady.alarms) == (True, ["size"], [])
