@@ -1,6 +1,6 @@
 """A method, and two targets, written outside the package."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from procinv.learning.targets.base import Target, TargetScore
 from procinv.learning.targets.heads.base import Head, Labels, Truth, weights_of
 from procinv.learning.targets.heads.classes import ClassHead
 from procinv.learning.targets.questions import Answer, which_label, yes_or_no
-from small_logs import log_of
+from small_logs import START, log_of
 
 
 class NoNumbers(Method):
@@ -99,4 +99,5 @@ def reworked_log(cases, seed, start=0, agreement=0.95):
     twice = random.random(cases) < 0.5
     size = np.where(twice == (random.random(cases) < agreement), "large", "small")
     traces = ["ABCRRZ" if again else "ABCRZ" for again in twice]
-    return log_of(traces, starts=start + np.arange(cases) / 10, case_values={"size": size})
+    log = log_of(traces, starts=start + np.arange(cases) / 4, case_values={"size": size})
+    return replace(log, times=START + 24 * (log.times - START))

@@ -37,7 +37,7 @@ def answer(run: TrainedRun, question: Question, cases: list[Record]) -> Answer:
     table = predict_table(run, examples, top=question.top, explain=question.explain, skip=skip)
     return Answer(
         predictions=_predictions(table),
-        warnings=list(_warnings(run, examples.log, unknown)),
+        warnings=[str(warning) for warning in _warnings(run, examples.log, unknown)],
     )
 
 
@@ -75,7 +75,7 @@ def _predictions(table: pd.DataFrame) -> list[Any]:
     """The encoder writes NaN as null."""
     names, unsent = list(table.columns), ("last_activity", "last_time")
     return [
-        {name: it for name, it in zip(names, row, strict=True) if name not in unsent}
+        {name: cell for name, cell in zip(names, row, strict=True) if name not in unsent}
         for row in table.to_numpy(dtype=object, na_value=_NULL).tolist()
     ]
 

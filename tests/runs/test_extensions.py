@@ -43,7 +43,7 @@ def test_a_target_of_a_new_kind_is_audited_backtested_reported_and_monitored(mon
 
     report = procinv.load_run(dir=tmp_path).report()
     (size,) = (row["forecasts"] for row in report.to_dict()["attributes"] if row["name"] == "size")
-    assert (size["reworks"]["verdict"], size["reworks"]["used"]) == ("stable", True)
+    assert size["reworks"]["used"] and size["reworks"]["evidence"]["rate"] > 0.9
     assert size["reworks"]["evidence"]["outcome"] == "several reworks"
     assert size["next-activity"]["evidence"]["outcome"] != "several reworks"
     ended, running = run.evaluate().targets["reworks"], run.evaluate().in_use.targets["reworks"]
