@@ -95,7 +95,8 @@ class AuditReport:
     def attributes(self) -> pd.DataFrame:
         """A row for each attribute."""
         cells = [[_cell(getattr(row, name)) for name in self._columns] for row in self.rows]
-        return pd.DataFrame(cells, columns=list(self._columns)).astype(self._columns)
+        table = pd.DataFrame(cells, columns=list(self._columns)).astype(self._columns)
+        return table.assign(safe=table["name"].isin(self.safe))
 
     def safe_sentence(self, most: int) -> str:
         scope = " for every forecast" if len(self.table.rows) > 1 else ""
