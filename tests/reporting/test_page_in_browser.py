@@ -14,6 +14,9 @@ from made_up_runs import (
 )
 from procinv.core.verdicts import Audit, Effect, Evidence, Finding
 from procinv.learning.evaluation.scores import Confusion
+from procinv.operating.monitoring.checks import AttributeCheck, Checks
+from procinv.operating.monitoring.forecasts import ForecastCheck
+from procinv.reporting.monitoring import Monitoring
 
 
 def wide_report():
@@ -95,3 +98,19 @@ def test_a_report_displays_itself_in_a_notebook_without_restyling_it(opened):
     assert page.locator("style").count() == 0
     page.frame_locator("iframe").locator(".verdicts a").click()
     assert page.frame_locator("iframe").locator(":target .name").inner_text() == "channel"
+
+
+def test_the_monitor_shows_only_what_the_new_cases_show(checked):
+    record = forecasting_report(finding("channel", "spurious")).record
+    forecasts = tuple(ForecastCheck(name, "inconclusive", MARKUP) for name in record.targets)
+    attribute = AttributeCheck(
+        MARKUP, "case", "holds", MARKUP, None, "", 1, (1, 1), 1, None, None, (MARKUP,), 0.1
+    )
+    period = "2024-07-01T08:00:00Z", "2024-07-09T08:00:00Z"
+    checks = Checks(MARKUP, 20, 3, *period, EVALUATION, forecasts, (), (attribute,), (MARKUP,))
+    page = checked(Monitoring(MARKUP, record, checks).to_html())
+    assert page.locator("#forecasts .badge").all_inner_texts() == ["too few to tell"] * 3
+    assert "too few" in page.locator(".headline").inner_text()
+    assert "2024-07-01 to 2024-07-09" in page.locator(".subtitle").inner_text()
+    assert page.locator("#attributes dt").inner_text() == MARKUP
+    assert "channel" not in page.content()

@@ -26,6 +26,8 @@ _OUTCOMES = 6
 """The commonest labels after each activity stand alone, and the others are pooled."""
 _LEAST_CHANCE = 1e-3
 _RIDGE = 0.1
+_SETTLING = 0.25
+"""An effect that is right 93% of the time has this share of the information that it has at 0."""
 _MOST_STEPS = 30
 _MOST_ADJUSTED_FOR = 4
 
@@ -189,14 +191,20 @@ def _strength(
         if loss - lower < 0.01:
             break
         (shifts, intercepts), loss, chances = moved, lower, new_chances
-    covariance = np.linalg.inv(information)
+    # Where the effect settles the outcome, the fit is too sure to carry information. The cases
+    # then tell most at a multiplier of 0, which also lies between a reversal and what was learned.
+    removed = np.append(-1, shifts[1:])
+    chances = _loss(choices, terms, removed, intercepts)[1]
+    without = np.linalg.inv(_newton(choices, terms, chances, removed, intercepts)[0])
+    covariance = without if shifts[0] < -1 else np.linalg.inv(information)
+    precision = max(1 / covariance[0, 0], _SETTLING / without[0, 0])
     by_cluster = np.bincount(choices.clusters, scores @ covariance[0])
     # With few clusters the sandwich estimate can be far too small, so the model's own is a floor.
     variance = max(np.square(by_cluster).sum(), covariance[0, 0])
     return EffectStrength(
         multiplier=float(1 + shifts[0]),
         error=float(np.sqrt(variance)),
-        size=float(max(1 / covariance[0, 0] - _RIDGE, 0) / 2 / len(by_cluster)),
+        size=float(max(precision - _RIDGE, 0) / 2 / len(by_cluster)),
     )
 
 

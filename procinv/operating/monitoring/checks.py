@@ -12,12 +12,14 @@ from procinv.core.log import Attribute, EventLog, Level
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.times import iso_period, iso_time, time_of
-from procinv.learning.evaluation.effect_strengths import EffectTest, effect_tests
+from procinv.learning.evaluation.effect_strengths import effect_tests
 from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance
 from procinv.learning.features.encoder import Encoder
 from procinv.operating.monitoring.effects import Status, interval_of, judge, plain_rates
 from procinv.operating.monitoring.forecasts import ForecastCheck, check_accuracy, check_forecast
+from procinv.preparation.open_cases import export_warnings
+from procinv.runs.broken_fields import broken_fields
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
 
@@ -33,6 +35,8 @@ class AttributeCheck:
     level: Level
     status: Status
     reason: str
+    rates: str | None
+    """The end of the reason, as a notice with its figures."""
     forecast: str
     """The one for which it stands worst, which the multipliers are of."""
     multiplier: float
@@ -83,7 +87,11 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
         forecasts=forecasts,
         new_activities=_new_activities(run, examples),
         attributes=tuple(checks),
-        warnings=(*log.warnings, *_warnings(record, log)),
+        warnings=(
+            *log.warnings,
+            *export_warnings(log, record.data.endings),
+            *_warnings(record, log),
+        ),
     )
 
 
@@ -91,11 +99,11 @@ def _check_attributes(
     run: TrainedRun, examples: Examples, progress: Progress
 ) -> Iterator[AttributeCheck]:
     """Each that a forecast relies on, as it stands for the forecast where it stands worst."""
-    record, log = run.record, examples.log
+    record, log, is_log = run.record, examples.log, examples.kind == "log"
     tests = effect_tests(run.predictor, examples, record.options, _MOST_EVENTS)
     strengths = {name: test.strengths(progress) for name, test in tests.items()}
     worths = measure_reliance(run.predictor, examples, record.options, record.relies_on, progress)
-    count = max(sum(map(len, strengths.values())), 1)
+    broken, count = broken_fields(run, log), max(sum(map(len, strengths.values())), 1)
     # Trees fit their training cases so closely that every effect looks larger there.
     memorised = record.options.learner != "lstm" and _seen(record, log) > _FEW_SEEN * log.case_count
 
@@ -103,12 +111,16 @@ def _check_attributes(
         now = strengths.get(forecast, {}).get(item.name, _UNTESTED)
         then = record.targets[forecast].effect_strengths.get(item.name)
         status, fate = judge(now, then, float(unfamiliar.sum()), count, memorised)
-        reason = _reason(run, tests.get(forecast) if status != "slight" else None, item, fate)
+        title = run.predictor.targets[forecast].target.title if is_log else "the label"
+        tested = status != "slight" and forecast in tests and item.name not in broken
+        rates = plain_rates(tests[forecast], item, title) if tested else None
+        reason = f"Its effect on {title} {fate}. {rates or ''}".rstrip()
         return AttributeCheck(
             item.name,
             item.level,
-            status,
-            reason,
+            "changed" if item.name in broken else status,
+            broken.get(item.name, reason),
+            rates,
             forecast,
             now.multiplier,
             interval_of(now),
@@ -125,13 +137,6 @@ def _check_attributes(
         if readers and item.name in present:
             unfamiliar = _unfamiliar_values(run.predictor.encoder, log, item)
             yield min((check(item, name, unfamiliar) for name in readers), key=_gravity)
-
-
-def _reason(run: TrainedRun, test: EffectTest | None, item: Attribute, fate: str) -> str:
-    if test is None:
-        return f"Its effect {fate}."
-    title = test.target.title if run.record.data.kind == "log" else "the label"
-    return f"Its effect on {title} {fate}. {plain_rates(test, item, title)}".rstrip()
 
 
 def _gravity(check: AttributeCheck) -> int:

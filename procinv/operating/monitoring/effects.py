@@ -58,7 +58,7 @@ def judge(
         return "holds", "holds"
     if interval_of(now)[1] < _MOSTLY:
         return "inconclusive", "is weak, but not shown to have changed"
-    return "inconclusive", "cannot be told from so few cases"
+    return "inconclusive", "is shown neither to hold nor to have changed"
 
 
 def interval_of(strength: EffectStrength) -> tuple[float, float]:
@@ -66,7 +66,7 @@ def interval_of(strength: EffectStrength) -> tuple[float, float]:
     return strength.multiplier - margin, strength.multiplier + margin
 
 
-def plain_rates(test: EffectTest, attribute: Attribute, title: str) -> str:
+def plain_rates(test: EffectTest, attribute: Attribute, title: str) -> str | None:
     """The decision where the run most expected a difference, or was most surprised by it."""
     log, choices = test.examples.log, test.choices
     bins = bins_of(log, attribute, _MOST_BINS)
@@ -86,7 +86,7 @@ def plain_rates(test: EffectTest, attribute: Attribute, title: str) -> str:
     scores = (expected_gap + np.abs(gap - expected_gap)) / np.sqrt((1 / counts).sum(axis=0))
     scores[(counts.min(axis=0) < _FEWEST_ON_A_SIDE) | (expected_gap <= 0)] = 0
     if scores.max() <= 0:
-        return ""
+        return None
     condition, context, outcome = best = np.unravel_index(scores.argmax(), scores.shape)
     activity = str(log.activities[choices.events[choices.starts[context]]])
     return notice(

@@ -17,6 +17,8 @@ _LEAST_RISE = 0.25
 """Of an error, as a share of what it was. Real logs vary by less from month to month."""
 _RULED_OUT = 3
 """A forecast holds if the new cases rule out this many times the least change that counts."""
+_FEWEST_TO_HOLD = 50
+"""Fewer cases are too unlike the held-out ones, in age and in mix, for an all-clear."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def check_accuracy(name: str, now: Evaluation, then: Evaluation) -> ForecastChec
     """For the forecast that a run's accuracy is of."""
     (low, high), expected = now.accuracy_interval, then.accuracy
     fell = high < then.accuracy_interval[0] and expected - now.accuracy >= _LEAST_FALL
-    status = _status(fell, expected - low, _LEAST_FALL)
+    status = _status(fell, expected - low, _LEAST_FALL, now.cases)
     reason = notice("accuracy-now", now=now.accuracy, low=low, high=high, then=expected)
     return ForecastCheck(name, status, reason, now.cases, 1 - now.accuracy, 1 - expected)
 
@@ -65,7 +67,7 @@ def check_forecast(run: TrainedRun, name: str, examples: Examples) -> ForecastCh
         error=head.error_words,
         **{key: head.shown(value) for key, value in shown.items()},
     )
-    status = _status(rose or drifted, rise + now.margin, least)
+    status = _status(rose or drifted, rise + now.margin, least, now.cases)
     return ForecastCheck(name, status, reason, now.cases, now.error, then.error, now.horizon_days)
 
 
@@ -73,7 +75,8 @@ def _bias(level: ErrorLevel) -> float:
     return abs(level.said - level.came)
 
 
-def _status(worse: bool, largest_rise: float, least: float) -> Status:
+def _status(worse: bool, largest_rise: float, least: float, cases: int) -> Status:
     if worse:
         return "worse"
-    return "holds" if largest_rise < _RULED_OUT * least else "inconclusive"
+    ruled_out = largest_rise < _RULED_OUT * least and cases >= _FEWEST_TO_HOLD
+    return "holds" if ruled_out else "inconclusive"

@@ -86,6 +86,26 @@ def test_recoded_values_are_a_change(run):
     assert set(found.checks.attributes[0].new_values) == {"YES", "NO"}
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "kind"), [("size", np.nan, "field-blank"), (HINT, "no", "field-constant")]
+)
+def test_a_field_that_has_broken_is_named(run, name, value, kind):
+    log = newer(300)
+    column = log.case_values[name].copy()
+    column[:] = value
+    found = run.monitor(replace(log, case_values=log.case_values.assign(**{name: column})))
+    assert (found.changed, found.checks.attributes[0].reason.kind) == ([name], kind)
+
+
+def test_a_reason_gives_the_plain_rates(run):
+    log = newer(agreement=0.3)
+    rates = run.monitor(log).checks.attributes[0].rates
+    said_yes = (log.case_values[HINT] == rates.figures["condition"].split(" = ")[1]).to_numpy()
+    came = log.activities[log.offsets[:-1] + 1] == rates.figures["answer"][-2]
+    assert rates.figures["came"] == pytest.approx([came[said_yes].mean(), came[~said_yes].mean()])
+    assert rates.figures["expected"] == pytest.approx([0.9, 0.1], abs=0.05)
+
+
 def test_open_cases_are_not_scored_as_ended(run):
     log = newer(100)
     found = run.monitor(log.take(np.arange(100), np.full(100, 3)))

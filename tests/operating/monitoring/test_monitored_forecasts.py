@@ -1,0 +1,96 @@
+"""Times and outcomes are monitored too, and not only on the cases that have ended."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+import procinv
+from browsers import MARKUP
+from procinv.core.point_in_time import log_as_of
+from procinv.runs.recent import started_since
+from procinv.serving.app import create_app
+from request_bodies import request_cases
+from small_logs import START, log_of
+
+
+def orders(count, *, start=0, seed=0, pace=1, rejected=0.3, large="large"):
+    """Five a day, cut off at the last start. A `large` one takes 8 days a step, another 2."""
+    random = np.random.default_rng(seed)
+    size = random.choice(["small", "large"], count)
+    traces = np.where(random.random(count) < rejected, "ACR", "ACP")
+    log = log_of(list(traces), case_values={MARKUP: size})
+    waits = np.where(size == large, 8, 2)[:, None] * random.uniform(0.7, 1.3, (count, 3)) * pace
+    days = (start + np.arange(count) / 5)[:, None] + waits.cumsum(axis=1) - waits[:, :1]
+    log = replace(log, times=START + (days.ravel() * 86_400).astype("timedelta64[s]"))
+    return log_as_of(log, log.start_times[-1])
+
+
+def later(count=600, **details):
+    return orders(count, start=1000, seed=1, **details)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    data = procinv.prepare(
+        orders(1500), dir=tmp_path_factory.mktemp("run"), end_activity=["P", "R"]
+    )
+    options = {"target": ["remaining-time"], "outcome": {"no": "R"}, "learner": "boosting"}
+    return procinv.train(data, **options)
+
+
+def statuses(found):
+    return {check.name: check.status for check in found.checks.forecasts}
+
+
+def test_unchanged_cases_raise_no_alarm(run):
+    found = run.monitor(later())
+    assert (found.alarms, statuses(found)["remaining-time"]) == ([], "holds")
+
+
+def test_slower_cases_are_noticed_before_any_has_ended(run):
+    found = run.monitor(later(120, pace=10))
+    assert found.checks.open_cases == 120
+    assert (found.worse, statuses(found)["outcome:no"]) == (["remaining-time"], "inconclusive")
+    assert found.to_dict()["accuracy_fell"] and "accuracy" in found.alarms
+
+
+def test_an_outcome_whose_rate_has_moved_is_worse(run):
+    assert run.monitor(later(rejected=0.03)).worse == ["outcome:no"]
+
+
+def test_an_attribute_that_turned_only_for_the_time_is_named(run):
+    found = run.monitor(later(large="small"))
+    (check,) = found.checks.attributes
+    assert (check.status, check.forecast, check.multiplier < 0) == (
+        "changed",
+        "remaining-time",
+        True,
+    )
+    assert found.to_frame().query("status == 'worse'")["name"].tolist() == ["remaining-time"]
+
+
+def test_twenty_cases_are_too_few_to_tell(run):
+    found = run.monitor(later(20))
+    assert set(statuses(found).values()) == {"inconclusive"}
+    assert (found.alarms, "too few" in found.headline) == ([], True)
+
+
+def test_predict_worklist_and_serve_warn_of_a_respelled_field(run):
+    log = later(100)
+    shouted = log.case_values[MARKUP].cat.rename_categories(str.upper)
+    log = replace(log, case_values=log.case_values.assign(**{MARKUP: shouted}))
+    (warning,) = run.predict(log).attrs["warnings"]
+    assert warning.kind == "field-respelled"
+    assert warning in run.worklist(log).warnings
+    answer = TestClient(create_app(run)).post("/predict", json={"cases": request_cases(log)})
+    assert warning in answer.json()["warnings"]
+
+
+def test_since_is_in_the_zone_of_the_log():
+    log = later(100)
+    first_day = str((log.start_times[50]).astype("datetime64[D]"))
+    in_tokyo = replace(log.schema, options=replace(log.schema.options, timezone="Asia/Tokyo"))
+    counts = [started_since(each, first_day).sum() for each in (log, replace(log, schema=in_tokyo))]
+    assert counts == [50, 51]
