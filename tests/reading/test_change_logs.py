@@ -291,6 +291,10 @@ def test_any_other_gets_a_pointer_that_works(tmp_path, status, options):
     assert traces(log_from(tmp_path, changes, **pointer.fix.options))["T1"] == ["a", "b", "c"]
 
 
+def test_headings_are_enough_in_a_small_file(tmp_path):
+    assert traces(log_from(tmp_path, CHANGES)) == {"A": STATES["A"], "B": STATES["B"]}
+
+
 def test_a_log_with_activities_of_its_own_keeps_them(tmp_path):
     rows = "1,Order,,,\n1,Change,Status,a,b\n1,Ship,,,\n1,Pay,,,\n"
     log = log_from(tmp_path, f"case,activity,field,old value,new value\n{rows}")

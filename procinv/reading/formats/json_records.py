@@ -16,6 +16,7 @@ from procinv.reading.files.encoding import utf8_content
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import value_cells, warn_of_nested
 from procinv.reading.reading import Reading
+from procinv.reading.table.headings import find
 from procinv.reading.table.layout import table_of
 from procinv.reading.table.parsed import Table
 
@@ -128,8 +129,8 @@ def _inner_names(name: str, lists: list[Any], source: str) -> Iterator[str]:
 
 def _without_empty_lists(table: Table, reading: Reading) -> Table:
     """Less the records whose unrolled list is empty. In a change log, they are cases."""
-    name = reading.chosen("activity") or ""
-    if "." not in name or name not in table.columns or reading.chosen("field"):
+    name = "".join(find(reading.chosen("activity") or "", table.columns)[:1])
+    if "." not in name or reading.chosen("field"):
         return table
     kept = table.columns[name].filled
     if not kept.all():

@@ -63,7 +63,7 @@ def unwrapped(data: bytes, reading: Reading) -> bytes:
         reading.notes.append("Each line is in quotes as a whole, so those quotes are taken off.")
         return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), data)
     mark = filled[0][-1:] if filled else b"x"
-    if mark in b",;\t" and mark not in filled[0].rstrip(mark):
+    if mark in b",;\t" and 2 * sum(mark in line.rstrip(mark) for line in filled) < len(filled):
         return re.sub(rb"%s+(?![^\r\n])" % mark, b"", data)
     return data
 

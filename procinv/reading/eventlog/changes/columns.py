@@ -20,14 +20,15 @@ from procinv.reading.table.roles import named
 from procinv.reading.values.cells import TEXT, Cells
 
 _FIELD = re.compile(
-    "(changed)?(field|feld|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
+    "(changed)?(field|feld|falt|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
     "(name|naam|id|key|changed)?"
 )
 _VALUE = re.compile("(field)?(value|wert|valeur|valore?|waarde|wartosc|значение|值|値)")
 _NEW = re.compile("new|neu|nouv|nuev|nuov|nov[oay]|now[ay]|nieuw|^ny|нов|新|後|after|^to(string)?$")
 _OLD = re.compile(
-    "old|alt|anci|anter|vecch|preced|oud|star[ay]|gam|стар|旧|前|prev|prior|before|^from(string)?$"
+    "old|alt|anci|anter|antig|vecch|preced|oud|star[ay]|gam|стар|旧|前|prev|prior|before|^from(string)?$"
 )
+_BARE = re.compile("(old|new|from|to|before|after|alt|neu)(string)?$")
 _STATUS = re.compile(
     "(ticket|issue|case|incident)?(stat(us|e|ut|o)|estado|etat|zustand|stan|stage(name)?|статус|状态)"
 )
@@ -122,9 +123,7 @@ def _by_headings(table: Table) -> tuple[str, str, str] | None:
     filled = [name for name, cells in table.columns.items() if len(cells.texts)]
     words = {name: _words(name) for name in sorted(filled, key=len, reverse=True)}
     fields = [name for name in words if _FIELD.fullmatch(words[name])]
-    values = [
-        name for name in words if _VALUE.search(words[name]) or words[name].endswith("string")
-    ]
+    values = [name for name in words if _VALUE.search(words[name]) or _BARE.match(words[name])]
     old = next((name for name in values if _OLD.search(words[name])), "")
     new = [name for name in values if name != old and _NEW.search(words[name])]
     new += [name for name in values if _VALUE.fullmatch(words[name])]
