@@ -1,6 +1,6 @@
 """One log, made ready for its attributes to be measured against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,8 @@ class Auditor:
     questions: Questions
     design: Design
     vectors: WordVectors | None
+    _bins: dict[Attribute, Bins] = field(default_factory=dict)
+    _clusters: dict[Attribute, Clusters] = field(default_factory=dict)
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -72,10 +74,12 @@ class Auditor:
         return stages(self.examples.log)[self.decisions.events]
 
     def bins(self, attribute: Attribute) -> Bins:
-        cells = thresholds.FORECAST_CELLS if self.questions.per_case else thresholds.MOST_CELLS
-        affordable = cells // max(self.by_sequence.branch_count, 1)
-        most = int(np.clip(affordable, *thresholds.CATEGORY_BINS))
-        return bins_of(self.examples.log, attribute, most)
+        if attribute not in self._bins:
+            cells = thresholds.FORECAST_CELLS if self.questions.per_case else thresholds.MOST_CELLS
+            affordable = cells // max(self.by_sequence.branch_count, 1)
+            most = int(np.clip(affordable, *thresholds.CATEGORY_BINS))
+            self._bins[attribute] = bins_of(self.examples.log, attribute, most)
+        return self._bins[attribute]
 
     def crosstab(self, attribute: Attribute, decisions: Decisions) -> Crosstab:
         log, bins = self.examples.log, self.bins(attribute)
@@ -102,6 +106,8 @@ class Auditor:
         log = self.examples.log
         if attribute.level == "event" or self.examples.groups is not None:
             return self.clusters
-        parent = parent_of(log, attribute, self.parents)
-        groups = runs_of(log, attribute) if parent is None else self.parents[parent]
-        return Clusters.in_blocks(log, groups)
+        if attribute not in self._clusters:
+            parent = parent_of(log, attribute, self.parents)
+            groups = runs_of(log, attribute) if parent is None else self.parents[parent]
+            self._clusters[attribute] = Clusters.in_blocks(log, groups)
+        return self._clusters[attribute]

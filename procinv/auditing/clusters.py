@@ -89,8 +89,10 @@ def parent_of(log: EventLog, attribute: Attribute, parents: dict[str, Ints]) -> 
     if attribute.level != "case":
         return None
     codes, names = pd.factorize(log.values(attribute), use_na_sentinel=False)
+    some = slice(None, None, len(codes) // thresholds.FEWEST_CASES + 1)  # a quick look first
     for name, first in parents.items():
-        if name != attribute.name and np.array_equal(codes[first], codes):
+        may_be = name != attribute.name and (codes[first[some]] == codes[some]).all()
+        if may_be and np.array_equal(codes[first], codes):
             renames_it = 2 * len(names) >= len(np.unique(first))
             if not (renames_it and attribute.kind == "category"):
                 return name

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -18,12 +17,10 @@ def near_copies(bins: dict[str, Bins]) -> dict[str, tuple[str, ...]]:
         name: item.codes[:: len(item.codes) // thresholds.COPY_ROWS + 1]
         for name, item in bins.items()
     }
-    entropy = {name: _entropy(values) for name, values in codes.items()}
     copies: dict[str, tuple[str, ...]] = dict.fromkeys(bins, ())
-    for first, second in combinations(bins, 2):
-        smaller, larger = sorted((entropy[first], entropy[second]))
-        too_few = len(codes[first]) < thresholds.FEWEST_CASES
-        if too_few or smaller <= thresholds.SHARED_ENTROPY * larger:
+    for first, second in _may_be_copies(codes):
+        smaller, larger = sorted((_entropy(codes[first]), _entropy(codes[second])))
+        if smaller <= thresholds.SHARED_ENTROPY * larger:
             continue
         joint = _entropy(codes[first] * len(bins[second]) + codes[second])
         numbers = bins[first].ranks is not None and bins[second].ranks is not None
@@ -33,6 +30,18 @@ def near_copies(bins: dict[str, Bins]) -> dict[str, tuple[str, ...]]:
             copies[first] += (second,)
             copies[second] += (first,)
     return copies
+
+
+def _may_be_copies(codes: dict[str, Ints]) -> list[tuple[str, str]]:
+    """The pairs of columns that differ between the same rows, or that rise together."""
+    names, table = list(codes), np.array(list(codes.values()), dtype=np.float32)
+    if len(names) < 2 or table.shape[1] < thresholds.FEWEST_CASES:
+        return []
+    others = table[:, np.random.default_rng(0).permutation(table.shape[1])]
+    with np.errstate(all="ignore"):  # a constant column is like no other
+        alike = np.corrcoef(table == others, dtype=np.float32) > 0.5
+        alike |= np.abs(np.corrcoef(table, dtype=np.float32)) > 0.5
+    return [(names[first], names[second]) for first, second in np.argwhere(np.triu(alike, 1))]
 
 
 def activity_copies(log: EventLog) -> list[str]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from procinv.auditing.auditor import Auditor
 from procinv.auditing.clusters import sample_cases
 from procinv.auditing.copies import activity_copies, as_spoken, near_copies, spoken_names
+from procinv.auditing.drift.changes import Change, find_changes
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
 from procinv.auditing.judging import Judge
@@ -21,6 +23,9 @@ from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Finding, Scope
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.next_activity import NextActivity
+
+_CHANGES: WeakKeyDictionary[Examples, tuple[Change, ...]] = WeakKeyDictionary()
+"""Shared by the audits for all forecasts. Training goes by verdicts alone, and needs none."""
 
 
 def audit_examples(
@@ -58,7 +63,13 @@ def audit_examples(
         else:
             measured[item] = auditor.measure(item)
     trusted = tuple(item for item in measured if item.name not in leakage)
-    findings |= Judge(auditor, spoken, trusted).findings(measured)
+
+    def changes() -> tuple[Change, ...]:
+        if scope == "all" and examples.kind == "log" and whole not in _CHANGES:
+            _CHANGES[whole] = find_changes(examples.log, examples.open_cases)
+        return _CHANGES.get(whole, ())
+
+    findings |= Judge(auditor, spoken, trusted, changes).findings(measured)
 
     copies: dict[str, tuple[str, ...]] = {}
     for level in ("case", "event"):

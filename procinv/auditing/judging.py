@@ -1,6 +1,6 @@
 """From the measurements of a log's attributes to their findings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -12,7 +12,7 @@ from procinv.auditing import thresholds
 from procinv.auditing.auditor import Auditor
 from procinv.auditing.change import Measurement
 from procinv.auditing.clusters import parent_of
-from procinv.auditing.drift.changes import Change, find_changes
+from procinv.auditing.drift.changes import Change
 from procinv.auditing.evidence import Illustrator, largest_step
 from procinv.auditing.explanations import Column, Explanation, explain
 from procinv.auditing.process_changes import change_between
@@ -31,7 +31,9 @@ class Judge:
     spoken: Mapping[str, str]
     """What people call the activities that are codes."""
     trusted: tuple[Attribute, ...]
-    """The measured attributes that show no sign of hindsight."""
+    """The measured attributes that show no sign of leakage."""
+    changes: Callable[[], tuple[Change, ...]]
+    """In the process. They take a while to find, and few findings need them."""
 
     def findings(self, measured: Mapping[Attribute, Measurement | None]) -> dict[str, Finding]:
         """The more attributes help, the more evidence each alarm takes."""
@@ -79,12 +81,7 @@ class Judge:
         if ruling.verdict != "spurious" or step is None or starts is None:
             return None
         earlier, later = (starts[ruling.partition.of_case == period] for period in step)
-        return change_between(self._changes, (earlier, later), evidence)
-
-    @cached_property
-    def _changes(self) -> tuple[Change, ...]:
-        examples = self.auditor.examples
-        return find_changes(examples.log, examples.open_cases) if examples.kind == "log" else ()
+        return change_between(self.changes(), (earlier, later), evidence)
 
     def _explanation(self, attribute: Attribute, ruling: Ruling) -> Explanation | None:
         """What a change vanishes given. Nothing makes up for values that were never seen."""

@@ -115,7 +115,7 @@ def test_families_and_computed_columns_go_with_their_field(named):
     assert all(hindsight.certain for hindsight in found.values())
     for name in ("total", "difference", "overspent", "claim_0"):
         assert found[name].steps == ("Submit claim", "Save claim")
-    assert found["cost_type_0"].read_after == ("Ask advance",)
+    assert found["cost_type_0"].steps == ("Ask advance",)
     # A total grows with each claim, so the first one is too early to read it.
     assert {found[name].read_after for name in ("total", "task_1", "task_5", "amount_6")} == {()}
 

@@ -1,11 +1,13 @@
 from dataclasses import replace
 from functools import cache
 
+import pandas as pd
 import pytest
 
 import procinv
 from branching_logs import findings_of, verdicts_of
 from procinv.auditing.copies import activity_copies, spoken_names
+from procinv.auditing.leakage.search import find_leakage
 from procinv_datasets.planting import LEAKS, plant, shuffle_start_times
 
 pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("error::RuntimeWarning")]
@@ -75,3 +77,25 @@ def test_the_names_of_coded_activities_are_found(read):
     copies = activity_copies(log)
     assert set(copies) == {"action_code", "activityNameEN", "activityNameNL"}
     assert spoken_names(log, copies)["01_BB_540"] == "objection lodged against decision"
+
+
+def test_a_status_of_the_day_of_export_is_not_read(real_data, tmp_path):
+    source = real_data / "exports/hadoop_bugs.csv.gz"
+    run = procinv.analyze(source, dir=tmp_path, learner="boosting", report=False)
+    assert not {"Status", "Resolution"} & set(run.record.reads)
+
+
+def test_a_flattened_history_gives_up_its_later_fields_and_keeps_the_others(real_data):
+    rows = pd.read_csv(real_data / "exports/aea_jira.csv.gz", dtype=str, index_col=0).iloc[::-1]
+    roles = {"case": "ticket", "activity": "Status", "timestamp": "date_updated"}
+    events = rows[rows["Status"] != rows.groupby("ticket")["Status"].shift()][[*roles.values()]]
+    last = rows.drop_duplicates("ticket", keep="last").drop(columns=["Status", "date_updated"])
+    found = find_leakage(procinv.prepare(events.merge(last), **roles).examples)
+    assert found.keys() >= {"Resolution", "Software.used", "MCRecommendation"}
+    assert not found.keys() & {"subtask", "external", "date_created"}
+
+
+def test_the_incident_logs_codes_are_no_amounts(real_data):
+    log = procinv.read_log(real_data / "exports/uci_incidents.zip")
+    kinds = {attribute.name: attribute.kind for attribute in log.attributes}
+    assert {kinds[name] for name in ("u_symptom", "location", "category")} == {"category"}

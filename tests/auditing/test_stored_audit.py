@@ -64,7 +64,7 @@ def test_what_an_earlier_export_shows_holds_for_later_audits_of_the_same_cases(t
     for target in (None, RemainingTime()):
         (found,) = audit_prepared(load_prepared(tmp_path), "training", target=target).attributes
         assert (found.verdict, found.known_after) == ("leak", "Review")
-    other = procinv.audit(procinv.prepare(export_on(450), dir=tmp_path))
+    other = procinv.audit(procinv.prepare(export_on(500), end_activity="Close", dir=tmp_path))
     assert other.rows[0].verdict == "leak"
 
 

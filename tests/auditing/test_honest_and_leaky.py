@@ -1,0 +1,145 @@
+"""Leaks that are easy to miss, and honest attributes that are easy to accuse."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import procinv
+from branching_logs import branching_log, with_columns
+from procinv.auditing.leakage.screens import computed_from, known_at_start
+from procinv.auditing.leakage.search import find_leakage
+from procinv.core.examples import Examples
+from procinv_datasets.planting import contains
+from simulated_exports import permits, read, tickets
+from small_logs import log_of
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+FAULTS = Path(__file__).parent.parent / "inputs" / "faults"
+QUICK = {"learner": "boosting", "report": False}
+
+
+def certainty(examples, earlier=None):
+    found = find_leakage(examples, earlier)
+    return {name: evidence.hindsight.certain for name, evidence in found.items()}
+
+
+def with_sparse_numbers(log, count):
+    random = np.random.default_rng(5)
+    values = random.lognormal(5, 1, (count, log.case_count)).round(2)
+    values[random.random(values.shape) < 0.2] = np.nan
+    return with_columns(log, **{"z" * place: column for place, column in enumerate(values, 1)})
+
+
+def test_unrelated_sparse_columns_hide_no_formula():
+    random, log = np.random.default_rng(0), branching_log(800)
+    budget = random.lognormal(6, 0.8, 800).round(2)
+    paid = (budget * random.lognormal(0, 0.4, 800)).round(2) * contains(log, "X")
+    log = with_columns(log, budget=budget, paid=paid, left=budget - paid, over=paid > budget)
+    found = certainty(Examples.from_log(with_sparse_numbers(log, 60)))
+    assert found == {"paid": True, "left": True, "over": True}
+
+
+@pytest.mark.parametrize("table", [tickets(day=200), permits(600)], ids=["tickets", "permits"])
+def test_neither_the_order_of_columns_nor_a_few_wrong_guesses_change_a_leak(table):
+    examples, random = read(table), np.random.default_rng(0)
+    log = examples.log
+    backwards = replace(log, schema=replace(log.schema, attributes=log.attributes[::-1]))
+    guesses = examples.open_cases ^ (random.random(log.case_count) < 0.01)
+    before, after = certainty(examples), certainty(Examples.from_log(backwards, guesses))
+    assert set(filter(after.get, after)) == set(filter(before.get, before)) != set()
+
+
+def test_four_cases_that_are_guessed_to_be_open_do_not_outweigh_thousands():
+    random = np.random.default_rng(0)
+    is_paid, is_open = random.random(5000) < 0.9, np.arange(5000) >= 4996
+    log = log_of(np.where(is_open, "AB", np.where(is_paid, "ABPE", "ABR")).tolist())
+    filled = is_paid | is_open | (random.random(5000) < 0.02)
+    log = with_columns(log, amount=random.lognormal(5, 1, 5000) * filled)
+    assert certainty(Examples.from_log(log, is_open)) == {"amount": True}
+
+
+def test_a_closing_code_is_not_read_until_the_user_vouches_for_it(tmp_path):
+    def outcome(**answers):
+        procinv.prepare(FAULTS / "code.csv", as_of="2024-05-01", dir=tmp_path, **answers)
+        run = procinv.train(outcome={"rej": "Reject"}, dir=tmp_path, overwrite=True, **QUICK)
+        return run.record.targets["outcome:rej"]
+
+    doubted = outcome()
+    (finding,) = doubted.training_audit.attributes
+    assert (finding.warnings[0].kind, doubted.relies_on) == ("open-question", ())
+    assert finding.evidence.cost > 0.2
+    assert outcome(known_in_time=["code"]).relies_on == ("code",)
+
+
+@pytest.mark.parametrize("as_of", [None, "2024-04-01"])
+def test_a_priority_that_sets_the_pace_is_honest(as_of):
+    prepared = procinv.prepare(FAULTS / "priority.csv", as_of=as_of)
+    assert certainty(prepared.examples) == {}
+
+
+def test_bands_of_the_duration_are_a_leak_unless_young_open_cases_hold_them():
+    random, log = np.random.default_rng(0), log_of(["ABC"] * 600, starts=6 * np.arange(600))
+    days = random.uniform(10, 50, 600)
+    waited = (log.positions * days[log.case_of_event] * 43_200).astype("timedelta64[s]")
+    log = replace(log, times=log.start_times[log.case_of_event] + waited)
+    log = with_columns(log, site=np.where(days > 30, "north", "south"))
+    assert certainty(Examples.from_log(log)) == {"site": True}
+    lengths = np.add.reduceat(log.times <= log.start_times[-1], log.offsets[:-1], dtype=np.int64)
+    assert certainty(Examples.from_log(log.take(np.arange(600), lengths), lengths < 3)) == {}
+
+
+def test_a_team_that_is_overwritten_shows_in_the_youngest_cases():
+    random, rows = np.random.default_rng(0), []
+    for case, opened in enumerate(np.sort(random.uniform(0, 200, 2500))):
+        team, is_hard = random.choice(list("pqrs")), random.random() < 0.5
+        handed_on, days = random.exponential(4), random.exponential(6 + 10 * is_hard)
+        holder = team if is_hard and opened + min(handed_on, days) <= 200 else "desk"
+        for activity, day in (("Open", opened), ("Close", opened + days)):
+            time = pd.Timestamp("2024-01-01") + pd.Timedelta(days=day)
+            rows += [(case, activity, time, holder, team if is_hard else "desk")] * bool(day <= 200)
+    table = pd.DataFrame(rows, columns=["case", "activity", "time", "holder", "routed_to"])
+    assert certainty(read(table)) == {"holder": False}
+
+
+@pytest.mark.parametrize("respell", [str.lower, "size {}".format])
+def test_another_spelling_in_an_earlier_export_is_no_change(respell):
+    table = pd.read_csv(FAULTS / "base.csv")
+    earlier = table[table["time"] < "2024-04-01"]
+    earlier = earlier.assign(size=earlier["size"].map(respell))
+    assert certainty(read(table), read(earlier).log) == {}
+
+
+def test_the_exports_that_a_workspace_keeps_are_evidence(tmp_path):
+    columns = ["case", "activity", "time", "priority", "close_code"]
+    then, now = (
+        tickets(day, 300)[columns].rename(columns={"close_code": "x"}) for day in (150, 400)
+    )
+    then["x"] = then["x"].fillna("fixed")
+    procinv.analyze(then, dir=tmp_path, **QUICK)
+    procinv.update(now, dir=tmp_path, retrain="never")
+    verdicts = {row.name: row.known_after for row in procinv.audit(dir=tmp_path).rows}
+    assert verdicts == {"priority": None, "x": "Close"}
+
+
+def test_only_honest_attributes_are_known_at_the_start():
+    known = known_at_start(read(tickets(day=200)))
+    assert set(known) == {
+        *("priority", "category", "owner", "is_major", "due_at", "promised_on", "updated_by")
+    }
+
+
+def test_what_follows_from_a_label_is_found():
+    random, log = np.random.default_rng(0), branching_log(600)
+    budget, paid = random.lognormal(6, 0.8, (2, 600)).round(2)
+    columns = {
+        "budget": budget,
+        "left": budget - paid,
+        "band": np.where(paid > 400, "big", "small"),
+    }
+    log = with_columns(log, **columns, cents=100 * paid, other=random.random(600))
+    assert computed_from(log, pd.Series(paid)) == ["left", "band", "cents"]
+    assert computed_from(log, pd.Series(paid > 400)) == ["band", "cents"]
