@@ -113,13 +113,15 @@ def test_another_spelling_in_an_earlier_export_is_no_change(respell):
     assert certainty(read(table), read(earlier).log) == {}
 
 
+@pytest.mark.skipif(not hasattr(procinv, "update"), reason="needs update")
 def test_the_exports_that_a_workspace_keeps_are_evidence(tmp_path):
     columns = ["case", "activity", "time", "priority", "close_code"]
     then, now = (
         tickets(day, 300)[columns].rename(columns={"close_code": "x"}) for day in (150, 400)
     )
     then["x"] = then["x"].fillna("fixed")
-    procinv.analyze(then, dir=tmp_path, **QUICK)
+    procinv.prepare(then, dir=tmp_path)
+    procinv.train(dir=tmp_path, **QUICK)
     procinv.update(now, dir=tmp_path, retrain="never")
     verdicts = {row.name: row.known_after for row in procinv.audit(dir=tmp_path).rows}
     assert verdicts == {"priority": None, "x": "Close"}

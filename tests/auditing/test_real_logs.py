@@ -81,7 +81,7 @@ def test_the_names_of_coded_activities_are_found(read):
 
 def test_a_status_of_the_day_of_export_is_not_read(real_data, tmp_path):
     source = real_data / "exports/hadoop_bugs.csv.gz"
-    run = procinv.analyze(source, dir=tmp_path, learner="boosting", report=False)
+    run = procinv.train(procinv.prepare(source, dir=tmp_path), learner="boosting", report=False)
     assert not {"Status", "Resolution"} & set(run.record.reads)
 
 

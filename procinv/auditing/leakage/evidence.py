@@ -43,7 +43,8 @@ class LeakEvidence:
         )
         if pattern.at_repeat:
             then = ". A repeat of that step may write it again, so it is never known in time"
-        hindsight = Hindsight(pattern.strong, pattern.steps, pattern.blank, None, pattern.at_repeat)
+        certain, at_repeat = bool(pattern.strong), bool(pattern.at_repeat)  # not NumPy's
+        hindsight = Hindsight(certain, pattern.steps, pattern.blank, None, at_repeat)
         statistics = Statistics() if pattern.score is None else Statistics(leak_score=pattern.score)
         return cls(hindsight, f"It {pattern.seen}{then if pattern.strong else ''}.", statistics)
 
