@@ -3,8 +3,10 @@
 from dataclasses import replace
 from itertools import cycle
 
+from procinv.core.calls import Call
 from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, Schema
+from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.training import TrainOptions
 from procinv.core.verdicts import Audit, Effect, Evidence, Finding
@@ -158,7 +160,8 @@ def leak(name, step=None, cost=0.05, **changes):
 
 
 def doubtful(name, cost=0.05, verdict="inconclusive", **changes):
-    question = f"Is '{name}' set before 'Pay', or by it?"
+    answer = Call("prepare", options={"known_in_time": ["known", name]})
+    question = notice("open-question", answer, name=name, reason="It may be set by 'Pay'.")
     hindsight = Hindsight(False, ("Pay",), question=question)
     return costing(name, verdict, cost, hindsight=hindsight, warnings=(question,), **changes)
 

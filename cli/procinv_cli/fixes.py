@@ -1,11 +1,8 @@
 """A notice's fix as a whole command, which keeps the options that the user gave."""
 
-from dataclasses import fields
-
 import click
 
-from procinv.core.calls import Call
-from procinv.core.options.preparing import PrepareOptions
+from procinv.core.calls import Call, prepares
 from procinv.core.sources import is_url, without_password
 
 
@@ -17,12 +14,14 @@ def command_for(fix: Call) -> str:
     call, taken = _call_of(context)
     where = {"dir": call.options["dir"]} if "dir" in call.options else {}
     if fix.command is not None:
-        return Call(fix.command, fix.arguments, where | fix.options).shell()
+        return Call(fix.command, fix.arguments, fix.options | where).shell()
     if taken.issuperset(fix.options):
-        return call.changed(fix.options).shell()
-    if {item.name for item in fields(PrepareOptions)}.issuperset(fix.options):
+        # The run of this name exists by now, and is not to be replaced unasked.
+        unnamed = {"name": None} if "overwrite" in taken - call.options.keys() else {}
+        return call.changed(fix.options | unnamed).shell()
+    if prepares(fix):
         return Call("prepare", options=fix.options | where).shell()
-    return fix.shell()
+    return f"add {fix.shell()} where the log is read"
 
 
 def _call_of(context: click.Context) -> tuple[Call, set[str]]:

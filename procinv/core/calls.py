@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from procinv.core.options.preparing import PrepareOptions
+
 
 @dataclass(frozen=True)
 class Call:
@@ -49,6 +51,11 @@ class Call:
             owner = f"procinv.load_run({options.pop('run')!r}{where})"
         given = [*map(repr, self.arguments), *(f"{key}={options[key]!r}" for key in options)]
         return f"{owner}.{self.command}({', '.join(given)})" if self.command else ", ".join(given)
+
+
+def prepares(fix: Call) -> bool:
+    """Whether `prepare` can apply the fix to the workspace's data, with no file to read."""
+    return fix.command in (None, "prepare") and fix.options.keys() <= vars(PrepareOptions()).keys()
 
 
 def _texts(value: Any) -> list[str]:

@@ -203,6 +203,11 @@ _RUNS = {
         "Ask someone who knows the system about {names:quoted}. Where a value was there from the "
         "start, say so like this, and train again:"
     ),
+    "ask-about-unread": (
+        "Ask someone who knows the system about {names:quoted}. Until then the model does without "
+        "{name:quoted}, which may cost {points:.1f} points of accuracy. Where a value was there "
+        "from the start, say so like this, and train again:"
+    ),
     "about-leak": "Let no model or dashboard read {names:quoted} ahead of time.",
     "about-spurious": (
         "Ask what happened when the effect of {names:quoted} changed. A new rule, system or team "
@@ -210,7 +215,7 @@ _RUNS = {
     ),
     "if-known-in-time": "If it is known from the start:",
     "if-filled-in": "If {step:quoted} fills it in:",
-    "then-train": "And then:",
+    "then-train": "After an answer, train again:",
 }
 
 _RATES = (

@@ -29,6 +29,9 @@ class Notice(str):
         self.kind, self.figures, self.sentence, self.fix = kind, figures, sentence, fix
         return self
 
+    def with_fix(self, fix: Call) -> "Notice":
+        return Notice(self.kind, self.figures, self.sentence, fix)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Notice, (self.kind, self.figures, self.sentence, self.fix)
 

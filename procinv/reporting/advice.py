@@ -1,10 +1,10 @@
 """What to do about the findings, as notices whose fixes are whole commands."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from procinv.core.calls import Call
+from procinv.core.calls import Call, prepares
 from procinv.core.notices import Notice, notice
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.training import TrainOptions
@@ -35,27 +35,47 @@ class Advisor:
             topics = [topic for topic in found if topic.lead.standing == standing]
             names = [topic.name for topic in topics]
             if names and standing == "doubtful":
-                yield notice("ask-about", self._known_in_time(topics[0]), names=names)
+                lead = topics[0].lead
+                kind = "ask-about-unread" if lead.at_stake and lead.used is False else "ask-about"
+                figures = {"names": names, "name": lead.name, "points": 100 * (lead.at_stake or 0)}
+                yield notice(kind, self._known_in_time(topics[0]), **figures)
             elif names:
                 yield notice(f"about-{standing}", names=names)
 
     def overruling(self, topic: Topic) -> Iterator[Notice]:
-        """For a leak or an open question, each thing that the user may know better."""
+        """For a leak or an open question, what the user may know beyond what that asks."""
         row = topic.lead
-        if row.standing not in ("leak", "doubtful"):
-            return
-        yield notice("if-known-in-time", self._known_in_time(topic))
-        if row.standing == "doubtful" and row.hindsight and row.hindsight.steps:
+        if row.standing == "leak":
+            yield notice("if-known-in-time", self._known_in_time(topic))
+        elif row.hindsight and row.hindsight.steps:
             step = row.hindsight.steps[0]
             late = self.preparation.known_after | {member.name: step for member in topic.rows}
             yield notice("if-filled-in", self._call("prepare", known_after=late), step=step)
         if self.record:
             yield notice("then-train", self._training())
 
+    def completed(self, texts: Iterable[str]) -> tuple[str, ...]:
+        """Stored notices, with a fix of the preparing options as a call on this workspace."""
+        return tuple(
+            text.with_fix(self._call("prepare", **text.fix.options))
+            if isinstance(text, Notice) and text.fix and prepares(text.fix)
+            else text
+            for text in dict.fromkeys(texts)
+        )
+
+    def asking(self, rows: Iterable[AttributeRow]) -> tuple[AttributeRow, ...]:
+        """The rows with their open questions `completed`."""
+        return tuple(
+            replace(row, warnings=doubts, question=row.question and doubts[0])
+            for row in rows
+            for doubts in [self.completed(row.doubts)]
+        )
+
     def _about_the_model(self, table: VerdictTable, record: RunRecord) -> Iterator[Notice]:
         options = record.options
         rows = [row for topic in table.topics() for cell in topic.cells for row in cell.rows]
-        misleading = [row for row in rows if row.verdict in MISLEADING and not row.still_helps]
+        unsafe = (*MISLEADING, "doubtful")
+        misleading = [row for row in rows if row.standing in unsafe and not row.still_helps]
         read = [r for r in misleading if r.used and not (r.verdict == "leak" and r.read_after)]
         # The refit goes by the whole log's verdicts, which these are.
         audited = {"method": TrainOptions.method, "refit": True}

@@ -146,9 +146,10 @@ def build_audit_report(
     audit: Audit, data: DataSummary, advisor: Advisor, target: Target, *, named: bool = False
 ) -> AuditReport:
     """`named`: the user asked for this target."""
-    table = VerdictTable({heading_of(target, data.kind): audit_rows(audit)})
+    table = VerdictTable({heading_of(target, data.kind): advisor.asking(audit_rows(audit))})
     name = target.name if named else None
-    return AuditReport(table, data, advisor, audit.notes, data.warnings, name, audit.activity_names)
+    notes, warnings = map(advisor.completed, (audit.notes, data.warnings))
+    return AuditReport(table, data, advisor, notes, warnings, name, audit.activity_names)
 
 
 def _cell(value: object) -> object:

@@ -67,11 +67,12 @@ def _display_name(activity: str, names: Mapping[str, str]) -> str:
 
 
 def _with_command(value: object) -> object:
-    """A page shows a notice's fix as the shell takes it."""
+    """A page shows a notice's fix as a command, or as flags where the command is not known."""
     from markupsafe import Markup
 
     if isinstance(value, Notice) and value.fix:
-        return Markup("{} <code>{}</code>").format(value.sentence, value.fix.shell())
+        shown = "{} <code>{}</code>" if value.fix.command else "{} add <kbd>{}</kbd>"
+        return Markup(shown).format(value.sentence, value.fix.shell())
     return value
 
 

@@ -105,8 +105,9 @@ def build_report(
 ) -> Report:
     """`dir` and `like` are how a command names the workspace and the run, where it must."""
     audit, warnings = record.main.verdicts, record.data.warnings
+    advisor = Advisor(record.preparation, dir, like or name, record)
     rows = {
-        background.heading_of(target, record.data.kind): run_rows(record, own)
+        background.heading_of(target, record.data.kind): advisor.asking(run_rows(record, own))
         for target, own in zip(targets_of(record.options), record.targets.values(), strict=True)
     }
     if record.main.audit is None:
@@ -116,9 +117,9 @@ def build_report(
         record=record,
         table=verdict_table.VerdictTable(rows),
         data=record.data,
-        advisor=Advisor(record.preparation, dir, like or name, record),
-        notes=audit.notes if audit else (),
-        warnings=tuple(dict.fromkeys(warnings)),
+        advisor=advisor,
+        notes=advisor.completed(audit.notes if audit else ()),
+        warnings=advisor.completed(warnings),
         target=None,
         activity_names=audit.activity_names if audit else {},
     )

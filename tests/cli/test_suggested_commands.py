@@ -108,3 +108,29 @@ def test_like_carries_over_only_what_the_new_method_can_take(trained):
 def test_no_message_names_a_flag():
     """Its fix does, in the user's own language: a shell's, or Python's."""
     assert [kind for kind, text in MESSAGES.items() if re.search(r"\s--\w", text)] == []
+
+
+def export(folder):
+    """Its dates, its number and its last step each earn a warning with a fix."""
+    rows = [
+        f"{case},{step},2024-01-{1 + case // 4 + day:02} {8 + case % 4 + hour:02}:00,"
+        f"0{1 + case % 9}/0{1 + case % 7}/2024,{'n.a.b' if case % 20 == 1 else case % 13}"
+        for case in range(60)
+        for step, day, hour in [
+            ("Open", 0, 0),
+            ("Solve", 0, 1 + case % 3),
+            ("Close", 5, 1 + case % 3),
+        ]
+    ]
+    (folder / "my log.csv").write_text("\n".join(["case,activity,time,promised,amount", *rows]))
+    return folder / "my log.csv"
+
+
+def test_each_command_of_a_warning_runs_keeps_the_options_and_ends_that_warning(tmp_path):
+    typed = ["prepare", export(tmp_path), "--test-share", "0.3", "--dir", tmp_path / "my work"]
+    lines = call(*typed).stderr.splitlines()
+    fixes = {line.strip(): lines[at - 1] for at, line in enumerate(lines) if "  procinv " in line}
+    assert len(fixes) >= 2
+    for command, warning in fixes.items():
+        assert warning not in call(*shlex.split(command)[1:]).stderr
+        assert procinv.prepare(dir=tmp_path / "my work").options.test_share == 0.3

@@ -6,6 +6,7 @@ import pytest
 
 import procinv
 from procinv import ProcinvError
+from small_logs import log_of
 
 QUICK = {"method": "erm", "settings": {"steps": 5}}
 
@@ -88,3 +89,11 @@ def test_the_audit_is_a_table_whose_names_stay_text_in_a_notebook(tmp_path):
         "name"
     ].tolist()
     assert "&lt;b&gt;site" in audit._repr_html_()
+
+
+def test_a_report_that_fails_keeps_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("procinv.reporting.report.Report.to_html", lambda report: 1 / 0)
+    data = procinv.prepare(log_of(["AB", "AC"] * 5), dir=tmp_path)
+    with pytest.raises(ZeroDivisionError):
+        procinv.train(data, method="erm", learner="boosting")
+    assert len(procinv.load_run(dir=tmp_path).predict(log_of(["A"]))) == 1

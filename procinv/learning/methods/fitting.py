@@ -20,12 +20,9 @@ from procinv.learning.learners.rates import Rates
 from procinv.learning.methods.base import Selection, method_named
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.heads.base import Truth, weights_of
-from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.splitting import start_ranks
 
 _MOST_CHECKED = 20_000
-_FURTHER_EFFORT = 0.4
-"""Times and outcomes are noisier than the next activity, and stop gaining sooner."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +138,6 @@ def _task(
         # A long case must not count as many. Its length lies in its future, so go by position.
         taming = np.minimum(1, 2 * typical / (log.positions + 1), dtype=np.float32)
         labels = replace(labels, weights=labels.weights * taming)
-    effort = 1.0 if target.name == NEXT_ACTIVITY else _FURTHER_EFFORT
     newness = start_ranks(log) / log.case_count
     return Task(
         examples,
@@ -150,10 +146,10 @@ def _task(
         labels,
         training=np.flatnonzero(usable & ~validating),
         validation=validation,
-        checked=_sample(log, validation, round(_MOST_CHECKED * effort), rng),
+        checked=_sample(log, validation, round(_MOST_CHECKED * target.effort), rng),
         recency=np.exp(settings.recency * data.forecasting * (newness - 1)),
         repetition=typical if target.per_case else 1.0,
-        effort=effort,
+        effort=target.effort,
         options=options,
         settings=settings,
         objective=method.objective,

@@ -80,6 +80,8 @@ class Target(ABC):
     per_case: ClassVar[bool] = False
     """Whether a case's events share much of their truth, so that they count as little evidence."""
     builds_on_next_activity: ClassVar[bool] = False
+    effort: ClassVar[float] = 0.4
+    """Times and outcomes are noisier than the next activity, and stop gaining sooner."""
     most_scored: ClassVar[int] = 200_000
     """Beyond this many positions, a sample of the cases is scored."""
     explained: str | None = None

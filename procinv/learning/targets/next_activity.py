@@ -18,6 +18,7 @@ NEXT_ACTIVITY = "next-activity"
 class NextActivity(Target):
     name = NEXT_ACTIVITY
     head_type = ClassHead
+    effort = 1.0
 
     def __init__(self, top: int = 1) -> None:
         self.top = top
