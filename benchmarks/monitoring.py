@@ -55,10 +55,11 @@ def faults(cases, activity, seed):
 @click.option("--trials", default=5)
 @click.option("--cases", default=500)
 @click.option("--learner", default="boosting")
-def main(name, runs, trials, cases, learner):
+@click.option("--time/--no-time", default=True, help="Ask for the remaining time.")
+def main(name, runs, trials, cases, learner, time):
     whole = procinv.read_log(log_path(name), reader="stream")
     activity, right, blamed = planting.telling_activity(whole), Counter(), Counter()
-    options = {"target": ["remaining-time"], "outcome": {"x": activity}, "learner": learner}
+    options = {"target": ["remaining-time"] * time, "outcome": {"x": activity}, "learner": learner}
     for seed in range(runs):
         log = planting.shuffle_start_times(whole, seed)
         is_later = planting.start_order(log) >= 1 - LATER_SHARE

@@ -229,6 +229,10 @@ _MONITOR = {
         "{error} is {now} in {cases:#case}, against {then} before, counting up to {horizon:days}."
     ),
     "forecast-biased": "It said {said} on average in {cases:#case}, and the truth was {came}.",
+    "pace-now": (
+        "Of {cases:#case} that were running on some past days, it expected {said:.0%} to be done "
+        "within {horizon:days}, and {done:.0%} were."
+    ),
     "too-few-answers": "Too few of these cases are old enough to show the answer.",
     "no-error-level": "The run holds no figure to compare with. Train again, on more cases.",
     "rates": f"With {_RATES}",

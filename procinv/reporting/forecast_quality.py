@@ -1,12 +1,11 @@
 """How good each forecast is, in a sentence beside the best plain rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from procinv.core.registry import TARGETS
 from procinv.core.wording import counted, duration
 from procinv.learning.evaluation.scores import Evaluation
 from procinv.learning.targets.base import Target, TargetScore
-from procinv.learning.targets.choosing import targets_of
+from procinv.learning.targets.choosing import backtested_targets, targets_of
 from procinv.learning.targets.in_use import ScoreInUse
 from procinv.reporting.background import UNITS, title_of
 from procinv.runs.record import RunRecord
@@ -37,8 +36,7 @@ class Quality:
 def in_use(record: RunRecord, evaluation: Evaluation) -> list[Quality]:
     """Each forecast that was backtested. Deadlines need the remaining time even unasked."""
     scores = evaluation.in_use.targets if evaluation.in_use else {}
-    named = tuple(name for name in scores if name in TARGETS)
-    targets = targets_of(replace(record.options, target=named))
+    targets = backtested_targets(record.options)
     return [_in_use(target, scores[target.name]) for target in targets if target.name in scores]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from procinv.core.wording import counted, listed, quoted
-from procinv.learning.targets.choosing import targets_of
+from procinv.learning.targets.choosing import backtested_targets, targets_of
 from procinv.reporting.background import UNITS, title_of
 from procinv.reporting.documents import as_document
 from procinv.reporting.pages import framed, render_page
@@ -71,8 +71,9 @@ class Monitoring:
 
     @property
     def titles(self) -> dict[str, str]:
-        kind = self.record.data.kind
-        return {target.name: title_of(target, kind) for target in targets_of(self.record.options)}
+        kind, options = self.record.data.kind, self.record.options
+        targets = *targets_of(options), *backtested_targets(options)
+        return {target.name: title_of(target, kind) for target in targets}
 
     @property
     def headline(self) -> str:

@@ -17,7 +17,12 @@ from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance
 from procinv.learning.features.encoder import Encoder
 from procinv.operating.monitoring.effects import Status, interval_of, judge, plain_rates
-from procinv.operating.monitoring.forecasts import ForecastCheck, check_accuracy, check_forecast
+from procinv.operating.monitoring.forecasts import (
+    ForecastCheck,
+    check_accuracy,
+    check_forecast,
+    check_pace,
+)
 from procinv.preparation.open_cases import export_warnings
 from procinv.runs.broken_fields import broken_fields
 from procinv.runs.record import RunRecord
@@ -75,6 +80,9 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
         else check_accuracy(name, evaluation, record.evaluation)
         for name in record.targets
     )
+    if run.landmarks and log.times is not None:
+        unasked = (name for name in run.landmarks.models if name not in record.targets)
+        forecasts += tuple(check_pace(run, name, examples) for name in unasked)
     checks = sorted(_check_attributes(run, examples, progress), key=_gravity)
     first_time, last_time = iso_period(log.times)
     return Checks(

@@ -1,12 +1,21 @@
 """Whether each forecast is still as good as it was when the run was scored."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
 
 from procinv.core.examples import Examples
 from procinv.core.notices import notice
+from procinv.core.point_in_time import log_as_of
+from procinv.learning.evaluation.backtest import choose_origins
 from procinv.learning.evaluation.error_levels import error_levels
-from procinv.learning.evaluation.scores import ErrorLevel, Evaluation
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.learning.evaluation.scores import ErrorLevel, Evaluation, Origin
+from procinv.preparation.build import labelled
+from procinv.runs.in_use import as_exported
 from procinv.runs.trained import TrainedRun
 
 Status = Literal["worse", "holds", "inconclusive"]
@@ -15,6 +24,9 @@ _LEAST_FALL = 0.02
 """Of an accuracy or a chance; of a duration, as a share of the horizon."""
 _LEAST_RISE = 0.25
 """Of an error, as a share of what it was. Real logs vary by less from month to month."""
+_LEAST_GAP = 0.12
+"""In the share of running cases that are done. Backtests of real logs are off by less."""
+_ORIGINS, _STANDARD_ERRORS = 4, 3
 _RULED_OUT = 3
 """A forecast holds if the new cases rule out this many times the least change that counts."""
 _FEWEST_TO_HOLD = 50
@@ -28,7 +40,7 @@ class ForecastCheck:
     reason: str
     cases: int = 0
     error: float | None = None
-    """The mean: in days for a duration, else as a share."""
+    """The mean: in days for a duration that was asked for, else as a share."""
     expected_error: float | None = None
     horizon_days: float | None = None
 
@@ -69,6 +81,39 @@ def check_forecast(run: TrainedRun, name: str, examples: Examples) -> ForecastCh
     )
     status = _status(rose or drifted, rise + now.margin, least, now.cases)
     return ForecastCheck(name, status, reason, now.cases, now.error, then.error, now.horizon_days)
+
+
+def check_pace(run: TrainedRun, name: str, examples: Examples) -> ForecastCheck:
+    """For the time that worklists forecast unasked: were as many running cases done as expected?"""
+    record, later = run.record, LaterLog(examples)
+    backtest = record.evaluation.in_use
+    horizon, moments = choose_origins(later, _ORIGINS, backtest.horizon_days if backtest else None)
+    rules, origins, seen = replace(record.preparation, open_cases="auto"), [], set()
+    for moment in moments:
+        then = Examples.from_log(log_as_of(examples.as_read.log, moment))
+        now = run.from_now(as_exported(labelled(then, rules, record.data.endings), record), moment)
+        if len(now.cases) and (remaining := now.remaining()) is not None:
+            cases = later.cases_named(now.whole.log.case_ids[now.cases].tolist())
+            origins.append(later.origin(cases, moment, horizon, remaining.within(horizon)))
+            seen.update(cases.tolist())
+    if not origins:
+        return ForecastCheck(name, "inconclusive", notice("too-few-answers"))
+    said, done, gap = _done_shares(origins)
+    expected = _done_shares(backtest.origins)[2] if backtest and backtest.origins else 0.0
+    # As if each case were one draw at the share that lies between, which errs on the wide side.
+    middle = (said + done) / 2
+    margin = _STANDARD_ERRORS * math.sqrt(max(middle * (1 - middle), _LEAST_FALL) / len(seen))
+    rise = gap - expected
+    status = _status(rise >= max(_LEAST_GAP, margin), rise + margin, _LEAST_GAP, len(seen))
+    reason = notice("pace-now", said=said, done=done, cases=len(seen), horizon=horizon)
+    return ForecastCheck(name, status, reason, len(seen), gap, expected, horizon)
+
+
+def _done_shares(origins: Sequence[Origin]) -> tuple[float, float, float]:
+    """Said to be done, shown to be done, and their gap whichever way the undecided cases went."""
+    counts = np.sum([(each.said_done, each.done, each.undecided) for each in origins], axis=0)
+    said, done, undecided = (counts / sum(each.open for each in origins)).tolist()
+    return said, done, max(done - said, said - done - undecided, 0)
 
 
 def _bias(level: ErrorLevel) -> float:

@@ -94,3 +94,10 @@ def test_since_is_in_the_zone_of_the_log():
     in_tokyo = replace(log.schema, options=replace(log.schema.options, timezone="Asia/Tokyo"))
     counts = [started_since(each, first_day).sum() for each in (log, replace(log, schema=in_tokyo))]
     assert counts == [50, 51]
+
+
+def test_the_pace_is_watched_even_without_a_time_target(tmp_path):
+    data = procinv.prepare(orders(600), dir=tmp_path, end_activity=["P", "R"])
+    run = procinv.train(data, method="erm", learner="boosting", report=False)
+    steady, slow = (statuses(run.monitor(later(pace=pace)))["remaining-time"] for pace in (1, 4))
+    assert (steady, slow) == ("holds", "worse")
