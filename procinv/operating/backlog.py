@@ -10,7 +10,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.notices import notice
 from procinv.core.progress import Progress
 from procinv.learning.landmarking.flow import Flow
-from procinv.operating.worklist.listing import doubtful_forecasts, open_now
+from procinv.operating.worklist.listing import doubtful_forecasts, has_seen, open_now
 from procinv.runs.executors import is_count
 from procinv.runs.later_files import cautions
 from procinv.runs.trained import TrainedRun
@@ -61,6 +61,7 @@ def forecast_backlog(
         *now.warnings(),
         *[notice("backlog-without-history")] * bool(now.whole.open_cases.all()),
         *cautions(run, now.whole.log),
+        *(has_seen(run, now.moment) if options.get("as_of") is not None else ()),
     )
     return BacklogForecast(
         log.source,

@@ -24,12 +24,15 @@ _RECENT_DAYS = 28
 _PRIOR_CASES = 3
 """A group's rate leans on that of all groups as on this many cases."""
 _DROPOUT = 0.03
-_ROUNDS, _PATIENCE, _CHECKED_SHARE = 45, 8, 0.3
+_ROUNDS, _TOTAL_RATE = 80, 9.0
+"""With less effort there are fewer trees, whose learning rates add up to the same."""
+_PATIENCE, _CHECKED_SHARE = 8, 0.3
 _PARAMETERS = {
     "objective": "binary",
-    "learning_rate": 0.2,
     "num_leaves": 16,
     "lambda_l2": 10.0,
+    "cat_smooth": 100.0,
+    "cat_l2": 100.0,
     "feature_fraction": 0.7,
     "extra_trees": True,
     "max_bin": 63,
@@ -45,6 +48,7 @@ def fit_hazards(
     features: Features,
     layout: FlatLayout,
     rng: np.random.Generator,
+    effort: float,
 ) -> tuple[HazardModel, dict[str, HazardModel]]:
     """The trees, and the plain rules by name. `answers` are 1, 0 or NaN for each event."""
     log, (events, row_of) = features.log, np.unique(rows.events, return_inverse=True)
@@ -74,7 +78,9 @@ def fit_hazards(
     }
     # A case has one answer, so the trees for that must prove themselves on other cases.
     boosted = (
-        question.boosted(table, layout.categorical, rng, stop_early=index > 0)
+        question.boosted(
+            table, layout.categorical, rng, round(_ROUNDS * effort), stop_early=index > 0
+        )
         for index, question in enumerate(questions)
     )
     return HazardModel(rows.edges, tuple(boosted)), rules
@@ -106,13 +112,19 @@ class _Question:
         return np.asarray(np.log(rates / (1 - rates)))
 
     def boosted(
-        self, table: Table, categorical: list[int], rng: np.random.Generator, stop_early: bool
+        self,
+        table: Table,
+        categorical: list[int],
+        rng: np.random.Generator,
+        rounds: int,
+        stop_early: bool,
     ) -> BinRates:
         prior = self.logits(np.zeros(len(table), dtype=np.int64), 1)
         if self.yes.all() or not self.yes.any():
             return BinRates(prior)
         per_case = len(self.cases) / len(np.unique(self.cases))
         parameters: dict[str, Any] = _PARAMETERS | {
+            "learning_rate": _TOTAL_RATE / rounds,
             "min_data_in_leaf": round(max(20, 4 * per_case)),
             "min_data_per_group": round(max(50, 10 * per_case)),
             "seed": int(rng.integers(2**31)),
@@ -124,7 +136,7 @@ class _Question:
             categorical_feature=categorical,
             params=parameters,
         )
-        rounds, checked = _ROUNDS, (rng.random(self.cases.max() + 1) < _CHECKED_SHARE)[self.cases]
+        checked = (rng.random(self.cases.max() + 1) < _CHECKED_SHARE)[self.cases]
         if stop_early and checked.any() and not checked.all():
             parts = [whole.subset(np.flatnonzero(part).tolist()) for part in (~checked, checked)]
             stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False)]

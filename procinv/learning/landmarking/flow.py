@@ -21,7 +21,9 @@ _HISTORY_WEEKS, _HALF_LIFE_WEEKS = 52, 8
 _OLDEST = 26
 """Cases of this many weeks and more share one row of the life table."""
 _Z80 = 1.2816
-P = {"explained": 0.7, "floor": 0.1}
+_UNEXPLAINED = (0.6, 0.8, 0.9)
+"""By weeks ahead: the share of the life table's past errors that the cases' forecasts leave."""
+_LEAST_SWING = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +58,14 @@ class Flow:
         finished, open_ = summed(done) + started * new_done, summed(still) + started * new_open
 
         starts, ends = self._swings
+        ends_by_week = ends * np.take(_UNEXPLAINED, ahead - 1, mode="clip")
         start_swing = np.square(starts * started)
         finished_variance = summed(done * (1 - done)) + started * new_done
-        finished_variance += np.square(ends * finished) + start_swing * new_done**2 / ahead
+        finished_variance += np.square(ends_by_week * finished) + start_swing * new_done**2 / ahead
         open_variance = summed(still * (1 - still)) + started * new_open
-        open_variance += np.square(ends * finished) * ahead**0.5 + start_swing * new_open**1.5
+        open_variance += (
+            np.square(ends_by_week * finished) * ahead**0.5 + start_swing * new_open**1.5
+        )
         columns = {"started": np.broadcast_to(started, finished.shape)}
         columns |= _with_interval("finished", finished, finished_variance)
         columns |= _with_interval("open", open_, open_variance)
@@ -136,14 +141,15 @@ class Flow:
             return float(np.sqrt(max(beyond, 0)) / max(weights @ expected, 1))
 
         starts = pd.Series(at_risk[::-1, 0]).rolling(_RATE_WEEKS, min_periods=1).mean().shift()
-        ending = P["explained"] * swing(ends.sum(axis=1), at_risk @ self._hazards)
-        return swing(at_risk[:, 0], starts.to_numpy()[::-1]), float(np.hypot(ending, P["floor"]))
+        ending = swing(ends.sum(axis=1), at_risk @ self._hazards)
+        return swing(at_risk[:, 0], starts.to_numpy()[::-1]), float(np.hypot(ending, _LEAST_SWING))
 
 
 def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Floats]:
     """The square root of a count is close to normal, also for a small one."""
     mean = mean.clip(min=0)
     half = _Z80 * np.sqrt(variance.clip(min=0) / np.maximum(4 * mean, 1))
-    low, high = (np.square((np.sqrt(mean) + shift).clip(min=0)).round() for shift in (-half, half))
-    low, high = np.minimum(low, np.floor(mean)), np.maximum(high, np.ceil(mean.round(2)))
+    low, high = (np.square((np.sqrt(mean) + shift).clip(min=0)) for shift in (-half, half))
+    low = np.minimum(np.ceil(low), np.floor(mean))
+    high = np.maximum(np.floor(high), np.ceil(mean.round(2)))
     return {name: mean, f"{name}_low": low.astype(np.int64), f"{name}_high": high.astype(np.int64)}

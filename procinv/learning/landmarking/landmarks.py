@@ -90,9 +90,8 @@ def fit_landmarks(
         if settled_by is None:
             continue
         if rows := sample_landmarks(log, settled_by, examples.open_cases, rng, effort):
-            fitted = fit_hazards(
-                rows, target.answers(examples), _only(names, features), landmarks.layout, rng
-            )
+            answers, shown = target.answers(examples), _only(names, features)
+            fitted = fit_hazards(rows, answers, shown, landmarks.layout, rng, effort)
             landmarks.models[target.name], landmarks.rules[target.name] = fitted
             landmarks.reads[target.name] = names
     return landmarks

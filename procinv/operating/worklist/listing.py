@@ -107,7 +107,7 @@ def list_open_cases(
             for finding in findings
             if finding.verdict == "leak" and finding.name in due_dates
         ),
-        *(_has_seen(run, moment) if replayed else ()),
+        *(has_seen(run, moment) if replayed else ()),
     )
     leaks = [finding.name for finding in findings]
     hidden = {*leaks, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
@@ -225,7 +225,7 @@ def _lacking_attributes(run: TrainedRun, rules: PrepareOptions, log: EventLog) -
             yield notice("rule-lacks-attribute", names=sorted(lacking), purpose=purpose)
 
 
-def _has_seen(run: TrainedRun, moment: np.datetime64) -> Iterator[str]:
+def has_seen(run: TrainedRun, moment: np.datetime64) -> Iterator[str]:
     seen_until = run.record.data.last_time
     if seen_until is not None and time_of(seen_until) > moment:
         yield notice("replay-seen", day=seen_until[:10])
