@@ -19,6 +19,10 @@ _READING = {
         "The log has no times: {names:quoted} never changes within a case, and as the clock a "
         "case's end would give away its future. Only if the events did happen then:"
     ),
+    "out-of-order": (
+        "In the file's order, time runs backwards at {count:#event}, which spoils waits and "
+        "durations. To sort each case by time:"
+    ),
     "codes": (
         "{name:quoted} is read as codes, since neighbouring numbers differ so much in how often "
         "they occur. If it is a quantity:"

@@ -19,7 +19,9 @@ def usual_waits(log: EventLog, open_cases: Flags) -> dict[str, UsualWait]:
     days = (log.times[events + 1] - log.times[events]) / DAY
     remaining = (log.end_times[log.case_of_event[events]] - log.times[events]) / DAY
     # Whoever is seen waiting is likelier to be in a long wait, so each counts by its length.
-    weighted = days * np.divide(days, remaining, out=np.ones(len(days)), where=remaining > days)
+    weighted = days * np.divide(
+        days, remaining, out=np.ones(len(days)), where=remaining > abs(days)
+    )
     waits = pd.DataFrame({"days": days, "weighted": weighted, "after": log.activities[events]})
     groups = waits[days >= 0].groupby("after")
     long, sums = groups["days"].quantile(_LONG), groups.sum()

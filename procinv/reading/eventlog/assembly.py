@@ -11,6 +11,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Schema, Times
+from procinv.core.notices import notice
 from procinv.core.sources import file_of
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.eventlog.as_of import read_as_of
@@ -19,7 +20,7 @@ from procinv.reading.eventlog.case_ids import linked_cases
 from procinv.reading.eventlog.case_table import case_table_columns
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.lifecycle import completions, label_events
-from procinv.reading.eventlog.order import counter_of, event_order
+from procinv.reading.eventlog.order import counter_of, event_order, rises_and_falls
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
 from procinv.reading.eventlog.unfinished import stated_open
@@ -135,6 +136,10 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     timeline = timeline_of(raw.case_ids, activities, order, times, reading.source)
     timeline = replace(timeline, step_starts=None if starts is None else starts[order])
     timeline = replace(timeline, stated_open=stated_open(timeline, table, roles, reading))
+    if reading.options.keep_order and times is not None:
+        early = rises_and_falls(times[order], timeline.case_of_event)[1]
+        if early:
+            reading.warnings.append(notice("out-of-order", {"keep_order": None}, count=early))
     if (as_of := reading.given("as_of")) is None:
         return raw, timeline
     # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.

@@ -1,6 +1,6 @@
 """Every role of a table: as the user named it, as it was in a run's file, or as ranked."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -65,7 +65,7 @@ def find_roles(raw: RawLog, reading: Reading) -> tuple[RawLog, Roles]:
     sample = search.find_case()
     search.find_clock(sample)
     search.find_activity(sample)
-    search.refuse_doubts()
+    search.refuse_doubts(sample)
     search.find_counter(sample)
     return search.raw, search.result()
 
@@ -205,10 +205,21 @@ class _Search:
             sample = sample.by(times_at(sample.rows, names, self.columns, self.reading))
         if case.rivals and not case.columns:
             free.pop(case.rivals[0][0], None)
-        self.guesses["activity"] = guess_activity(free, sample)
+        self.guesses["activity"] = found = guess_activity(free, sample)
+        if case.columns and not any(free[name].is_numbered for name in found.columns):
+            # An activity in words is no rival of the case.
+            rivals = [names for names in case.rivals if list(names) != found.columns]
+            self.guesses["case"] = replace(case, rivals=rivals)
 
-    def refuse_doubts(self) -> None:
+    def refuse_doubts(self, sample: Sample) -> None:
         guesses = {role: self.guesses[role] for role in _MAIN_ROLES}
+        of_case, of_activity = (set(guesses[role].rivals) for role in ("case", "activity"))
+        if not sample.telling and of_case - of_activity and of_activity - of_case:
+            # Each choice leans on the other, and so few rows bear out neither.
+            for role in ("case", "activity"):
+                guesses[role] = Guess(
+                    rivals=[*filter(None, [tuple(self.has(role))]), *guesses[role].rivals]
+                )
         case, activity, clock = (
             guess.columns if guess.reason else [] for guess in guesses.values()
         )

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
+from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.case_ids import identified, ids_in
 from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_rows, times_at
@@ -27,7 +28,7 @@ STEP, TIME = "step", "date of a step"
 Steps = dict[str, list[str]]
 """By activity, the columns of its time."""
 _GENERATION = np.timedelta64(20 * 365, "D")
-_GROUPS_EVENTS = 5.5
+_GROUPS_EVENTS = 5
 """The points of an id whose rows lie close together."""
 
 
@@ -103,17 +104,15 @@ def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[st
     clocks = [Clock([free[name] for name in names], sample) for names in steps.values()]
     changing = [clock for clock in clocks if clock.varies]
     lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
+    others = {name: free[name] for name in free if name not in (key, *group.columns)}
+    activity = guess_activity(others, sample.by(clocks[0].times)).columns
     says_case = any(points[key][:2]) and not hints_at("case", group.columns[0])
-    orderly = sample.telling and guess_activity(free, sample.by(clocks[0].times)).columns
-    if says_case and not (orderly or any(clock.says_start for clock in changing)):
+    if not activity or (says_case and not (sample.telling or any(c.says_start for c in changing))):
         return [key]
     if lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1)):
         return []
-    if sample.telling:
-        reading.warnings.append(
-            f"Each row is read as a case, '{key}', with a date for each step. If the rows are "
-            f"events, name their case, such as '{group.columns[0]}', with --case."
-        )
+    figures = {"role": "case", "columns": [key], "rivals": group.columns}
+    reading.warnings.append(notice("rival-column", {"case": group.columns[0]}, **figures))
     return [key]
 
 

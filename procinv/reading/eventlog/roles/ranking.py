@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from procinv.core.log import Ints
+from procinv.core.names import unprefixed
 from procinv.core.wording import listed
 from procinv.reading.eventlog.roles.candidates import (
     MOST,
@@ -28,6 +29,7 @@ Names = tuple[str, ...]
 
 ENOUGH = 3.0
 """The fewest points that win a role. No single sign of the values is worth more."""
+_TIED = 0.1
 HEADED = "its heading says so"
 _SAYS_CASE, _SAYS_ACTIVITY = 3, 2
 """Headings of a lower rank name the role outright. The others, such as `order_id`, may mislead."""
@@ -44,12 +46,9 @@ class Guess:
 
 
 def best(
-    signs: Mapping[Names, Signs],
-    alike: Callable[[Names, Names], bool],
-    close: float = 2,
-    tied: float = 0.1,
+    signs: Mapping[Names, Signs], alike: Callable[[Names, Names], bool], close: float = 2
 ) -> Guess:
-    """The winner, with the rivals that come `close` to it; no winner if one is `tied` with it.
+    """The winner, with the rivals that come `close` to it; no winner if one is tied with it.
 
     A candidate that is `alike` would give the same log, and is no rival.
     """
@@ -60,7 +59,7 @@ def best(
     winner, most = ranked[0], points[ranked[0]]
     near = (names for names in ranked[1:] if points[names] >= max(most - close, ENOUGH))
     rivals = [names for names in near if not alike(winner, names)]
-    if most < ENOUGH or (rivals and most - points[rivals[0]] < tied):
+    if most < ENOUGH or (rivals and most - points[rivals[0]] < _TIED):
         return Guess(rivals=[winner, *rivals] if rivals else ranked)
     reasons = sorted(signs[winner].items(), key=lambda sign: -sign[1])[:2]
     reason = HEADED if reasons[0][0] == HEADED else listed([words for words, _ in reasons])
@@ -85,19 +84,21 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
     # A heading that the values contradict wins only where nothing else looks like an id.
     signs: dict[Names, Signs] = {(name,): {HEADED: 4.5} for name in named}
     for name, spread in spreads.items():
-        column = free[name]
+        column, own = free[name], free[name].sample
         lengths = [(len(text), text) for text in column.cells.texts[:100].to_pylist()]
         signs[name,] = {
             HEADED: 4.5 * (name in named),
-            "its heading names a case": 1.5 * hints_at("case", name),
+            "its heading names a case": 1.5 * hints_at("case", unprefixed(name)[1]),
+            "it is marked as an attribute": -1 * name.startswith(("case:", "(case)")),
             "its heading names an id": 0.7 * hints_at("id", name),
             "it is a person or an amount": -1.5 * (names_a_person(name) or names_a_quantity(name)),
-            "the rows of each value lie close together": 3 * max(1 - spread, 0),
+            "the rows of each value lie close": (2 + own.telling) * max(1 - spread, 0),
+            "they stand together": 0.8 * (np.diff(own.rows)[own.steps] == 1).all(),
             "it has many values": 3 * np.log(column.distinct) / np.log(len(column.cells)),
-            "its values are ids": 2 * column.is_numbered,
+            "its values are ids": (3 - own.telling) * column.is_numbered,
             "they are issued in turn": 0.5 * (sorted(lengths) in (lengths, lengths[::-1])),
             "it has gaps": 3 * (column.labelled - 1),
-            "nothing happens in it": -3 * (not any(map(column.sample.varies, steps))),
+            "nothing happens in it": -3 * (not any(map(own.varies, steps))),
         }
 
     def alike(one: Names, other: Names) -> bool:
@@ -175,20 +176,20 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
         order = _foretold(codes, sample) - _foretold(shuffled, sample) if sample.telling else 0
         firsts = np.bincount(codes[np.append(True, ~sample.steps)])
         opening = firsts.max() / firsts.sum() - (codes == firsts.argmax()).mean()
+        changes = np.diff(codes)[sample.steps]
         signs[name,] = {
             HEADED: 10 * bool(sure),
             "its heading names a step": 2.5 * hints_at("activity", name),
             "its heading names a state": 2 * hints_at("state", name),
             "it is a person": -3 * names_a_person(name),
-            "it changes within cases": 1 if sample.telling else ENOUGH - column.is_key / 2,
+            "it changes within cases": 1 if sample.telling else 1.5 + 1.5 * changes.all(),
             "its values follow each other in a usual order": 5 * order,
             "cases begin with the same value": 2 * opening,
             "its values are words": 1.5
             - column.is_numbered * (0.5 + (column.shape is not Shape.OTHER)),
         }
-    # A heading's hint settles the choice but silences no rival, and a few rows show little.
-    tied = 0.1 if sample.telling else 0.75
-    return best(signs, lambda a, b: same_texts(free[a[0]].cells, free[b[0]].cells), 3.5, tied)
+    # A heading's hint settles the choice, but silences no rival.
+    return best(signs, lambda a, b: same_texts(free[a[0]].cells, free[b[0]].cells), 3.5)
 
 
 def _fits(column: Column, sample: Sample) -> bool:
