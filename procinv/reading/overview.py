@@ -96,7 +96,9 @@ def _traces(log: EventLog) -> list[dict[str, Any]]:
             "id": log.case_ids[case],
             "activities": activities[start:end],
             "timestamps": moments[start:end],
-            "attributes": {name: it[case] for name, it in values.items() if it[case] is not None},
+            "attributes": {
+                name: column[case] for name, column in values.items() if column[case] is not None
+            },
         }
         for case, (start, end) in enumerate(pairwise(log.offsets.tolist()))
     ]

@@ -42,6 +42,12 @@ class Reading:
         value = getattr(self.options, option)
         return None if value is None else str(value)
 
+    def told(self, option: str) -> bool:
+        """Whether the user set it, now or for the file that `like` came from."""
+        return bool(
+            getattr(self.options, option) or (self.like and getattr(self.like.options, option))
+        )
+
     def remembered(self, option: str) -> str | None:
         """What was said or guessed for the file that `like` came from. It applies where it fits."""
         if self.like is None:

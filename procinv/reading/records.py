@@ -42,7 +42,7 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
         if name in on_any_event:
             own = zip(on_events, places, strict=True)
             columns[name] = Cells.of_values(
-                it.get(name, given[at].get(name)) for it, (at, _) in own
+                values.get(name, given[at].get(name)) for values, (at, _) in own
             )
         elif any(name in values for values in given):
             per_case[name] = Cells.of_values(values.get(name) for values in given)
@@ -56,4 +56,4 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
 def _attributes(record: Record, known: Collection[str]) -> dict[str, Any]:
     """By the names that a file's columns would get: `event:NAME` where that is `known`."""
     plain = {unprefixed(key)[1]: value for key, value in (record.get("attributes") or {}).items()}
-    return {f"event:{it}" if f"event:{it}" in known else it: plain[it] for it in plain}
+    return {f"event:{name}" if f"event:{name}" in known else name: plain[name] for name in plain}

@@ -52,8 +52,8 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
 def without_file(source: str, like: Schema) -> Reading:
     """A reading of values under `HEADINGS`, to which no file's columns or tables apply."""
     told, settled = (
-        replace(it, case=None, activity=None, timestamp=None, case_table=None)
-        for it in (like.options, like.guesses.options)
+        replace(options, case=None, activity=None, timestamp=None, case_table=None)
+        for options in (like.options, like.guesses.options)
     )
     settled = replace(settled, activity=HEADINGS["activity"], timestamp=HEADINGS["timestamp"])
     guesses = replace(like.guesses, options=settled, lifecycle_column=None, newest_first=False)

@@ -92,7 +92,7 @@ def _warn_of_labels(labels: Cells, columns: dict[str, Cells], reading: Reading) 
 
 def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
     """Takes out a column that says `train` or `test`, and gives the rows that say `test`."""
-    for name in [it for it in columns if simplified(it) in _SPLIT_HEADINGS]:
+    for name in [heading for heading in columns if simplified(heading) in _SPLIT_HEADINGS]:
         parts = columns[name].texts
         if matching(parts, _SPLITS).all():
             test = columns.pop(name).spread(matching(parts, "(?i:test|testing)"), False)

@@ -6,6 +6,7 @@ import pytest
 
 import procinv
 from procinv.core.errors import ProcinvError
+from procinv.preparation.usual_waits import usual_waits
 from written_files import described, log_from, traces
 
 
@@ -481,6 +482,23 @@ def test_a_kind_can_be_overruled_and_later_files_follow(tmp_path):
 def test_a_kind_that_cannot_be_meant_is_refused(tmp_path, options, message):
     with pytest.raises(ProcinvError, match=message):
         log_from(tmp_path, "case,activity,size,shop\n1,A,3,North\n", **options)
+
+
+def test_typed_milestones_are_never_read_by_a_format():
+    days = pd.to_datetime(["2024-03-04", "2024-03-05", None])
+    frame = pd.DataFrame({"case": [1, 2], "Sent": days[:2], "Paid": days[1:]})
+    log = procinv.read_log(frame, date_format="%Y-%d-%m %H:%M:%S.%f")
+    assert traces(log, "timestamps")["1"] == ["2024-03-04T00:00:00Z", "2024-03-05T00:00:00Z"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_times_that_run_backwards_in_the_kept_order_are_counted(tmp_path):
+    rows = "".join(
+        f"1,{step},2024-03-{day}\n" for step, day in zip("ABC", (15, 14, 15), strict=True)
+    )
+    log = log_from(tmp_path, "case,activity,time\n" + rows, keep_order=True)
+    assert [doubt.figures for doubt in log.warnings] == [{"count": 1}]
+    assert usual_waits(log.take(np.array([0]), np.array([2])), np.array([False])) == {}
 
 
 def test_typed_times_are_never_read_by_a_format():

@@ -136,7 +136,7 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     timeline = timeline_of(raw.case_ids, activities, order, times, reading.source)
     timeline = replace(timeline, step_starts=None if starts is None else starts[order])
     timeline = replace(timeline, stated_open=stated_open(timeline, table, roles, reading))
-    if reading.options.keep_order and times is not None:
+    if reading.told("keep_order") and times is not None:
         early = rises_and_falls(times[order], timeline.case_of_event)[1]
         if early:
             reading.warnings.append(notice("out-of-order", {"keep_order": None}, count=early))

@@ -36,8 +36,7 @@ def identified(names: list[str], table: Table, reading: Reading) -> Table:
         return table
     blank = np.flatnonzero(~ids.filled)
     where, count = table.where(int(blank[0])), counted(len(blank), "row")
-    skip = reading.options.skip_blank_ids or (reading.like and reading.like.options.skip_blank_ids)
-    if not skip or len(blank) == table.length:
+    if not reading.told("skip_blank_ids") or len(blank) == table.length:
         written = table.columns[names[0]].text(int(blank[0]))
         raise ProcinvError(
             f"{reading.source}, {where}: an event has a blank case id{written and f' ({written})'} "
@@ -70,7 +69,7 @@ def _are_lists(ids: Cells) -> bool:
 
 def _for_each_listed(raw: RawLog, name: str, lists: Cells, reading: Reading) -> RawLog:
     items = [items_of(text) for text in lists.texts.to_pylist()]
-    sizes = np.array([len(it) for it in items], np.int64)
+    sizes = np.array([len(found) for found in items], np.int64)
     counts, firsts = lists.spread(sizes, 0), lists.spread(np.cumsum(sizes) - sizes, 0)
     rows = np.repeat(np.arange(len(lists)), counts)
     if not len(rows):

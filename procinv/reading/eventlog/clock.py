@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Times
-from procinv.core.options.guesses import Guesses
+from procinv.core.times import DAY
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
@@ -29,8 +29,7 @@ from procinv.reading.values.kinds import NO_VALUE, date_hints, record_assumption
 from procinv.reading.values.numbers import parse_numbers
 from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
 
-_DAY = np.timedelta64(1, "D")
-_FAR = 40 * 365 * _DAY
+_FAR = 40 * 365 * DAY
 _WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
 
 
@@ -39,7 +38,8 @@ def read_times(
 ) -> tuple[Times | Floats | None, Times | None]:
     """Per event, its time and its step's start. Where a column only counts steps, numbers."""
     ends, begun = (
-        time_cells(it, table.columns, reading) for it in (roles.timestamp, roles.start_timestamp)
+        time_cells(names, table.columns, reading)
+        for names in (roles.timestamp, roles.start_timestamp)
     )
     if ends is None:
         if begun is None:
@@ -55,7 +55,7 @@ def read_times(
         if roles.timestamp[0] == roles.start_timestamp[0]:
             # One day serves both: a blank end is not midnight, and an early one is past it.
             times[~table.columns[roles.timestamp[-1]].without(NO_VALUE).filled] = "NaT"
-            times = np.where(np.less(times, starts), np.add(times, _DAY), times)
+            times = np.where(np.less(times, starts), np.add(times, DAY), times)
         times = np.where(np.isnat(times), starts, times)
     if missing := int(np.isnan(times).sum()):
         reading.warnings.append(
@@ -68,7 +68,7 @@ def read_times(
 def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> Times | None:
     """A column that the user named must be understood; a guessed one serves as far as it is."""
     name = ",".join(names)
-    quiet = replace(reading, notes=[], warnings=[], guesses=Guesses())
+    quiet = reading.quiet()
     if reading.given("start_timestamp"):
         return dated(parse_times(name, cells, table, quiet))
     dates = dates_of(cells, date_hints(names[0], reading))
@@ -147,7 +147,9 @@ def _contradicts(date_format: str, dates: Dates, cells: Cells, table: Table) -> 
     if cells.typed or order_of(date_format) in (dates.order, "year first"):
         return False
     samples = (column.texts[:100] for column in table.columns.values())
-    return not any(resemble_dates(it) and not matching(it, r"\d{4}.*").any() for it in samples)
+    return not any(
+        resemble_dates(texts) and not matching(texts, r"\d{4}.*").any() for texts in samples
+    )
 
 
 def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading) -> None:

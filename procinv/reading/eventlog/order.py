@@ -20,11 +20,7 @@ def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Rea
     """The rows by case, then by each key in turn. The first key is the clock."""
     order = np.argsort(cases, kind="stable")
     given = [key for key in keys if key is not None]
-    if (
-        not given
-        or reading.options.keep_order
-        or (reading.like and reading.like.options.keep_order)
-    ):
+    if not given or reading.told("keep_order"):
         return order
     if keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
         order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")

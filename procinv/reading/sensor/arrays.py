@@ -48,7 +48,7 @@ def load_arrays(file: Opened) -> Arrays:
 
 def array_windows(arrays: Arrays, reading: Reading) -> Windows:
     classes, channels = (_among(names, arrays) for names in (_CLASSES, _CHANNELS))
-    own = _merged({it: arrays[it] for it in arrays if it not in (classes, channels)}, reading)
+    own = _merged({key: arrays[key] for key in arrays if key not in (classes, channels)}, reading)
     values = _readings(own, arrays[channels] if channels else None, reading)
     values = _in_channel_order(values, arrays[channels] if channels else None, reading)
     if reading.given("window") or reading.given("stride"):
@@ -62,7 +62,9 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
     labels = Cells.blank(len(values))
     if label is not None:
         labels = _labels(own.pop(label), arrays[classes] if classes else None, len(values), reading)
-    per_window = {it: own[it] for it in own if own[it].shape in ((len(values),), (len(values), 1))}
+    per_window = {
+        key: own[key] for key in own if own[key].shape in ((len(values),), (len(values), 1))
+    }
     if others := [name for name in own if name not in per_window]:
         reading.warnings.append(f"Left out, for lack of one value per window: {quoted(others)}.")
     columns = {name: _cells(array.ravel()) for name, array in per_window.items()}
@@ -83,12 +85,14 @@ def _among(names: tuple[str, ...], arrays: Arrays) -> str | None:
 def _merged(arrays: Arrays, reading: Reading) -> dict[str, NDArray[Any]]:
     """`x_train` and `x_test` as one `x`, and so on, with an array `split` that tells them apart."""
     keys = _keys_by_part(arrays)
-    main = next((it for it in keys if it.lower() in _READINGS), None)
+    main = next((key for key in keys if key.lower() in _READINGS), None)
     if main is None:
         return dict(arrays)
     if main in arrays and "train" not in keys[main]:  # `x` beside `x_test`
-        keys = {it: keys[it] | ({"train": it} if it in arrays else {}) for it in keys}
-    pieces = {it: {part: np.atleast_1d(arrays[keys[it][part]]) for part in keys[it]} for it in keys}
+        keys = {key: keys[key] | ({"train": key} if key in arrays else {}) for key in keys}
+    pieces = {
+        key: {part: np.atleast_1d(arrays[keys[key][part]]) for part in keys[key]} for key in keys
+    }
     parts = sorted(pieces[main], key=_PARTS.split("|").index)
     lengths = [len(pieces[main][part]) for part in parts]
     used = {key for by_part in keys.values() for key in by_part.values()}
@@ -189,7 +193,7 @@ def _labels(
     if array.dtype.kind not in "fiu":
         return cells
     if classes is None or classes.dtype.kind in "fiu":
-        known = [reading.earlier.class_names.get(it) or it for it in cells.texts.to_pylist()]
+        known = [reading.earlier.class_names.get(text) or text for text in cells.texts.to_pylist()]
         return cells.reworded(pa.array(known, TEXT))
     names, numbers = _cells(classes.ravel()), cells.texts.cast(pa.float64()).to_numpy()
     first = 1 if len(numbers) and numbers.min() >= 1 and numbers.max() == len(names) else 0

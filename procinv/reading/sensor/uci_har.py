@@ -37,8 +37,10 @@ def folder_arrays(folder: Path) -> Arrays:
     if (key := parts[0].resolve().parent / "activity_labels.txt").is_file():
         lines = map(str.split, key.read_text("utf-8-sig", "replace").splitlines())
         names = {words[0]: " ".join(words[1:]) for words in lines if len(words) > 1}
-        for name in [it for it in arrays if it.startswith("y_")]:
-            arrays[name] = np.array([names.get(it, it) for it in arrays[name].ravel().tolist()])
+        for name in [key for key in arrays if key.startswith("y_")]:
+            arrays[name] = np.array(
+                [names.get(code, code) for code in arrays[name].ravel().tolist()]
+            )
     return arrays
 
 
@@ -54,7 +56,7 @@ def _part_arrays(folder: Path, part: str) -> dict[str, NDArray[Any]]:
     files = _signal_files(folder)
     channels = [_numbers(file, np.float32) for file in files]
     if len({channel.shape for channel in channels}) != 1:
-        shapes = {file.name: it.shape for file, it in zip(files, channels, strict=True)}
+        shapes = {file.name: array.shape for file, array in zip(files, channels, strict=True)}
         raise ProcinvError(
             f"{folder / _SIGNALS} needs a file *_{part}.txt for each channel, all with the same "
             f"windows and steps. It has {shapes or 'none'}. Unpack the data set again."

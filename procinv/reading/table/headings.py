@@ -93,8 +93,8 @@ def candidates(role: str, headings: Iterable[str]) -> list[str]:
     """The headings that most surely name this role."""
     ranks = {heading: rank(role, heading) for heading in headings}
     # `case:id` or `(case) End date` is an attribute before it is anything else.
-    marked = [it for it in ranks if it.startswith(("case:", "(case)")) and it != TRACE_ID]
-    plain = [it for it in ranks if it not in marked]
+    marked = [name for name in ranks if name.startswith(("case:", "(case)")) and name != TRACE_ID]
+    plain = [name for name in ranks if name not in marked]
     for group in (plain, sorted(marked)) if role == "case" else (plain,):
         if (best := min(map(ranks.__getitem__, group), default=UNNAMED)) < UNNAMED:
             return [name for name in group if ranks[name] == best]
@@ -105,7 +105,7 @@ def candidates(role: str, headings: Iterable[str]) -> list[str]:
 def rank(role: str, heading: str) -> int:
     """How surely the heading names the role: 0 at best, `UNNAMED` if not at all."""
     simple = simplified(heading)
-    return next((at for at, it in enumerate(ROLES[role]) if re.fullmatch(it, simple)), UNNAMED)
+    return next((at for at, form in enumerate(ROLES[role]) if re.fullmatch(form, simple)), UNNAMED)
 
 
 def hints_at(topic: str, heading: str) -> bool:
@@ -116,7 +116,7 @@ def hints_at(topic: str, heading: str) -> bool:
 def _hint(topic: str) -> re.Pattern[str]:
     # Headings are compared without accents, and so without the marks of other scripts' letters.
     decomposed = unicodedata.normalize("NFKD", _HINTS[topic])
-    return re.compile("".join(it for it in decomposed if not unicodedata.combining(it)))
+    return re.compile("".join(char for char in decomposed if not unicodedata.combining(char)))
 
 
 def stem(heading: str) -> str:

@@ -65,7 +65,9 @@ def _heading_index(rows: Sequence[Sequence[str]], filled: list[int], reading: Re
     possible = [at for at in used if at == full or (at < full and filled[at] > 1)]
     scores = {at: recognised(rows[at], reading) for at in possible}
     # One known word in a short row, as in `Date:,1 May`, makes no heading.
-    scores = {at: it if it > 1 or filled[at] > widest / 2 else 0 for at, it in scores.items()}
+    scores = {
+        at: score if score > 1 or filled[at] > widest / 2 else 0 for at, score in scores.items()
+    }
     best = max(scores, key=lambda at: (scores[at], filled[at]))
     if not scores[best] and filled[0] > widest / 2 and full > 1 and filled[1]:
         return 0  # the full row is a late one with a stray cell
@@ -77,7 +79,7 @@ def _gives_units(rows: Sequence[Sequence[str]]) -> bool:
     above_numbers: list[str] = []
     elsewhere: list[str] = []
     for text, *below in zip(*rows, strict=False):
-        numeric = below and all(_NUMERIC.match(it) for it in below)
+        numeric = below and all(_NUMERIC.match(cell) for cell in below)
         (above_numbers if numeric else elsewhere).append(text.strip())
     return (
         any(above_numbers)
@@ -159,8 +161,8 @@ def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
         for role in ("case", "activity")
     ]
     codes = [table.columns[names[0]].codes for names in found if names]
-    whole = all(found) and all(it[row] >= 0 for it in codes)
-    return whole and any(it[row] in it[:row] for it in codes)
+    whole = all(found) and all(column[row] >= 0 for column in codes)
+    return whole and any(column[row] in column[:row] for column in codes)
 
 
 def _counts_rows(cells: Cells) -> bool:

@@ -125,7 +125,7 @@ def days_of_times(columns: Columns, shapes: Mapping[str, Shape]) -> dict[str, st
     found = {}
     for name, shape in shapes.items():
         if days and (shape in (Shape.TIME_OF_DAY, Shape.DIGITS) or _in_days(name, columns[name])):
-            day = max(days, key=lambda it: _kinship(it, name, place))
+            day = max(days, key=lambda other: _kinship(other, name, place))
             near = any(_kinship(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
             if _tells_the_time(name, columns[name], shape, near):
                 found[name] = day
@@ -156,7 +156,7 @@ def _tells_the_time(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> 
     if headed and long:
         return True
     written = _as_clock(texts, _width(texts)).to_pylist()
-    hours = [int(found[1]) for it in written if (found := re.match(r"(\d\d?)(?!.{0,3}-)", it))]
+    hours = [int(found[1]) for text in written if (found := re.match(r"(\d\d?)(?!.{0,3}-)", text))]
     halves = matching(texts, r".*[^\d:.,h+Z-].*").any()
     if hours and not halves and np.median(hours) < _EARLIEST_MEDIAN:
         return False

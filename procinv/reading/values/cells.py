@@ -103,8 +103,12 @@ class Cells:
         """A value per distinct text as a value per row."""
         return np.concatenate([values, np.array([blank], values.dtype)])[self.codes]
 
+    def indices(self) -> Any:
+        """The codes as Arrow takes them."""
+        return pa.array(self.codes, mask=self.codes < 0)
+
     def rows(self) -> Texts:
-        return self.texts.take(pa.array(self.codes, mask=self.codes < 0))
+        return self.texts.take(self.indices())
 
     def take(self, rows: Ints | Flags) -> "Cells":
         """These rows, with only the texts that they use."""

@@ -41,7 +41,7 @@ _WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def words_in(heading: str) -> list[str]:
-    unaccented = "".join(it for it in normalize("NFD", heading) if not combining(it))
+    unaccented = "".join(char for char in normalize("NFD", heading) if not combining(char))
     return [word.lower() for word in _WORD.findall(unaccented)]
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Ints, Times
+from procinv.core.times import DAY
 from procinv.reading.values.cells import Cells, Texts, flags, matching
 from procinv.reading.values.day_formats import COMPACT_YEAR_LAST, MONTH, Order, order_of, parse_days
 from procinv.reading.values.zones import ABBREVIATION, Zones, read_zones
@@ -73,7 +74,6 @@ _SECOND = 1_000_000
 _NEVER = np.datetime64("NaT", "us")
 _CALENDAR = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
 """Systems write its ends for "always" and "never", and a zone must not push them off it."""
-_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ class Dates:
 
 
 def check_format(date_format: str) -> None:
-    directives = [it for it in re.findall("%-?(.)", date_format) if it != "%"]
-    if twice := [it for it in directives if directives.count(it) > 1]:
+    directives = [letter for letter in re.findall("%-?(.)", date_format) if letter != "%"]
+    if twice := [letter for letter in directives if directives.count(letter) > 1]:
         raise ProcinvError(
             f"--date-format '{date_format}' has %{twice[0]} twice. Give each part once: %m is the "
             "month and %M the minute, as in '%d/%m/%Y %H:%M'."
@@ -147,7 +147,7 @@ def in_utc(local: Times, zone: str | None) -> Times:
     if zone is None:
         return local
     summer = np.ones(len(local), bool)
-    inner = local.clip(_CALENDAR[0] + 2 * _DAY, _CALENDAR[1] - 2 * _DAY)
+    inner = local.clip(_CALENDAR[0] + 2 * DAY, _CALENDAR[1] - 2 * DAY)
     index = pd.DatetimeIndex(inner).tz_localize(zone, summer, pd.Timedelta(hours=1))
     shifts = index.tz_convert(None).to_numpy("datetime64[us]") - inner
     return np.asarray((local + shifts).clip(*_CALENDAR))
@@ -168,7 +168,9 @@ def _counted(texts: Texts, zone: str | None) -> Dates:
     numbers = np.array(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
     numbers[numbers == 0] = np.nan
     least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    unit = next((it for it, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None)
+    unit = next(
+        (name for name, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None
+    )
     if unit is None:
         return Dates(np.full(len(texts), _NEVER))
     microseconds = numbers * _COUNTS[unit][2]
@@ -213,7 +215,7 @@ def _free_form(texts: Texts, hints: DateHints) -> Dates:
     zones = read_zones(names, hints.zone, hints.assumed)
     meanings = [zones.meanings.get(name) for name in names]
     utc_offsets = np.array(
-        [it if isinstance(it, int) else None for it in meanings], "timedelta64[m]"
+        [meaning if isinstance(meaning, int) else None for meaning in meanings], "timedelta64[m]"
     )
     moments = local - utc_offsets[name_of]
     for index, (name, meaning) in enumerate(zip(names, meanings, strict=True)):

@@ -76,10 +76,10 @@ def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Da
     plain = _parsed(spaced, None, np.full(len(texts), np.datetime64("NaT", "us")))
     readings: dict[Order | None, Times] = {None: plain}
     if np.isnat(plain).any():
-        orders = [it for it in get_args(Order) if not binding or it == preferred]
+        orders = [order for order in get_args(Order) if not binding or order == preferred]
         readings |= {order: _parsed(spaced, order, plain) for order in orders}
     fewest = min(np.isnat(values).sum() for values in readings.values())
-    best = {order: it for order, it in readings.items() if np.isnat(it).sum() == fewest}
+    best = {order: days for order, days in readings.items() if np.isnat(days).sum() == fewest}
     dotted = np.array(["." in text for text in texts])
     if fewest and not binding and (apart := _by_separator(texts, dotted)):
         return apart

@@ -50,7 +50,7 @@ def parse_numbers(texts: Texts, preferred: str) -> Numbers:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     other = "," if preferred == "." else "."
     fits = {mark: _fits(texts, mark) for mark in (preferred, other)}
-    mark = max(fits, key=lambda it: fits[it].sum())
+    mark = max(fits, key=lambda mark: fits[mark].sum())
     numbers = texts.filter(fits[mark])
     marked = _has(numbers, ".") or _has(numbers, ",")
     digits = pc.replace_substring_regex(numbers, f"[{_grouping(mark)}]", "")

@@ -33,7 +33,7 @@ def placeholder_times(
         return np.zeros(len(times), bool)
     found = (times < _RECORDED_HISTORY[0]) | (times > _RECORDED_HISTORY[1])
     least, most = np.fmin.reduce(times) - _ZONES_APART, np.fmax.reduce(times) + _ZONES_APART
-    suspects = {it: abs(times - it) < _ZONES_APART for it in _NEVERS if least < it < most}
+    suspects = {day: abs(times - day) < _ZONES_APART for day in _NEVERS if least < day < most}
     real = times[~np.logical_or.reduce([found, np.isnat(times), *suspects.values()])]
     if suspects and not len(real) and period is not None:
         real = period[~np.isnat(period)]

@@ -106,9 +106,11 @@ def _settle(
 ) -> None:
     """By the user's zone, else by the other season's name, else as before, else the likeliest."""
     meanings = _AMBIGUOUS[name]
-    told = [it for it in meanings if local and _minutes(it) in _offsets_called(name, local)]
-    paired = [it for it, other in meanings.items() if other in names]
-    earlier = [it for it in meanings if it == before.get(name)]
+    told = [
+        offset for offset in meanings if local and _minutes(offset) in _offsets_called(name, local)
+    ]
+    paired = [offset for offset, other in meanings.items() if other in names]
+    earlier = [offset for offset in meanings if offset == before.get(name)]
     offset = zones.assumed[name] = [*told, *paired, *earlier, *meanings][0]
     if told:
         return
@@ -125,7 +127,9 @@ def _settle(
 def _offsets_called(name: str, place: str) -> list[float]:
     """In minutes. The zone database has only digits for the names of some places."""
     seasons = (datetime(2020, month, 1, tzinfo=ZoneInfo(place)) for month in (1, 7))
-    return [_minutes(f"{it:%z}") for it in seasons if f"{it:%Z}" == name or f"{it:%Z}"[0] in "+-"]
+    return [
+        _minutes(f"{day:%z}") for day in seasons if f"{day:%Z}" == name or f"{day:%Z}"[0] in "+-"
+    ]
 
 
 def _minutes(offset: str) -> int:

@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from procinv.core.log import Flags, Times
+from procinv.core.times import DAY
 from procinv.reading.eventlog.order import rises_and_falls
 from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
@@ -17,7 +18,6 @@ from procinv.reading.values.column_signs import names_a_quantity
 from procinv.reading.values.dates import resemble_dates
 from procinv.reading.values.numbers import numbers_of, parse_numbers
 
-_DAY = np.timedelta64(1, "D")
 _DECADE = 3_650
 _NEARLY_ALL = 0.98
 _STATES = 0.9
@@ -86,7 +86,7 @@ class Clock:
         if not finer or (day.says_end and self.says_start):
             return False
         later = (self.times - day.times)[~np.isnat(day.times)]
-        return bool(len(later) and ((later >= 0 * _DAY) & (later < _DAY)).mean() >= 0.8)
+        return bool(len(later) and ((later >= 0 * DAY) & (later < DAY)).mean() >= 0.8)
 
     def starts(self, other: "Clock") -> bool:
         """Whether its steps end at the other's times, which is mostly before the next begins."""
@@ -94,13 +94,13 @@ class Clock:
             hints_at("plan", name) for name in other.names
         ):
             return False
-        lasting = (other.times - self.times) / _DAY
+        lasting = (other.times - self.times) / DAY
         # Longer ones pass midnight, where one day serves both, or end in a placeholder.
         lasting = lasting[abs(lasting) < (0.5 if self.names[0] == other.names[0] else _DECADE)]
         if not ((lasting > 0).any() and (lasting >= 0).mean() >= _NEARLY_ALL):
             return False
         order = np.lexsort([self.times, self.sample.cases])
-        overlap = (other.times[order][:-1] - self.times[order][1:])[self.sample.steps] / _DAY
+        overlap = (other.times[order][:-1] - self.times[order][1:])[self.sample.steps] / DAY
         return bool(((overlap > 0) & (overlap < _DECADE)).mean() <= 0.5)
 
 
@@ -197,7 +197,7 @@ def states_among(clocks: list[Clock], sample: Sample) -> tuple[Clock, Clock] | N
     for entry, exit_ in permutations(dated if sample.steps.any() else [], 2):
         order = np.lexsort([exit_.times, entry.times, sample.cases])
         entered, left = entry.times[order], exit_.times[order]
-        pause = (entered[1:] - left[:-1])[sample.steps] / _DAY
+        pause = (entered[1:] - left[:-1])[sample.steps] / DAY
         # Some systems end a state on the last day, or in the last second, before the next.
         joined = (pause >= 0) & (pause <= (1 if exit_.shape is Shape.DAY else 1 / 1_440))
         endless = ~has_ended(entered, left)[last]
@@ -209,7 +209,7 @@ def states_among(clocks: list[Clock], sample: Sample) -> tuple[Clock, Clock] | N
 
 def has_ended(entered: Times, left: Times) -> Flags:
     """A present state has a blank end, or one in a year such as 9999 or 1900."""
-    return np.asarray((left >= entered - _DAY) & (left <= np.fmax.reduce(entered) + 366 * _DAY))
+    return np.asarray((left >= entered - DAY) & (left <= np.fmax.reduce(entered) + 366 * DAY))
 
 
 def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:

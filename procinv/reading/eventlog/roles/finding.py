@@ -1,6 +1,6 @@
 """Every role of a table: as the user named it, as it was in a run's file, or as ranked."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from procinv.reading.eventlog.roles.ranking import (
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import RawLog
-from procinv.reading.table.roles import flag_of, named, no_attributes, not_found, record
+from procinv.reading.table.roles import named, no_attributes, not_found, record
 from procinv.reading.table.time_columns import Shape, shape_of
 from procinv.reading.values.cells import Cells, joined, matching
 
@@ -37,7 +37,6 @@ _CLOCK_ROLES = ("timestamp", "start_timestamp")
 _ROLES = (*_MAIN_ROLES, "start_timestamp", "order")
 _SORTING = ("_sorting", "sorting", ".order")
 """Celonis and bupaR define their counters, and those need not rise with the clock."""
-_MOST_RIVALS = 12
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,11 @@ class Roles:
     case: list[str]
     activity: list[str]
     timestamp: list[str]
-    start_timestamp: list[str] = field(default_factory=list)
-    order: list[str] = field(default_factory=list)
-    lifecycle: list[str] = field(default_factory=list)
-    state_end: list[str] = field(default_factory=list)
-    spent: set[str] = field(default_factory=set)
+    start_timestamp: list[str]
+    order: list[str]
+    lifecycle: list[str]
+    state_end: list[str]
+    spent: set[str]
     """The columns that are no attributes. A start time stays one, as does a guessed counter."""
 
 
@@ -59,7 +58,7 @@ def find_roles(raw: RawLog, reading: Reading) -> tuple[RawLog, Roles]:
     """The roles, and the log with a row for each event of each case."""
     search = _Search(raw, reading)
     if raw.case_ids is None and not (search.has("activity") or headed("activity", search.free())):
-        wide = milestones.unpivoted(raw.events, search.candidates, search.has("case"), reading)
+        wide = milestones.unpivoted(raw.events, search.all, search.has("case"), reading)
         if wide is not None:
             return find_roles(wide, reading)
     sample = search.find_case()
@@ -76,61 +75,46 @@ class _Search:
     def __init__(self, raw: RawLog, reading: Reading) -> None:
         self.reading, self.own_ids = reading, raw.case_ids is not None
         self._take(raw)
-        self.guesses = {
-            role: Guess(
-                raw.roles[role] if role in raw.roles else named(role, self.columns, reading)
-            )
-            for role in _ROLES
-        }
-        if self.own_ids and "case" not in raw.roles:
-            self.guesses["case"] = Guess()
-        self.state_end = find(reading.earlier.state_end or "", self.columns)
-        self.lifecycle: list[str] = []
-        self.lifecycle = lifecycle_columns(
-            {name: self.columns[name] for name in self.free()}, reading
-        )
+        settled = ({"case": []} if self.own_ids else {}) | raw.roles
+        known = {role: named(role, self.columns, reading) for role in _ROLES if role not in settled}
+        known["state_end"] = find(reading.earlier.state_end or "", self.columns)
+        self.guesses = {role: Guess(names) for role, names in (known | settled).items()}
+        free = {name: self.columns[name] for name in self.free()}
+        self.guesses["lifecycle"] = Guess(lifecycle_columns(free, reading))
 
     def _take(self, raw: RawLog) -> None:
         self.raw, self.columns = raw, raw.events.columns
-        self.candidates = {
-            name: Column(name, self.columns[name], self.reading) for name in self.columns
-        }
+        self.all = {name: Column(name, cells, self.reading) for name, cells in self.columns.items()}
 
-    def has(self, role: str) -> list[str]:
-        return self.guesses[role].columns
+    def has(self, *roles: str) -> list[str]:
+        return [name for role in roles for name in self.guesses[role].columns]
 
-    def free(self, *roles: str) -> Candidates:
-        """The columns without a role; of a run's attributes, those headed as one of `roles`."""
-        taken = {
-            *self.lifecycle,
-            *self.state_end,
-            *(name for role in _ROLES for name in self.has(role)),
-        }
+    def free(self, role: str | None = None) -> Candidates:
+        """The columns without a role; of a run's attributes, those headed as this `role`."""
+        taken = set(self.has(*self.guesses))
         left = {name: cells for name, cells in self.columns.items() if name not in taken}
         names = list(no_attributes(left, self.reading))
-        for role in roles:
-            names += candidates(role, names) or candidates(role, left)
-        return {name: self.candidates[name] for name in names}
+        if role and not candidates(role, names):
+            names += candidates(role, left)
+        return {name: self.all[name] for name in names}
 
     def find_case(self) -> Sample:
         """Where the case is in doubt, the likeliest still tells what to say of the other roles."""
-        if self.raw.case_ids is None and not self.has("case"):
+        if not (self.own_ids or self.has("case")):
             free = self.free("case")
             activity = self.has("activity") or headed("activity", free)[:1]
             steps = joined([self.columns[name] for name in activity], "+") if activity else None
             others = {name: column for name, column in free.items() if name not in activity}
             self.guesses["case"] = found = guess_case(others, steps)
             if not (found.columns or found.rivals):
-                raise not_found(
-                    ["case"] if activity else ["case", "activity"], self.columns, self.reading
-                )
+                lacking = ["case"] if activity else ["case", "activity"]
+                raise not_found(lacking, self.columns, self.reading)
             if not found.columns:
                 return free[found.rivals[0][0]].sample
-        if self.raw.case_ids is None:
-            raw = with_cases(self.raw, self.has("case"), self.reading)
-            self.raw = raw
-            if raw.events.columns is not self.columns:
-                self._take(raw)
+        if not self.own_ids:
+            self.raw = with_cases(self.raw, self.has("case"), self.reading)
+            if self.raw.events.columns is not self.columns:
+                self._take(self.raw)
         assert self.raw.case_ids is not None
         return Sample.of(self.raw.case_ids)
 
@@ -139,14 +123,10 @@ class _Search:
         if "timestamp" in self.raw.roles:
             return
         recalled = self.has("timestamp") and not reading.given("timestamp")
-        own = {name: self.candidates[name] for role in _CLOCK_ROLES for name in self.has(role)}
+        own = {name: self.all[name] for name in self.has(*_CLOCK_ROLES)}
         clocks = clocks_in(self.free() | own, sample)
-        for role in filter(
-            self.has, _CLOCK_ROLES
-        ):  # a day that the user named gets its time of day
-            pairs = [
-                one for one in clocks if one.parts[1:] and set(self.has(role)) < set(one.names)
-            ]
+        for role in filter(self.has, _CLOCK_ROLES):  # a named day gets its time of day
+            pairs = [clock for clock in clocks if set(self.has(role)) < set(clock.names)]
             pair = pairs[0].names if len(pairs) == 1 else guess_clock(pairs).columns
             guesses[role] = Guess(pair or self.has(role))
         if recalled:
@@ -155,8 +135,9 @@ class _Search:
         states = None if start or reading.like else states_among(clocks, sample)
         if states and self.has("timestamp") in ([], states[0].names):
             reason = f"Each row is a state, entered then and left at {quoted(states[1].names)}."
-            guesses["timestamp"], self.state_end = Guess(states[0].names, reason), states[1].names
-            reading.guesses.state_end = ",".join(self.state_end)
+            guesses["timestamp"] = Guess(states[0].names, reason)
+            guesses["state_end"] = Guess(states[1].names)
+            reading.guesses.state_end = ",".join(states[1].names)
             return
         if not self.has("timestamp"):
             found = guess_clock([clock for clock in clocks if clock.names != start])
@@ -165,25 +146,24 @@ class _Search:
             guesses["timestamp"] = found
         if self.has("timestamp") and not start:
             if reading.like:  # a start is one of the run's attributes
-                clocks = [one for one in clocks_in(self.candidates, sample) if one.says_start]
+                clocks = [one for one in clocks_in(self.all, sample) if one.says_start]
             guesses["start_timestamp"] = guess_start(clocks, self.has("timestamp"))
         if not guesses["timestamp"].rivals:
             self._warn_of_clock(sample)
 
     def _warn_of_clock(self, sample: Sample) -> None:
         """Where the log has no clock, one of days only, or one that stands still."""
-        clock = [self.candidates[name] for name in self.has("timestamp")]
+        clock = [self.all[name] for name in self.has("timestamp")]
         steady = sample.telling and not any(sample.varies(column.cells) for column in clock)
         if clock and steady and self.guesses["timestamp"].reason:
             self.reading.notes.append(
                 f"'{clock[0].name}' never changes within a case. If it tells when the case ended, "
                 f"head it 'case:{clock[0].name}', so that it is not taken for the events' time."
             )
-        days = len(clock) == 1 and (
-            clock[0].shape is Shape.DAY or matching(clock[0].texts, r"\d{5}").all()
-        )
+        counts_days = [matching(column.texts, r"\d{5}").all() for column in clock] == [True]
+        days = counts_days or [column.shape for column in clock] == [Shape.DAY]
         free = self.free() if days or not clock else {}
-        if unused := [name for name in free if could_tell_the_time(free[name], sample, bool(days))]:
+        if unused := [name for name in free if could_tell_the_time(free[name], sample, days)]:
             fix = {"timestamp": ",".join([*self.has("timestamp"), unused[0]])}
             lack = "days only" if days else "no times"
             changing = any(sample.varies(free[name].cells) for name in unused)
@@ -196,7 +176,7 @@ class _Search:
         free, classifier = self.free("activity"), list(self.raw.classifier)
         own = [free[name].distinct for name in candidates("activity", free) if "concept" in name]
         if classifier and max(own, default=0) <= 1 and set(classifier) <= set(self.columns):
-            keys = [name for name in classifier if name not in self.lifecycle]
+            keys = [name for name in classifier if name not in self.has("lifecycle")]
             if keys and joined([self.columns[name] for name in keys], "+").filled.all():
                 self.guesses["activity"] = Guess(keys, "The log's classifier says so.")
                 return
@@ -217,12 +197,10 @@ class _Search:
         if not sample.telling and of_case - of_activity and of_activity - of_case:
             # Each choice leans on the other, and so few rows bear out neither.
             for role in ("case", "activity"):
-                guesses[role] = Guess(
-                    rivals=[*filter(None, [tuple(self.has(role))]), *guesses[role].rivals]
-                )
-        case, activity, clock = (
-            guess.columns if guess.reason else [] for guess in guesses.values()
-        )
+                winner = [tuple(self.has(role))] if self.has(role) else []
+                guesses[role] = Guess(rivals=winner + guesses[role].rivals)
+        guessed = {role: guess.columns for role, guess in guesses.items() if guess.reason}
+        case, activity, clock = (guessed.get(role, []) for role in _MAIN_ROLES)
         # What was taken for the heading is an event if it has a time or an activity.
         shapes = {shape_of(Cells.of_values([name]), self.reading) for name in clock}
         is_event = shapes & {Shape.MOMENT, Shape.DAY, Shape.COUNT} or any(
@@ -236,12 +214,11 @@ class _Search:
         if not open_roles:
             return
         choices = [
-            f"For the {role}, choose from {_rivals(guesses[role])} with {flag_of(role)}."
+            f"For the {role}, choose from {quoted(guesses[role].rival_names, 12)} with --{role}."
             for role in open_roles
-        ] + [
-            f"The {role} seems to be {quoted(guess.columns)} ({flag_of(role)})."
-            for role, guess in guesses.items()
-            if guess.columns and guess.reason
+        ]
+        choices += [
+            f"The {role} seems to be {quoted(guessed[role])} (--{role})." for role in guessed
         ]
         raise ProcinvError(
             f"The values of {self.reading.source} do not show which column is which. "
@@ -260,31 +237,17 @@ class _Search:
 
     def result(self) -> Roles:
         reading = self.reading
-        for role, guess in self.guesses.items():
-            if role not in self.raw.roles:
-                columns = self.columns if role in _MAIN_ROLES else None
-                record(role, guess.columns, reading, guess.reason, columns)
-            if rivals := [",".join(names) for names in guess.rivals]:
+        for role in (role for role in _ROLES if role not in self.raw.roles):
+            guess, shown = self.guesses[role], self.columns if role in _MAIN_ROLES else None
+            record(role, guess.columns, reading, guess.reason, shown)
+            if rivals := guess.rival_names:
                 figures = {"role": role, "columns": guess.columns, "rivals": rivals}
                 reading.warnings.append(notice("rival-column", {role: rivals[0]}, **figures))
-        told = reading.given("order") or (reading.like and reading.like.options.order)
-        order = [name for name in self.has("order") if told or name.lower() in _SORTING]
-        spent = {
-            *order,
-            *self.lifecycle,
-            *self.state_end,
-            *(name for role in _MAIN_ROLES for name in self.has(role)),
-        }
-        found = {role: self.has(role) for role in _ROLES}
+        found = {role: self.has(role) for role in self.guesses}
         if found["start_timestamp"] == found["timestamp"]:
             found["start_timestamp"] = []
-        return Roles(
-            **found,
-            lifecycle=self.lifecycle,
-            state_end=self.state_end,
-            spent=spent & set(self.columns),
-        )
-
-
-def _rivals(guess: Guess) -> str:
-    return quoted([",".join(names) for names in guess.rivals], _MOST_RIVALS)
+        spent = {
+            name for name in found["order"] if reading.told("order") or name.lower() in _SORTING
+        }
+        spent.update(self.has(*_MAIN_ROLES, "lifecycle", "state_end"))
+        return Roles(**found, spent=spent & set(self.columns))

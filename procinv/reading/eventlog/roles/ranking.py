@@ -44,6 +44,11 @@ class Guess:
     rivals: list[Names] = field(default_factory=list)
     points: float = 0.0
 
+    @property
+    def rival_names(self) -> list[str]:
+        """As an option takes them."""
+        return [",".join(names) for names in self.rivals]
+
 
 def best(
     signs: Mapping[Names, Signs], alike: Callable[[Names, Names], bool], close: float = 2
