@@ -111,6 +111,7 @@ class Worklist:
         rule = open_rule(self._listing.level.options)
         stalled = f"{counted(len(self.stalled), 'more case')} may have stalled"
         notes = [
+            *self._listing.doubts,
             f"Open are the cases {rule}."
             if rule
             else "Where the file does not say whether a case is open, that is guessed from its "

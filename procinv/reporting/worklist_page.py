@@ -34,6 +34,7 @@ def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str
             {**vars(column), "ranks": _ranks(table[column.key], column.kind)} for column in columns
         ],
         "groups": groups.tolist(),
+        "doubts": [printable(doubt) for doubt in listing.doubts],
     }
     return render_page(
         "worklist.html",

@@ -54,6 +54,8 @@ class Listing:
     stalled: pd.DataFrame
     warnings: tuple[str, ...] = ()
     replay: Replay | None = None
+    doubts: tuple[str, ...] = ()
+    """As in `warnings`, but of the forecasts that show only when a case is opened."""
 
 
 def list_open_cases(
@@ -124,6 +126,7 @@ def list_open_cases(
         _stalled(examples, moment),
         warnings,
         replayed,
+        tuple(doubt for doubt in doubtful_forecasts(run, list(targets)) if doubt not in warnings),
     )
 
 
@@ -206,10 +209,11 @@ def _with_later_pauses(
     return table.assign(due_days=(due[table["case"]].to_numpy() - moment) / DAY)
 
 
-def doubtful_forecasts(run: TrainedRun, outcomes: list[str]) -> Iterator[str]:
+def doubtful_forecasts(run: TrainedRun, targets: list[str]) -> Iterator[str]:
+    """Which of these, and the remaining time, the backtest found no better than a plain rule."""
     in_use = run.record.evaluation.in_use
-    titles = {name: run.predictor.targets[name].target.title for name in outcomes}
-    for name, title in {RemainingTime.name: "when cases finish", **titles}.items():
+    titles = {name: run.predictor.targets[name].target.title for name in targets}
+    for name, title in (titles | {RemainingTime.name: "when cases finish"}).items():
         score = in_use and in_use.targets.get(name)
         if score and score.skill in ("no better", "worse"):
             kind = "plain-rule-given" if score.answered_by_baseline else "no-skill"

@@ -50,7 +50,8 @@ function detailRow(index) {
     Attributes: attributes.map(({ name, codes, texts }) => [name, texts[codes[index]]]).filter(([, text]) => text),
   }).filter(([, facts]) => facts.length);
   const list = (facts) => create("dl", "facts", ...facts.flatMap(([name, text]) => [create("dt", "", name), create("dd", "", text)]));
-  const cell = create("td", "", create("div", "columns", ...parts.map(([title, facts]) => create("div", "", create("h3", "", title), list(facts)))));
+  const doubts = data.doubts.map((text) => create("p", "aside", text));
+  const cell = create("td", "", ...doubts, create("div", "columns", ...parts.map(([title, facts]) => create("div", "", create("h3", "", title), list(facts)))));
   cell.colSpan = columns.length;
   return create("tr", "detail", cell);
 }

@@ -191,11 +191,14 @@ def test_a_forecast_that_is_no_better_than_a_plain_rule_says_so_first(workspace,
     run = procinv.load_run("full", dir=workspace)
     scores = {
         "remaining-time": ScoreInUse(skill="better", baseline_name="age"),
+        "next-activity": ScoreInUse(skill="worse", baseline_name="last activity"),
         "outcome:refused": ScoreInUse(skill="no better", baseline_name="age"),
     }
     evaluation = replace(run.record.evaluation, in_use=Backtest(14, (), scores))
     run._trained = replace(run._trained, record=replace(run.record, evaluation=evaluation))
-    (warning,) = run.worklist(events, as_of=str(AS_OF)).warnings
+    found = run.worklist(events, as_of=str(AS_OF))
+    (warning,) = found.warnings
+    assert found.notes[0].figures["skill"] == "worse"
     assert (warning.kind, warning.figures["forecast"]) == ("no-skill", "the outcome 'refused'")
 
 
