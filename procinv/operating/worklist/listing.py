@@ -33,6 +33,8 @@ from procinv.preparation.service_levels import (
 from procinv.runs.later_files import cautions, labelled_for, read_like
 from procinv.runs.trained import TrainedRun
 
+_OPTIONAL_COLUMNS = {"deadline", "due", "due_days", "paused", "late_probability", "suffix"}
+_OPTIONAL_COLUMNS |= {"done_probability", "remaining_days", "next_days"}
 _OPEN_RULES = ("open_when", "end_activity")
 
 
@@ -180,7 +182,8 @@ def _add_attributes(
 ) -> dict[str, str]:
     columns = {}
     for place, name in enumerate(names, start=1):
-        taken = name.casefold() in table.columns.str.casefold()  # as a database compares them
+        # A database ignores capitals.
+        taken = name.casefold() in {*table.columns.str.casefold(), *_OPTIONAL_COLUMNS}
         columns[name] = f"by{place}:{name}" if taken else name
         values = listed.latest(name)
         plain = values.astype("str") if values.dtype == "category" else values.convert_dtypes()

@@ -91,7 +91,8 @@ def planned(
         options = replace(options, case_table=legible(str(path.resolve())))
     plan = reading.like or Schema(options=options, guesses=reading.guesses)
     lasting = frozenset(item.name for item in plan.attributes if item.level == "case")
-    plan = replace(plan, attributes=attributes, cut=timeline.schema.cut)
+    zoned = replace(plan.options, timezone=options.timezone or plan.options.timezone)
+    plan = replace(plan, options=zoned, attributes=attributes, cut=timeline.schema.cut)
     timeline = replace(timeline, notes=tuple(reading.notes), warnings=tuple(reading.warnings))
     return plan, TypedTable(timeline, columns, lasting)
 

@@ -154,6 +154,10 @@ def test_totals_add_up_the_cases_of_each_value(run, events, truth):
 def test_lists_stack_in_a_database_whatever_an_attribute_is_called(run, events, listed):
     found = run.worklist(events.assign(Run=7), as_of="2024-04-01", deadline="15d", by="Run")
     assert set(found.cases["by1:Run"]) == {7}
+    assert list(run.worklist(events, as_of="2024-04-01", by="due").totals["due"]) == [
+        "value",
+        "open",
+    ]
     with closing(sqlite3.connect(":memory:")) as database:
         for each in (found, listed):
             each.to_frame().to_sql("worklist", database, if_exists="append", index=False)
@@ -185,6 +189,14 @@ def test_a_due_date_is_the_latest_known_and_may_be_new_in_a_later_file(run, even
     assert run.worklist(later, as_of=str(AS_OF), deadline="due").cases.due_days.min() > 0
     cases = run.worklist(later, as_of=str(AS_OF), deadline="promised").cases
     assert cases.due.tolist() == listed.cases.due.tolist()
+
+
+def test_a_day_is_due_at_its_end_in_the_zone_given_for_a_later_file(run, events):
+    days = events.assign(due=events.due.dt.strftime("%Y-%m-%d"))
+    found = run.worklist(days, as_of=str(AS_OF), deadline="due", timezone="America/New_York")
+    ends = pd.to_datetime(days.groupby("case").due.last()[found.cases.case]) + DAY
+    assert found.cases.due.tolist() == ends.dt.tz_localize("America/New_York").tolist()
+    assert found.title.endswith("30 Apr 2024")
 
 
 def test_a_forecast_that_is_no_better_than_a_plain_rule_says_so_first(workspace, events):
