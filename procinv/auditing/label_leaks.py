@@ -1,7 +1,13 @@
 """The attributes that give away a forecast whose truth is itself a column."""
 
+from typing import Any
+
+import pandas as pd
+
 from procinv.learning.targets.base import Target
 from procinv.preparation.prepared import Prepared
+
+_BY_CHANCE = 1e-6
 
 
 def label_leaks(prepared: Prepared, target: Target) -> dict[str, str]:
@@ -10,17 +16,28 @@ def label_leaks(prepared: Prepared, target: Target) -> dict[str, str]:
         return {}
     from procinv.auditing.leakage.screens import computed_from  # late: few runs need it
 
-    log, column = prepared.examples.log, label[0].name
-    computed = {name for values in label for name in computed_from(log, values)}
+    log, (last, answers) = prepared.examples.log, label
+    computed = {*computed_from(log, last), *computed_from(log, answers)}
     leaks = {}
     for attribute in log.attributes:
         name = attribute.name
-        undated = not attribute.dated and name not in prepared.options.known_in_time
-        if name == column and (log.per_case(attribute) or (undated and name in computed)):
+        follows = name in computed or _set_only_if(
+            log.visible(attribute)[log.offsets[:-1]], answers
+        )
+        follows &= not attribute.dated and name not in prepared.options.known_in_time
+        if name == last.name and (follows or log.per_case(attribute)):
             leaks[name] = f"It holds the last value, by which {target.title} is defined."
-        elif undated and name in computed:
+        elif follows:
             leaks[name] = (
-                f"From a case's first event, it all but settles the last value of '{column}' or "
-                "follows from it, so one seems to be computed from the other."
+                f"From a case's first event, it gives away the last value of '{last.name}', so "
+                "one seems to be computed from the other."
             )
     return leaks
+
+
+def _set_only_if(values: "pd.Series[Any]", answers: "pd.Series[float]") -> bool:
+    """Whether every case with another value than the commonest has a yes, as with a fine that only
+    some of the late cases incur."""
+    codes = pd.Series(pd.factorize(values)[0])
+    among = answers[codes != codes.mode()[0]].dropna()
+    return bool(among.all() and answers.mean() ** len(among) < _BY_CHANCE)

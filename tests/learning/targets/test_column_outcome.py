@@ -28,7 +28,11 @@ def tickets():
                 (start + pd.Timedelta(days=day)).round("s"),
                 activity != "Close" or overrun <= 0,
             )
-            stamped = overrun, max(overrun, 0) * 10, "abc"[np.digitize(overrun, [0.05, 5])]
+            stamped = (
+                overrun,
+                max(overrun, 0) * (case % 3 == 0),
+                "abc"[np.digitize(overrun, [0.05, 5])],
+            )
             rows.append((f"t{case}", activity, time, ["easy", "hard"][hard], met, *stamped))
     names = ["case", "activity", "time", "kind", "met", "overrun", "fine", "band"]
     return pd.DataFrame(rows, columns=names)
