@@ -18,8 +18,8 @@ _PREFIXES: dict[str, Level] = {
     "(case)_": "case",
     "event ": "event",
 }
-_NOT_PERFORMED = {"schedule", "assign", "reassign", "withdraw", "autoskip", "manualskip"}
-_NOT_PERFORMED |= {"ate_abort", "pi_abort"}
+NOT_PERFORMED = {"schedule", "assign", "reassign", "withdraw", "autoskip", "manualskip"}
+NOT_PERFORMED |= {"ate_abort", "pi_abort"}
 """The lifecycle transitions of XES that plan an activity or call it off."""
 
 
@@ -37,7 +37,7 @@ def activities_matching(patterns: Iterable[str], log: EventLog) -> tuple[str, ..
     if log.schema.lifecycle_joined:
         parts = {label: label.rpartition("+") for label in labels if "+" in label}
         activity_of |= {label: activity for label, (activity, _, _) in parts.items()}
-        for label in [label for label in parts if parts[label][2] in _NOT_PERFORMED]:
+        for label in [label for label in parts if parts[label][2] in NOT_PERFORMED]:
             del activity_of[label]
     found: set[str] = set()
     for pattern in patterns:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import procinv
+from procinv.core.names import performs
 from written_files import content, log_from, traces
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -123,3 +124,10 @@ def test_a_step_that_is_logged_twice_within_the_overlap_stays():
     real = pd.concat([ONCE, ONCE[850:851]]).sort_values(["case", "time"], kind="stable")
     joined = procinv.read_log(pd.concat([real[:900], real[800:]]))
     assert content(joined) == content(procinv.read_log(real))
+
+
+def test_a_step_that_was_withdrawn_is_not_performed(tmp_path):
+    log = procinv.read_log(INPUTS / "faults/pay_withdrawn.xes", reader="stream")
+    assert len(set(log.case_of_event[performs(log, ["Pay"])])) == log.case_count / 2
+    never = log_from(tmp_path, "case,activity,lifecycle\n1,Order,complete\n1,Pay,withdraw\n")
+    assert not performs(never, ["Pay"]).any()

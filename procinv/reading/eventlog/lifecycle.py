@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import END
 from procinv.core.log import EventLog, Flags
+from procinv.core.names import NOT_PERFORMED
 from procinv.core.wording import counted, quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
@@ -18,8 +19,7 @@ from procinv.reading.values.kinds import NO_VALUE
 
 COMPLETE = "complete"
 _NOT_THE_END = f"{END} (activity)"
-_STANDARD = {"schedule", "assign", "reassign", "start", "suspend", "resume", COMPLETE, "withdraw"}
-_STANDARD |= {"ate_abort", "pi_abort", "autoskip", "manualskip", "unknown"}
+_STANDARD = {"start", "suspend", "resume", COMPLETE, "unknown", *NOT_PERFORMED}
 _COMPLETED = r"(closed\.)?completed(\..*)?"
 _RUNNING = r"open\.running(\.inprogress)?"
 """BPAF's states, which some logs have in place of transitions."""
@@ -103,10 +103,10 @@ def completions(log: EventLog, kept: Flags) -> EventLog:
 def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> bool:
     filled, count = transitions.filled, max(len(transitions.texts), 1)
     pairs = np.unique(activities.codes[filled].astype(np.int64) * count + transitions.codes[filled])
-    if len(np.unique(pairs // count)) < len(pairs):
+    if len(np.unique(pairs // count)) < len(pairs) or among(transitions.texts, NOT_PERFORMED).any():
         reading.notes.append(
-            "Some activities have several lifecycle transitions, so labels are "
-            "activity+transition (--lifecycle)."
+            "Some activities have several lifecycle transitions or are not performed, so labels "
+            "are activity+transition (--lifecycle)."
         )
         return True
     for activity, transition in zip(pairs // count, pairs % count, strict=True):
