@@ -309,3 +309,13 @@ def test_a_date_decades_before_the_milestones_is_an_attribute(tmp_path):
     assert any("'w' lies decades before" in it for it in log.warnings)
     assert traces(log_from(tmp_path, text, like=log.schema)) == traces(log)
     assert traces(log_from(tmp_path, text, timestamp="w,x,y"))["P2"] == ["w", "x"]
+
+
+@pytest.mark.real_data
+def test_a_state_is_the_activity_of_real_histories(real_data):
+    log = read_event_log(real_data / "exports/uci_incidents.zip")
+    assert (log.schema.guesses.options.activity, log.warnings) == ("ident_state", ())
+    assert {described(log)[name][1] for name in ("location", "u_symptom")} == {"category"}
+    log = read_event_log(real_data / "exports/aea_jira.csv.gz")
+    rivals = {"role": "activity", "columns": ["Status"], "rivals": ["Changed.Fields"]}
+    assert rivals in [getattr(warning, "figures", None) for warning in log.warnings]

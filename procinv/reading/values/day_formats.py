@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
-from typing import Any, Literal, cast, get_args
+from typing import Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from procinv.core.log import Flags, Times
 
@@ -71,7 +73,7 @@ def order_of(date_format: str) -> Order | None:
 
 def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Days:
     """`preferred` is the order that settles a doubt; if `binding`, no other is tried."""
-    spaced = pd.Index([_spaced(text) for text in texts], dtype=object)
+    spaced = np.array([_spaced(text) for text in texts], object).reshape(-1, 2)
     # Two systems may have written into one column: each text takes the first format that fits it.
     plain = _parsed(spaced, None, np.full(len(texts), np.datetime64("NaT", "us")))
     readings: dict[Order | None, Times] = {None: plain}
@@ -89,12 +91,13 @@ def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Da
     return _settled(best, dotted=bool(dotted[np.isnat(plain)].all()))
 
 
-def _parsed(spaced: "pd.Index[Any]", order: Order | None, known: Times) -> Times:
+def _parsed(spaced: NDArray[np.object_], order: Order | None, known: Times) -> Times:
     """`known`, with its gaps filled by the formats of this order."""
     values = known.copy()
     for date_format in _FORMATS[order]:
-        if (gaps := np.isnat(values)).any():
-            parsed = pd.to_datetime(spaced[gaps], format=date_format, errors="coerce")
+        layout = re.sub("[dmy]", "n", date_format.replace("%", ""))
+        if (gaps := np.isnat(values) & (spaced[:, 1] == layout)).any():
+            parsed = pd.to_datetime(spaced[gaps, 0], format=date_format, errors="coerce")
             values[gaps] = parsed.to_numpy("datetime64[us]")
     return values
 
@@ -112,10 +115,15 @@ def _by_separator(texts: Sequence[str], dotted: Flags) -> Days | None:
     return Days(values, None, in_doubt=False)
 
 
-def _spaced(text: str) -> str:
+@lru_cache(maxsize=8192)
+def _spaced(text: str) -> tuple[str, str]:
+    """Such as `14 mar 2024`, and its layout `n b Y`, which spares pandas the formats that fail."""
     if digits := _COMPACT.fullmatch(text):
-        return " ".join(filter(None, digits.groups()))
-    return _GAP.sub(" ", _WORD.sub(lambda word: _month(word[0]), text.lower())).strip()
+        parts = list(filter(None, digits.groups()))
+    else:
+        parts = _GAP.sub(" ", _WORD.sub(lambda word: _month(word[0]), text.lower())).split()
+    layout = ("b" if part.isalpha() else "Y" if len(part) == 4 else "n" for part in parts)
+    return " ".join(parts), " ".join(layout)
 
 
 def _month(word: str) -> str:

@@ -37,7 +37,7 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
     steps = _steps({name: free[name] for name in free if name not in case}, reading)
     if not steps:
         return None
-    most = max(column.distinct for column in free.values())
+    most = max((free[name].distinct for name in free if name not in steps), default=0)
     repeats = np.zeros(table.length, bool)
     if table.length / 4 < most < table.length:  # a join may have repeated rows
         repeats = pd.DataFrame({n: free[n].cells.codes for n in free}).duplicated().to_numpy()

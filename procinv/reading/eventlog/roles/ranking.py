@@ -142,7 +142,8 @@ def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
     if not samples:
         return {}
     everywhere = spaced_rows(len(columns[names[0]]))
-    rows = np.unique(np.concatenate([everywhere, *(sample.rows for sample in samples.values())]))
+    drawn = np.concatenate([everywhere, *(sample.rows for sample in samples.values())])
+    rows = np.flatnonzero(np.bincount(drawn))
     orders = [rows]
     if clock:
         moments = times_at(rows, clock, columns, free[clock[0]].reading)
