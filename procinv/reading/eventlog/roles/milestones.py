@@ -93,7 +93,7 @@ def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[st
     if not points:
         return []
     key = max(points, key=points.__getitem__)
-    if reading.like or reading.given("timestamp") or free[key].distinct < rows:
+    if reading.like or reading.given("timestamp") or free[key].distinct < MOST * rows:
         return [key]
     # Events that have a key look much the same. But an id groups them, within which a step
     # begins and ends before the next, or some dates are the case's own.
