@@ -108,3 +108,9 @@ def test_a_vast_heading_is_refused_before_it_is_searched(tmp_path, monkeypatch):
     monkeypatch.delattr("procinv.reading.formats.delimited._separator")
     with pytest.raises(ProcinvError, match=f"limit of {limits.ATTRIBUTES:,}"):
         log_from(tmp_path, "Orders\n" + "a;" * 200_000)
+
+
+def test_a_first_column_may_hold_a_line_break(tmp_path):
+    table = 'note,case,activity,time\n"two\nlines",1,A,2024-03-14\nplain,1,B,2024-03-15\n'
+    log = log_from(tmp_path, table)
+    assert (list(log.event_values["note"]), log.warnings) == (["two\nlines", "plain"], ())

@@ -127,12 +127,15 @@ def _unless_it_swallows(quoted: Dialect, data: bytes, reading: Reading) -> Diale
     sample = [row for _, row in islice(quoted.rows(data), SAMPLE_ROWS)]
     width = max(map(len, sample))
     dated = {at for row in sample for at, text in enumerate(row) if _DATE.match(text)}
+    plain = Dialect(quoted.separator, quoted=False)
     for line, row in chain([first], spanning):
+        if len(plain.fields(lines[line - 1].decode())) < width:
+            continue  # without its quote, this line would be no whole row
         breaks = len(",".join([*row, "end"]).encode().splitlines()) - 1
         inner = [quoted.fields(it.decode()) for it in lines[line : line + breaks]]
         whole = [fields for fields in inner if len(fields) == width]
         has_events = any(_DATE.match(fields[at]) for fields in whole for at in dated)
-        if has_events and _never_quotes(plain := Dialect(quoted.separator, False), data):
+        if has_events and _never_quotes(plain, data):
             reading.warnings.append(
                 f"A stray quote on line {line} would swallow the events after it, so quotes are "
                 "read as plain text."

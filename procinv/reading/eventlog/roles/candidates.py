@@ -96,7 +96,7 @@ class Column:
 
     @property
     def is_key(self) -> bool:
-        return self.distinct == len(self.cells)
+        return self.distinct == int(self.cells.filled.sum())
 
     @cached_property
     def labelled(self) -> float:
