@@ -85,18 +85,19 @@ def replayed(name: str, percent: int) -> harness.Result:
     now, in_use = run.from_now(prepared.examples, day), run.record.evaluation.in_use
     listed = pd.Index(log.case_ids).get_indexer(now.whole.log.case_ids[now.cases])
     days, cap = ((log.end_times - day) / DAY)[listed].clip(min=0), in_use.horizon_days
-    median, low, high = now.remaining().interval()
-    corrected = replace(now, landmarks=None, by_baseline=()).remaining()
+    running, days = now.take(np.flatnonzero(days)), days[days > 0]
+    median, low, high = running.remaining().interval()
+    corrected = replace(running, landmarks=None, by_baseline=()).remaining()
     score = in_use.targets["remaining-time"]
     printed = score.baseline if score.answered_by_baseline else score.mae_days
     result = {
         "open": len(listed),
-        "ended": np.mean(days == 0),
+        "ended": 1 - len(days) / len(listed),
         "printed": printed or np.nan,
         "true": np.abs(median.clip(max=cap) - days.clip(max=cap)).mean(),
         "coverage": np.mean((low <= days) & (days <= high)),
     }
-    for key, said in {"": now.remaining(), " before": corrected}.items():
+    for key, said in {"": running.remaining(), " before": corrected}.items():
         pairs = [(days <= horizon, said.within(horizon)) for horizon in HORIZONS]
         result[f"off{key}"] = np.mean([abs(done.mean() - chance.mean()) for done, chance in pairs])
         result[f"auc{key}"] = pd.Series([auc(*pair) for pair in pairs], dtype=float).mean()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples
+from procinv.core.log import Flags, Floats
 from procinv.core.notices import notice
 from procinv.core.times import DAY
 from procinv.learning.evaluation.later_log import LaterLog
@@ -21,8 +22,8 @@ HORIZON_DAYS = 14.0
 _FEWEST_DONE, _MOST_DONE = 0.1, 0.9
 """The usual horizon is doubled while under this share of running cases end within it. For a short
 log it is halved, while more than that share still do."""
-_QUIET = 0.25
-"""A day with under this share of the usual running cases lies in the tail of a closed log."""
+_QUIET = 0.3
+"""A day with under this share of the usual running or new cases is in a closed log's tail."""
 _FEWEST_CASES = 20
 _WEEKS = 4
 _MODEL = "model"
@@ -57,13 +58,18 @@ def choose_origins(
     horizon = horizon_days or _horizon(durations, span)
     ends.sort()
 
-    def running(days: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            np.searchsorted(starts, days, "right") - np.searchsorted(ends, days, "right")
+    def is_busy(days: Floats, left: Floats) -> Flags:
+        """By the cases that have started by each of `days`, less those that have `left`."""
+        counts, usual = (
+            np.searchsorted(starts, each, "right") - np.searchsorted(left, each, "right")
+            for each in (days, starts)
         )
+        return np.asarray(counts >= max(_QUIET * np.median(usual), 1))
 
-    candidates = -horizon - np.arange(0, span - 2 * horizon, min(7, horizon))
-    busy = candidates[running(candidates) >= max(_QUIET * np.median(running(starts)), 1)]
+    busy = -horizon - np.arange(0, span - 2 * horizon, min(7, horizon))
+    busy = busy[is_busy(busy, ends)]
+    starting = is_busy(busy, starts + horizon)
+    busy = busy[starting] if starting.any() else busy
     if not len(busy):
         return horizon, []
     room = min(busy[0] + span - horizon, (busy[0] + span) * 2 / 3)
@@ -75,7 +81,7 @@ def choose_origins(
     return horizon, list(moments.astype(f"datetime64[{unit}]").astype("datetime64[us]"))
 
 
-def _horizon(durations: np.ndarray, span: float) -> float:
+def _horizon(durations: Floats, span: float) -> float:
     def done_within(days: float) -> float:
         """A case is seen running in proportion to its duration."""
         return float(durations.clip(max=days).sum() / max(durations.sum(), 1e-9))

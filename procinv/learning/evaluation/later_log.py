@@ -71,10 +71,10 @@ class LaterLog:
         by = np.full(len(cases), -1) if settled_by is None else settled_by[events]
         silent_until = np.where(self.running, self.exported_at, log.end_times)[cases]
         days = (np.where(by >= 0, log.times[by], silent_until) - moment) / DAY
-        # A case that had in truth ended by then counts as asked: it was on the list.
         asked = target.asked(examples.with_log(log, np.ones(log.case_count, np.int8)))[events]
         followed = float((self.exported_at - moment) / DAY)
-        settled = (by >= 0) & ~np.isnan(days)
+        # Of a case without a later event, the log seldom shows whether it was running at all.
+        settled = (by >= 0) & ((days > 0) | self.examples.known_ended[cases])
         truth, days = target.truth(examples), np.nan_to_num(days).clip(min=0)
         return FollowUp(truth, events, asked, days, settled, followed, horizon_days)
 

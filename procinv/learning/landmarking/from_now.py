@@ -17,14 +17,15 @@ from procinv.learning.landmarking.landmarks import Landmarks
 from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.choosing import agreeing
 from procinv.learning.targets.idle_time import Idleness
+from procinv.learning.targets.next_activity import chance_of_end
 from procinv.learning.targets.outlook import Outlook, TimeDistribution
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.prepared import UsualWait
 
 _LAST_ACTIVITY = "last activity"
 _REMAINING = RemainingTime.name
-_MOST_BEYOND = 0.15
-"""A log is too short to tell if more of its open cases than this will outlast its whole span."""
+_MOST_BEYOND = 0.25
+"""A log is too short to tell if more of the open cases than this will take longer than it spans."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,8 @@ class FromNow:
     def rules(self, target: str) -> dict[str, Outlook]:
         """What each plain rule says, by name."""
         if self.landmarks and target in self.landmarks.models:
-            state = target, self._landmark_features, self.idle_days
             names = self.landmarks.rules[target]
-            return {name: self.landmarks.outlook(*state, rule=name) for name in names}
+            return {name: self._from_landmarks(target, rule=name) for name in names}
         if target not in self.predictor.targets:
             return {}
         forecast = self.predictor.baseline(self.features, self._last_events, target)
@@ -104,10 +104,12 @@ class FromNow:
 
     def warnings(self) -> tuple[str, ...]:
         """Whether the log that was learned from is too short to tell how long cases take."""
-        remaining = self.remaining() if len(self.cases) else None
-        beyond = 0 if remaining is None else 1 - remaining.within(self.learned_days).mean()
         if self.landmarks and not self.has_landmarks:
             return (notice("too-few-ended", span=self.learned_days),)
+        if not len(self.cases) or (remaining := self.remaining()) is None:
+            return ()
+        ages = (self.moment - self._examples.log.start_times) / DAY
+        beyond = 1 - remaining.within(self.learned_days - np.nan_to_num(ages)).mean()
         return (notice("short-log", span=self.learned_days),) if beyond > _MOST_BEYOND else ()
 
     @cached_property
@@ -119,13 +121,28 @@ class FromNow:
         if not len(self.cases):
             return Outlook(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
         if self.landmarks and target in self.landmarks.models:
-            return self.landmarks.outlook(target, self._landmark_features, self.idle_days, hide)
+            return self._from_landmarks(target, hide)
         if target not in self.predictor.targets:
             return RemainingTime().outlook_without_model(self.whole, self.cases, self._idleness)
         if target in self.by_baseline:
             return self.rules(target)[_LAST_ACTIVITY]
         forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
         return self.predictor.targets[target].target.outlook(forecast, self._idleness)
+
+    def _from_landmarks(
+        self, target: str, hide: Collection[str] = (), rule: str | None = None
+    ) -> Outlook:
+        assert self.landmarks
+        found = self.landmarks.outlook(target, self._landmark_features, self.idle_days, hide, rule)
+        if found.chance is None or target not in self.landmarks.need_further_event:
+            return found
+        return replace(found, chance=found.chance * self._goes_on)
+
+    @cached_property
+    def _goes_on(self) -> Floats:
+        """Landmarks are of running cases, and one that is only guessed to be open may not be."""
+        ending = chance_of_end(self.predictor.forecast(self.features, self._last_events))
+        return np.where(self._examples.known_open, 1, 1 - ending).clip(min=0)
 
     @cached_property
     def _examples(self) -> Examples:

@@ -20,6 +20,14 @@ from procinv.learning.targets.outlook import Outlook
 _MOST_COUNTED = 20
 
 
+@dataclass(frozen=True)
+class _Stored:
+    encoder: Encoder
+    prefix: int | None
+    reads: dict[str, tuple[str, ...]]
+    need_further_event: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Landmarks:
     """They have an encoder of their own, since they also learn from the held-out cases: those are
@@ -29,6 +37,7 @@ class Landmarks:
     models: dict[str, HazardModel]
     """A target has none if too few cases have had its answer."""
     reads: dict[str, tuple[str, ...]]
+    need_further_event: tuple[str, ...]
     rules: dict[str, dict[str, HazardModel]] = field(default_factory=dict)
     """Each target's plain rules, by name. They are not stored."""
 
@@ -54,7 +63,10 @@ class Landmarks:
         )
 
     def arrays(self) -> Arrays:
-        document = msgspec.json.encode((self.layout.encoder, self.layout.prefix, self.reads))
+        stored = _Stored(
+            self.layout.encoder, self.layout.prefix, self.reads, self.need_further_event
+        )
+        document = msgspec.json.encode(stored)
         arrays: Arrays = {"json": np.frombuffer(document, np.uint8), "counted": self.layout.counted}
         for index, name in enumerate(self.reads):
             arrays |= prefixed(str(index), self.models[name].arrays())
@@ -62,11 +74,11 @@ class Landmarks:
 
     @classmethod
     def load(cls, arrays: Arrays) -> "Landmarks":
-        encoder, prefix, reads = msgspec.json.decode(
-            arrays["json"].tobytes(), type=tuple[Encoder, int | None, dict[str, tuple[str, ...]]]
-        )
-        models = {name: HazardModel.load(under(str(at), arrays)) for at, name in enumerate(reads)}
-        return cls(FlatLayout(encoder, arrays["counted"], prefix), models, reads)
+        stored = msgspec.json.decode(arrays["json"].tobytes(), type=_Stored)
+        names = enumerate(stored.reads)
+        models = {name: HazardModel.load(under(str(index), arrays)) for index, name in names}
+        layout = FlatLayout(stored.encoder, arrays["counted"], stored.prefix)
+        return cls(layout, models, stored.reads, stored.need_further_event)
 
 
 def fit_landmarks(
@@ -84,7 +96,8 @@ def fit_landmarks(
     encoder, _ = fit_encoder(examples, attributes, True, known_after=known_after)
     features = encoder.encode(examples)
     counted = np.argsort(-np.bincount(features.activities + 1)[1:], kind="stable")[:_MOST_COUNTED]
-    landmarks = Landmarks(FlatLayout(encoder, counted, options.prefix), {}, {})
+    needing = tuple(target.name for target, _ in targets if target.needs_further_event)
+    landmarks = Landmarks(FlatLayout(encoder, counted, options.prefix), {}, {}, needing)
     for target, names in targets:
         rng, settled_by = np.random.default_rng(options.seed), target.settled_by(examples)
         if settled_by is None:

@@ -87,6 +87,8 @@ class Target(ABC):
     explained: str | None = None
     """The column, a number, whose reasons `--explain` gives."""
     backtested: ClassVar[bool] = True
+    needs_further_event: ClassVar[bool] = False
+    """Whether the answer is no for a case that has in truth ended."""
     at_most: ClassVar[dict[str, str]] = {}
     """For some of its columns, that of another target which it cannot exceed."""
 

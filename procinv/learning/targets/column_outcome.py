@@ -27,6 +27,8 @@ _CONDITION = re.compile(r"\s*(\S.*?)\s*(==|!=|>=|<=|>|<)\s*(.*?)\s*", re.DOTALL)
 class ColumnOutcome(Outcome):
     """A missing value equals only the empty text, and is neither above nor below any number."""
 
+    needs_further_event = False
+
     def __init__(self, name: str, condition: str) -> None:
         super().__init__(name, condition)
         if not (found := _CONDITION.fullmatch(condition)):

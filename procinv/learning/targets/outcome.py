@@ -27,6 +27,7 @@ class Outcome(Target):
     head_type = ChanceHead
     measure = Measure("auc", "AUC", "{:.2f}".format)
     per_case = True
+    needs_further_event = True
 
     def __init__(self, name: str, pattern: str) -> None:
         self.name = self.explained = OUTCOME + name
@@ -122,11 +123,11 @@ class Outcome(Target):
     def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
         """Only the quicker answers have come, so the level is that forecast for such answers."""
         level = outlook.chance
-        if outlook.time is not None and outlook.yes_time is not None:
-            in_time = (
+        if level is not None and outlook.time and outlook.yes_time:
+            came_by, settled_by = (
                 each.within(later.followed_days) for each in (outlook.yes_time, outlook.time)
             )
-            level = np.divide(*in_time)
+            level = level * came_by / (settled_by * outlook.yes_time.shares[:, -1])
         ranking = outlook.chance if outlook.ranking is None else outlook.ranking
         came = np.asarray(later.truth.values)[later.events]
         rows = pd.DataFrame({"came": came > 0, "ranking": ranking, "level": level})

@@ -45,7 +45,7 @@ class Outlook:
     chance: Floats | None = None
     """Of a yes, for a target that has one."""
     yes_time: TimeDistribution | None = None
-    """The chance of a yes that has shown within each time. It rises to `chance`."""
+    """For a case that goes on, the chance of a yes that has shown within each time."""
     ranking: Floats | None = None
     """What a plain rule sorts by, where that is finer than its `chance`."""
     forecast: "Forecast | None" = None
