@@ -1,9 +1,10 @@
 """Fit a landmark model, and the plain rules that it must beat, on the same landmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from procinv.core.log import Flags, Floats, Ints
 from procinv.learning.features.encoder import Features
@@ -26,7 +27,7 @@ _PRIOR_CASES = 3
 _DROPOUT = 0.03
 _ROUNDS, _TOTAL_RATE = 80, 9.0
 """With less effort there are fewer trees, whose learning rates add up to the same."""
-_PATIENCE, _CHECKED_SHARE = 8, 0.3
+_PATIENCE, _CHECKED_SHARE = 8, 0.25
 _PARAMETERS = {
     "objective": "binary",
     "num_leaves": 16,
@@ -76,14 +77,13 @@ def fit_hazards(
         "idle time": rule(IDLE, tenths(IDLE)),
         "recent rate": rule(ACTIVITY, np.empty(0), _RECENT_DAYS),
     }
-    # A case has one answer, so the trees for that must prove themselves on other cases.
-    boosted = (
-        question.boosted(
-            table, layout.categorical, rng, round(_ROUNDS * effort), stop_early=index > 0
-        )
-        for index, question in enumerate(questions)
-    )
-    return HazardModel(rows.edges, tuple(boosted)), rules
+    # The trees correct one rule, and only as far as other cases bear them out.
+    first, rounds, boosted = rules["last activity"], round(_ROUNDS * effort), []
+    cells = np.searchsorted(first.cuts, table[:, ACTIVITY]), rows.bins
+    for question, prior in zip(questions, first.rates, strict=True):
+        trees = question.trees(table, prior.logits[cells], layout.categorical, rng, rounds)
+        boosted.append(replace(prior, trees=trees))
+    return replace(first, rates=tuple(boosted)), rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,17 +111,17 @@ class _Question:
         rates = (came + _PRIOR_CASES * by_bin) / (put + _PRIOR_CASES)
         return np.asarray(np.log(rates / (1 - rates)))
 
-    def boosted(
+    def trees(
         self,
         table: Table,
+        prior: Floats,
         categorical: list[int],
         rng: np.random.Generator,
         rounds: int,
-        stop_early: bool,
-    ) -> BinRates:
-        prior = self.logits(np.zeros(len(table), dtype=np.int64), 1)
+    ) -> NDArray[np.uint8] | None:
+        """A packed booster that adds to the `prior` logits, which are for all rows."""
         if self.yes.all() or not self.yes.any():
-            return BinRates(prior)
+            return None
         per_case = len(self.cases) / len(np.unique(self.cases))
         parameters: dict[str, Any] = _PARAMETERS | {
             "learning_rate": _TOTAL_RATE / rounds,
@@ -132,14 +132,14 @@ class _Question:
         whole = lightgbm.Dataset(
             table[self.asked],
             self.yes,
-            init_score=prior[0, self.rows.bins[self.asked]],
+            init_score=prior[self.asked],
             categorical_feature=categorical,
             params=parameters,
         )
         checked = (rng.random(self.cases.max() + 1) < _CHECKED_SHARE)[self.cases]
-        if stop_early and checked.any() and not checked.all():
+        if checked.any() and not checked.all():
             parts = [whole.subset(np.flatnonzero(part).tolist()) for part in (~checked, checked)]
             stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False)]
             trial = lightgbm.train(parameters, parts[0], rounds, parts[1:], callbacks=stopping)
             rounds = trial.best_iteration
-        return BinRates(prior, packed(lightgbm.train(parameters, whole, rounds)))
+        return packed(lightgbm.train(parameters, whole, rounds))

@@ -15,7 +15,6 @@ from command_line import document
 from procinv.core.examples import CaseState, Examples
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.landmarking import fitting
-from procinv.learning.landmarking.hazards import BinRates
 from procinv.reporting.backtest import BacktestReport
 from toy_data import toy_log
 
@@ -118,15 +117,17 @@ def test_a_case_that_is_only_guessed_open_or_ended_is_undecided():
 
 
 def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monkeypatch):
-    def never_done(question, *_, **__):
-        return BinRates(np.full((1, len(question.rows.edges) - 1), -9.0))
+    trees = fitting._Question.trees
 
-    monkeypatch.setattr(fitting._Question, "boosted", never_done)
+    def learning_the_opposite(question, *arguments):
+        return trees(replace(question, yes=~question.yes), *arguments)
+
+    monkeypatch.setattr(fitting._Question, "trees", learning_the_opposite)
     procinv.train(procinv.prepare(events, as_of=str(AS_OF), dir=tmp_path), **QUICK)
     run = procinv.load_run(dir=tmp_path)
     score = run.evaluate().in_use.targets["remaining-time"]
     assert (score.skill, score.answered_by_baseline) == ("worse", True)
-    assert run.worklist(within="14d").cases.done_probability.mean() > 0.7
+    assert run.worklist(within="14d").cases.done_probability.mean() == pytest.approx(0.8, abs=0.1)
 
 
 def test_a_short_log_says_that_it_cannot_tell(tmp_path):
