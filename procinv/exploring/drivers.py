@@ -60,7 +60,7 @@ def drivers_of(
     for _ in range(2 * _MOST_DRIVERS):
         left = slowness.to_numpy()
         found = [_best_condition(split, left, searched) for split in splits]
-        if not found or max(found)[0] <= 0:
+        if not found or max(found)[0] == -np.inf:
             break
         at = max(range(len(found)), key=lambda at: found[at][0])
         split, row = splits[at], found[at][1]
@@ -79,16 +79,18 @@ def drivers_of(
 
 
 def _best_condition(split: _Split, slowness: Floats, searched: Flags) -> tuple[float, int]:
-    """By how far its cases stand out, allowing for their number."""
+    """By how far its cases stand out, less what the best of so many conditions does by chance."""
     bins, centred = split.bins[searched], slowness[searched] - slowness[searched].mean()
     sizes, sums = (
         split.members @ np.bincount(bins, weights, split.members.shape[1])
-        for weights in (None, centred)
+        for weights in (None, centred / max(centred.std(), 1e-9))
     )
     shares = sizes / len(bins)
-    allowed = (sizes >= _FEWEST_CASES) & (shares <= _LARGEST_SHARE)
-    scores = np.round(allowed * sums / np.sqrt(np.maximum(sizes * (1 - shares), 1)), 9)
-    return float(scores.max()), int(scores.argmax())
+    allowed = (sizes >= _FEWEST_CASES) & (shares <= _LARGEST_SHARE) & (sums > 0)
+    squares = sums**2 / np.maximum(sizes * (1 - shares), 1)
+    # A large group is the less useful finding, and needs more to be preferred.
+    scores = np.where(allowed, squares - 2 * np.log1p(allowed.sum()) - 2 * (shares > 0.5), -np.inf)
+    return float(scores.max()), int(scores.round(6).argmax())
 
 
 def _z(inside: Flags, slowness: Floats, clusters: Ints) -> float:

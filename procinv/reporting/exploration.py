@@ -1,13 +1,14 @@
 """What `explore` found, as values, as JSON and as a page."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from procinv.auditing.copies import activity_copies, spoken_names
-from procinv.auditing.leakage.screens import known_at_start
+from procinv.auditing.leakage.report import leakage_in
+from procinv.auditing.leakage.screens import at_first_event
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags
 from procinv.core.options.preparing import PrepareOptions
@@ -106,18 +107,17 @@ class Exploration:
 def explore_log(log: EventLog, options: PrepareOptions) -> Exploration:
     options = with_known_names(options, log)
     warnings = (*log.warnings, *unmet_open_values(log, options))
-    return explore_examples(labelled(Examples.from_log(log), options), options, warnings)
+    examples = labelled(Examples.from_log(log), options)
+    return explore_examples(examples, leakage_in(examples, options), warnings)
 
 
 def explore_examples(
-    examples: Examples, options: PrepareOptions, warnings: tuple[str, ...] = ()
+    examples: Examples, late: Collection[str], warnings: tuple[str, ...] = ()
 ) -> Exploration:
+    """`late` names the attributes that may have been written after a case's start."""
     log, running = examples.log, examples.open_cases
-    days, known = case_days(log, running), known_at_start(examples)
-    first = log.take(np.arange(log.case_count), np.ones(log.case_count, dtype=np.int64))
-    for attribute in log.attributes:
-        if attribute.name in options.known_in_time:
-            known[attribute.name] = first.visible(attribute)
+    known = at_first_event(log.without(late)).dropna(axis=1, how="all")
+    days = case_days(log, running)
     starts = pd.Series(log.start_times, range(log.case_count)).rank().to_numpy()
     names, aliases = [item.name for item in log.attributes], activity_copies(log)
     return Exploration(

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _VERBATIM_OR_TEXT = re.compile(
     r"<(title|style|script|svg|select|textarea|bdi)\b.*?</\1(?=>)|>(?P<text>[^<]+)", re.DOTALL
 )
+_LINKS = re.compile("(<nav>.*</nav>)?<main>")
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -47,7 +48,7 @@ def linked(pages: Mapping[str, str]) -> dict[str, str]:
         return f'<a href="{quote(relpath(f"/{path}", f"/{here}/.."))}">{name}</a>'
 
     return {
-        here: page.replace("<main>", f"<nav>{''.join(link(to, here) for to in pages)}</nav><main>")
+        here: _LINKS.sub(f"<nav>{''.join(link(to, here) for to in pages)}</nav><main>", page)
         for here, page in pages.items()
     }
 

@@ -16,6 +16,7 @@ from procinv.workspace.storage import locked, read_document
 
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"
+BRIEF_FILE = "brief.html"
 RETRAIN = "Train it again with `procinv train`, or pick another with --run."
 _NAME = re.compile(r'(?!\.)[^\\/:*?"<>|\x00-\x1f\ud800-\udfff]{1,100}')
 

@@ -9,7 +9,7 @@ import pytest
 
 import procinv
 from branching_logs import branching_log, with_columns
-from procinv.auditing.leakage.screens import computed_from, known_at_start
+from procinv.auditing.leakage.screens import at_first_event, computed_from
 from procinv.auditing.leakage.search import find_leakage
 from procinv.core.examples import Examples
 from procinv_datasets.planting import contains
@@ -128,7 +128,8 @@ def test_the_exports_that_a_workspace_keeps_are_evidence(tmp_path):
 
 
 def test_only_honest_attributes_are_known_at_the_start():
-    known = known_at_start(read(tickets(day=200)))
+    examples = read(tickets(day=200))
+    known = at_first_event(examples.log.without(find_leakage(examples))).dropna(axis=1, how="all")
     assert set(known) == {
         *("priority", "category", "owner", "is_major", "due_at", "promised_on", "updated_by")
     }

@@ -97,7 +97,8 @@ def with_waits(changes: tuple[Change, ...], patterns: Patterns) -> tuple[Change,
         near = [old for old in found if abs(old.cases_before - place) < _SAME_CHANGE * bounds[-1]]
         if near:
             found.remove(near[0])
-            place, differences = near[0].cases_before, near[0].differences + differences
+            place, order = near[0].cases_before, near[0].differences
+            differences = (*order[:2], *differences, *order[2:])[:_MOST_DIFFERENCES]
         found.append(_change(log, place, differences))
     return tuple(sorted(found, key=lambda change: change.cases_before))
 

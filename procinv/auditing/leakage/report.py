@@ -17,6 +17,7 @@ from procinv.auditing.row_order import case_order, in_own_order
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
+from procinv.core.options.preparing import PrepareOptions
 from procinv.core.progress import Progress
 from procinv.preparation.model_view import model_view
 from procinv.preparation.prepared import Prepared
@@ -57,17 +58,23 @@ def known_leakage(prepared: Prepared) -> LeakageReport | None:
     return found if found and is_current and (found.earlier or prepared.earlier is None) else None
 
 
+def leakage_in(
+    examples: Examples, rules: PrepareOptions, older: EventLog | None = None
+) -> dict[str, LeakEvidence]:
+    # What follows a milestone shows which fields are written only then.
+    options = replace(rules, until=())
+    examples = model_view(examples.as_read, options) if rules.until else examples
+    # Few cases may be in both exports, so none is left out of the comparison.
+    cases = sample_cases(examples) if older is None else case_order(examples.log)
+    then = older and model_view(Examples.from_log(older), options).log
+    return find_leakage(in_own_order(examples, cases), then, options.known_in_time)
+
+
 def report_leakage(prepared: Prepared, earlier: Any, progress: Progress) -> LeakageReport:
     """Search the data, against `earlier` or the export that the workspace keeps, and store it."""
     older = prepared.earlier if earlier is None else _read_earlier(prepared, earlier, progress)
     progress("Looking for leakage", 0, None)
-    # What follows a milestone shows which fields are written only then.
-    options, examples = replace(prepared.options, until=()), prepared.examples
-    examples = model_view(examples.as_read, options) if prepared.options.until else examples
-    # Few cases may be in both exports, so none is left out of the comparison.
-    cases = sample_cases(examples) if older is None else case_order(examples.log)
-    then = older and model_view(Examples.from_log(older), options).log
-    found = find_leakage(in_own_order(examples, cases), then, options.known_in_time)
+    found = leakage_in(prepared.examples, prepared.options, older)
     name = older and (older.source or "an earlier export")
     report = _UNSTORED[prepared] = LeakageReport(prepared.fingerprint, _METHOD, found, name)
     if prepared.workspace is not None:

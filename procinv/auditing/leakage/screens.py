@@ -9,15 +9,9 @@ from procinv.auditing.leakage.cases import CaseTable
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
 from procinv.auditing.leakage.derived import DerivedCheck, Leak
 from procinv.auditing.leakage.evidence import Pattern
-from procinv.auditing.leakage.search import find_leakage
 from procinv.auditing.leakage.thresholds import USUALLY
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
-
-
-def known_at_start(examples: Examples) -> pd.DataFrame:
-    """A row for each case: what its first event shows, less leaks and open questions."""
-    return _at_first_event(examples.log.without(find_leakage(examples))).dropna(axis=1, how="all")
 
 
 def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
@@ -25,7 +19,7 @@ def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
 
     `label` has a value for each case, or none where the last one is not known yet.
     """
-    table, first = CaseTable(Examples.from_log(log)), _at_first_event(log)
+    table, first = CaseTable(Examples.from_log(log)), at_first_event(log)
     shown, is_number = np.zeros(log.case_count, dtype=np.int64), label.dtype.kind == "f"
     source = table.field(Attribute("", "case", "number" if is_number else "category"), label, shown)
     fields = [table.field(item, first[item.name], shown) for item in log.attributes]
@@ -40,7 +34,8 @@ def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
     return [field.name for field in fields if field.name in found]
 
 
-def _at_first_event(log: EventLog) -> pd.DataFrame:
+def at_first_event(log: EventLog) -> pd.DataFrame:
+    """A row for each case: its attributes as its first event shows them."""
     first = log.take(np.arange(log.case_count), np.ones(log.case_count, dtype=np.int64))
     columns = {attribute.name: first.visible(attribute) for attribute in log.attributes}
     return pd.DataFrame(columns, index=pd.RangeIndex(log.case_count))
