@@ -231,6 +231,16 @@ def test_each_date_of_a_row_is_an_event(tmp_path):
     assert traces(early) == {"A1": ["Bestellt"]}
 
 
+@pytest.mark.parametrize("key", ["Issue key", "id", "x"])
+def test_the_tickets_of_a_sprint_are_not_its_events(key):
+    rng, numbers = np.random.default_rng(0), np.arange(300)
+    created = pd.Timestamp("2024-01-01") + pd.to_timedelta(numbers, "D")
+    tickets = {key: [f"T-{number}" for number in numbers], "Sprint": numbers // 10}
+    tickets |= {"Status": rng.choice(["Done", "Rejected", "Duplicate"], 300), "Created": created}
+    log = read_event_log(pd.DataFrame(tickets | {"Resolved": created + pd.Timedelta(hours=5)}))
+    assert (log.case_count, log.event_count, log.warnings) == (300, 600, ())
+
+
 def test_milestones_may_have_their_times_of_day_apart(tmp_path):
     heading = "id,in date,in time,out date,out time\n"
     log = log_from(tmp_path, heading + "7,20240314,083000,20240315,091500\n8,20240316,100000,0,0\n")

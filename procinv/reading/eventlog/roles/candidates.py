@@ -98,6 +98,10 @@ class Column:
     def is_key(self) -> bool:
         return self.distinct == int(self.cells.filled.sum())
 
+    @property
+    def is_number(self) -> bool:
+        return self.shape in (Shape.NUMBER, Shape.DIGITS, Shape.COUNT)
+
     @cached_property
     def labelled(self) -> float:
         """The share of rows that it labels: none if it holds times or measurements."""

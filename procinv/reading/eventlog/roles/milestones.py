@@ -1,5 +1,6 @@
 """A table with one row for each case, and a column of dates for each step that it may reach."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -28,6 +29,7 @@ STEP, TIME = "step", "date of a step"
 Steps = dict[str, list[str]]
 """By activity, the columns of its time."""
 _GENERATION = np.timedelta64(20 * 365, "D")
+_OUR_TIME = np.array(["2000", "2030"], "datetime64[us]")
 _GROUPS_EVENTS = 5
 """The points of an id whose rows lie close together."""
 
@@ -40,14 +42,14 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
     most = max((free[name].distinct for name in free if name not in steps), default=0)
     repeats = np.zeros(table.length, bool)
     if table.length / 4 < most < table.length:  # a join may have repeated rows
-        repeats = pd.DataFrame({n: free[n].cells.codes for n in free}).duplicated().to_numpy()
+        codes = pd.DataFrame({name: column.cells.codes for name, column in free.items()})
+        repeats = codes.duplicated().to_numpy()
     key = case or _key(free, steps, table.length - int(repeats.sum()), reading)
     ids = ids_in(key, table).take(~repeats) if key else None
     if ids is None or (len(ids.texts) < ids.filled.sum() and not reading.earlier.milestones):
         return None
-    record(
-        "case", key, reading, "" if case else "It has another value in every row.", table.columns
-    )
+    reason = "" if case else "It has another value in every row."
+    record("case", key, reading, reason, table.columns)
     if repeats.any():
         reading.warnings.append(
             f"Left out {counted(repeats.sum(), 'row')} that only repeat another, the first in "
@@ -64,14 +66,11 @@ def _steps(free: Candidates, reading: Reading) -> Steps:
         return {step: names for step, names in known.items() if names}
     shapes = {name: column.shape for name, column in free.items()}
     times = {day: time for time, day in days_of_times(columns, shapes).items()}
-    days = [
-        day for day in find(reading.given("timestamp") or "", columns) if day not in times.values()
-    ]
-    if not days:
+    told = find(reading.given("timestamp") or "", columns)
+    if not (days := [day for day in told if day not in times.values()]):
         dated = {name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)}
-        counts = [
-            name for name in free if shapes[name] is Shape.COUNT and not names_a_quantity(name)
-        ]
+        counts = {name for name in free if shapes[name] is Shape.COUNT}
+        counts -= set(filter(names_a_quantity, counts))
         dated |= {name for name in counts if not dated or hints_at("timestamp", name)}
         days = [name for name in free if name in dated and unprefixed(name)[0] != "case"]
         days = [name for name in days if not hints_at("plan", name)]
@@ -95,25 +94,36 @@ def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[st
     key = max(points, key=points.__getitem__)
     if reading.like or reading.given("timestamp") or free[key].distinct < MOST * rows:
         return [key]
-    # Events that have a key look much the same. But an id groups them, within which a step
-    # begins and ends before the next, or some dates are the case's own.
+    return [] if _are_events(key, any(points[key][:2]), free, steps, reading) else [key]
+
+
+def _are_events(
+    key: str, says_case: bool, free: Candidates, steps: Steps, reading: Reading
+) -> bool:
+    """Events that have a key look much like cases, and so do the tickets of a sprint like events.
+
+    But in a case, steps follow a usual order, and one ends before the next or shares some dates.
+    """
     group = guess_case({name: free[name] for name in free if name != key}, None)
     if group.points < _GROUPS_EVENTS:
-        return [key]
+        return False
     sample = free[group.columns[0]].sample
     clocks = [Clock([free[name] for name in names], sample) for names in steps.values()]
     changing = [clock for clock in clocks if clock.varies]
     lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
-    others = {name: free[name] for name in free if name not in (key, *group.columns)}
-    activity = guess_activity(others, sample.by(clocks[0].times)).columns
-    says_case = any(points[key][:2]) and not hints_at("case", group.columns[0])
-    if not activity or (says_case and not (sample.telling or any(c.says_start for c in changing))):
-        return [key]
-    if lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1)):
-        return []
-    figures = {"role": "case", "columns": [key], "rivals": group.columns}
-    reading.warnings.append(notice("rival-column", {"case": group.columns[0]}, **figures))
-    return [key]
+    if not (lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1))):
+        return False
+    # Without headings, since a table of cases has a `Status` too.
+    others = (free[name] for name in free if name not in (key, *group.columns))
+    unheaded = {str(at): replace(column, name=str(at)) for at, column in enumerate(others)}
+    activity = guess_activity(unheaded, sample.by(clocks[0].times))
+    if activity.points and (sample.telling or not says_case):
+        return True
+    headed_so = bool(activity.columns or activity.rivals) and any(c.says_start for c in changing)
+    if headed_so and says_case:
+        figures = {"role": "case", "columns": group.columns, "rivals": [key]}
+        reading.warnings.append(notice("rival-column", {"case": key}, **figures))
+    return headed_so
 
 
 def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
@@ -123,9 +133,7 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
     rows, medians = spaced_rows(table.length), {}
     for step, names in steps.items():
         times = times_at(rows, names, table.columns, reading)
-        unset = placeholder_times(
-            step, times, np.array(["2000", "2030"], "M8[us]"), reading.quiet()
-        )
+        unset = placeholder_times(step, times, _OUR_TIME, reading.quiet())
         if len(known := np.sort(times[~np.isnat(times) & ~unset])):
             medians[step] = known[len(known) // 2]
     earliest = sorted(medians, key=medians.__getitem__)
@@ -168,13 +176,7 @@ def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) ->
         Table(columns, len(rows), lambda at: f"{table.where(int(rows[at]))}, '{labels[step[at]]}'"),
         Cells(owners.astype(np.int32), ids.rows().take(started)),
         {name: cells.take(started) for name, cells in table.columns.items() if name not in used},
-        roles={
-            "case": case,
-            "activity": [STEP],
-            "timestamp": [TIME],
-            "start_timestamp": [],
-            "order": [],
-        },
+        roles={"case": case, "activity": [STEP], "timestamp": [TIME], "order": []},
     )
 
 
@@ -191,8 +193,7 @@ def _dates(table: Table, steps: Steps, reading: Reading) -> Cells:
     dates = dates.blanked(matching(dates.texts, "0+"))
     if not len(dates.texts):
         return dates
-    unset = placeholder_times(
-        TIME, dates_of(dates, date_hints(TIME, reading)).values, None, reading
-    )
+    times = dates_of(dates, date_hints(TIME, reading)).values
+    unset = placeholder_times(TIME, times, None, reading)
     warn_of_placeholders(TIME, dates, unset, reading)
     return dates.blanked(unset)

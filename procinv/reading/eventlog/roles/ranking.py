@@ -28,7 +28,7 @@ Signs = dict[str, float]
 Names = tuple[str, ...]
 
 ENOUGH = 3.0
-"""The fewest points that win a role. No single sign of the values is worth more."""
+"""The fewest points that win a role."""
 _TIED = 0.1
 HEADED = "its heading says so"
 _SAYS_CASE, _SAYS_ACTIVITY = 3, 2
@@ -73,9 +73,8 @@ def best(
 
 def headed(role: str, free: Candidates) -> list[str]:
     """The columns whose heading names the role most surely."""
-    return candidates(role, [name for name in free if free[name].distinct]) or candidates(
-        role, free
-    )
+    filled = [name for name in free if free[name].distinct]
+    return candidates(role, filled) or candidates(role, free)
 
 
 def guess_case(free: Candidates, activity: Cells | None) -> Guess:
@@ -83,9 +82,8 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
     named = headed("case", free)
     sure = [name for name in named if rank("case", name) < _SAYS_CASE]
     spreads = _spreads(free, sure or list(free)) if len(sure) != 1 else {}
-    steps = (
-        [activity] if activity else [col.cells for col in free.values() if spreads and col.labelled]
-    )
+    labels = [column.cells for column in free.values() if spreads and column.labelled]
+    steps = [activity] if activity else labels
     # A heading that the values contradict wins only where nothing else looks like an id.
     signs: dict[Names, Signs] = {(name,): {HEADED: 4.5} for name in named}
     for name, spread in spreads.items():
@@ -105,18 +103,15 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
             "it has gaps": 3 * (column.labelled - 1),
             "nothing happens in it": -3 * (not any(map(own.varies, steps))),
         }
+    return best(signs, lambda one, other: _group_alike(free[one[0]], free[other[0]]))
 
-    def alike(one: Names, other: Names) -> bool:
-        first, second = free[one[0]], free[other[0]]
-        pairs = set(
-            zip(*(col.cells.codes[first.sample.rows] for col in (first, second)), strict=True)
-        )
-        same_cases = first.distinct == second.distinct and len(pairs) == len(
-            set(first.sample.cases)
-        )
-        return same_texts(first.cells, second.cells) or (same_cases and first.sample.steps.any())
 
-    return best(signs, alike)
+def _group_alike(one: Column, other: Column) -> bool:
+    sample = one.sample
+    constant = (
+        sample.steps.any() and not np.diff(other.cells.codes[sample.rows])[sample.steps].any()
+    )
+    return one.distinct == other.distinct and (constant or same_texts(one.cells, other.cells))
 
 
 def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
@@ -165,17 +160,16 @@ def _spread(places: Ints, cases: Ints, everywhere: Ints) -> float:
     if len(places) == len(sizes) or not np.ptp(everywhere):
         return 1.0
     residuals = places - (np.bincount(case, places) / sizes)[case]
-    return float(
-        np.sqrt((residuals**2).sum() / (len(places) - len(sizes))) / everywhere.std(ddof=1)
-    )
+    variance = (residuals**2).sum() / (len(places) - len(sizes))
+    return float(np.sqrt(variance) / everywhere.std(ddof=1))
 
 
 def guess_activity(free: Candidates, sample: Sample) -> Guess:
     """A few values that change within cases in a usual order. `sample` is in the order of time."""
     # A heading that the values contradict wins only where nothing else looks like an activity.
     signs: dict[Names, Signs] = {(name,): {HEADED: ENOUGH} for name in headed("activity", free)}
-    named = {name: free[name] for name in free if candidates("activity", [name])}
-    sure = headed("activity", {name: col for name, col in named.items() if _fits(col, sample)})
+    named = (name for name in free if candidates("activity", [name]))
+    sure = headed("activity", {name: free[name] for name in named if _fits(free[name], sample)})
     for name in sure or [name for name in free if _could_be_an_activity(free[name], sample)]:
         column, codes = free[name], free[name].cells.codes[sample.rows].astype(np.int64) + 1
         shuffled = np.random.default_rng(0).permutation(codes)
@@ -191,8 +185,7 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
             "it changes within cases": 1 if sample.telling else 1.5 + 1.5 * changes.all(),
             "its values follow each other in a usual order": 5 * order,
             "cases begin with the same value": 2 * opening,
-            "its values are words": 1.5
-            - column.is_numbered * (0.5 + (column.shape is not Shape.OTHER)),
+            "its values are words": 1.5 - 0.5 * column.is_numbered - column.is_number,
         }
     # A heading's hint settles the choice, but silences no rival.
     return best(signs, lambda a, b: same_texts(free[a[0]].cells, free[b[0]].cells), 3.5)
@@ -218,7 +211,7 @@ def _could_be_an_activity(column: Column, sample: Sample) -> bool:
 
 def _counts(column: Column, sample: Sample) -> bool:
     """Whether it is a number that only rises within cases, but for a few rows out of order."""
-    if column.shape is Shape.OTHER:
+    if not column.is_number:
         return False
     moves = np.diff(numbers_of(sample.cells(column.cells)))[sample.steps & ~sample.tied]
     return bool((moves < 0).sum() < (moves > 0).sum() / 20)
