@@ -16,7 +16,7 @@ from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import also_held_out, with_test_cases
 from procinv.preparation.milestones import suggested_milestone
-from procinv.preparation.open_cases import end_of_export, learn_endings
+from procinv.preparation.open_cases import end_of_export, export_warnings, learn_endings
 from procinv.preparation.prepared import Endings, Export, Part, Prepared
 from procinv.preparation.rules import (
     apply_rules,
@@ -91,6 +91,7 @@ def prepare_checked(
         states = np.concatenate([case_states(log, options, endings) for log in exports])
         examples = examples.with_log(examples.log, states)
         warnings += unmet_open_values(examples.log, options)
+        warnings += export_warnings(exports[0], Endings())  # nothing is known yet of beginnings
     examples = apply_rules(examples, options)
     if examples.kind == "log":
         endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
