@@ -35,7 +35,8 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
     table = Table(events, log.event_count, lambda row: f"case '{ids.text(row)}'")
     reading = without_file(log.source, like)
     reading.options = ReadOptions(keep_order=True)
-    result = assemble(RawLog(table, ids, cases), reading)
+    dated = frozenset(item.name for item in log.attributes if item.dated)
+    result = assemble(RawLog(table, ids, cases, dated=dated), reading)
     return replace(
         result,
         schema=replace(like, attributes=result.schema.attributes),

@@ -100,11 +100,8 @@ def inferred(
                 f"'{name}' has no numbers, only {quoted(cells.texts, 3)}. Leave out --numeric."
             )
         if told or unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
-            if (
-                not told
-                and isinstance(parsed, Numbers)
-                and are_jagged(name, stated, parsed.values, ids)
-            ):
+            numbers = parsed.values if isinstance(parsed, Numbers) and not told else None
+            if numbers is not None and are_jagged(name, stated, numbers, ids):
                 reading.notes.append(notice("codes", {"numeric": [name]}, name=name))
                 break
             return _settled(name, TypedColumn(kind, stated, parsed.values), parsed, period, reading)
