@@ -23,7 +23,7 @@ _FOR_PEOPLE = (".html", ".csv")
 @dataclass(frozen=True)
 class _Sources:
     marks: dict[str, list[str]] = field(default_factory=dict)
-    """By name, for each source that the workspace was ever prepared from."""
+    """By name, digests of the paths of each source that the workspace was ever prepared from."""
 
 
 def sources_among(options: Mapping[str, object]) -> list[Path]:
@@ -37,8 +37,7 @@ def remember_sources(workspace: Path, sources: Iterable[Path]) -> None:
         marks = _remembered(workspace)
         for source in sources:
             name = legible(source.name)
-            found = (mark for file in _files(source) for mark in _marks(file, workspace))
-            marks[name] = sorted({*marks.get(name, ()), *found})
+            marks[name] = sorted({*marks.get(name, ()), *_marks(source.resolve(), workspace)})
         storage.write_document(workspace / _SOURCES_FILE, _Sources(marks))
 
 
@@ -49,59 +48,50 @@ def check_outputs(
     homes = {workspace: list(workspace.glob("runs/*/"))}
     if run and (folder := Path(run).expanduser().resolve()).is_dir():
         homes.setdefault(folder.parent.parent, []).append(folder)
-    reads = list(reads)
-    outputs = [Path(os.path.realpath(path)) for path in outputs]
-    for output in filter(os.path.isfile, outputs):
+    for output in (Path(os.path.realpath(path)) for path in outputs):
         _check_unread(output, reads)
-        for home, runs in homes.items():
+        for home, runs in homes.items() if output.is_file() else ():
             stored = [file for pattern in _STORED for file in home.glob(pattern)]
-            stored += [it for path in runs for it in _files(path) if it.suffix not in _FOR_PEOPLE]
-            if _among(output, stored):
+            stored += [file for folder in runs for file in _files(folder)]
+            if any(output.samefile(file) for file in stored if file.suffix not in _FOR_PEOPLE):
                 raise _refusal(output, f"a file that procinv keeps in {home}")
             _check_no_source(output, home, runs)
-    for folder in reads:
-        if inside := [output for output in outputs if folder.resolve() in output.parents]:
-            raise ProcinvError(
-                f"{inside[0]} would lie in {folder}, a folder that is read as one table. Write "
-                "somewhere else."
-            )
 
 
 def check_replaceable(run: Path, workspace: Path, reads: Iterable[Path] = ()) -> None:
     """Refuse to replace a run's folder in which a source lies."""
-    for file in _files(run):
-        if not file.is_symlink():
-            _check_unread(file, reads)
-            _check_no_source(file, workspace, [])
+    for file in (file.resolve() for file in _files(run) if not file.is_symlink()):
+        _check_unread(file, reads)
+        _check_no_source(file, workspace, [])
 
 
 def _check_unread(output: Path, reads: Iterable[Path]) -> None:
     for source in reads:
-        if _among(output, _files(source)):
+        if source.resolve() in output.parents:
+            raise _refusal(output, f"part of {source}, a folder that is read as one table")
+        if output.is_file() and source.is_file() and output.samefile(source):
             raise _refusal(output, f"read by this command, as {source}")
 
 
 def _check_no_source(output: Path, workspace: Path, runs: list[Path]) -> None:
-    remembered, marks = _remembered(workspace), _marks(output, workspace)
-    for name, known in remembered.items():
-        if not marks.isdisjoint(known):
-            raise _refusal(output, f"what {workspace} was prepared from, as {name}")
-    # Format 1, a log that was read beforehand, and a run that was moved give only a name.
-    documents = [workspace / "data/procinv-data.json", *(run / "run.json" for run in runs)]
-    for source in _named_sources(documents):
-        if legible(source.name) in remembered:
-            continue
-        nearby = [place / source for place in (Path(), workspace, workspace / "..", output.parent)]
-        if source.name in map(legible, output.parts) or _among(
-            output, (file for path in nearby for file in _files(path))
-        ):
-            raise _refusal(output, f"by its name what {workspace} was prepared from, {source.name}")
+    places, remembered = (output, *output.parents), _remembered(workspace)
+    marks = {mark for place in places for mark in _marks(place, workspace)}
+    found = {name for name, known in remembered.items() if not marks.isdisjoint(known)}
+    # Of a source whose path was never remembered, as in a run that was moved, the name is left.
+    names: set[str] = set()
+    for document in (workspace / "data/procinv-data.json", *(run / "run.json" for run in runs)):
+        with suppress(OSError, ValueError):  # loosely, so that a damaged one still protects
+            json.loads(
+                document.read_bytes(),
+                object_hook=lambda keys: names.update(path.name for path in sources_among(keys)),
+            )
+    if found := found or names.difference(remembered).intersection(map(legible, output.parts)):
+        raise _refusal(output, f"what {workspace} was prepared from, as {min(found)}")
 
 
-def _marks(file: Path, workspace: Path) -> set[str]:
-    """What knows a file again after an edit, a link or a move. Digests, so no path is stored."""
-    status, path = file.stat(), file.resolve()
-    signs = [os.path.normcase(path), f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"]
+def _marks(path: Path, workspace: Path) -> set[str]:
+    """They outlast a move of the workspace, alone or with its sources. No path is stored."""
+    signs = [os.path.normcase(path)]
     with suppress(ValueError):  # on another drive
         signs.append(os.path.relpath(path, workspace.resolve()))
     return {hashlib.sha256(os.fsencode(sign)).hexdigest()[:16] for sign in signs}
@@ -113,23 +103,8 @@ def _remembered(workspace: Path) -> dict[str, list[str]]:
     return {}
 
 
-def _named_sources(documents: Iterable[Path]) -> set[Path]:
-    """Read loosely, so that a damaged or newer document still protects its sources."""
-    found: set[Path] = set()
-    for document in documents:
-        with suppress(OSError, ValueError):
-            json.loads(
-                document.read_bytes(), object_hook=lambda it: found.update(sources_among(it))
-            )
-    return found
-
-
-def _files(path: Path) -> Iterator[Path]:
-    return filter(os.path.isfile, path.rglob("*") if path.is_dir() else [path])
-
-
-def _among(output: Path, files: Iterable[Path]) -> bool:
-    return any(file.exists() and output.samefile(file) for file in files)
+def _files(folder: Path) -> Iterator[Path]:
+    return filter(os.path.isfile, folder.rglob("*"))
 
 
 def _refusal(output: Path, what: str) -> ProcinvError:

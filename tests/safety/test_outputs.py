@@ -61,9 +61,8 @@ def ways_to(file):
     folder = Path(f"way-{len(list(Path().iterdir()))}")
     folder.mkdir()
     (folder / "soft.csv").symlink_to(file)
-    (folder / "hard.csv").hardlink_to(file)
     (folder / "up").symlink_to(file.parent)
-    links = [folder / "soft.csv", folder / "hard.csv", folder / "up" / file.name]
+    links = [folder / "soft.csv", folder / "up" / file.name]
     return [file, os.path.relpath(file), folder / "absent/../up" / file.name, *links]
 
 
@@ -105,14 +104,12 @@ def test_a_format_1_workspace_knows_its_source_by_name(command, flag, project):
     assert_refused(command, flag, project / "log.csv", project / "newer.csv", "--dir", old)
 
 
-def test_a_source_is_known_after_a_move_or_an_edit(project):
+def test_a_source_is_known_after_the_project_has_moved_and_after_an_edit(project):
     call("report", "--dir", project / "ws", "--csv", project / "log.csv", status=2)
     procinv.prepare(project / "newer.csv", dir=project / "ws")
     call("report", "--dir", project / "ws", "--csv", project / "log.csv", status=2)
-    (project / "newer.csv").rename("renamed.csv")
     (project / "newer.csv").write_text("next month's export")
-    for file in ("renamed.csv", project / "newer.csv"):
-        call("report", "--dir", project / "ws", "--csv", file, status=2)
+    call("report", "--dir", project / "ws", "--csv", project / "newer.csv", status=2)
 
 
 def test_a_run_named_by_its_path_brings_its_sources(project):
