@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 from procinv.core.errors import ProcinvError
 
 if TYPE_CHECKING:
-    from procinv.api import analyze, audit, changes, explore, load_run, prepare, read_log, train
+    from procinv.api import (
+        analyze,
+        audit,
+        changes,
+        explore,
+        load_run,
+        prepare,
+        read_log,
+        train,
+        update,
+    )
     from procinv.comparison.methods import compare
     from procinv.estimator import NextActivityClassifier
     from procinv.run import Run
@@ -28,6 +38,7 @@ __all__ = [
     "prepare",
     "read_log",
     "train",
+    "update",
 ]
 _HOMES = {"compare": "procinv.comparison.methods", "NextActivityClassifier": "procinv.estimator"}
 

@@ -4,21 +4,26 @@ import os
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.log import EventLog
 from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import ReadOptions
-from procinv.core.options.training import TrainOptions
+from procinv.core.options.training import Retrain, TrainOptions
 from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
 from procinv.run import Run
 from procinv.runs import folders
 from procinv.runs.like import options_like
 from procinv.workspace.data import data_folder, load_prepared, save_prepared
-from procinv.workspace.outputs import check_replaceable, remember_sources, sources_among
+from procinv.workspace.outputs import (
+    check_outputs,
+    check_replaceable,
+    remember_sources,
+    sources_among,
+)
 from procinv.workspace.storage import (
     check_writable,
     locked,
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
     from procinv.reporting.audit_report import AuditReport
     from procinv.reporting.changes import ChangeReport
     from procinv.reporting.exploration import Exploration
+    from procinv.updating import Update
 
 # Imports inside functions are deliberate: each step pays only for the libraries that it needs.
 
@@ -395,6 +401,77 @@ def analyze(
     if earlier is not None:
         audit_prepared(prepared, "all", progress, earlier=earlier)
     return train(prepared, name=name, overwrite=overwrite, progress=progress, **training)
+
+
+def update(
+    source: Any,
+    *,
+    dir: Folder = None,
+    run: Folder = None,
+    retrain: Retrain = "auto",
+    html: Folder = None,
+    allow_missing: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> "Update":
+    """Add an export to the workspace, judge the last forecasts by it, and renew the brief.
+
+    Parameters
+    ----------
+    source : path, DataFrame, pm4py log or EventLog
+        A whole export, or only the recent events.
+    dir : path, optional
+        The workspace. By default `$PROCINV_DIR`, else `./procinv-out`.
+    run : str or path, optional
+        The run in use. By default the newest.
+    retrain : {"auto", "always", "never"}
+        "auto" trains again if a new model is better on the same cases.
+    html : path, optional
+        Also write the brief here, as one file to send.
+    allow_missing : bool
+        Go on without columns that the run relies on.
+    progress : callable, optional
+        Called with a stage's name, the work done and its total.
+    **options
+        Reading options, where the file differs from the first.
+
+    Returns
+    -------
+    Update
+        With `added`, `run`, `retrained`, `track_record`, `alarms`, `page` and `to_dict()`.
+
+    Examples
+    --------
+    >>> import procinv
+    >>> from procinv_datasets.simulator import simulate_purchasing
+    >>> log = simulate_purchasing(cases=300)
+    >>> data = procinv.prepare(log, as_of="2024-06-01", dir="work")
+    >>> _ = procinv.train(data, method="erm", learner="boosting", report=False)
+    >>> found = procinv.update(log, as_of="2024-06-08", retrain="never", dir="work")
+    >>> found.track_record[0].until
+    '2024-06-08T00:00:00Z'
+    """
+    from procinv.updating import update_workspace
+
+    if retrain not in get_args(Retrain):
+        raise unknown_name("choice of retraining", retrain, get_args(Retrain))
+    workspace, reading = workspace_path(dir), build_options(ReadOptions, options)
+    prepared, in_use = load_prepared(workspace), load_run(run, dir=workspace)
+    sources, page = sources_among({"source": source, **options}), html and Path(html).expanduser()
+    check_outputs([page] if page else [], workspace, sources)
+    check_writable(data_folder(workspace))
+    found = update_workspace(
+        prepared,
+        in_use,
+        source,
+        reading,
+        retrain=retrain,
+        allow_missing=allow_missing,
+        html=page or None,
+        progress=progress,
+    )
+    remember_sources(workspace, sources)
+    return found
 
 
 def _read_and_split(

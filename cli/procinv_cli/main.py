@@ -14,7 +14,7 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv_cli import terminal
 
 SECTIONS = {
-    "Start here": ("demo", "analyze", "explore", "changes"),
+    "Start here": ("demo", "analyze", "update", "explore", "changes"),
     "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "backtest", "report"),
     "Use a trained model": ("predict", "worklist", "backlog", "monitor", "serve"),
     "Experiment": ("compare", "plant", "reproduce", "datasets"),

@@ -122,6 +122,17 @@ _PREPARING = {
         "The run relies on {name:quoted}, whose median is {now:,.4g} here and was {was:,.4g} in "
         "training. It may be in another unit."
     ),
+    "inputs-rewritten": (
+        "The run reads {names:quoted} from a case's start, and this export has changed such "
+        "values. `procinv audit` tells whether that is a leak."
+    ),
+    "retrain-told": "Retraining is set to {choice:quoted}.",
+    "retrain-no-news": "The export has nothing new.",
+    "retrain-not-due": "The data have grown little since it was trained, and nothing is amiss.",
+    "retrain-untried": "No new model could be tried: {cause}",
+    "retrain-leak": "The exports show that {names:quoted}, which the last run read, is set later.",
+    "retrain-better": "On the cases running since {since}, a new model was better at {forecasts}.",
+    "retrain-no-better": "On the cases running since {since}, a new model was no better.",
     "events-withdrawn": (
         "{source} no longer has {count:#event} that the workspace had for the same cases and "
         "period. They are taken as corrected, and removed."
@@ -129,6 +140,10 @@ _PREPARING = {
     "gap-between-exports": (
         "{source} begins {days:days} after the last export ended, a longer pause than usual. "
         "Events in between may be missing; an export that reaches further back adds them."
+    ),
+    "only-open-cases": (
+        "No case in {source} has ended, and it lacks {count:#case} that had been open. Those stay "
+        "open here. If the export is filtered to open cases, export the closed ones too."
     ),
     "columns-not-added": (
         "The new columns of {source} are not stored: {names:quoted}. To use them, prepare a whole "

@@ -27,7 +27,7 @@ _SAME_PROCESS = 0.5
 """Two exports are of one process if this share of their events, or of their cases, agree."""
 _MOST_WITHDRAWN = 0.2
 """Corrections change a few of the events that two exports share; a filter or a zone, more."""
-_FEWEST_WITHDRAWN = 5
+_FEWEST_WITHDRAWN, _MANY_CASES = 5, 30
 _ROLES = ("case", "activity", "timestamp")
 
 
@@ -48,6 +48,10 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
             joined, groups=np.where(overlay.exported < 0, kept, kept.max() + 1 + added)
         )
     updated = prepare_checked(joined, options, list(_join_warnings(stored, later, overlay)))
+    in_export, running = overlay.exported >= 0, updated.examples.as_read.open_cases
+    vanished = int((examples.open_cases & ~in_export[: stored.case_count]).sum())
+    if vanished and later.case_count >= _MANY_CASES and running[in_export].all():
+        updated = _warned(updated, notice("only-open-cases", source=later.source, count=vanished))
     added_cases = log.case_count - stored.case_count
     export = Export(later.source, iso_time(later.exported_at), added_cases, overlay.added_events)
     return replace(
@@ -81,8 +85,7 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
 def continuing(prepared: Prepared, previous: Prepared) -> Prepared:
     """`prepared`, with what the workspace's `previous` data knew if they are of the same cases."""
     log, before = prepared.examples.as_read.log, previous.examples.as_read.log
-    warnings = (*prepared.summary.warnings, *_changed_roles(log, before.schema))
-    prepared = replace(prepared, summary=replace(prepared.summary, warnings=warnings))
+    prepared = _warned(prepared, *_changed_roles(log, before.schema))
     is_older = log.exported_at and before.exported_at and log.exported_at < before.exported_at
     if is_older or _identities(before).isin(_identities(log)).mean() < _SAME_PROCESS:
         return prepared
@@ -92,6 +95,11 @@ def continuing(prepared: Prepared, previous: Prepared) -> Prepared:
         earlier=earlier and earlier.without(prepared.options.ignore),
         track_record=previous.track_record,
     )
+
+
+def _warned(prepared: Prepared, *warnings: str) -> Prepared:
+    summary = prepared.summary
+    return replace(prepared, summary=replace(summary, warnings=(*summary.warnings, *warnings)))
 
 
 def _identities(log: EventLog) -> pd.MultiIndex:

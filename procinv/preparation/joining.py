@@ -68,14 +68,14 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags) -> Overlay:
     # A step that was under way is known again by its start, since its time is now its end.
     begun = times if both.step_starts is None else np.fmin(both.step_starts, times)
     keys = pd.DataFrame({"case": of_event, "time": begun, "activity": both.activities.codes})
-    keys["repeat"] = keys.groupby([is_new, *keys], dropna=False).cumcount()
-    repeated = keys.duplicated(keep=False).to_numpy()
+    kept = is_new.copy()
+    if later.schema.options.old_value or later.schema.guesses.options.old_value:
+        kept[both.offsets[count:-1]] = ~_restates(both, case_of[count:], count)
+    keys["repeat"] = keys.groupby([is_new, kept, *keys], dropna=False).cumcount()
+    repeated = keys.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
 
     exported = np.full(len(ids), -1)
     exported[case_of[count:]] = np.arange(later.case_count)
-    kept = is_new.copy()
-    if _begins_with_a_state(later):
-        kept &= repeated | (both.positions > 0) | (of_event >= count)
     since = pd.Series(times[kept]).groupby(of_event[kept]).min().reindex(range(len(ids)))
     withdrawn = ~is_new & ~repeated & (times > since.to_numpy()[of_event])
     kept |= ~is_new & ~repeated & ~withdrawn
@@ -109,10 +109,15 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags) -> Overlay:
     )
 
 
-def _begins_with_a_state(log: EventLog) -> bool:
-    """A change log's first event is where a case stood before, which a known case has stored."""
-    told, guessed = log.schema.options, log.schema.guesses.options
-    return bool(told.old_value or guessed.old_value)
+def _restates(both: EventLog, cases: Ints, count: int) -> Flags:
+    """Per case of a later change log: whether its first event only says where it stood before."""
+    assert both.times is not None
+    firsts, first_times = both.offsets[count:-1], np.full(both.case_count, "NaT", both.times.dtype)
+    known = cases < count
+    first_times[cases[known]] = both.times[firsts[known]]
+    before = np.bincount(both.case_of_event, both.times < first_times[both.case_of_event])
+    stood = (both.offsets[:-1] + (before.astype(np.int64) - 1).clip(min=0))[cases]
+    return np.asarray(known & (both.activities.codes[stood] == both.activities.codes[firsts]))
 
 
 def _carried_on(both: EventLog, events: Ints, of_event: Ints, is_new: Flags) -> pd.DataFrame:

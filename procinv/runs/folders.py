@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from itertools import count
@@ -12,12 +13,14 @@ import msgspec
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.options.training import TrainOptions
 from procinv.runs.record import RunRecord
-from procinv.workspace.storage import locked, read_document
+from procinv.workspace.data import stored_fingerprint
+from procinv.workspace.storage import locked, read_document, replace_folder
 
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"
 BRIEF_FILE = "brief.html"
 RETRAIN = "Train it again with `procinv train`, or pick another with --run."
+_WAITING = ".procinv-waiting"
 _NAME = re.compile(r'(?!\.)[^\\/:*?"<>|\x00-\x1f\ud800-\udfff]{1,100}')
 
 
@@ -50,6 +53,7 @@ def free_name(workspace: Path, options: TrainOptions) -> str:
 
 def find_run(workspace: Path, run: str | os.PathLike[str] | None) -> Path:
     """The folder of a run given by name or path; of the newest, if none is given."""
+    settle_waiting(workspace)
     folders = sorted(path for path in runs_folder(workspace).glob("[!.]*") if path.is_dir())
     by_name = {folder.name: folder for folder in folders}
     if run is None:
@@ -73,6 +77,21 @@ def find_run(workspace: Path, run: str | os.PathLike[str] | None) -> Path:
         f"'{run}' is no folder, and {workspace} has no runs. Train one with `procinv train`, or "
         "name another workspace with --dir."
     )
+
+
+def waiting(run: Path, fingerprint: str) -> Path:
+    """Where a run waits until the data that it learned from are stored."""
+    return run.with_name(f".{run.name}.{fingerprint}{_WAITING}")
+
+
+def settle_waiting(workspace: Path) -> None:
+    """With the runs locked: a waiting run takes its place if its data arrived, else it goes."""
+    for folder in runs_folder(workspace).glob(f".*{_WAITING}"):
+        name, fingerprint = folder.name[1:].removesuffix(_WAITING).rsplit(".", 1)
+        if fingerprint == stored_fingerprint(workspace):
+            replace_folder(folder.with_name(name), folder)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def workspace_of(folder: Path) -> Path | None:

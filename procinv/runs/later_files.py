@@ -32,17 +32,21 @@ def labelled_for(
     record = run.record
     rules = replace(record.preparation, open_cases="auto") if find_open else record.preparation
     examples = labelled(examples, rules, record.data.endings)
-    log = examples.log
+    warnings = (*examples.log.warnings, *check_lacking(run, examples.log, allow_missing))
+    return replace(examples, log=replace(examples.log, warnings=warnings))
+
+
+def check_lacking(run: TrainedRun, log: EventLog, allowed: bool) -> tuple[str, ...]:
+    """A file that lacks what the run relies on is refused, or if `allowed` gets a warning."""
     if not (lacking := lacking_in(run, log)):
-        return examples
+        return ()
     problem = f"This run relies on {lacking}, which {log.source or 'the log'} lacks"
-    if not allow_missing:
+    if not allowed:
         raise ProcinvError(
             f"{problem}. Add what is missing (--case-table joins a table of case attributes), "
             "pass --allow-missing to do without it, or train again with --drop ATTR."
         )
-    warning = f"{problem}, so its answers are poorer than its scores suggest."
-    return replace(examples, log=replace(log, warnings=(*log.warnings, warning)))
+    return (f"{problem}, so its answers are poorer than its scores suggest.",)
 
 
 def lacking_in(run: TrainedRun, log: EventLog) -> str:

@@ -90,6 +90,11 @@ def writing_folder(target: Path, *, replace: bool = False) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def replace_folder(target: Path, whole: Path) -> None:
+    with locked(target.parent), _explaining_failure(target):
+        _publish(whole, target)
+
+
 def make_folder(folder: Path) -> None:
     with _explaining_failure(folder):
         folder.mkdir(parents=True, exist_ok=True)

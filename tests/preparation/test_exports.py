@@ -12,31 +12,7 @@ from procinv.core.point_in_time import log_as_of
 from procinv.preparation.exports import with_export
 from procinv.reading.source import read_event_log
 from procinv.workspace.data import load_prepared, save_prepared
-
-START = pd.Timestamp("2024-01-01")
-
-
-def tickets(cases=90, seed=0):
-    """`code` is filled in at the end, and `team` changes from the second step on."""
-    random, rows = np.random.default_rng(seed), []
-    for case in range(cases):
-        time = START + pd.Timedelta(hours=12 * case)
-        for step in ["Open", *["Work"] * random.integers(1, 4), "Close"]:
-            team = "desk" if step == "Open" else f"t{case % 3}"
-            rows.append((f"T{case}", step, time, team, "SL"[case % 2], f"c{case % 4}"))
-            time += pd.Timedelta(days=int(random.integers(0, 4)))  # so some events are tied
-    return pd.DataFrame(rows, columns=["case", "activity", "time", "team", "size", "code"])
-
-
-EVENTS = tickets()
-
-
-def export(until, since=None, events=EVENTS):
-    """As of that day, with each case's `code` of that day on all of its rows."""
-    rows = events[events.time <= START + pd.Timedelta(days=until)]
-    closed = (rows.activity == "Close").groupby(rows.case).transform("any")
-    rows = rows.assign(code=rows.code.where(closed))
-    return rows if since is None else rows[rows.time > START + pd.Timedelta(days=since)]
+from weekly_exports import EVENTS, export, tickets
 
 
 def updated(prepared, rows):
@@ -132,6 +108,15 @@ def test_an_export_that_does_not_follow_is_refused(first, rows, cause):
         updated(first, rows)
 
 
+def test_an_export_of_only_the_open_cases_is_named(tmp_path):
+    events = tickets(cases=300, hours_apart=2)
+    rows = export(22, events=events)
+    data = procinv.prepare(export(18, events=events), dir=tmp_path)
+    warning = updated(data, rows[rows.code.isna()]).summary.warnings[-1]
+    closed_since = export(22, 18, events).query("activity == 'Close'").case
+    assert warning.figures["count"] == closed_since.isin(data.examples.log.case_ids).sum()
+
+
 def test_an_ignored_column_is_stored_by_no_export(tmp_path):
     data = procinv.prepare(export(20), ignore=["cod*"], dir=tmp_path)
     updated(data, export(25))
@@ -160,3 +145,22 @@ def test_a_role_that_is_guessed_otherwise_than_before_is_named(tmp_path):
     procinv.prepare(export(20), activity="team", dir=tmp_path)
     warning = procinv.prepare(export(25), dir=tmp_path).summary.warnings[-1]
     assert (warning.figures["now"], warning.fix.options) == ("activity", {"activity": "team"})
+
+
+@pytest.mark.parametrize("since", [20, 17], ids=["recent", "overlapping"])
+def test_recent_changes_continue_a_change_log(since, tmp_path):
+    def changes(until, since=-1):
+        rows = export(until)
+        parts = [
+            rows[["case", "time"]].assign(
+                field=name, old=rows.groupby("case")[column].shift(), new=rows[column]
+            )
+            for name, column in (("status", "activity"), ("team", "team"))
+        ]
+        rows = pd.concat(parts).dropna().query("old != new").sort_values("time", kind="stable")
+        return rows[rows.time > EVENTS.time.min() + pd.Timedelta(days=since)]
+
+    options = {"field": "field", "value": "new", "old_value": "old", "activity": "status"}
+    data = updated(procinv.prepare(changes(20), dir=tmp_path, **options), changes(26, since))
+    whole = procinv.read_log(changes(26), **options)
+    pd.testing.assert_frame_equal(table(data.examples.log), table(whole))

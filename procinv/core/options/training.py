@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+Retrain = Literal["auto", "always", "never"]
 Windows = Literal["all", "full", "first"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 SettingValue = bool | int | float | str

@@ -1,0 +1,124 @@
+"""Whether a run should give way to one that is trained on the newer data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.notices import notice
+from procinv.core.progress import Progress
+from procinv.core.times import DAY, iso_time, time_of
+from procinv.learning.evaluation.backtest import HORIZON_DAYS
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.learning.evaluation.scoring import clustered_margin
+from procinv.learning.landmarking.from_now import FromNow
+from procinv.learning.targets.base import Target
+from procinv.learning.targets.choosing import backtested_targets
+from procinv.preparation.build import examples_as_of, prepared_as_of
+from procinv.preparation.prepared import Prepared
+from procinv.runs.in_use import as_exported
+from procinv.runs.record import RunRecord
+from procinv.runs.trained import TrainedRun
+from procinv.runs.training import audits_of, train_run
+
+_NEW_EVENTS = 0.2
+"""With fewer new events, as a share of those learned from, and no alarm, no trial is run."""
+_LEAST_LEAD = 0.03
+"""As a share of the score. A smaller lead is not worth a change of model."""
+_STRICTER = 1.3
+"""From a 95% margin to one of 99%, since several forecasts are tried, week after week."""
+_FEWEST_REWRITTEN = 3
+_ORIGINS, _FEWEST_CASES = 4, 20
+
+
+@dataclass(frozen=True)
+class Decision:
+    retrain: bool
+    reason: str
+
+
+def rewritten_inputs(record: RunRecord, before: Prepared, after: Prepared) -> list[str]:
+    """The case attributes that a run reads from the start, and that the new export changed."""
+    old, new = (data.examples.log.case_values for data in (before, after))
+    late = record.known_after.keys() | before.examples.log.known_from.keys()
+    names = [name for name in record.reads if name in old and name in new and name not in late]
+    was, now = (values[names][: len(old)].astype(object) for values in (old, new))
+    changed = (was.where(was.notna(), "") != now.where(now.notna(), "")).sum()
+    return [str(name) for name in changed.index[changed >= _FEWEST_REWRITTEN]]
+
+
+def decide(
+    run: TrainedRun, data: Prepared, rewritten: Sequence[str], alarmed: bool, progress: Progress
+) -> Decision:
+    record = run.record
+    if rewritten and record.main.training_audit:
+        findings = next(iter(audits_of(data, record.options, "all", progress).values())).attributes
+        suspect = set(rewritten) - set(record.options.keep)
+        if leaks := [item.name for item in findings if item.hindsight and item.name in suspect]:
+            return Decision(True, notice("retrain-leak", names=leaks))
+    if data.summary.events < (1 + _NEW_EVENTS) * record.data.events and not alarmed:
+        return Decision(False, notice("retrain-not-due"))
+    return _trial(run, data, progress)
+
+
+def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
+    """A challenger learns up to a day within the new data. Neither model has seen what follows."""
+    later, record = LaterLog(data.examples), run.record
+    learned_until = min(time_of(str(record.data.last_time)), later.exported_at)
+    unseen = min((later.exported_at - learned_until) / 2, int(HORIZON_DAYS) * DAY)
+    day = later.exported_at - unseen
+    try:
+        challenger = train_run(prepared_as_of(data, day), record.options, progress=progress)
+    except ProcinvError as error:
+        return Decision(False, notice("retrain-untried", cause=str(error)))
+    moments = day + np.arange(_ORIGINS) * unseen / _ORIGINS
+    pairs = []
+    for moment in moments:
+        then = examples_as_of(data, moment, data.summary.endings)
+        pairs.append([_from_now(each, then, moment) for each in (run, challenger)])
+    leads = {
+        target.title: _lead(target, pairs, later) for target in backtested_targets(record.options)
+    }
+    better, worse = ([name for name in leads if leads[name] == sign] for sign in (1, -1))
+    since = iso_time(day)[:10]
+    if better and not worse:
+        return Decision(True, notice("retrain-better", since=since, forecasts=" and ".join(better)))
+    return Decision(False, notice("retrain-no-better", since=since))
+
+
+def _from_now(run: TrainedRun, examples: Examples, moment: np.datetime64) -> FromNow:
+    return run.from_now(as_exported(examples, run.record), moment)
+
+
+def _lead(target: Target, pairs: list[list[FromNow]], later: LaterLog) -> int:
+    """1 if the challenger is better beyond chance, -1 if it is worse, else 0."""
+    compared = list(_compared(target, pairs, later))
+    if not compared:
+        return 0
+    tables = [pd.concat(each) for each in zip(*compared, strict=True)]
+    clusters = later.examples.clusters[tables[0].index]
+    if len(np.unique(clusters)) < _FEWEST_CASES:
+        return 0
+    old, new = (target.score_in_use(table) for table in tables)
+    if old is None or new is None:
+        return 0
+    lead = new[1] - old[1]
+    least = max(_STRICTER * clustered_margin(lead, clusters), _LEAST_LEAD * abs(old[1].mean()))
+    return int(np.sign(lead.mean())) * bool(abs(lead.mean()) > least)
+
+
+def _compared(
+    target: Target, pairs: list[list[FromNow]], later: LaterLog
+) -> Iterator[list[pd.DataFrame]]:
+    """For each origin, what either model said and what came, by case."""
+    for pair in pairs:
+        old = pair[0]
+        if len(old.cases) and all(now.remaining() is not None for now in pair):
+            cases = later.cases_named(old.whole.log.case_ids[old.cases].tolist())
+            days = float((later.exported_at - old.moment) / DAY)
+            follow_up = later.follow_up(target, cases, old.moment, days)
+            tables = [target.compared(now.outlook(target.name), follow_up) for now in pair]
+            yield [table.set_axis(cases[table.index]) for table in tables]

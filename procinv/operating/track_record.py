@@ -1,0 +1,20 @@
+"""What a run forecast at one export, held against the next."""
+
+from procinv.core.examples import Examples
+from procinv.core.times import DAY, iso_time
+from procinv.learning.evaluation.later_log import LaterLog
+from procinv.preparation.prepared import PastForecast
+from procinv.runs.trained import TrainedRun
+
+
+def past_forecast(name: str, run: TrainedRun, then: Examples, now: Examples) -> PastForecast | None:
+    """`then` is the earlier export itself, so these are the forecasts of its worklist."""
+    as_of, later = then.log.exported_at, LaterLog(now)
+    if as_of is None or later.exported_at <= as_of:
+        return None
+    forecasts, days = run.from_now(then, as_of), float((later.exported_at - as_of) / DAY)
+    if not len(forecasts.cases) or (remaining := forecasts.remaining()) is None:
+        return None
+    cases = later.cases_named(then.log.case_ids[forecasts.cases].tolist())
+    found = later.origin(cases, as_of, days, remaining.within(days))
+    return PastForecast(until=iso_time(later.exported_at), run=name, **vars(found))

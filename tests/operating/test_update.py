@@ -1,0 +1,141 @@
+import itertools
+import os
+import shutil
+
+import pandas as pd
+import pytest
+
+import procinv
+from command_line import call, document
+from procinv import updating
+from procinv.core.errors import ProcinvError
+from procinv.runs.stored import read_run
+from procinv.workspace.data import load_prepared, stored_fingerprint
+from upsets import fill_disk, forks, names_in, was_killed
+from weekly_exports import START, export, tickets
+
+EVENTS = tickets(cases=400, hours_apart=3)
+QUICK = {"method": "erm", "learner": "boosting", "report": False, "name": "desk"}
+
+
+def week(until, events=EVENTS, days=7):
+    return export(until, until - days, events)
+
+
+def trained_in(folder, rows, **options):
+    return procinv.train(procinv.prepare(rows, dir=folder), **QUICK | options)
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    trained_in(folder, export(21, events=EVENTS), drop=["code"])
+    return folder
+
+
+@pytest.fixture
+def desk(template, tmp_path):
+    return shutil.copytree(template, tmp_path / "desk")
+
+
+@pytest.fixture
+def no_pages(monkeypatch):
+    monkeypatch.setattr(updating, "write_brief", lambda *given, **options: None)
+
+
+def test_the_track_record_is_what_the_worklist_said_and_the_log_shows(desk, tmp_path):
+    said = procinv.load_run(dir=desk).worklist(within="7d").cases
+    week(28).to_csv(path := tmp_path / "week.csv", index=False)
+    found = document("update", path, "--dir", desk, "--retrain", "never", "--html", desk / "b.html")
+
+    new = set(week(28).case) - set(export(21, events=EVENTS).case)
+    assert found["added"] == {"cases": len(new), "events": len(week(28))}
+    assert (found["run"], found["retrained"], found["warnings"]) == ("desk", False, [])
+    closed = week(28).query("activity == 'Close'").case
+    (past,) = found["track_record"]
+    assert (past["as_of"], past["open"]) == ("2024-01-22T00:00:00Z", len(said))
+    assert past["said_done"] == pytest.approx(said["done_probability"].sum(), abs=0.02)
+    assert past["done"] == said["case"].isin(closed).sum() > 0
+    assert found["page"] == str(desk / "brief.html")
+    assert (desk / "b.html").stat().st_size > 1000
+
+    again = call("update", path, "--dir", desk).stdout
+    assert "0 new cases and 0 new events" in again
+    assert len(load_prepared(desk).track_record) == 1
+
+
+def test_a_changed_process_fails_the_job_and_gets_a_better_model(desk, tmp_path, no_pages):
+    later = (EVENTS.time > START + pd.Timedelta(days=21)) & (EVENTS.activity == "Close")
+    changed = EVENTS.assign(activity=EVENTS.activity.mask(later, "Solve"))
+    week(42, changed, days=21).to_csv(path := tmp_path / "weeks.csv", index=False)
+    found = document("update", path, "--dir", desk, "--fail-on", "new-activities", status=3)
+    assert (found["retrained"], found["run"]) == (True, "desk-updated")
+    assert procinv.load_run(dir=desk).record.options.drop == ("code",)
+
+
+def test_an_unchanged_process_keeps_its_run(desk, no_pages):
+    found = procinv.update(week(35, days=14), dir=desk)
+    assert (found.retrained, found.reason.kind, found.alarms) == (False, "retrain-no-better", [])
+    assert procinv.update(week(36, days=1), dir=desk, retrain="never").to_frame().shape == (2, 7)
+
+
+def test_a_field_that_exports_show_to_be_set_later_is_no_longer_read(tmp_path, no_pages):
+    """Open cases hold a plausible `size`, which closing replaces by one that tells the length."""
+
+    def rows(until):
+        rows = export(until, events=EVENTS).drop(columns=["code", "team"])
+        cases = rows.groupby("case").activity
+        closed, long = cases.transform("last") == "Close", cases.transform("size") > 3
+        return rows.assign(size=rows["size"].mask(closed, long.map({True: "L", False: "S"})))
+
+    run = trained_in(tmp_path, rows(21), method="easp-audit", keep=[])
+    assert "size" in run.record.reads
+    found = procinv.update(rows(28), dir=tmp_path)
+    assert (found.reason.kind, found.reason.figures["names"]) == ("retrain-leak", ["size"])
+    record = found.run.record
+    assert "size" not in record.reads or record.known_after == {"size": ("Close",)}
+
+
+def test_an_export_without_a_column_that_the_run_reads_is_refused(desk):
+    before = stored_fingerprint(desk)
+    with pytest.raises(ProcinvError, match="relies on 'size'"):
+        procinv.update(week(28).drop(columns="size"), dir=desk)
+    assert stored_fingerprint(desk) == before
+
+
+@pytest.fixture
+def storing(template):
+    """The last step of an update that has trained, and the state that it finds or leaves."""
+    after = procinv.prepare(export(28, events=EVENTS), dir=template.with_name("after"))
+    successor = read_run(template / "runs/desk")
+
+    def store(folder):
+        before = load_prepared(folder)
+        updating._store(before, after, procinv.load_run("desk", dir=folder), successor)
+
+    def state(folder):
+        procinv.load_run(dir=folder)
+        return load_prepared(folder).fingerprint == after.fingerprint, *names_in(folder / "runs")
+
+    return store, state
+
+
+@forks
+def test_a_kill_at_any_step_leaves_the_workspace_as_before_or_as_after(template, storing, tmp_path):
+    store, state = storing
+    states = set()
+    for step in itertools.count(1):
+        folder = shutil.copytree(template, tmp_path / str(step))
+        if not was_killed(lambda folder=folder: store(folder), step):
+            break
+        states.add(state(folder))
+    assert states == {(False, "desk"), (True, "desk", "desk-updated")}
+
+
+@pytest.mark.parametrize("failing", [2, 4, 6])
+def test_a_full_disk_leaves_the_workspace_as_before(desk, storing, failing, monkeypatch):
+    (store, state), writes = storing, itertools.count(1)
+    monkeypatch.setattr(os, "fsync", lambda _: next(writes) == failing and fill_disk())
+    with pytest.raises(ProcinvError, match="No space left"):
+        store(desk)
+    assert state(desk) == (False, "desk")
