@@ -1,15 +1,7 @@
-"""Which cases were still running when the log was exported.
-
-After each activity, a life table gives the hazard that a further event comes, by the time waited.
-A case's last event counts as a wait that the end of the export censored. The hazards still ahead of
-a silent case give the chance that it goes on, and it counts as ended once that is under one half.
-
-What an activity means can depend on what came before: a trip's end closes a claim only if it has
-been paid. So a small decision tree on the activities seen earlier gives each leaf its own table.
-"""
+"""Which cases were still running when the log was exported."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +12,7 @@ from procinv.core.log import EventLog, Flags, Floats, Ints
 from procinv.core.notices import notice
 from procinv.core.ties import tied
 from procinv.core.times import DAY, iso_time
+from procinv.preparation.life_tables import SECOND, Waits, best_fork
 from procinv.preparation.prepared import Ending, Endings
 from procinv.preparation.statuses import learn_status, reads_as_reopening, stated_by
 
@@ -29,19 +22,8 @@ the longest usual one: the more there are, the further off they must lie."""
 _STRAY_PAUSE, _WRONG_YEAR, _FEWEST_EVENTS = 7 * DAY, 300 * DAY, 5
 """A shorter pause than a week may be a holiday."""
 _USUAL_BEGINNINGS, _MANY_UNBEGUN, _FEWEST_UNBEGUN = 0.99, 0.05, 3
-_SECOND = np.timedelta64(1, "s")
 
-_FIRST_BIN_SECONDS = 60
-_BINS_PER_DOUBLING = 2
-_FOLLOWED_SHARE, _BINS_BEYOND = 0.95, 4
-"""A table ends this many bins beyond this share of its waits, which is four times as long."""
-_CARRIED_CASES, _CARRIED_SHARE = 5, 0.15
-"""A bin's hazard leans on that of the bin before, as on this many cases plus this share of the
-censored ones. So where few have waited long, the hazard is carried on and does not drop to zero."""
-_POOLED_CASES = 0.5
-"""It also leans on the hazard over all activities, which matters for those that are new or rare."""
-
-_DEEPEST, _FEWEST_IN_LEAF, _LEAST_GAIN = 4, 10, 6.0
+_DEEPEST = 4
 _MOST_ACTIVITIES, _MOST_EVENTS = 200, 20_000
 """A fork is chosen among the commonest activities, on the events of a sample of the cases."""
 
@@ -60,15 +42,15 @@ def learn_endings(log: EventLog) -> Endings:
     as_read, log = log, _with_ties_in(usual_order, log)
     names = [str(name) for name in log.activities.categories]
     codes = log.activities.codes
-    waits = _Waits.of(log)
-    pooled = waits.hazards(np.zeros(waits.bins.max() + _BINS_BEYOND + 1))
+    silence = silences(log)
+    waits = Waits.of(log, silence)
+    pooled = waits.pooled_hazards()
     usual_wait = np.median(
         np.maximum.reduceat(np.where(waits.last, -1, waits.bins), log.offsets[:-1])
     )
     counts = np.bincount(codes, minlength=len(names))
     common = np.lexsort((np.array(names), -counts))[:_MOST_ACTIVITIES]
     first = _first_positions(log, common)
-    silence = silences(log)
     lots = pd.util.hash_array(log.case_ids)
 
     def leaves(events: Ints, seen: tuple[str, ...], unseen: tuple[str, ...]) -> Iterator[Ending]:
@@ -78,7 +60,7 @@ def learn_endings(log: EventLog) -> Endings:
         if len(seen) + len(unseen) < _DEEPEST:
             sample = lots[log.case_of_event[events]] % (1 + len(events) // _MOST_EVENTS) == 0
             history = first[log.case_of_event[events[sample]]] < log.positions[events[sample], None]
-            fork = _best_fork(history, (own.last * np.append(ended, 1)[own.bins])[sample])
+            fork = best_fork(history, (own.last * np.append(ended, 1)[own.bins])[sample])
         if fork is None:
             # A new step looks like an end until it has been watched as long as cases usually wait.
             watched = own.bins.max() >= usual_wait or own.bins.min() < 0
@@ -124,7 +106,7 @@ def _closings(log: EventLog, endings: Endings) -> tuple[Flags, Flags]:
 def _reopening(log: EventLog, endings: Endings) -> dict[str, bool]:
     after, closed_again = _closings(log, endings)
     if log.end_times is not None:  # a case that was reopened lately has had no time to close
-        usual = np.nanmedian((log.end_times - log.start_times) / _SECOND)
+        usual = np.nanmedian((log.end_times - log.start_times) / SECOND)
         after &= closed_again | (silences(log) > usual)[log.case_of_event]
     if not after.any():
         return {}
@@ -237,60 +219,7 @@ def silences(log: EventLog) -> Floats:
     end = end_of_export(log)
     if end is None or log.end_times is None:
         return np.full(log.case_count, np.nan)
-    return np.asarray(np.maximum((end - log.end_times) / _SECOND, 0))
-
-
-@dataclass(frozen=True, eq=False)
-class _Waits:
-    """Per event, the wait for the next one, or after a case's `last` for the end of the export."""
-
-    bins: Ints
-    """On a logarithmic scale. -1 where the wait is not known."""
-    last: Flags
-
-    @classmethod
-    def of(cls, log: EventLog) -> "_Waits":
-        last = np.zeros(log.event_count, dtype=bool)
-        last[log.offsets[1:] - 1] = True
-        seconds = np.full(log.event_count, np.nan)
-        if log.times is not None:
-            seconds[:-1] = np.maximum(np.diff(log.times) / _SECOND, 0)
-        seconds[last] = silences(log)
-        bins = _BINS_PER_DOUBLING * np.log2(1 + seconds / _FIRST_BIN_SECONDS)
-        return cls(np.nan_to_num(bins, nan=-1).astype(np.int64), last)
-
-    def take(self, events: Ints) -> "_Waits":
-        return _Waits(self.bins[events], self.last[events])
-
-    def hazards(self, pooled: Floats) -> Floats:
-        """Per bin, the chance that a case which has waited so long goes on within it."""
-        followed, censored = (
-            np.bincount(self.bins[(self.bins >= 0) & among], minlength=len(pooled))
-            for among in (~self.last, self.last)
-        )
-        at_risk = np.cumsum((followed + censored)[::-1])[::-1] - censored / 2
-        carried = _CARRIED_CASES + _CARRIED_SHARE * censored.sum()
-        weights = at_risk + carried + _POOLED_CASES
-        hazards = [0.0]
-        for count, weight in zip(followed + _POOLED_CASES * pooled, weights, strict=True):
-            hazards.append((count + carried * hazards[-1]) / weight)
-        return np.array(hazards[1:])
-
-    def chance_ended(self, pooled: Floats) -> Floats:
-        """Per bin, the chance that a case which has been silent until its middle has ended."""
-        hazards = self.hazards(pooled)
-        groups = [bins for bins in (self.bins, self.bins[self.last]) if len(bins)]
-        followed_until = max(int(np.quantile(bins, _FOLLOWED_SHARE)) for bins in groups)
-        hazards[followed_until + _BINS_BEYOND + 1 :] = 0
-        return np.asarray(np.cumprod(1 - hazards[::-1])[::-1] / np.sqrt(1 - hazards))
-
-    def patience(self, chance_ended: Floats) -> float | None:
-        """The seconds after which a case has more likely ended than not. None if none has."""
-        first = int(np.sum(chance_ended <= 0.5))
-        censored = self.bins[self.last]
-        if not ((censored >= first) | (censored < 0)).any():
-            return None
-        return float(_FIRST_BIN_SECONDS * (2 ** (first / _BINS_PER_DOUBLING) - 1))
+    return np.asarray(np.maximum((end - log.end_times) / SECOND, 0))
 
 
 def _usual_order(log: EventLog) -> tuple[str, ...]:
@@ -314,21 +243,3 @@ def _first_positions(log: EventLog, codes: Ints) -> NDArray[np.int32]:
     places = (log.case_of_event, column_of[log.activities.codes])
     np.minimum.at(first, places, log.positions.astype(np.int32))
     return first[:, :-1]
-
-
-def _best_fork(history: Flags, ended: Floats) -> int | None:
-    """The column that tells most about which events ended their case, if it tells enough."""
-    with_it, ended_with_it = history.sum(axis=0), ended[ended > 0] @ history[ended > 0]
-    without = len(ended) - with_it
-    gains = (
-        _entropy(ended.sum(), len(ended))
-        - _entropy(ended_with_it, with_it)
-        - _entropy(ended.sum() - ended_with_it, without)
-    )
-    gains[np.minimum(with_it, without) < _FEWEST_IN_LEAF] = 0
-    return int(gains.argmax()) if gains.max() >= _LEAST_GAIN else None
-
-
-def _entropy(ended: Floats | float, events: Ints | int) -> Floats:
-    share = np.clip(ended / np.maximum(events, 1), 1e-12, 1 - 1e-12)
-    return np.asarray(-events * (share * np.log(share) + (1 - share) * np.log(1 - share)))
