@@ -35,7 +35,7 @@ def analyze(as_of, folder):
 
 def what_came(as_of):
     """For the tickets that were unresolved then. Some close without the state Resolved."""
-    rows = pd.read_csv(LOG, dtype={"number": str})
+    rows = pd.read_csv(LOG, dtype={"number": str}, low_memory=False)
     rows["time"] = pd.to_datetime(rows["sys_updated_at"], dayfirst=True)
     rows = rows.sort_values(["time", "sys_mod_count"])
     tickets = rows[rows["time"] <= as_of].groupby("number")
@@ -55,7 +55,7 @@ def what_came(as_of):
 
 def score(as_of, folder):
     found, truth = procinv.load_run(dir=folder).worklist(), what_came(pd.Timestamp(as_of))
-    cases = found.cases.join(truth, on="case", rsuffix="_truly", how="inner")
+    cases = found.cases.join(truth.rename(columns={"due": "due_truly"}), on="case", how="inner")
     off = (cases["due"].dt.tz_localize(None) - cases["due_truly"]).abs() > pd.Timedelta(minutes=1)
     print(f"{len(found.cases):,} listed, {len(truth):,} unresolved, {len(cases):,} both")
     print(f"{off.sum()} due times differ", *found.warnings, sep="\n")

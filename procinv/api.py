@@ -184,6 +184,7 @@ def audit(
     earlier: Any = None,
     target: str | None = None,
     outcome: Mapping[str, str] | None = None,
+    outcome_if: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> "AuditReport":
     """Give each attribute a verdict, with its evidence. It needs no trained model.
@@ -198,8 +199,8 @@ def audit(
         An older export of the same process. A value that differs there was written afterwards.
     target : {"next-time", "remaining-time", "suffix"}, optional
         The forecast to judge for. By default the next activity.
-    outcome : dict, optional
-        Or one outcome, as in `{"rejected": "Reject*"}`.
+    outcome, outcome_if : dict, optional
+        Or one outcome, as in `{"rejected": "Reject*"}` or `{"breach": "made_sla==false"}`.
     progress : callable, optional
         Called with a stage's name, the work done and its total.
 
@@ -221,10 +222,11 @@ def audit(
     from procinv.reporting.advice import Advisor
     from procinv.reporting.audit_report import build_audit_report
 
-    chosen = build_options(TrainOptions, {"target": target or (), "outcome": outcome or {}})
+    given = {"target": target, "outcome": outcome, "outcome_if": outcome_if}
+    chosen = build_options(TrainOptions, {key: value for key, value in given.items() if value})
     *others, judged = targets_of(chosen)
     if len(others) > 1:
-        raise ProcinvError("An audit is for one forecast. Give one --target or one --outcome.")
+        raise ProcinvError("An audit is for one forecast. Give one target or one outcome.")
     prepared = _prepared(data, dir)
     found = audit_prepared(prepared, "all", progress, target=judged, earlier=earlier)
     if earlier is not None and prepared.workspace:

@@ -26,6 +26,13 @@ earlier_flag = click.option(
     callback=pairs,
     help="Judge for whether an activity that matches PATTERN is still to come.",
 )
+@click.option(
+    "--outcome-if",
+    metavar="NAME=ATTR==VALUE",
+    multiple=True,
+    callback=pairs,
+    help="Judge for whether this will hold of the attribute's last value.",
+)
 @flags.fail_on("spurious", "leak", "identifier", "uninformative", "inconclusive")
 @click.option("--all", "in_full", is_flag=True, help="Give the reason for every attribute.")
 @flags.workspace
@@ -36,7 +43,7 @@ def command(
     """Give each attribute a verdict, with its evidence.
 
     It works on the prepared data and needs no trained model. The result is kept and reused.
-    Without --target or --outcome, the verdicts are for the next activity.
+    Without a target or an outcome, the verdicts are for the next activity.
     """
     from procinv_cli import findings
 
