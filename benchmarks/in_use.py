@@ -31,7 +31,7 @@ from procinv.runs.in_use import with_landmarks
 from procinv.runs.trained import TrainedRun
 from procinv.runs.training import train_run
 
-INCIDENTS = "UCI incidents"
+INCIDENTS, SAMPLE = "UCI incidents", "BPIC 2019 sample"
 OUTCOMES = {
     "Helpdesk": "Wait",
     "BPIC 2020 prepaid": "*REJECTED*",
@@ -39,7 +39,7 @@ OUTCOMES = {
     "BPIC 2015, municipality 1": "08_AWB45_020_1",
     INCIDENTS: "Awaiting User*",
     "Sepsis": "Release A",
-    "Receipt": "T10*",
+    SAMPLE: "9",
     "BPIC 2012": "A_APPROVED*",
     "BPIC 2013 closed problems": "Queued*",
     "BPIC 2020 international": "*REJECTED*",
@@ -52,10 +52,13 @@ SEEDS = range(20)
 
 @cache
 def honest_log(name: str) -> EventLog:
+    folder = Path(os.environ["PROCINV_DATA"])
+    if name == SAMPLE:
+        return procinv.read_log(folder / "logs/bpic2019_sample.csv.gz")
     if name != INCIDENTS:
         return harness.prepared_log(name).examples.log
     roles = {"case": "number", "activity": "ident_state", "timestamp": "sys_updated_at"}
-    log = procinv.read_log(Path(os.environ["PROCINV_DATA"]) / "exports/uci_incidents.zip", **roles)
+    log = procinv.read_log(folder / "exports/uci_incidents.zip", **roles)
     return log.without(["resolved_at", "closed_at", "resolved_by", "closed_code"])
 
 
@@ -130,6 +133,7 @@ def planted(seed: int) -> harness.Result:
     """Two simulated outcomes in a real log: a coin toss, and one that comes 7 times in 10 with a
     simulated flag, else 3 times."""
     log, random = honest_log("BPIC 2020 prepaid"), np.random.default_rng(seed)
+    log = log.without([item.name for item in log.attributes])
     flag, toss, draw = random.random((3, log.case_count))
     values = {
         "flag": flag < 0.5,
