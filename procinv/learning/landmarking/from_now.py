@@ -100,7 +100,13 @@ class FromNow:
         columns: dict[str, Any] = {}
         for target in targets if len(self.cases) else ():
             columns |= target.columns_from_now(self.outlook(target.name))
-        return columns if self.landmarks is None else agreeing(targets, columns)
+        if not columns or self.landmarks is None or self.remaining() is None:
+            return columns
+        # A worklist says when a case will finish even if the run was not asked for that.
+        agreed = agreeing(
+            targets, RemainingTime().columns_from_now(self.outlook(_REMAINING)) | columns
+        )
+        return {name: agreed[name] for name in columns}
 
     def warnings(self) -> tuple[str, ...]:
         """Whether the log that was learned from is too short to tell how long cases take."""

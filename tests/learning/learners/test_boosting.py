@@ -1,6 +1,9 @@
 import importlib
+import os
+import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from procinv.core.log import Attribute
 from procinv.learning.features.encoder import fit_encoder
 from procinv.learning.features.flat import FlatLayout
 from procinv.learning.learners.boosting import learner
+from procinv.learning.learners.boosting.library import lightgbm, packed
 from toy_data import prepared, quick_run, toy_log
 
 
@@ -66,3 +70,19 @@ def test_a_booster_that_cannot_be_loaded_names_the_cure(monkeypatch):
     monkeypatch.delitem(sys.modules, "procinv.learning.learners.boosting.library")
     with pytest.raises(ProcinvError, match=r"brew install libomp.*--learner lstm"):
         importlib.import_module("procinv.learning.learners.boosting.library")
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it counts threads as Linux does")
+def test_loading_trees_starts_no_thread():
+    """Beside torch's own, OpenMP's threads crash on macOS."""
+    rows = np.random.default_rng(0).random((99, 2))
+    trees = lightgbm.train({"num_threads": 1, "verbosity": -1}, lightgbm.Dataset(rows, rows[:, 0]))
+    script = """
+import os, sys, numpy as np
+from procinv.learning.learners.boosting.library import unpacked
+before = len(os.listdir("/proc/self/task"))
+unpacked(np.frombuffer(sys.stdin.buffer.read(), np.uint8))
+print(len(os.listdir("/proc/self/task")) - before)
+"""
+    given = {"input": packed(trees).tobytes(), "env": os.environ | {"OMP_NUM_THREADS": "4"}}
+    assert subprocess.check_output([sys.executable, "-c", script], **given).strip() == b"0"
