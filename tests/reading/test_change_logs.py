@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import procinv
+from change_logs import aea_history, as_change_log, compared, read_history
 from procinv.core.errors import ProcinvError
 from written_files import content, log_from, traces, written
 
@@ -282,12 +283,16 @@ def test_a_change_log_with_a_status_needs_no_options(tmp_path, heading, status):
     assert traces(log_from(tmp_path, in_other_words(heading, status)))["T1"] == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize(("status", "options"), [("Vaihe", {}), ("Status", {"activity": "kenttä"})])
-def test_any_other_gets_a_pointer_that_works(tmp_path, status, options):
-    changes = in_other_words("case,time,kenttä,vanha,uusi", status)
-    (pointer,) = (
-        found for found in log_from(tmp_path, changes, **options).warnings if "uusi" in found
-    )
+@pytest.mark.parametrize(
+    ("heading", "options"),
+    [
+        ("case,time,Feld,Wert alt,Wert neu", {}),
+        ("case,time,kenttä,vanha,uusi", {"activity": "kenttä"}),
+    ],
+)
+def test_any_other_gets_a_pointer_that_works(tmp_path, heading, options):
+    changes = in_other_words(heading, "Vaihe")
+    pointer = log_from(tmp_path, changes, **options).warnings[0]
     assert traces(log_from(tmp_path, changes, **pointer.fix.options))["T1"] == ["a", "b", "c"]
 
 
@@ -329,10 +334,38 @@ def test_the_options_are_refused_for_a_table_of_events(tmp_path):
         log_from(tmp_path, "case,activity\n1,A\n", field="activity")
 
 
+def test_a_model_gains_nothing_from_a_value_that_a_later_step_writes(tmp_path):
+    """The verdict is set by the last step, which is a coin toss."""
+    rng, rows = np.random.default_rng(0), []
+    for case in range(300):
+        verdict = rng.choice(["Granted", "Refused"])
+        for day, step in enumerate(["New", verdict]):
+            time = pd.Timestamp("2024-01-01") + pd.Timedelta(days=case + day / 2)
+            rows.append((str(case), time, step, verdict.lower() if day else "none yet"))
+    history = pd.DataFrame(rows, columns=["case", "time", "Status", "verdict"])
+    flat = history.assign(verdict=history.groupby("case")["verdict"].transform("last"))
+    accuracies = []
+    for log in (procinv.read_log(**as_change_log(history, tmp_path)), read_history(flat)):
+        procinv.prepare(log, dir=tmp_path / "out")
+        run = procinv.train(
+            method="erm",
+            learner="boosting",
+            report=False,
+            dir=tmp_path / "out",
+            name=f"run{len(accuracies)}",
+        )
+        accuracies.append(run.evaluate().by_prefix_length[0].accuracy)
+    assert accuracies == [pytest.approx(0.5, abs=0.15), 1]
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("file", ["logs/receipt.csv.gz", "exports/sap_vbfa.zip"])
+def test_real_logs_of_events_are_not_taken_for_change_logs(real_data, file):
+    assert "like-a-change-log" not in kinds(procinv.read_log(real_data / file).warnings)
+
+
 @pytest.mark.real_data
 def test_a_real_history_comes_back_from_its_change_log(real_data, tmp_path):
-    from change_logs import aea_history, as_change_log, compared
-
     history = aea_history(real_data)
     log = procinv.read_log(**as_change_log(history, tmp_path))
     assert compared(log, history) == {"events": len(history), "different values": 0}

@@ -13,6 +13,7 @@ from procinv.reading.values.cells import Cells
 _FEWEST_ROWS, _FEWEST_CASES = 6, 2
 _CHANCE = 1e-3
 """Of such a run of repeats anywhere in a log whose steps are repeated now and then."""
+_COMMON = 0.1
 _USUAL_STEPS, _EVENLY = 0.5, 0.9
 """An overlap repeats all kinds of step equally often. A batch job repeats its own, unevenly."""
 
@@ -36,8 +37,10 @@ def without_overlap(
         for run in _runs(counts[order] > 1):
             own = order[run]
             rate = ((counts > 1).sum() - len(own) + 1) / (len(rows) - len(own) + 2)
+            # Where repeats are common, they come in batches, and a batch is one piece of evidence.
+            evidence = len(own) if rate < _COMMON else len(np.unique(times[rows[own]]))
             if (
-                (len(own) == len(rows) or len(rows) * min(rate, 0.9) ** len(own) < _CHANCE)
+                (len(own) == len(rows) or len(rows) * min(rate, 0.9) ** evidence < _CHANCE)
                 and len(np.unique(ids.codes[rows[own]])) >= _FEWEST_CASES
                 and shares[np.unique(steps.codes[rows[own]]) + 1].sum() >= _USUAL_STEPS
                 and (np.diff(counts[own]) == 0).mean() >= _EVENLY

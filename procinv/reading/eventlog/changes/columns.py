@@ -74,7 +74,7 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
         has_own = find(activity, columns) if activity else candidates("activity", columns)
         if has_own or len(found) != 1:
             _point_to(ChangeColumns(field, value, old or None, ""), table, reading)
-            if not (activity or has_own):
+            if not (activity or has_own) and _by_headings(table):
                 reading.options = replace(reading.options, activity=field)
             return None
     if len(found) != 1:
@@ -153,9 +153,10 @@ def _by_values(table: Table) -> tuple[str, str, str] | None:
 
 
 def _owns_values(changes: pd.DataFrame, field: str, columns: list[str]) -> bool:
-    """Whether the fields have names, and many values recur and keep to one field."""
+    """Whether the fields have names, and many values are words that keep to one field."""
     fields = pd.Series(np.tile(changes[field], 2))
     owners = fields.groupby(changes[columns].to_numpy().ravel("F")).agg(["nunique", "size"])
-    recurring = owners["size"][owners["size"] > 3].sum() > len(fields) / 3
+    words = (owners["size"] > 3) & owners.index.str[0].str.isalpha()
+    recurring = owners["size"][words].sum() > len(fields) / 3
     named = fields.str[0].str.isalpha().all()
     return bool(named and recurring and (owners["nunique"] == 1).mean() >= _NEARLY_ALL)
