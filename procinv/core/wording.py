@@ -21,12 +21,13 @@ def counted(number: int, noun: str) -> str:
 def duration(days: float) -> str:
     """In the unit that suits it.
 
-    >>> duration(120.4), duration(2.14), duration(0.25), duration(0.001)
-    ('120 days', '2.1 days', '6.0 hours', '1.4 minutes')
+    >>> duration(120.4), duration(2.14), duration(1 / 24), duration(0.001)
+    ('120 days', '2.1 days', '1 hour', '1.4 minutes')
     """
     units = (("days", days), ("hours", days * 24), ("minutes", days * 1440))
     unit, size = next((pair for pair in units if abs(pair[1]) >= 1), units[-1])
-    return f"{size:,.{0 if abs(size) >= 9.95 or size == 0 else 1}f} {unit}"
+    number = f"{size:,.{0 if abs(size) >= 9.95 else 1}f}".removesuffix(".0")
+    return f"{number} {unit.removesuffix('s') if number == '1' else unit}"
 
 
 def listed(names: Collection[object], most: int = 6, word: Callable[[object], str] = str) -> str:

@@ -84,7 +84,7 @@ def test_a_click_shows_the_history_in_the_users_zone_and_what_is_expected(opened
     page.get_by_role("button", name="12", exact=True).click()
     history, expected, attributes = page.locator(".detail dl").all_inner_texts()
     assert history.split("\n") == ["13 Jan 2024, 09:00", "A", "13 Jan 2024, 10:00", "B"]
-    assert "Due\n3 Jan 2024 09:00, in 2.0 days" in expected
+    assert "Due\n3 Jan 2024 09:00, in 2 days" in expected
     assert "Likely next\nFINAL_APPROVED (50%)" in expected
     assert attributes == "team\nnorth"
     page.keyboard.press("Enter")
