@@ -348,7 +348,7 @@ def analyze(
     progress: Progress = silent,
     **options: Any,
 ) -> Run:
-    """Prepare, audit, train with a refit on all cases, and write the report.
+    """Prepare, audit, train with a refit on all cases, and write the report and the brief.
 
     Parameters
     ----------
@@ -380,6 +380,7 @@ def analyze(
     False
     """
     from procinv.auditing.stored import audit_prepared
+    from procinv.publishing import write_brief
     from procinv.reading.source import read_event_log
     from procinv.runs.checking import check_options
 
@@ -402,7 +403,10 @@ def analyze(
     remember_sources(workspace, sources)
     if earlier is not None:
         audit_prepared(prepared, "all", progress, earlier=earlier)
-    return train(prepared, name=name, overwrite=overwrite, progress=progress, **training)
+    run = train(prepared, name=name, overwrite=overwrite, progress=progress, **training)
+    if prepared.examples.kind == "log":
+        write_brief(run, prepared, progress=progress)
+    return run
 
 
 def update(

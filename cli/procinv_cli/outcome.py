@@ -1,5 +1,6 @@
-"""How `train`, `analyze` and `demo` end."""
+"""How `train` and `analyze` end."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from procinv.core.registry import METHODS
@@ -9,12 +10,16 @@ if TYPE_CHECKING:
     from procinv.run import Run
 
 
-def show_outcome(run: "Run", *, as_json: bool, with_report: bool = True) -> None:
+def show_outcome(
+    run: "Run", *, as_json: bool, with_report: bool = True, brief: Path | None = None
+) -> None:
     """The scores, the verdicts, where the run and its report are, and any warnings."""
     if as_json:
-        terminal.print_json(outcome_document(run, with_report=with_report))
+        terminal.print_json(outcome_document(run, with_report=with_report) | {"page": brief})
     else:
         _show_in_words(run, with_report)
+        if brief:
+            terminal.say(terminal.styled("Brief   ", "bold"), str(brief), wrap=False)
     terminal.warn(*run.record.data.warnings)
 
 

@@ -21,11 +21,14 @@ from procinv_cli.outcome import show_outcome
 @flags.workspace
 @flags.as_json
 def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> None:
-    """Find the spurious attributes of a log, in one go.
+    """From a log to its forecasts, the attributes to distrust, and a brief.
 
-    It runs prepare, audit, train --refit and report, and takes their options.
+    It runs prepare, audit, train --refit and report, and takes their options. The brief is one
+    page to send to a manager; `update` renews it.
     """
     from procinv.reporting.background import size_of
+    from procinv.runs.folders import BRIEF_FILE
+    from procinv.workspace.storage import workspace_path
 
     with terminal.progress() as progress:
         run = procinv.analyze(log, dir=workspace, progress=progress, **options)
@@ -35,4 +38,5 @@ def command(log: str, workspace: str | None, as_json: bool, **options: Any) -> N
         for note in data.notes:
             terminal.aside(note)
         terminal.say(f"{data.split}\n")
-    show_outcome(run, as_json=as_json)
+    brief = workspace_path(workspace) / BRIEF_FILE if run.record.data.kind == "log" else None
+    show_outcome(run, as_json=as_json, brief=brief)
