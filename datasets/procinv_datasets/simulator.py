@@ -9,6 +9,7 @@ import numpy as np
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog
+from procinv.core.point_in_time import log_as_of
 from procinv_datasets.assembly import assemble_log, office_times
 from procinv_datasets.planting import with_attribute
 
@@ -29,12 +30,11 @@ FILLED_IN: dict[str, Nature] = {"quantity_change": "leak"}
 """What `with_filled_in_field` adds."""
 ENDED_STEP, ENDED_AT = "Key in invoice", 0.25
 """The step that `with_change` adds to this share of the cases, the earliest."""
-LATER_DAY = "2025-06-16"
-"""A day on which many of the `later_orders` are open."""
+EXPORT_DAYS = "2024-12-09", "2024-12-16"
+"""Two Mondays on which orders still come in."""
 
 _FIRST_DAY = "2023-01-02"
 _OFFICE_HOURS = 2 * 260 * 9
-_WEEKS_UNTIL_LATER = 117
 _APPROVAL_LIMIT = 2500
 # Up to each share of the cases, in order of start: how often `channel` tells of a blocked invoice.
 _CHANNEL_AGREEMENT = ((0.3, 0.97), (0.55, 0.85), (0.8, 0.7), (1.0, 0.1))
@@ -135,14 +135,22 @@ def with_change(log: EventLog) -> EventLog:
     )
 
 
-def later_orders(log: EventLog) -> EventLog:
-    """The orders of a purchasing log's first quarter, moved to after its last case has ended."""
+def with_slow_services(log: EventLog) -> EventLog:
+    """A purchasing log in which every wait of an order for services is half as long again."""
     assert log.times is not None and log.start_times is not None
-    week = np.timedelta64(1, "W")
-    first = log.take(np.flatnonzero(log.start_times < log.start_times[0] + 13 * week))
-    assert first.times is not None
-    ids = np.array([f"N{name}" for name in first.case_ids], dtype=object)
-    return replace(first, case_ids=ids, times=first.times + _WEEKS_UNTIL_LATER * week)
+    slow = np.asarray(log.case_values["category"] == "services")
+    elapsed = log.times - log.start_times[log.case_of_event]
+    days = (log.case_values["days_to_close"] * (1 + slow / 2)).round(1)
+    times = log.times + elapsed // 2 * slow[log.case_of_event]
+    return replace(log, times=times, case_values=log.case_values.assign(days_to_close=days))
+
+
+def exported(log: EventLog, day: str) -> EventLog:
+    """A purchasing log as it stood on `day`, with the field of `with_filled_in_field`."""
+    then = log_as_of(log, np.datetime64(day, "us"))
+    ended = then.lengths == log.lengths[: then.case_count]
+    values = then.case_values.assign(days_to_close=then.case_values["days_to_close"].where(ended))
+    return with_filled_in_field(replace(then, case_values=values))
 
 
 def _new_order(random: Random) -> _Order:

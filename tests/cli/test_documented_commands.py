@@ -6,6 +6,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from command_line import call, document
@@ -88,7 +89,28 @@ def test_demo_finds_what_was_planted_and_the_reference_names_its_keys():
     verdicts = {row["name"]: row["verdict"] for row in found["attributes"]}
     right = {"causal": "stable", "noise": "uninformative"}
     assert verdicts == {name: right.get(kind, kind) for name, kind in found["planted"].items()}
-    assert Path(found["report"]).exists()
+    pages = ("report", "page", "explore_page", "changes_page", "worklist_page")
+    shown = {key: Path(found[key]).read_text(encoding="utf-8") for key in pages}
+    assert "category = services" in shown["page"]
+    assert "Key in invoice" in shown["changes_page"]
     row = found["attributes"][0]
     parts = [found, found["answer"], found["evaluation"], found["data"], row, row["evidence"]]
     assert {key for part in parts for key in part} <= set(re.findall(r"`(\w+)`", REFERENCE))
+
+
+def test_the_commands_that_need_no_workspace_work():
+    log = simulate_purchasing(cases=120)
+    for name in ("prepaid.xes.gz", "requests.xes.gz"):
+        write_xes(replace(log, times=log.times - np.timedelta64(6 * 365, "D")), name)
+    for words in commands_in("docs/guides/explore.md") + commands_in("docs/changes.md"):
+        call(*words)
+        assert "<svg" in Path(words[-1]).read_text(encoding="utf-8")
+
+
+@pytest.mark.real_data
+def test_the_guide_to_explore_shows_what_it_prints(real_data):
+    shutil.copy(real_data / "logs/bpic2020_prepaid.xes.gz", "prepaid.xes.gz")
+    (words,) = commands_in("docs/guides/explore.md")
+    (shown,) = code_blocks((ROOT / "docs/guides/explore.md").read_text(encoding="utf-8"), "console")
+    printed = " ".join(call(*words).stdout.split())
+    assert [line for line in shown.splitlines()[1:] if " ".join(line.split()) not in printed] == []

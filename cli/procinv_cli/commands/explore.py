@@ -40,10 +40,10 @@ def command(
     if as_json:
         terminal.print_json(found.to_dict())
     else:
-        _show(found)
+        show_exploration(found)
 
 
-def _show(found: "Exploration") -> None:
+def show_exploration(found: "Exploration") -> None:
     terminal.say(f"{found.size}.")
     terminal.say(terminal.styled(found.headline, "bold"))
     if not (total := found.steps["total_days"].sum()):

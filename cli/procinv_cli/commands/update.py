@@ -50,11 +50,11 @@ def command(
     if as_json:
         terminal.print_json(found.to_dict())
     else:
-        _show(found)
+        show_update(found)
     flags.exit_if_found([alarm for alarm in found.alarms if alarm in fail_on])
 
 
-def _show(found: "Update") -> None:
+def show_update(found: "Update") -> None:
     added = found.added
     news = f"{counted(added.cases, 'new case')} and {counted(added.events, 'new event')}"
     terminal.say("Read ", terminal.styled(added.source, "bold"), f": {news}.")
