@@ -23,5 +23,7 @@ def data_document(data: DataSummary) -> dict[str, Any]:
 def records(table: pd.DataFrame) -> list[Any]:
     """A dict for each row, with times in ISO 8601."""
     times = table.select_dtypes("datetimetz").items()
-    texts = {str(name): iso_times(column.to_numpy("datetime64[us]")) for name, column in times}
+    texts: dict[str, Any] = {
+        str(name): iso_times(column.to_numpy("datetime64[us]")) for name, column in times
+    }
     return table.assign(**texts).to_dict("records")

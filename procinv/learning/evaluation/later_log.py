@@ -46,7 +46,7 @@ class LaterLog:
         np.fmax.at(longest, codes, days_until(log, np.arange(log.event_count) + ~last))
         usual = (ended < _SELDOM_ENDS * (ended + went_on))[stands]
         usual &= days_followed(log)[last] <= longest[stands]
-        return self.examples.known_open | (is_open & usual)
+        return np.asarray(self.examples.known_open | (is_open & usual))
 
     @cached_property
     def without_guesses(self) -> Examples:
@@ -59,7 +59,7 @@ class LaterLog:
     def cases_named(self, case_ids: Sequence[str]) -> Ints:
         """Their indices. The log must have them all."""
         index = pd.Series(np.arange(self.examples.log.case_count), self.examples.log.case_ids)
-        return np.asarray(index[~index.index.duplicated()].loc[case_ids], dtype=np.int64)
+        return np.asarray(index[~index.index.duplicated()].loc[list(case_ids)], dtype=np.int64)
 
     def follow_up(
         self, target: Target, cases: Ints, moment: np.datetime64, horizon_days: float
@@ -83,7 +83,7 @@ class LaterLog:
         ends = self.examples.log.end_times
         assert ends is not None
         ahead = np.ceil((ends[~self.without_guesses.open_cases] - moment) / (7 * DAY))
-        passed = min(weeks, (self.exported_at - moment) // (7 * DAY))
+        passed = min(weeks, int((self.exported_at - moment) / (7 * DAY)))
         return np.array([(ahead == week + 1).sum() for week in range(passed)], dtype=np.int64)
 
     def origin(

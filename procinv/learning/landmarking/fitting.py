@@ -139,7 +139,7 @@ class _Question:
         checked = (rng.random(self.cases.max() + 1) < _CHECKED_SHARE)[self.cases]
         if checked.any() and not checked.all():
             parts = [whole.subset(np.flatnonzero(part).tolist()) for part in (~checked, checked)]
-            stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False)]
-            trial = lightgbm.train(parameters, parts[0], rounds, parts[1:], callbacks=stopping)
+            stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
+            trial = lightgbm.train(parameters, parts[0], rounds, parts[1:], callbacks=[stopping])
             rounds = trial.best_iteration
         return packed(lightgbm.train(parameters, whole, rounds))

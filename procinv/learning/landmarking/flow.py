@@ -6,6 +6,7 @@ finish as the cases of recent weeks did, by a life table over the weeks since th
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ class Flow:
         open_variance += (
             np.square(ends_by_week * finished) * ahead**0.5 + start_swing * new_open**1.5
         )
-        columns = {"started": np.broadcast_to(started, finished.shape)}
+        columns: dict[str, Any] = {"started": np.broadcast_to(started, finished.shape)}
         columns |= _with_interval("finished", finished, finished_variance)
         columns |= _with_interval("open", open_, open_variance)
         until = pd.DatetimeIndex(np.tile(now.moment + ahead * WEEK, size), tz="UTC")
@@ -145,7 +146,7 @@ class Flow:
         return swing(at_risk[:, 0], starts.to_numpy()[::-1]), float(np.hypot(ending, _LEAST_SWING))
 
 
-def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Floats]:
+def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Any]:
     """The square root of a count is close to normal, also for a small one."""
     mean = mean.clip(min=0)
     half = _Z80 * np.sqrt(variance.clip(min=0) / np.maximum(4 * mean, 1))

@@ -53,4 +53,4 @@ def censoring_weights(log: EventLog, settled_by: Ints, known: Flags) -> Floats |
     order = np.argsort(needed)
     settled = np.cumsum((weights(0) * known * (needed > 0))[order])
     usual = needed[order][np.searchsorted(settled, _SETTLED_SHARE * settled[-1])]
-    return weights(min(usual, np.nanquantile(followed[known], _MOST_LEFT_OUT)))
+    return weights(min(usual, float(np.nanquantile(followed[known], _MOST_LEFT_OUT))))

@@ -131,7 +131,7 @@ class Outcome(Target):
         ranking = outlook.chance if outlook.ranking is None else outlook.ranking
         came = np.asarray(later.truth.values)[later.events]
         rows = pd.DataFrame({"came": came > 0, "ranking": ranking, "level": level})
-        return rows[later.asked & ~np.isnan(came)]
+        return rows.iloc[np.flatnonzero(later.asked & ~np.isnan(came))]
 
     def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:
         """A row's merit is its influence on the AUC, as in DeLong's test."""
@@ -153,4 +153,4 @@ def _placements(came: Flags, chances: Floats) -> Floats:
     """Per row, the share of the rows with the other answer that it is rightly ordered against."""
     ranks = pd.Series(chances)
     others_below = (ranks.rank() - ranks.groupby(came).rank()).to_numpy()
-    return np.where(came, others_below / (~came).sum(), 1 - others_below / came.sum())
+    return np.asarray(np.where(came, others_below / (~came).sum(), 1 - others_below / came.sum()))

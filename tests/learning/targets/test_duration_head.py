@@ -15,12 +15,9 @@ def truth_of(days, censored=None):
     return Truth(toy_log(["A" * len(days)]), np.array(days, dtype=float), censored)
 
 
-def test_quantiles_and_survival_worked_by_hand():
+def test_quantiles_worked_by_hand():
     probabilities = np.array([[0.2, 0.8]])
     assert [it.item() for it in HEAD.interval(probabilities)] == pytest.approx([5, 1, 9])
-    assert HEAD.survival(probabilities.repeat(3, axis=0), np.array([1, 6, 99])) == pytest.approx(
-        [0.9, 0.4, 0]
-    )
 
 
 def test_a_censored_duration_answers_only_for_the_time_that_it_outlasted():

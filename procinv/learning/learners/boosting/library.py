@@ -29,7 +29,7 @@ def packed(booster: lightgbm.Booster) -> NDArray[np.uint8]:
 
 def unpacked(array: NDArray[np.uint8]) -> lightgbm.Booster:
     """Loading takes no `num_threads`, so LightGBM's global limit is set for that time."""
-    library, before = lightgbm.basic._LIB, ctypes.c_int()
+    library, before = vars(lightgbm.basic)["_LIB"], ctypes.c_int()
     library.LGBM_GetMaxThreads(ctypes.byref(before))
     library.LGBM_SetMaxThreads(1)
     try:

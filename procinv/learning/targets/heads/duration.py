@@ -101,10 +101,6 @@ class DurationHead(Head):
         ranks = bounds[bins] + passed.clip(0, 1) * np.diff(bounds)[bins]
         return np.asarray(np.interp(ranks, np.arange(len(knots)), knots))
 
-    def survival(self, probabilities: Floats, days: Floats) -> Floats:
-        """Per row, the chance of taking longer than its `days`."""
-        return np.asarray(1 - _cumulative(probabilities, *self._bins_of(days))).clip(0, 1)
-
     def interval(self, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
         """The median, and the ends of the calibrated interval."""
         shares = 0.5, 0.5 - self.reach, 0.5 + self.reach
