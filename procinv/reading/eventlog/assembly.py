@@ -113,8 +113,8 @@ def timeline_of(
         offsets=np.concatenate([[0], np.cumsum(np.bincount(ids.codes[order]))]),
         activities=activities.take(order).categorical(),
         times=None if times is None else times[order],
-        case_values=pd.DataFrame(index=range(len(ids.texts))),
-        event_values=pd.DataFrame(index=range(len(order))),
+        case_values=pd.DataFrame({}, pd.RangeIndex(len(ids.texts))),
+        event_values=pd.DataFrame({}, pd.RangeIndex(len(order))),
         rows=order,
         source=source,
     )

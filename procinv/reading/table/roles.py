@@ -53,7 +53,7 @@ def record(
         return
     reading.guess(**{role: ",".join(names)})
     title, reason = role.replace("_", " ").capitalize(), reason and f" {reason}"
-    if columns is not None:
+    if columns is not None and (reason or reading.like is None):
         firsts = joined(
             [columns[name].take(np.arange(min(len(columns[name]), 200))) for name in names], " "
         )

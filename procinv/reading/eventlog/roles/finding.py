@@ -120,9 +120,9 @@ class _Search:
 
     def find_clock(self, sample: Sample) -> None:
         reading, guesses = self.reading, self.guesses
-        if "timestamp" in self.raw.roles:
-            return
         recalled = self.has("timestamp") and not reading.given("timestamp")
+        if "timestamp" in self.raw.roles or (recalled and not self.free()):
+            return
         own = {name: self.all[name] for name in self.has(*_CLOCK_ROLES)}
         clocks = clocks_in(self.free() | own, sample)
         for role in filter(self.has, _CLOCK_ROLES):  # a named day gets its time of day
