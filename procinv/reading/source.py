@@ -10,7 +10,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
-from procinv.core.options.reading import DataKind, ReadOptions
+from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress, silent
 from procinv.core.sources import file_of, source_name
 from procinv.reading.eventlog.as_of import read_as_of
@@ -35,26 +35,12 @@ Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
 """A path, a database's URL, a DataFrame, an `EventLog` or a pm4py log."""
 
 _UNTOLD = ReadOptions()
-_ONLY_FOR: dict[tuple[DataKind, ...], tuple[str, ...]] = {
-    ("log",): (
-        "activity",
-        "lifecycle",
-        "keep_order",
-        "reader",
-        "case_table",
-        "case_key",
-        "as_of",
-        "start_timestamp",
-        "order",
-        "skip_blank_ids",
-        "object_type",
-        "repeated_ids",
-        "field",
-        "created",
-    ),
-    ("text",): ("text",),
-    ("sensor",): ("recording", "subject", "channels", "window", "stride"),
-    ("text", "sensor"): ("label",),
+_ONLY_FOR = {
+    "log": "activity lifecycle keep_order reader case_table case_key as_of start_timestamp order "
+    "skip_blank_ids object_type repeated_ids field created",
+    "text": "text",
+    "sensor": "recording subject channels window stride",
+    "text or sensor": "label",
 }
 
 
@@ -113,9 +99,9 @@ def _reading(
         check_zone(options.timezone)
     check_format(options.date_format or "")
     idle = [
-        f"{flag_of(option)} does nothing here: it is for --kind {' or '.join(kinds)}."
+        f"{flag_of(option)} does nothing here: it is for --kind {kinds}."
         for kinds, names in _ONLY_FOR.items()
-        for option in names
+        for option in names.split()
         if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)
     ]
     return Reading(source_name(source), options, like, progress, warnings=idle)

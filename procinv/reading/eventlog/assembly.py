@@ -15,7 +15,7 @@ from procinv.core.notices import notice
 from procinv.core.sources import file_of
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.eventlog.as_of import read_as_of
-from procinv.reading.eventlog.attributes import Values, infer_attributes, with_attributes
+from procinv.reading.eventlog.attributes import infer_attributes, with_attributes
 from procinv.reading.eventlog.case_ids import linked_cases
 from procinv.reading.eventlog.case_table import case_table_columns
 from procinv.reading.eventlog.clock import dated, read_times
@@ -29,6 +29,7 @@ from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import Cells, joined, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes
+from procinv.reading.values.kinds import TypedColumn
 
 _MANY_EVENTS = 50
 
@@ -39,7 +40,7 @@ class TypedTable:
 
     timeline: EventLog
     """The events in order, without attributes. Its `rows` are those of the columns."""
-    columns: dict[str, Values]
+    columns: dict[str, TypedColumn]
     lasting: frozenset[str] = frozenset()
     """A run's case attributes. Where a later file changes one, each value holds until the next."""
     origins: Ints | None = None

@@ -1,7 +1,7 @@
 """Columns become attributes: each gets a name, a kind, a level and the event that reveals it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,17 +21,9 @@ _EVENT = "event:"
 _BOOKKEEPING = "@@"  # pm4py's own row and case numbers
 
 
-@dataclass(frozen=True, eq=False)
-class Values:
-    """An attribute's parsed column, with a row for each case or for each row of the table."""
-
-    column: TypedColumn
-    per_case: bool
-
-
 def infer_attributes(
     raw: RawLog, timeline: EventLog, activities: Cells, reading: Reading
-) -> tuple[tuple[Attribute, ...], dict[str, Values]]:
+) -> tuple[tuple[Attribute, ...], dict[str, TypedColumn]]:
     """A run's attributes, then the table's other ones. Each column is parsed once, here.
 
     Empties the table as it goes, so that a large log is never held twice.
@@ -39,14 +31,13 @@ def infer_attributes(
     assert raw.case_ids is not None
     known = {item.name: item for item in reading.like.attributes} if reading.like else {}
     sources = _named(raw, known)
-    told = _told_kinds([*sources, *known], known, reading)
+    told = _told_kinds(list(dict.fromkeys([*sources, *known])), known, reading)
     respelled = {simplified(name): name for name in sources if name not in known}
     plan, table = dict(known), {}
     for name, item in known.items():
-        if source := sources.pop(
-            name if name in sources else respelled.get(simplified(name), ""), None
-        ):
-            table[name] = Values(convert(name, source[0], item.kind, reading), source[1])
+        heading = name if name in sources else respelled.get(simplified(name), "")
+        if source := sources.pop(heading, None):
+            table[name] = replace(convert(name, source[0], item.kind, reading), per_case=source[1])
             if item.level == "case":
                 plan[name] = replace(item, level=_level(table[name], timeline))
     reading = reading.quiet() if reading.like and sources else reading  # no model reads the rest
@@ -65,7 +56,7 @@ def infer_attributes(
             if not per_case and _repeats_the_time(column, timeline):
                 repeats.append(name)
                 continue
-            table[name] = Values(column, per_case)
+            table[name] = replace(column, per_case=per_case)
             dated = not per_case and name.removeprefix(_EVENT) in dated_names
             own = dated or (raw.replayed and not per_case)
             level = "event" if own else _level(table[name], timeline)
@@ -83,9 +74,8 @@ def _named(raw: RawLog, known: dict[str, Attribute]) -> dict[str, tuple[Cells, b
     per_case, per_event = raw.case_columns, raw.events.columns
     for name in [name for name in per_case if f"case:{name}" in per_event]:
         # Converting a pm4py log copies the traces' attributes onto their events.
-        if same_texts(
-            per_case[name].take(raw.case_ids.codes.astype(int)), per_event[f"case:{name}"]
-        ):
+        copied = per_case[name].take(raw.case_ids.codes.astype(int))
+        if same_texts(copied, per_event[f"case:{name}"]):
             del per_event[f"case:{name}"]
     headings = {*per_case, *per_event}
     columns = [(name, per_case.pop(name), True) for name in list(per_case)]
@@ -110,15 +100,11 @@ def _named(raw: RawLog, known: dict[str, Attribute]) -> dict[str, tuple[Cells, b
 def _told_kinds(
     names: Collection[str], known: dict[str, Attribute], reading: Reading
 ) -> dict[str, Kind]:
-    names, options = dict.fromkeys(names), reading.options
-    told: dict[str, Kind] = dict.fromkeys(
-        attributes_matching(options.categorical, names), "category"
-    )
-    for name in attributes_matching(options.numeric, names):
+    categorical = attributes_matching(reading.options.categorical, names)
+    told: dict[str, Kind] = dict.fromkeys(categorical, "category")
+    for name in attributes_matching(reading.options.numeric, names):
         if told.setdefault(name, "number") != "number":
-            raise ProcinvError(
-                f"'{name}' cannot be both --categorical and --numeric. Leave one out."
-            )
+            raise ProcinvError(f"'{name}' cannot be both --categorical and --numeric. Drop one.")
     for name in told.keys() & known.keys():
         if told[name] != known[name].kind:
             raise ProcinvError(
@@ -135,36 +121,39 @@ def _repeats_the_time(column: TypedColumn, timeline: EventLog) -> bool:
     return np.array_equal(times, timeline.times, equal_nan=True)
 
 
-def _level(values: Values, timeline: EventLog) -> Level:
+def _level(column: TypedColumn, timeline: EventLog) -> Level:
     """That of cases, if no case has two values."""
-    if values.per_case:
+    if column.per_case:
         return "case"
-    keys = values.column.keys()[timeline.rows]
+    keys = column.keys()[timeline.rows]
     greatest = np.maximum.reduceat(keys, timeline.offsets[:-1])[timeline.case_of_event]
     return "case" if ((keys < 0) | (keys == greatest)).all() else "event"
 
 
 def with_attributes(
-    log: EventLog, plan: Sequence[Attribute], table: dict[str, Values], lasting: Collection[str]
+    log: EventLog,
+    plan: Sequence[Attribute],
+    table: dict[str, TypedColumn],
+    lasting: Collection[str],
 ) -> EventLog:
     """Each column at its level. The values of those that are `lasting` hold until they change."""
     assert log.rows is not None
     frames: dict[Level, dict[str, Any]] = {"case": {}, "event": {}}
     known_from: dict[str, Ints] = {}
     for item in (item for item in plan if item.name in table):
-        values, rows = table.pop(item.name), log.rows
-        if values.per_case:
+        column, rows = table.pop(item.name), log.rows
+        if column.per_case:
             rows = np.arange(log.case_count) if item.level == "case" else log.case_of_event
         elif item.level == "case":
-            first = log.first_positions(values.column.cells.filled[rows])
+            first = log.first_positions(column.cells.filled[rows])
             present = first < log.lengths
             rows = np.where(present, rows[log.offsets[:-1] + first * present], -1)
             if first[present].any():
                 known_from[item.name] = first
         elif item.name in lasting:
-            anchors = values.column.cells.filled[rows] | (log.positions == 0)
+            anchors = column.cells.filled[rows] | (log.positions == 0)
             rows = rows[np.maximum.accumulate(np.arange(len(rows)) * anchors)]
-        frames[item.level][item.name] = values.column.array(rows)
+        frames[item.level][item.name] = column.array(rows)
     return replace(
         log,
         case_values=pd.DataFrame(frames["case"], pd.RangeIndex(log.case_count), copy=False),

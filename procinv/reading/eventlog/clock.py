@@ -116,6 +116,12 @@ def parse_times(
     return cells.spread(dates.values, "NaT")
 
 
+def times_in(names: list[str], table: Table, reading: Reading) -> Times | None:
+    """Per row, for a table of texts or windows."""
+    cells = time_cells(names, table.columns, reading)
+    return None if cells is None else dated(parse_times(",".join(names), cells, table, reading))
+
+
 def dated(moments: Times | Floats | None) -> Times | None:
     """The moments, if they are times and not just steps."""
     return cast(Times, moments) if moments is not None and moments.dtype.kind == "M" else None

@@ -10,9 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from procinv.core.errors import ProcinvError, unknown_name
-from procinv.core.log import Times
 from procinv.core.wording import quoted
-from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.eventlog.clock import times_in
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import cells_of
 from procinv.reading.reading import Reading
@@ -74,7 +73,9 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
         for role in ("subject", "recording")
         for name in named(role, columns, reading) or candidates(role, columns)
     ]
-    times = _times(table, reading)
+    clock = (named("timestamp", columns, reading) or candidates("timestamp", columns))[:1]
+    if (times := times_in(clock, table, reading)) is not None:
+        del columns[clock[0]]
     return Windows(values, labels, table, named_groups(columns, units, reading), times)
 
 
@@ -212,10 +213,3 @@ def _cells(array: NDArray[Any]) -> Cells:
     if array.dtype.kind == "M":
         return cells_of(pd.Series(array))
     return Cells.of_values(array.tolist())
-
-
-def _times(table: Table, reading: Reading) -> Times | None:
-    names = named("timestamp", table.columns, reading) or candidates("timestamp", table.columns)
-    if not names or not len(table.columns[names[0]].texts):
-        return None
-    return dated(parse_times(names[0], table.columns.pop(names[0]), table, reading))

@@ -7,15 +7,13 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
-from procinv.core.log import Times
 from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
-from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.eventlog.clock import times_in
 from procinv.reading.reading import Reading
 from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
-from procinv.reading.table.time_columns import time_cells
 from procinv.reading.values.cells import Cells, joined
 from procinv.reading.values.dates import resemble_dates
 
@@ -44,7 +42,7 @@ def read_texts(table: Table, reading: Reading) -> Examples:
                 f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
                 "text needs its own. To keep texts with one value together, use --group."
             )
-    times = _times(roles["timestamp"], table, reading)
+    times = times_in(roles["timestamp"], table, reading)
     used = {name for names in roles.values() for name in names}
     others = {name: cells for name, cells in table.columns.items() if name not in used}
     examples = examples_of(ids, labels, others, times, reading)
@@ -100,8 +98,3 @@ def _report_repeats(texts: Cells, reading: Reading) -> None:
             f"Kept {counted(repeats, 'repeat')} of an earlier text. A text on both sides of the "
             "split flatters the scores: remove the repeats, or keep them together with --group."
         )
-
-
-def _times(names: list[str], table: Table, reading: Reading) -> Times | None:
-    cells = time_cells(names, table.columns, reading)
-    return None if cells is None else dated(parse_times(",".join(names), cells, table, reading))

@@ -62,6 +62,8 @@ class TypedColumn:
     cells: Cells
     values: NDArray[Any] | None = None
     """For each of the cells' texts. Categories are their texts."""
+    per_case: bool = False
+    """Whether it has a row for each case, and not for each event."""
 
     def keys(self) -> NDArray[np.int32]:
         """Per row, a number that is the same for `35` and `35.0`; -1 where missing."""

@@ -1,6 +1,5 @@
 """The signs of a clock: the finest column of times that changes within cases."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
@@ -13,7 +12,7 @@ from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
 from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank, unprefixed
 from procinv.reading.table.time_columns import Shape, days_of_times
-from procinv.reading.values.cells import matching
+from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.column_signs import names_a_quantity
 from procinv.reading.values.dates import resemble_dates
 from procinv.reading.values.numbers import numbers_of, parse_numbers
@@ -21,22 +20,24 @@ from procinv.reading.values.numbers import numbers_of, parse_numbers
 _DECADE = 3_650
 _NEARLY_ALL = 0.98
 _STATES = 0.9
+_DATED = (Shape.MOMENT, Shape.DAY, Shape.COUNT)
 _UNDATED = (Shape.TIME_OF_DAY, Shape.NUMBER, Shape.DIGITS)
 _DAY_LIKE = r".*\d:\d\d.*|[0-3]?\d[01]\d(19|20)\d\d|[34]\d{4}([.,]\d+)?"
 """With a colon, as DDMMYYYY, or as a spreadsheet counts the days of our time."""
 _HOUR_LIKE = r"\D*([01]?\d|2[0-3])\D{1,5}[0-5]\d(\D+[0-5]\d)?\D*|[0-2]\d[0-5]\d(\d\d)?"
 
 
-@dataclass(frozen=True, eq=False)
 class Clock:
     """A column that may tell when events happened, or a day with its time of day."""
 
-    parts: list[Column]
-    sample: Sample
-
-    @property
-    def names(self) -> list[str]:
-        return [part.name for part in self.parts]
+    def __init__(self, parts: list[Column], sample: Sample) -> None:
+        self.parts, self.sample, self.names = parts, sample, [part.name for part in parts]
+        self.shape = Shape.MOMENT if parts[1:] else parts[0].shape
+        self.says_start = any(rank("start", name) < UNNAMED for name in self.names)
+        self.says_end = any(map(may_end_a_case, self.names))
+        ranks = sorted(rank("timestamp", name) for name in self.names)
+        self.rank = [UNNAMED] if self.says_start or ranks[0] == UNNAMED else ranks
+        self.headed = self.rank[0] < UNNAMED or self.says_start
 
     @cached_property
     def times(self) -> Times:
@@ -44,39 +45,16 @@ class Clock:
         return times_at(self.sample.rows, self.names, columns, self.parts[0].reading)
 
     @cached_property
+    def cells(self) -> Cells:
+        return self.sample.cells(self.parts[0].cells)
+
+    @cached_property
     def varies(self) -> bool:
         return any(self.sample.varies(part.cells) for part in self.parts)
 
-    @property
-    def shape(self) -> Shape:
-        return Shape.MOMENT if self.parts[1:] else self.parts[0].shape
-
-    @property
-    def says_start(self) -> bool:
-        return any(rank("start", name) < UNNAMED for name in self.names)
-
-    @property
-    def says_end(self) -> bool:
-        return any(map(may_end_a_case, self.names))
-
-    @property
-    def rank(self) -> list[int]:
-        """How surely the headings name the time of an event; the lower, the surer."""
-        ranks = sorted(rank("timestamp", name) for name in self.names)
-        return [UNNAMED] if self.says_start or ranks[0] == UNNAMED else ranks
-
-    @property
-    def headed(self) -> bool:
-        return self.rank[0] < UNNAMED or self.says_start
-
-    @cached_property
     def runs_one_way(self) -> bool:
         """Whether each case's rows are in its order, as they are not in that of durations."""
-        keys = (
-            numbers_of(self.sample.cells(self.parts[0].cells))
-            if self.shape in _UNDATED
-            else self.times
-        )
+        keys = numbers_of(self.cells) if self.shape in _UNDATED else self.times
         moves = rises_and_falls(keys, self.sample.cases)
         return self.sample.telling and max(moves) > _NEARLY_ALL * sum(moves)
 
@@ -90,9 +68,7 @@ class Clock:
 
     def starts(self, other: "Clock") -> bool:
         """Whether its steps end at the other's times, which is mostly before the next begins."""
-        if not (self.varies and other.varies) or any(
-            hints_at("plan", name) for name in other.names
-        ):
+        if not (self.varies and other.varies) or hints_at("plan", other.names[0]):
             return False
         lasting = (other.times - self.times) / DAY
         # Longer ones pass midnight, where one day serves both, or end in a placeholder.
@@ -114,9 +90,8 @@ def clocks_in(free: Candidates, sample: Sample) -> list[Clock]:
         if hints_at("time of day", time) or sample.varies(free[time].cells) or not sample.telling
     ]
     paired = {name for clock in pairs for name in clock.names}
-    return pairs + list(
-        filter(_may_be, (Clock([free[n]], sample) for n in free if n not in paired))
-    )
+    singles = (Clock([column], sample) for name, column in free.items() if name not in paired)
+    return [*pairs, *filter(_may_be, singles)]
 
 
 def _may_be(clock: Clock) -> bool:
@@ -136,7 +111,8 @@ def _may_be(clock: Clock) -> bool:
 
 def guess_clock(clocks: list[Clock]) -> Guess:
     """None where all that is dated tells of whole cases, and must face the audit."""
-    pool = [one for one in clocks if one.varies and (one.shape not in _UNDATED or one.runs_one_way)]
+    pool = [one for one in clocks if one.varies]
+    pool = [one for one in pool if one.shape not in _UNDATED or one.runs_one_way()]
     pool = pool or [one for one in clocks if one.headed or not one.sample.telling]
     surest = min((clock.rank for clock in pool), default=None)
     by_names = {tuple(clock.names): clock for clock in pool}
@@ -153,10 +129,9 @@ def guess_clock(clocks: list[Clock]) -> Guess:
             "it holds times": ENOUGH - 2.5 * counted - 3 * (clock.shape in _UNDATED),
             "it has the times of another column's days": 3 * any(map(clock.refines, others)),
             "it is finer than days": 0.9 * (clock.shape is not Shape.DAY),
-            "the rows are in its order": 1.5 * bool(others and clock.runs_one_way),
+            "the rows are in its order": 1.5 * bool(others and clock.runs_one_way()),
             "it is planned": -2.5 * hints_at("plan", names[0]),
-            "it is mostly blank": -2.5
-            * (clock.sample.cells(clock.parts[0].cells).filled.mean() < 0.5),
+            "it is mostly blank": -2.5 * (clock.cells.filled.mean() < 0.5),
         }
     signs = {names: found for names, found in signs.items() if sum(found.values()) >= ENOUGH}
     if signs:
@@ -173,9 +148,7 @@ def guess_clock(clocks: list[Clock]) -> Guess:
 
 def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
     """When each step began. A date that stands still within cases may be a contract's start."""
-    others = [
-        one for one in clocks if one.names != end and one.shape not in (*_UNDATED, Shape.OTHER)
-    ]
+    others = [clock for clock in clocks if clock.names != end and clock.shape in _DATED]
     for start in others:
         if start.says_start and (start.varies or not start.sample.telling):
             return Guess(start.names, "Its heading says so.")
@@ -222,8 +195,7 @@ def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:
     if of_day:
         alike = column.shape is not Shape.NUMBER and matching(texts, _HOUR_LIKE).all()
     else:
-        alike = (
-            column.shape is Shape.COUNT or resemble_dates(texts) or matching(texts, _DAY_LIKE).all()
-        )
+        alike = column.shape is Shape.COUNT or resemble_dates(texts)
+        alike = alike or matching(texts, _DAY_LIKE).all()
     named = hints_at("time of day" if of_day else "timestamp", name)
     return bool(alike or named) and sample.varies(column.cells)

@@ -186,8 +186,8 @@ def _dates(table: Table, steps: Steps, reading: Reading) -> Cells:
     columns = [time_cells(names, table.columns, reading) or blank for names in steps.values()]
     types = {cells.values and cells.values.type for cells in columns if len(cells.texts)}
     if len(types) == 1 and (kind := types.pop()):
-        times = [(cells.values or pa.nulls(0, kind)).take(cells.indices()) for cells in columns]
-        dates = Cells.of_times(pa.concat_arrays(times))
+        typed = [(cells.values or pa.nulls(0, kind)).take(cells.indices()) for cells in columns]
+        dates = Cells.of_times(pa.concat_arrays(typed))
     else:
         dates = Cells.of_texts(pa.concat_arrays([cells.rows() for cells in columns]))
     dates = dates.blanked(matching(dates.texts, "0+"))
