@@ -128,7 +128,8 @@ class EventLog:
 
     def per_case(self, attribute: Attribute) -> bool:
         """A run's case attribute is an event attribute in a later file in which it changes."""
-        return attribute.name in self.case_values
+        own = attribute.level == "event" and attribute.name in self.event_values
+        return not own and attribute.name in self.case_values
 
     def visible(self, attribute: Attribute) -> "pd.Series[Any]":
         """The attribute as a prediction after each event may see it: missing until recorded."""
