@@ -33,8 +33,8 @@ class Group:
 class Step:
     kind: str
     advice: str
-    command: str | None
-    python: str | None
+    command: str | None = None
+    python: str | None = None
     """The same as a call in Python."""
 
 
@@ -84,9 +84,10 @@ class AuditReport:
     @cached_property
     def answer(self) -> Answer:
         steps = tuple(
-            Step(step.kind, step.sentence, fix and fix.shell(), fix and fix.python())
+            Step(step.kind, step.sentence, step.fix.shell(), step.fix.python())
+            if step.fix
+            else Step(step.kind, step.sentence)
             for step in self.advisor.steps(self.table)
-            for fix in [step.fix]
         )
         headline = self.table.headline(self.data.cases, UNITS[self.data.kind])
         return Answer(headline, self._groups(), steps)

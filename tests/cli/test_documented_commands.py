@@ -64,7 +64,7 @@ def test_the_commands_of_the_walk_through_work():
     write_stand_in("sepsis.xes.gz")
     for words in commands_in("docs/walkthrough.md"):
         call(*words)
-    assert "Which attributes" in Path("sepsis.html").read_text(encoding="utf-8")
+    assert "which attributes" in Path("sepsis.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.real_data

@@ -54,5 +54,5 @@ def test_a_target_of_a_new_kind_is_audited_backtested_reported_and_monitored(mon
     steady, turned = (
         run.monitor(reworked_log(300, seed=1, start=2000, agreement=share)) for share in (0.95, 0.3)
     )
-    assert [check.status for check in steady.checks.forecasts] == ["holds", "holds"]
+    assert [check.status for check in steady.checks.forecasts] == ["holds"] * 3
     assert ("reworks" in turned.worse, turned.changed, steady.alarms) == (True, ["size"], [])

@@ -58,7 +58,7 @@ def test_a_stored_head_that_cannot_be_is_refused(data, head, message, tmp_path):
     write_run(run, tmp_path)
     document = json.loads((tmp_path / "model.json").read_text())
     document["targets"][0]["head"] |= head
-    (tmp_path / "model.json").write_text(json.dumps(document))
+    (tmp_path / "model.json").write_text(json.dumps(document | {"sha256": None}))
     with pytest.raises(ProcinvError, match=f"damaged.*{message}"):
         read_run(tmp_path)
 

@@ -70,14 +70,16 @@ def check_forecast(run: TrainedRun, name: str, examples: Examples) -> ForecastCh
     rise = now.error - then.error
     rose = rise >= max(least, now.margin + then.margin)
     drifted = _bias(now) - _bias(then) >= max(least, now.bias_margin + then.bias_margin)
-    shown = {"now": now.error, "then": then.error, "said": now.said, "came": now.came}
     kind = "error-capped" if now.capped else "error-now"
     reason = notice(
         "forecast-biased" if drifted and not rose else kind,
         horizon=now.horizon_days,
         cases=now.cases,
         error=head.error_words,
-        **{key: head.shown(value) for key, value in shown.items()},
+        now=head.shown(now.error),
+        then=head.shown(then.error),
+        said=head.shown(now.said),
+        came=head.shown(now.came),
     )
     status = _status(rose or drifted, rise + now.margin, least, now.cases)
     return ForecastCheck(name, status, reason, now.cases, now.error, then.error, now.horizon_days)
