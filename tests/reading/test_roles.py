@@ -241,6 +241,18 @@ def test_the_tickets_of_a_sprint_are_not_its_events(key):
     assert (log.case_count, log.event_count, log.warnings) == (300, 600, ())
 
 
+@pytest.mark.parametrize(
+    ("heading", "is_step"),
+    [
+        *((heading, True) for heading in ("Due Diligence", "Target identified", "Export cleared")),
+        *((heading, False) for heading in ("Target date", "Zuletzt angesehen", "Mise à jour")),
+    ],
+)
+def test_planned_and_overwritten_dates_are_no_steps(tmp_path, heading, is_step):
+    table = f"id,In,{heading},Out\na,2024-03-14,2024-03-15,2024-03-16\nb,2024-03-15,,\n"
+    assert traces(log_from(tmp_path, table))["a"] == ["In", *[heading] * is_step, "Out"]
+
+
 def test_milestones_may_have_their_times_of_day_apart(tmp_path):
     heading = "id,in date,in time,out date,out time\n"
     log = log_from(tmp_path, heading + "7,20240314,083000,20240315,091500\n8,20240316,100000,0,0\n")

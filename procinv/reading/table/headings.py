@@ -79,12 +79,12 @@ _HINTS = {
     "order": "^seq|sequen|secuen|counter|^sort|^rank|^position$|^pos$|^ordinal|^ordre$|^lfd|"
     "^(step|event|activity)(no|nr|num|number|index|order)$|reihenfolge|laufende|zahler|volg",
     "validity": "valid|gue?ltig|geldig|vigen|effective|wazn|giltig|действ|有效",
-    "plan": "due(date|dt|time|at|on|by|$)|deadline|plan(ned|date|dat|if|ej|$)|^plan(start|end)|"
-    "geplan|expected|promised|target|birth|^dob$|fallig|frist|geburt|soll|echeance|previs|prevu|"
+    "plan": "(due|target|plan|frist)(date?|dt|time|at|on|by|start|end|resol|$)|deadline|planned|"
+    "planif|planej|geplan|expected|promised|birth|^dob$|fallig|geburt|^soll|echeance|previs|prevu|"
     "naissance|nacimiento|vencim|scadenza",
-    "overwritten": "^last|updated?|modifi|viewed|changed|refresh|sync|export|zuletzt|letzte|"
-    "geandert|anderung|aktualis|actualiz|atualiz|^ultim|derni|miseajour|aggiorn|gewijzigd|laatst|"
-    "bijgewerkt|обновл|更新",
+    "overwritten": "^last(?!mile)|update|modifi|viewed|changed(at|on|date)?$|refresh|synced|"
+    "exported|zuletzt|letzte|geandert|anderungs|aktualis|actualiz|atualiz|^ultim|derni|miseajour|"
+    "aggiorn|gewijzigd|laatst|bijgewerkt|ostatni|senast|uppdater|обновл|последн|更新",
 }
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
 
