@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
 
@@ -43,6 +42,8 @@ LOW_CONTRAST = """() => {
 
 @pytest.fixture(scope="session")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     if CHROMIUM is None:
         pytest.skip("no chromium on PATH")
     with sync_playwright() as playwright:

@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from browsers import browser, checked, opened
+
+__all__ = ["browser", "checked", "opened"]
+
 # Tests run in parallel processes, and threads on top of those only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -99,7 +99,7 @@ def _z(inside: Flags, slowness: Floats, clusters: Ints) -> float:
 
 
 def _splits(values: pd.DataFrame, starts: Floats) -> Iterator[_Split]:
-    for name in sorted(values):
+    for name in sorted(values.columns):
         column = values[name]
         if column.dtype.kind == "M" or column.nunique() < 1:
             continue

@@ -12,7 +12,7 @@ def case_days(log: EventLog, open_cases: Flags) -> Floats:
     if log.times is None or log.end_times is None:
         return np.full(log.case_count, np.nan)
     begun = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    days = (log.end_times - np.fmin.reduceat(begun, log.offsets[:-1])) / DAY
+    days = np.asarray(log.end_times - np.fmin.reduceat(begun, log.offsets[:-1])) / DAY
     return np.asarray(days + np.where(open_cases, idle_days(log), 0))
 
 

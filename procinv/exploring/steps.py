@@ -74,7 +74,9 @@ def waiting_of(log: EventLog, open_cases: Flags) -> pd.DataFrame:
     """The open cases by their last activity, with how long they have been idle."""
     last = np.asarray(log.activities[log.offsets[1:] - 1])
     idle = pd.DataFrame({"activity": last, "days": idle_days(log)})[open_cases]
-    waiting = idle.groupby("activity")["days"].agg(cases="size", median_idle_days="median")
+    waiting = idle.groupby("activity").agg(
+        cases=("days", "size"), median_idle_days=("days", "median")
+    )
     return waiting.sort_values("cases", ascending=False, kind="stable").reset_index()
 
 
@@ -82,7 +84,7 @@ def variants_of(log: EventLog, open_cases: Flags) -> list[dict[str, Any]]:
     """The commonest sequences of activities among the cases that have ended."""
     codes, ended = log.activities.codes, np.flatnonzero(~open_cases)
     by_sequence: dict[bytes, list[int]] = defaultdict(list)
-    for case in ended:
+    for case in ended.tolist():
         by_sequence[codes[log.offsets[case] : log.offsets[case + 1]].tobytes()].append(case)
     days = pd.Series(case_days(log, open_cases))
     return [

@@ -86,7 +86,7 @@ def _chosen(arrows: pd.DataFrame, start: int, most: int) -> pd.DataFrame:
         while len(onward := np.flatnonzero(reached[near] & ~reached[far])):
             arrow = onward[chosen[onward].argmax()]
             chosen[arrow] = reached[far[arrow]] = True
-    return arrows[chosen]
+    return arrows.iloc[np.flatnonzero(chosen)]
 
 
 def _laid_out(shown: pd.DataFrame, chosen: pd.DataFrame) -> ProcessMap:

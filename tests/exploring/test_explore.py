@@ -96,10 +96,10 @@ def test_the_planted_cause_is_the_only_driver_and_has_its_true_medians():
 
 def test_a_number_is_cut_near_the_threshold_that_matters():
     events = orders().drop(columns="region")
-    events["site"] = events["amount"] % 100 + np.where(events["site"] == "C", 500, 400)
+    events["weight"] = events["amount"] % 100 + np.where(events.pop("site") == "C", 500, 400)
     (driver,) = procinv.explore(events).drivers
-    assert driver.condition.startswith("site ≥ ")
-    assert float(driver.condition[7:]) == pytest.approx(500, abs=10)
+    assert driver.condition.startswith("weight ≥ ")
+    assert float(driver.condition.split()[-1]) == pytest.approx(500, abs=10)
 
 
 def test_what_is_written_at_the_end_is_no_driver():

@@ -90,7 +90,8 @@ def with_waits(changes: tuple[Change, ...], patterns: Patterns) -> tuple[Change,
         ]
         if not steps:
             continue
-        step, differences = steps[0][0], tuple(difference for _, difference in steps)
+        step = steps[0][0]
+        differences: tuple[Difference, ...] = tuple(difference for _, difference in steps)
         moment = calendar_date(log, step, (first <= step.cases) & (step.cases < last))
         if moment is not None and log.start_times is not None:
             place = min(int(np.searchsorted(log.start_times, moment)), log.case_count - 1)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import procinv
-from browsers import MARKUP, browser, checked, opened
+from browsers import MARKUP
 from claims import START, claims
 from command_line import document
 from procinv.core.examples import CaseState, Examples
@@ -17,8 +17,6 @@ from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.landmarking import fitting
 from procinv.reporting.backtest import BacktestReport
 from toy_data import toy_log
-
-__all__ = ["browser", "checked", "opened"]
 
 AS_OF = START + pd.Timedelta(days=150)
 WEEK = pd.Timedelta(weeks=1)

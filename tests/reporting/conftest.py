@@ -1,3 +1,0 @@
-from browsers import browser, checked, opened
-
-__all__ = ["browser", "checked", "opened"]
