@@ -53,7 +53,7 @@ def _remembered(kind: str, log: EventLog, found: Flags, reading: Reading) -> Fla
 
 def _shares(log: EventLog, flagged: Flags) -> Floats:
     codes, count = log.activities.codes, len(log.activities.categories)
-    return np.bincount(codes, flagged, count) / np.bincount(codes, minlength=count).clip(min=1)
+    return np.asarray(np.bincount(codes, flagged, count) / np.bincount(codes, None, count).clip(1))
 
 
 def _in_any(log: EventLog, events: Flags) -> Flags:

@@ -122,7 +122,7 @@ def _names_within(name: str, wanted: list[str]) -> bool:
 
 def _inner_names(name: str, lists: list[Any], source: str) -> Iterator[str]:
     """The columns that a list would give, by its first record."""
-    first = next((items[0] for items in lists if _all(dict, items)), {})
+    first: Record = next((items[0] for items in lists if _all(dict, items)), {})
     for inner, value in _flattened(first, source, f"{legible(name)}.").items():
         yield from _inner_names(inner, [value], source) if _all(dict, value) else [legible(inner)]
 

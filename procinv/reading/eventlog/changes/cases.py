@@ -42,11 +42,9 @@ def all_cases(
         if reading.given("created"):
             raise unknown_name("--created column", created, columns)
         return ids, PresentState(columns), np.full(len(ids), NEVER)
-    cells = time_cells(found, {name: columns.pop(name) for name in found}, reading)
+    dates = time_cells(found, {name: columns.pop(name) for name in found}, reading)
     places = Table({}, len(ids), lambda case: f"case '{ids[case]}'")
-    times = (
-        dated(parse_times(created, cells, places, reading.quiet())) if cells is not None else None
-    )
+    times = None if dates is None else dated(parse_times(created, dates, places, reading.quiet()))
     if times is None:
         raise ProcinvError(f"'{created}' holds no dates. Give --created a column that does.")
     return ids, PresentState(columns), times

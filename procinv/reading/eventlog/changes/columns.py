@@ -138,14 +138,14 @@ def _by_values(table: Table) -> tuple[str, str, str] | None:
     sample = pd.DataFrame(
         {name: cells.take(rows).rows().to_pandas() for name, cells in table.columns.items()}
     )
-    distinct = {name: set(sample[name].dropna()) for name in sample}
+    distinct = {name: set(sample[name].dropna()) for name in table.columns}
     for old, new in combinations(distinct, 2):
         if len(distinct[old] & distinct[new]) < 2:
             continue
         changes = sample[sample[old].notna() & sample[new].notna()]
         if len(changes) < _FEWEST_CHANGES or (changes[old] != changes[new]).mean() < _NEARLY_ALL:
             continue
-        for field in (name for name in sample if 1 < changes[name].nunique() <= len(changes) / 4):
+        for field in (name for name in distinct if 1 < changes[name].nunique() <= len(changes) / 4):
             if field not in (old, new) and _owns_values(changes, field, [old, new]):
                 swapped = _NEW.search(_words(old)) or _OLD.search(_words(new))
                 return (field, old, new) if swapped else (field, new, old)

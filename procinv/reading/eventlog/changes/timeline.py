@@ -22,7 +22,7 @@ class Timeline:
         is_step = np.bincount(steps, minlength=len(cases)) > 0
         next_event = np.cumsum(is_step) - is_step + np.cumsum(opens)[cases]
         at_opening = opens[cases] & (changes.times == began[cases])
-        self.shown_from = next_event - _with_previous_event(changes, is_step, at_opening)
+        self.shown_from: Ints = next_event - _with_previous_event(changes, is_step, at_opening)
         """Per row, the first event that has its value."""
 
         self.rows = np.full(self.offsets[-1], -1)
