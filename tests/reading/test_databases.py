@@ -175,6 +175,7 @@ def test_the_password_is_neither_stored_nor_printed(postgres, tmp_path, in_setti
             ["worklist", postgres, "--json"],
             ["monitor", postgres, "--html", str(tmp_path / "monitor.html")],
             ["evaluate", postgres],
+            ["update", postgres],
         )
     )
     files = [file for file in tmp_path.rglob("*") if file.is_file()]

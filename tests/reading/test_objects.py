@@ -270,9 +270,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 REFUSED = {
     "duplicate event ids: 'e1'": json_2().replace('"e2"', '"e1"'),
     "'time' is missing": json_2().replace('"time": "2024-01-16', '"when": "2024-01-16'),
-    "cannot be read as an object-centric log.*soon": json_1().replace(
-        "2024-01-16T09:00:00Z", "soon"
-    ),
+    "event 'e1'.*'soon'": json_1().replace("2024-01-15T09:00:00Z", "soon"),
     "'paid_by' of the object 'o2'.*'later'": xml_2().replace("2024-02-01T00:00:00Z", "later"),
     "no events that refer": json_2().replace('"objectId": "', '"objectId": "other '),
     "declares an XML entity": '<!DOCTYPE log [<!ENTITY a "b">]>' + xml_2(),

@@ -42,7 +42,7 @@ def raw_log(source: Any, reading: Reading) -> RawLog:
     if "EventStream" in lineage:
         return raw_log(pd.DataFrame([dict(event) for event in source]), reading)
     if "OCEL" in lineage:
-        return flattened(importers.ObjectLog(source), reading)
+        return flattened(importers.from_pm4py(source), reading)
     raise ProcinvError(
         f"A {reading.source} is not an event log. Give a path, a pandas DataFrame or a pm4py log."
     )

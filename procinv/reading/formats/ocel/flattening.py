@@ -1,7 +1,6 @@
 """Each object of one type becomes a case, with the events that refer to it."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,118 +8,90 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
+from procinv.core.log import Times
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.files import limits
-from procinv.reading.formats.frames import cells_of
-from procinv.reading.formats.ocel.importers import ObjectLog, Recorded
+from procinv.reading.formats.ocel.importers import ACTIVITY, EVENT, TIME, ObjectLog
 from procinv.reading.formats.ocel.object_types import chosen_type
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells, matching, text_of
+from procinv.reading.values.cells import Cells, text_of
 from procinv.reading.values.dates import DateHints, parse_dates
 
-_EVENT, _OBJECT, _TYPE = "ocel:eid", "ocel:oid", "ocel:type"
-_ACTIVITY, _TIME = "ocel:activity", "ocel:timestamp"
-_WITHOUT_ZONE = r"\d{4}-\d\d-\d\d([T ][\d:.,]+)?"
-_ALWAYS = pd.Timestamp("0001-01-01", tz="UTC")
+_HEADINGS = {ACTIVITY: "concept:name", TIME: "time:timestamp"}
+_ALWAYS = np.datetime64("0001-01-01", "us")
 
 
 def flattened(log: ObjectLog, reading: Reading) -> RawLog:
-    links = log.ocel.relations.drop_duplicates([_EVENT, _OBJECT])
-    type_ = chosen_type(links.groupby(_TYPE)[_OBJECT].nunique().to_dict(), reading)
-    events = _in_written_order(log, reading.source)
-    links = links[links[_TYPE] == type_]
-    links = links.assign(row=events.index.get_indexer(links[_EVENT])).query("row >= 0")
-    links = links.sort_values("row", kind="stable")
-    rows, objects = links["row"].to_numpy(np.int64), links[_OBJECT].to_numpy(object)
-    total = (
-        len(log.written) if log.written else len(events)
-    )  # pm4py drops an event that has no object
+    ids = [text_of(event.get(EVENT)) for event in log.events]
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise ProcinvError(
+            f"{reading.source} has duplicate event ids: {quoted(repeated)}. Give each its own."
+        )
+    links = pd.DataFrame(
+        [tuple(map(text_of, link)) for link in log.links], columns=["event", "object"]
+    )
+    types = {text_of(name): text_of(type_) for name, type_ in log.types.items()}
+    links = links.drop_duplicates().assign(
+        type=lambda rows: rows["object"].map(types),
+        row=lambda rows: pd.Index(ids).get_indexer(rows["event"]),
+    )
+    type_ = chosen_type(links.groupby("type")["object"].nunique().to_dict(), reading)
+    links = links[(links["type"] == type_) & (links["row"] >= 0)].sort_values("row", kind="stable")
+    rows, objects = links["row"].to_numpy(np.int64), links["object"].to_numpy(object)
     reading.notes.append(
         f"Each object of the type '{legible(type_)}' is a case (--object-type). Left out, as they "
-        f"refer to none: {counted(total - len(set(rows)), 'event')} of {total:,}."
+        f"refer to none: {counted(len(ids) - len(set(rows)), 'event')} of {len(ids):,}."
     )
-    times = pd.to_datetime(events.pop(_TIME), utc=True).dt.as_unit("us")
-    written = {text_of(name): time for name, time in log.written or ()}
-    times = _in_users_zone(times, events.index.map(written), reading)
-    columns = {
-        "concept:name": cells_of(events.pop(_ACTIVITY)).take(rows),
-        "time:timestamp": cells_of(times).take(rows),
-    }
-    history = _history(log, set(objects), reading)
-    width = events.shape[1] + history["name"].nunique()
+    events, history = [log.events[row] for row in rows], _history(log, set(objects), reading)
+    keys = dict.fromkeys([*_HEADINGS, *(key for event in events for key in event if key != EVENT)])
+    width = len(keys) + history["name"].nunique()
     limits.check_attribute_count(reading.source, width)
     limits.check_cell_count(reading.source, width * len(rows))
-    own = ((str(name), cells_of(events[name]).take(rows)) for name in events)
-    for name, cells in (*own, *_as_they_stood(history, objects, times.iloc[rows])):
+    found = [
+        (_HEADINGS.get(key, str(key)), Cells.of_values(event.get(key) for event in events))
+        for key in keys
+    ]
+    moments = pd.DataFrame(
+        {"object": pd.Series(objects, dtype=object), "time": _times(found[1][1], reading)}
+    )
+    moments = moments.dropna().sort_values("time")
+    for name, values in history.groupby("name", sort=False):
+        latest = Cells.of_values(pd.merge_asof(moments, values, on="time", by="object")["value"])
+        found.append((f"case:{name}", latest.placed(moments.index.to_numpy(), len(rows))))
+    columns: dict[str, Cells] = {}
+    for name, cells in found:
         limits.check_field_lengths(reading.source, cells.texts)
         if len(cells.texts):
             columns[numbered(legible(name), columns)] = replace(cells, typed=True)
-    table = Table(columns, len(rows), lambda row: f"event '{events.index[rows[row]]}'")
-    dated = history["name"][history["time"] > times.min()]
-    headings = frozenset(legible(f"case:{name}") for name in dated.unique())
-    return RawLog(table, Cells.of_values(objects), event_ids=rows, dated=headings)
+    changing = history["name"][history["time"] > moments["time"].min()].unique()
+    return RawLog(
+        Table(columns, len(rows), lambda row: f"event '{ids[rows[row]]}'"),
+        Cells.of_values(objects),
+        event_ids=rows,
+        dated=frozenset(legible(f"case:{name}") for name in changing),
+    )
 
 
-def _in_written_order(log: ObjectLog, source: str) -> pd.DataFrame:
-    """By id. The file's order settles events of one time, and pm4py does not always keep it."""
-    events: pd.DataFrame = log.ocel.events.set_index(_EVENT)
-    ids = [text_of(name) for name, _ in log.written] if log.written else list(events.index)
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        raise ProcinvError(
-            f"{source} has duplicate event ids: {quoted(repeated)}. Give each event its own."
-        )
-    events = events[~events.index.duplicated()]
-    order = events.index.get_indexer(pd.Index(ids))
-    return events.iloc[order[order >= 0]].copy()
+def _times(cells: Cells, reading: Reading) -> Times:
+    if not len(cells.texts):
+        return np.full(len(cells), np.datetime64("NaT", "us"))
+    return cells.spread(
+        parse_dates(cells.texts, DateHints(reading.chosen("timezone"))).values, "NaT"
+    )
 
 
-def _in_users_zone(times: "pd.Series[Any]", written: Any, reading: Reading) -> "pd.Series[Any]":
-    """pm4py and pandas take a time without an offset for UTC, but that is for --timezone to say."""
-    texts = Cells.of_values(written)
-    local = texts.blanked(~matching(texts.texts, _WITHOUT_ZONE))
-    if not (len(local.texts) and (zone := reading.chosen("timezone"))):
-        return times
-    moments = local.spread(parse_dates(local.texts, DateHints(zone)).values, "NaT")
-    return times.where(np.isnat(moments), pd.Series(moments, times.index).dt.tz_localize("UTC"))
-
-
-def _history(log: ObjectLog, objects: set[str], reading: Reading) -> pd.DataFrame:
+def _history(log: ObjectLog, objects: set[Any], reading: Reading) -> pd.DataFrame:
     """A row for each value that an attribute of these objects has had, oldest first."""
-    records = _pm4py_history(log.ocel) if log.history is None else log.history
-    texts = [tuple(map(text_of, it)) for it in records if text_of(it.object_id) in objects]
-    history = pd.DataFrame(texts, columns=Recorded._fields, dtype=object)
-    always = history["time"].isna() | history["time"].isin(["", "0"])
-    times = pd.to_datetime(history["time"].mask(always), utc=True, format="mixed", errors="coerce")
-    if len(unclear := history[times.isna() & ~always]):
-        first = unclear.iloc[0]
+    texts = [tuple(map(text_of, row)) for row in log.history if text_of(row[0]) in objects]
+    history = pd.DataFrame(texts, columns=["object", "name", "time", "value"], dtype=object)
+    written = Cells.of_values(history["time"]).without({"0"})
+    times = np.where(written.filled, _times(written, reading), _ALWAYS)
+    if np.isnat(times).any():
+        item, name, time, _ = texts[np.isnat(times).argmax()]
         raise ProcinvError(
-            f"{reading.source}: the attribute '{first['name']}' of the object "
-            f"'{first['object_id']}' was recorded at '{first['time']}', which is no time. Write "
-            "it in ISO 8601."
+            f"{reading.source}: the attribute '{name}' of the object '{item}' was "
+            f"recorded at '{time}', which is no time. Write it in ISO 8601."
         )
-    times = _in_users_zone(times.dt.as_unit("us"), history["time"], reading)
-    history["time"] = times.fillna(_ALWAYS)
-    return history.sort_values("time", kind="stable")
-
-
-def _pm4py_history(ocel: Any) -> Iterator[Recorded]:
-    for item in ocel.objects.to_dict("records"):
-        for name, value in item.items():
-            if name not in (_OBJECT, _TYPE) and text_of(value) is not None:
-                yield Recorded(item[_OBJECT], name, None, value)
-    for change in ocel.object_changes.to_dict("records"):
-        name = change["ocel:field"]
-        yield Recorded(change[_OBJECT], name, change[_TIME], change.get(name))
-
-
-def _as_they_stood(
-    history: pd.DataFrame, objects: Any, times: "pd.Series[Any]"
-) -> Iterator[tuple[str, Cells]]:
-    """Each attribute with its latest value at the time of each event."""
-    moments = pd.DataFrame({"object_id": pd.Series(objects, dtype=object), "time": times.array})
-    moments = moments.dropna().sort_values("time")
-    for name, values in history.groupby("name", sort=False):
-        latest = pd.merge_asof(moments, values, on="time", by="object_id")["value"]
-        yield f"case:{name}", Cells.of_values(latest).placed(moments.index.to_numpy(), len(objects))
+    return history.assign(time=times).sort_values("time", kind="stable")

@@ -1,26 +1,23 @@
-"""OCEL files through pm4py's importers.
+"""The forms of OCEL as plain records, with every value as it was written.
 
-pm4py forgets when an attribute got its first value, which would show that value too early. So the
-objects' histories are taken from the file itself, and pm4py reads the events and their objects.
+pm4py's importers forget when an attribute got its first value, take local times for UTC and drop
+events without objects. So they read only OCEL 2's CSV, whose cells have a syntax of their own.
 """
 
-import json
 import re
 import shutil
 import sqlite3
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
-from procinv.core.wording import quoted
 from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.xml_guard import checked_chunks
@@ -28,28 +25,31 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import text_of
 
-_XML_SECTION = re.compile(rb"<(\w+:)?(events|objects|(event|object)-types)[\s/>]|<(\w+:)?trace\b")
+EVENT, ACTIVITY, TIME = "ocel:eid", "ocel:activity", "ocel:timestamp"
+_OBJECT, _TYPE = "ocel:oid", "ocel:type"
 COMPACT_HEADINGS = {"id", "activity", "timestamp"}
-_JSON_TYPES = ("objectTypes", "eventTypes")
+_XML_SECTION = re.compile(rb"<(\w+:)?(events|objects|(event|object)-types)[\s/>]|<(\w+:)?trace\b")
+
+Record = dict[str, Any]
 
 
-class Recorded(NamedTuple):
-    """A value of an object's attribute. Without a time, it stood from the start."""
-
-    object_id: Any
-    name: str
-    time: Any
-    value: Any
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass
 class ObjectLog:
-    ocel: Any
-    """pm4py's."""
-    written: list[tuple[Any, Any]] | None = None
-    """Each event's id and time as the file has them, in its order."""
-    history: list[Recorded] | None = None
-    """None where pm4py's own account of the objects is complete."""
+    events: list[Record] = field(default_factory=list)
+    links: list[tuple[Any, Any]] = field(default_factory=list)
+    """An event's id, and an object's."""
+    types: dict[Any, Any] = field(default_factory=dict)
+    """By object."""
+    history: list[tuple[Any, str, Any, Any]] = field(default_factory=list)
+    """An object, an attribute, a time and a value. Without a time, it stood from the start."""
+
+    def add_event(self, head: Iterable[Any], objects: Iterable[Any], values: Record) -> None:
+        self.events.append(values | dict(zip((EVENT, ACTIVITY, TIME), head, strict=True)))
+        self.links += [(self.events[-1][EVENT], name) for name in objects]
+
+    def add_object(self, name: Any, type_: Any, values: Record) -> None:
+        self.types[name] = type_
+        self.history += [(name, key, None, values[key]) for key in values if text_of(values[key])]
 
 
 def is_xml_ocel(file: Opened) -> bool:
@@ -58,165 +58,151 @@ def is_xml_ocel(file: Opened) -> bool:
 
 
 def is_json_ocel(document: Any) -> bool:
-    if not isinstance(document, dict):
-        return False
-    return "ocel:events" in document or {"events", "objects"} <= document.keys()
+    keys = document.keys() if isinstance(document, dict) else set()
+    return "ocel:events" in keys or {"events", "objects"} <= keys
 
 
-def from_json(document: dict[str, Any], source: str) -> ObjectLog:
-    with _importing(source) as path:
+def from_json(document: Record, source: str) -> ObjectLog:
+    with _importing(source) as log:
         if "ocel:events" in document:
-            return _from_json_1(document, path)
-        history = [
-            Recorded(item["id"], it["name"], it.get("time"), it.get("value"))
-            for item in document["objects"]
-            for it in item.pop("attributes", None) or ()
-        ]
-        for item in (*document["events"], *document["objects"]):
-            for link in item.get("relationships") or ():
-                link.setdefault("qualifier", "")
-            for attribute in item.get("attributes") or ():
-                attribute["value"] = text_of(attribute.get("value"))
-        # Without their declared types, values stay as written: `007` keeps its zeros.
-        path.write_text(json.dumps(document | dict.fromkeys(_JSON_TYPES, ())))
-        written = [(event["id"], event["time"]) for event in document["events"]]
-        return ObjectLog(_imported("jsonocel", "ocel20_standard", path), written, history)
-
-
-def _from_json_1(document: dict[str, Any], path: Path) -> ObjectLog:
-    for section, values in (("ocel:events", "ocel:vmap"), ("ocel:objects", "ocel:ovmap")):
-        for item in document[section].values():
-            item[values] = {name: text_of(it) for name, it in (item.get(values) or {}).items()}
-    optional = {f"ocel:global-{scope}": None for scope in ("log", "event", "object")}
-    path.write_text(json.dumps(optional | document))
-    written = [(name, it["ocel:timestamp"]) for name, it in document["ocel:events"].items()]
-    return ObjectLog(_imported("jsonocel", "classic", path), written)
+            for name, event in document["ocel:events"].items():
+                head = name, event[ACTIVITY], event[TIME]
+                log.add_event(head, event["ocel:omap"], event.get("ocel:vmap") or {})
+            for name, item in document["ocel:objects"].items():
+                log.add_object(name, item[_TYPE], item.get("ocel:ovmap") or {})
+            log.history += _changes(document.get("ocel:objectChanges", ()))
+            return log
+        for event in document["events"]:
+            objects = (link["objectId"] for link in event.get("relationships") or ())
+            values = {own["name"]: own.get("value") for own in event.get("attributes") or ()}
+            log.add_event((event["id"], event["type"], event["time"]), objects, values)
+        for item in document["objects"]:
+            log.types[item["id"]] = item["type"]
+            for own in item.get("attributes") or ():
+                log.history.append((item["id"], own["name"], own.get("time"), own.get("value")))
+        return log
 
 
 def from_xml(file: Opened, reading: Reading) -> ObjectLog:
     from lxml import etree  # type: ignore[import-untyped]
 
+    def pairs(element: Any, path: str = "*") -> Record:
+        return {child.get("key"): child.get("value") for child in element.iterfind(path)}
+
     content = b"".join(checked_chunks(file, reading, limits.DOCUMENT_BYTES))
-    with _importing(file.name) as path:
-        log = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
-        events = log.findall("{*}events/{*}event")
-        if not any(event.get("id") for event in events):
-            fields = [{it.get("key"): it.get("value") for it in event} for event in events]
-            for value in log.iterfind("*/*/{*}list/*"):
-                value.tag = "string"
-            path.write_bytes(etree.tostring(log))
-            written = [(it["id"], it["timestamp"]) for it in fields]
-            return ObjectLog(_imported("xmlocel", "classic", path), written)
-        history = [
-            Recorded(item.get("id"), it.get("name"), it.get("time"), it.text)
-            for item in log.iterfind("{*}objects/{*}object")
-            for it in item.iterfind("{*}attributes/{*}attribute")
-        ]
-        blank = [it for it in log.iterfind("{*}events/*/{*}attributes/*") if not it.text]
-        for element in (*log.findall("{*}event-types"), *log.findall("{*}objects/*/*"), *blank):
-            element.getparent().remove(element)
-        log.insert(0, log.find("{*}objects"))  # pm4py drops links to objects that it has not met
-        path.write_bytes(etree.tostring(log))
-        written = [(event.get("id"), event.get("time")) for event in events]
-        return ObjectLog(_imported("xmlocel", "ocel20", path), written, history)
+    with _importing(file.name) as log:
+        root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
+        for event in root.iterfind("{*}events/{*}event"):
+            if "id" in event.attrib:  # OCEL 2
+                head = [event.attrib[key] for key in ("id", "type", "time")]
+                objects = [link.get("object-id") for link in event.iterfind("{*}objects/*")]
+                values = {own.get("name"): own.text for own in event.iterfind("{*}attributes/*")}
+            else:
+                head = [pairs(event)[key] for key in ("id", "activity", "timestamp")]
+                objects = [link.get("value") for link in event.iterfind("*[@key='omap']/*")]
+                values = pairs(event, "*[@key='vmap']/*")
+            log.add_event(head, objects, values)
+        for item in root.iterfind("{*}objects/{*}object"):
+            keys = item.attrib if "id" in item.attrib else pairs(item)
+            log.add_object(keys["id"], keys["type"], pairs(item, "*[@key='ovmap']/*"))
+            for own in item.iterfind("{*}attributes/*"):
+                log.history.append((keys["id"], own.get("name"), own.get("time"), own.text))
+        return log
 
 
 def from_sqlite(file: Opened) -> ObjectLog | None:
     """None for a database of another kind."""
-    with _importing(file.name) as path:
-        with path.open("wb") as copy:
+    with _importing(file.name) as log, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with (path := Path(folder, "log")).open("wb") as copy:
             copy.writelines(file.chunks(limits.DOCUMENT_BYTES))
         if (recent := Path(f"{file.path.resolve()}-wal")).is_file():  # rows not yet in the file
             shutil.copyfile(recent, f"{path}-wal")
         with closing(sqlite3.connect(path)) as database:
             database.row_factory = sqlite3.Row
-            listed = "SELECT lower(name) FROM sqlite_master WHERE type = ?"
-            for (view,) in database.execute(listed, ["view"]).fetchall():
-                database.execute(f"DROP VIEW {_identifier(view)}")  # its query could run for ever
-            tables = {name for (name,) in database.execute(listed, ["table"])}
-            if {"events", "objects", "relations"} <= tables:
-                written = database.execute('SELECT "ocel:eid", "ocel:timestamp" FROM events')
-                return ObjectLog(
-                    _imported("sqlite", "pandas_importer", path), list(map(tuple, written))
-                )
-            if not {"event", "object", "event_object"} <= tables:
+            listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+            tables = {name.lower(): name.replace('"', '""') for (name,) in listed}
+
+            def rows(table: str) -> list[Record]:
+                """Never those of a view, whose query could run for ever."""
+                return list(map(dict, database.execute(f'SELECT * FROM "{tables[table.lower()]}"')))
+
+            if {"events", "objects", "relations"} <= tables.keys():
+                return _from_tables(rows("events"), rows("objects"), rows("relations"), [])
+            if not {"event", "object", "event_object"} <= tables.keys():
                 return None
-            database.execute("CREATE TABLE IF NOT EXISTS object_object (ocel_source_id)")
-            times = {it["ocel_id"]: it["ocel_time"] for it in _rows_by_type("event", database)}
-            ids = [name for (name,) in database.execute("SELECT ocel_id FROM event")]
-            history = [it for row in _rows_by_type("object", database) for it in _recorded(row)]
-            _list_every_object(database)
-        ocel = _imported("sqlite", "ocel20", path)
-        return ObjectLog(ocel, [(it, times.get(it)) for it in ids], history)
+            types, typed = {}, {}
+            for kind in ("event", "object"):  # each type has a table of its own
+                types[kind] = [(row["ocel_id"], row["ocel_type"]) for row in rows(kind)]
+                names = {row["ocel_type"]: row["ocel_type_map"] for row in rows(f"{kind}_map_type")}
+                used = dict.fromkeys(type_ for _, type_ in types[kind])
+                if unmapped := [type_ for type_ in used if type_ not in names]:
+                    raise KeyError(f"the {kind} type {unmapped[0]} in the table {kind}_map_type")
+                typed[kind] = [row for type_ in used for row in rows(f"{kind}_{names[type_]}")]
+            links = rows("event_object")
+        by_id = {row.pop("ocel_id"): row for row in typed["event"]}
+        for name, activity in types["event"]:
+            values = dict(by_id[name])
+            log.add_event((name, activity, values.pop("ocel_time")), (), values)
+        log.links = [(link["ocel_event_id"], link["ocel_object_id"]) for link in links]
+        log.types = dict(types["object"])
+        for row in typed["object"]:
+            changed = row.get("ocel_changed_field")
+            for key in (
+                [changed] if changed in row else [key for key in row if row[key] is not None]
+            ):
+                if not key.startswith("ocel_"):
+                    log.history.append((row["ocel_id"], key, row.get("ocel_time"), row[key]))
+        return log
 
 
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _type_tables(kind: str, database: sqlite3.Connection) -> dict[str, str]:
-    """OCEL 2 has a table for each type of event, and one for each type of object."""
-    names = dict(database.execute(f"SELECT ocel_type, ocel_type_map FROM {kind}_map_type"))
-    used = [type_ for (type_,) in database.execute(f"SELECT DISTINCT ocel_type FROM {kind}")]
-    if unmapped := [type_ for type_ in used if type_ not in names]:
-        raise ValueError(f"the table {kind}_map_type lacks the {kind} types {quoted(unmapped)}")
-    return {type_: _identifier(f"{kind}_{names[type_]}") for type_ in used}
-
-
-def _rows_by_type(kind: str, database: sqlite3.Connection) -> Iterator[dict[str, Any]]:
-    for table in _type_tables(kind, database).values():
-        yield from map(dict, database.execute(f"SELECT * FROM {table}"))
-
-
-def _list_every_object(database: sqlite3.Connection) -> None:
-    """pm4py drops an object that has no first values in its type's table."""
-    for type_, table in _type_tables("object", database).items():
-        database.execute(f"DROP TABLE {table}")
-        ids = "SELECT ocel_id FROM object WHERE ocel_type = ?"
-        database.execute(f"CREATE TABLE {table} AS {ids}", [type_])
-
-
-def _recorded(row: dict[str, Any]) -> Iterator[Recorded]:
-    changed = row.get("ocel_changed_field")
-    for name, value in row.items():
-        stated = name == changed if changed in row else value is not None
-        if stated and not name.startswith("ocel_"):
-            yield Recorded(row["ocel_id"], name, row.get("ocel_time"), value)
+def from_pm4py(ocel: Any) -> ObjectLog:
+    frames = (ocel.events, ocel.objects, ocel.relations, ocel.object_changes)
+    return _from_tables(*(frame.to_dict("records") for frame in frames))
 
 
 def from_compact_table(table: Table, source: str) -> ObjectLog:
     """OCEL 2 as CSV, with a column `ot:TYPE` for each type."""
-    with _importing(source) as path:
-        frame = pd.DataFrame({name: it.rows().to_pandas() for name, it in table.columns.items()})
-        frame.rename(columns=_compact_heading).to_csv(path, index=False, lineterminator="\r\n")
-        return ObjectLog(_imported("csv", "ocel20", path))
+    from pm4py.objects.ocel.importer.csv.variants import ocel20
+
+    frame = pd.DataFrame({name: cells.rows().to_pandas() for name, cells in table.columns.items()})
+    keyword = re.compile(f"(?i)^(ot:|({'|'.join(COMPACT_HEADINGS)})$)")
+    frame = frame.rename(columns=lambda name: keyword.sub(lambda found: found[0].lower(), name))
+    with (
+        _importing(source),
+        TemporaryDirectory() as folder,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        frame.to_csv(path := Path(folder, "log"), index=False, lineterminator="\r\n")
+        return from_pm4py(ocel20.apply(str(path)))
 
 
-def _compact_heading(heading: str) -> str:
-    if heading.lower() in COMPACT_HEADINGS:
-        return heading.lower()
-    return re.sub("(?i)^ot:", "ot:", heading)
+def _from_tables(
+    events: list[Record], objects: list[Record], links: list[Record], changes: list[Record]
+) -> ObjectLog:
+    log = ObjectLog(events, [(link[EVENT], link[_OBJECT]) for link in links])
+    for item in objects:
+        log.add_object(item.pop(_OBJECT), item.pop(_TYPE), item)
+    log.history += _changes(changes)
+    return log
 
 
-def _imported(format_: str, variant: str, path: Path) -> Any:
-    return import_module(f"pm4py.objects.ocel.importer.{format_}.variants.{variant}").apply(
-        str(path)
-    )
+def _changes(rows: Iterable[Record]) -> list[tuple[Any, str, Any, Any]]:
+    return [
+        (row[_OBJECT], row["ocel:field"], row[TIME], row.get(row["ocel:field"])) for row in rows
+    ]
 
 
 @contextmanager
-def _importing(source: str) -> Iterator[Path]:
-    """A place for the file that pm4py is to read, and plain words for whatever it trips over."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            yield Path(folder, "log")
-        except ProcinvError:
-            raise
-        except Exception as error:  # pm4py checks nothing, and fails wherever a field is amiss
-            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-            raise ProcinvError(
-                f"{source} cannot be read as an object-centric log (OCEL): {cause[:300]}. It needs "
-                "objects with an id and a type, and events with an id, an activity, an ISO 8601 "
-                "time and their objects. Mend it, or export it again."
-            ) from None
+def _importing(source: str) -> Iterator[ObjectLog]:
+    """An empty log to fill, and plain words for a part of the file that is amiss."""
+    try:
+        yield ObjectLog()
+    except ProcinvError:
+        raise
+    except Exception as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise ProcinvError(
+            f"{source} cannot be read as an object-centric log (OCEL): {cause[:300]}. It needs "
+            "objects with an id and a type, and events with an id, an activity, an ISO 8601 "
+            "time and their objects. Mend it, or export it again."
+        ) from None
