@@ -6,6 +6,9 @@ from procinv.core.log import EventLog, Flags, Floats
 from procinv.core.times import DAY
 from procinv.preparation.open_cases import silences
 
+HALVES = (0.5 - 1e-9, 0.5 + 1e-9)
+"""Where the shares come to one half exactly, the median lies between two durations."""
+
 
 def case_days(log: EventLog, open_cases: Flags) -> Floats:
     """From each case's start to its end, or to the export if it is open. NaN without times."""
@@ -38,7 +41,7 @@ def median(days: Floats, shares: Floats) -> float | None:
     """
     order = np.argsort(days)
     order = order[shares[order] > 0]
-    middle = np.searchsorted(np.cumsum(shares[order]), [0.5 - 1e-9, 0.5 + 1e-9])
+    middle = np.searchsorted(np.cumsum(shares[order]), HALVES)
     reached = order[middle[middle < len(order)]]
     return float(days[reached].mean()) if len(reached) else None
 

@@ -8,12 +8,11 @@ import pandas as pd
 
 from procinv.core.log import EventLog, Flags, Floats
 from procinv.core.times import DAY
-from procinv.exploring.durations import case_days, idle_days, masses, median
+from procinv.exploring.durations import HALVES, case_days, idle_days, masses
 
 _FEW_RUNNING = 0.02
 """Fewer running waits than this cannot move a median by more than a percentile, and are ignored."""
 _MOST_VARIANTS = 10
-_STEP_COLUMNS = ["from", "to", "count", "cases", "median_days", "total_days", "working_days"]
 
 
 def steps_of(log: EventLog, open_cases: Flags) -> pd.DataFrame:
@@ -32,37 +31,31 @@ def steps_of(log: EventLog, open_cases: Flags) -> pd.DataFrame:
         waits = np.flatnonzero((codes == code) & np.isfinite(days))
         if running[waits].sum() > _FEW_RUNNING * len(waits):
             weights[waits] = masses(days[waits], running[waits])
-    working = _working_days(log, days)
-    names, events = log.activities.categories, np.flatnonzero(~running)
-    pairs = codes[events] * len(names) + codes[events + 1]
-    rows: list[tuple[Any, ...]] = []
-    for places in pd.Series(events).groupby(pairs).indices.values():
-        own = events[places]
-        timed = weights[own].sum()
-        rows.append(
-            (
-                *names[codes[[own[0], own[0] + 1]]],
-                len(own),
-                len(np.unique(log.case_of_event[own])),
-                median(days[own], weights[own] / timed) if timed else np.nan,
-                np.nansum(days[own]) if timed else np.nan,
-                np.nansum(working[own]) if timed and working is not None else np.nan,
-            )
-        )
-    steps = pd.DataFrame(rows, columns=_STEP_COLUMNS)
+    pair, events = ["from", "to"], np.flatnonzero(~running)
+    taken = pd.DataFrame({"case": log.case_of_event, "days": days, "weight": weights})
+    taken = taken.assign(working=_working_days(log, days)).iloc[events]
+    taken["from"], taken["to"] = log.activities[events], log.activities[events + 1]
+    taken = taken.sort_values("days")
+    groups = taken.groupby(pair)
+    reached = groups["weight"].cumsum() / groups["weight"].transform("sum")
+    low, high = (taken[reached >= half].groupby(pair)["days"].first() for half in HALVES)
+    steps = groups.agg(count=("case", "size"), cases=("case", "nunique"))
+    steps["median_days"] = (low + high) / 2
+    steps[["total_days", "working_days"]] = groups[["days", "working"]].sum(min_count=1)
+    steps = steps.reset_index().astype(dict.fromkeys(pair, "str"))
     steps["waiting_days"] = steps["total_days"] - steps["working_days"]
     return steps.sort_values(["total_days", "count"], ascending=False, ignore_index=True)
 
 
-def _working_days(log: EventLog, days: Floats) -> Floats | None:
-    """Of the `days` from each event to the next, those in which a step was under way."""
+def _working_days(log: EventLog, days: Floats) -> Floats:
+    """Of the `days` from each event to the next, those in which a step was under way, if known."""
     if log.times is not None and log.step_starts is not None:
         worked = np.nan_to_num(np.roll((log.times - log.step_starts) / DAY, -1))
         return np.clip(worked, 0, days)
     parts = [str(name).rpartition("+") for name in log.activities.categories]
     begins = np.isin([part[2] for part in parts], ["start", "resume"])[log.activities.codes]
     if not (log.schema.lifecycle_joined and begins.any()):
-        return None
+        return np.full(len(days), np.nan)
     # A step that has begun is under way until the next event of its activity.
     activities = pd.factorize(np.array([part[0] for part in parts]))[0][log.activities.codes]
     events = pd.Series(np.arange(log.event_count))

@@ -14,7 +14,7 @@ import pandas as pd
 from procinv.core.log import EventLog, Flags
 from procinv.exploring.steps import steps_of
 
-_LEVELS = ((8, 10), (16, 24), (30, 55), (60, 150))
+_LEVELS = ((8, 10), (16, 24), (30, 55), (60, 100))
 """Activities and arrows. More arrows are drawn where an activity would lack a way in or out."""
 _BOX_WIDTH, _LINE_HEIGHT, _LINE_LETTERS, _MOST_LINES = 200, 17, 23, 4
 _LABEL = '<<table border="0" fixedsize="true" width="70" height="28"><tr><td></td></tr></table>>'
