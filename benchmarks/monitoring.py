@@ -78,9 +78,12 @@ def main(name, runs, trials, cases, learner, time):
                     blamed[fault] += bool(set(found.changed) - {culprit})
                     if (culprit not in named) if culprit else named:
                         print(f"Trial {trial}, {fault}: {found.headline}", flush=True)
-    print(f"| {name} | Right, of {runs * trials} | Another attribute named |")
-    for fault, count in right.items():
-        print(f"| {fault} | {count} | {blamed[fault]} |")
+        print(f"| {name} | Right, of {(seed + 1) * trials} | Another attribute named |")
+        print(
+            *(f"| {fault} | {right[fault]} | {blamed[fault]} |" for fault in right),
+            sep="\n",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
