@@ -262,7 +262,7 @@ _MONITOR = {
     ),
     "seen-cases": (
         "The period that the run was trained on holds {count:,} of these cases, which flatter it. "
-        "Leave them out:"
+        "Check only later ones:"
     ),
 }
 

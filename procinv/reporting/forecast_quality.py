@@ -48,7 +48,7 @@ def in_use_basis(evaluation: Evaluation) -> str:
     when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
     return (
         f"From a backtest: trained on what was known before, and scored on the cases that were "
-        f"running on {when}, over the next {duration(backtest.horizon_days)}."
+        f"running on {when}. Times count only up to {duration(backtest.horizon_days)} ahead."
     )
 
 
@@ -59,7 +59,7 @@ def after_each_event(record: RunRecord, evaluation: Evaluation) -> list[Quality]
     qualities = []
     for target in targets_of(record.options):
         score = evaluation.targets.get(target.name, main)
-        against = f"the {rule} baseline" if score is main else "a rule of the last activity"
+        against = f"the {rule} baseline" if score is main else "a rule by last activity"
         figures = _figures(target, score, against) if score.examples else ""
         title = title_of(target, record.data.kind)
         qualities.append(Quality(target.name, title, "", figures or "No case shows the answer."))
@@ -125,7 +125,7 @@ def score_facts(record: RunRecord, evaluation: Evaluation) -> dict[str, str]:
 
 
 def _in_use(target: Target, score: ScoreInUse) -> Quality:
-    figures = _figures(target, score, f"going by {score.baseline_name}")
+    figures = _figures(target, score, f"a rule by {score.baseline_name}")
     if score.skill == "unknown":
         figures = score.reason or ""
     if score.answered_by_baseline:

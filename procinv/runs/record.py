@@ -61,7 +61,7 @@ class TargetRecord:
     effect_strengths: dict[str, EffectStrength] = field(default_factory=dict)
     """On the validation cases, for `monitor`. Empty if no report was asked for."""
     error_levels: tuple[ErrorLevel, ...] = ()
-    """On the scored cases, for `monitor`. The main forecast has its accuracy instead."""
+    """On unseen cases, for `monitor`. The main forecast has its accuracy instead."""
 
     @property
     def verdicts(self) -> Audit | None:

@@ -95,12 +95,7 @@ def train_run(
         learned_until=iso_period(fit.learner.task.features.log.start_times)[1],
         notes=fit.notes,
     )
-    horizons = horizons_for(prepared.examples)
-    levels = {
-        name: error_levels(scored.predictor, name, scored.examples, options, horizons)
-        for name in evaluation.targets
-    }
-    record = with_each(record, "error_levels", levels)
+    record = _with_error_levels(record, prepared, first, scored)
     if findings:
         record = with_worth(record, scored.predictor, scored.examples, progress)
         record = _with_validation_findings(record, prepared, first, obeyed, progress)
@@ -138,6 +133,22 @@ def with_worth(
     reliance = measure_reliance(predictor, examples, options, predictor.relies_on(), progress)
     running = score_running(predictor, examples, options, audit, record.evaluation.accuracy)
     return replace(with_each(record, "reliance", {NEXT_ACTIVITY: reliance}), running=running)
+
+
+def _with_error_levels(
+    record: RunRecord, prepared: Prepared, fit: Fit, scored: _Scored
+) -> RunRecord:
+    """The held-out cases alone are too young to show how long the slow ones take."""
+    predictor, examples = scored.predictor, scored.examples
+    if fit.validated is not None:
+        unseen = prepared.cases(Part.VALIDATION, Part.TEST)
+        predictor, examples = fit.validated, prepared.examples.take(unseen)
+    horizons = horizons_for(prepared.examples)
+    levels = {
+        name: error_levels(predictor, name, examples, record.options, horizons)
+        for name in record.evaluation.targets
+    }
+    return with_each(record, "error_levels", levels)
 
 
 def _with_validation_findings(

@@ -11,7 +11,7 @@ def test_each_forecast_in_use_is_held_against_its_best_plain_rule():
     assert [line.tone for line in (activity, timing, outcome)] == ["good", "", "bad"]
     assert "74.0%" in activity.figures and "85.0%" not in activity.figures
     assert timing.figures == IN_USE.targets["remaining-time"].reason
-    assert outcome.sentence.startswith("Worse") and "0.68 for going by age" in outcome.figures
+    assert outcome.sentence.startswith("Worse") and "0.68 for a rule by age" in outcome.figures
     (unscored,) = forecast_quality.unscored_in_use(record, record.evaluation)
     assert (unscored.name, "4.2 days" in unscored.figures) == ("remaining-time", True)
 

@@ -27,6 +27,10 @@ class RemainingTime(DurationTarget):
     per_case = True
     builds_on_next_activity = True
 
+    @property
+    def title(self) -> str:
+        return "the remaining time"
+
     def truth(self, examples: Examples) -> Truth:
         log = examples.log
         running = examples.open_cases[log.case_of_event]

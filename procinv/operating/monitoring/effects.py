@@ -52,7 +52,7 @@ def judge(
     beyond_chance = shift > error * NormalDist().inv_cdf(1 - _FALSE_ALARMS / tests / 2)
     if beyond_chance and shift >= _LEAST_SHIFT and shift**2 * now.size >= _LEAST_COST:
         return "changed", f"has {_what_happened(now, high)}"
-    if now.size < _LEAST_COST:
+    if max(now.size, then.size if then else 0) < _LEAST_COST:
         return "slight", "is too slight to matter"
     if interval_of(now)[0] >= _MOSTLY:
         return "holds", "holds"
