@@ -27,10 +27,13 @@ def steps_of(log: EventLog, open_cases: Flags) -> pd.DataFrame:
         days[:-1] = np.maximum(np.diff(log.times) / DAY, 0)
     days[last] = np.where(open_cases, idle_days(log), np.nan)
     weights = np.isfinite(days).astype(float)
-    for code in np.unique(codes[last[open_cases]]):
+    for code in np.unique(codes[last[np.isfinite(days[last])]]):
         waits = np.flatnonzero((codes == code) & np.isfinite(days))
-        if running[waits].sum() > _FEW_RUNNING * len(waits):
-            weights[waits] = masses(days[waits], running[waits])
+        if _FEW_RUNNING < running[waits].mean() < 1:
+            weights[waits], done = masses(days[waits], running[waits]), waits[~running[waits]]
+            # Those that outlast every finished wait go on as the longest tenth of those did.
+            longest = done[days[done] >= np.quantile(days[done], 0.9)]
+            weights[longest] += (1 - weights[waits].sum()) / len(longest)
     pair, events = ["from", "to"], np.flatnonzero(~running)
     taken = pd.DataFrame({"case": log.case_of_event, "days": days, "weight": weights})
     taken = taken.assign(working=_working_days(log, days)).iloc[events]

@@ -69,6 +69,13 @@ def test_medians_allow_for_the_cases_that_are_still_open():
     assert waiting["Check"] == (seen["Check"] & ~seen["Approve"]).sum()
 
 
+def test_waits_that_outlast_all_finished_ones_count_too():
+    log = log_of(["AB"] * 7 + ["A"] * 4, starts=np.zeros(11, dtype=int))
+    log.times[1:14:2] += np.arange(7) * HOUR
+    found = procinv.explore(log, as_of="2024-02-01", end_activity=["B"])
+    assert [found.median_days, *found.steps["median_days"]] == pytest.approx([6 / 24] * 2)
+
+
 def test_working_is_told_from_waiting_by_start_times_or_by_transitions():
     log = log_of(["AB"] * 2)
     timed = replace(log, step_starts=log.times - np.timedelta64(15, "m"))
