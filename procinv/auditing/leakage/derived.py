@@ -65,7 +65,8 @@ class DerivedCheck:
                 leak, partner = leaks[partner.name], leak.field
             other = f" {quoted([partner.name])} and" if partner else ""
             found[field.name] = leak.passed_on(f"is computed from{other}", blank=None)
-        stepped = [leak for leak in fresh if leak.pattern.steps][: thresholds.FEW_VALUES]
+        unlike = {leak.filled.tobytes(): leak for leak in fresh if leak.pattern.steps}.values()
+        stepped = sorted(unlike, key=lambda leak: -leak.filled.sum())[: thresholds.FEW_VALUES]
         for field in others if stepped else ():
             if pattern := next(self._by_blanks(field, stepped), None):
                 found[field.name] = pattern

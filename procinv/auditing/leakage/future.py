@@ -223,8 +223,8 @@ class FutureCheck:
         sums, sizes = (np.bincount(bins[self._rows], w, bins.max() + 1) for w in (extent, None))
         told = (sums / np.maximum(sizes, 1))[bins]
         means = told[self._cohorts].mean(axis=1)
-        spread = max(np.diff(means[1:]).std() / np.sqrt(2), told.std() / np.sqrt(len(youngest)))
-        lag = means[1:FEWEST_OF_A_KIND].mean() - means[0]
+        spread = max(np.diff(means[2:]).std() / np.sqrt(2), told.std() / np.sqrt(len(youngest)))
+        lag = means[2 : 2 + FEWEST_OF_A_KIND].mean() - means[0]  # the second are young too
         if lag > max(thresholds.STANDS_OUT * spread, thresholds.SELDOM * extent.std()):
             seen = "has values that go with long cases, and the youngest cases seldom hold them yet"
             yield Pattern(seen, strong=False, timing="later")

@@ -15,6 +15,7 @@ from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
 from procinv.auditing.leakage.evidence import Timing
 from procinv.auditing.leakage.thresholds import FEWEST_MATCHES, FEWEST_OF_A_KIND, ODDS, SLIPS
 from procinv.core.log import Flags, Floats, Ints
+from procinv.core.verdicts import Z95
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,15 @@ class RunningCases:
     def hold_as_usual(self, field: Field) -> Timing:
         """In advance if running cases hold the field's values as often as like closed ones did."""
         common = np.flatnonzero(field.sizes >= thresholds.SELDOM * len(field.codes))
-        if len(common) < 2 or len(self.cases) < FEWEST_OF_A_KIND:
-            return None
-        timings = [self.waiting_for([], field.codes == code).timing for code in common]
-        return "in advance" if timings.count("in advance") == len(common) else None
+        values = (self.waiting_for([], field.codes == code) for code in common)
+        held = [
+            value.filled
+            >= min(thresholds.USUALLY * value.expected, value.expected - Z95 * value.expected**0.5)
+            and value.timing == "in advance"
+            for value in values
+            if value.expected >= FEWEST_OF_A_KIND
+        ]
+        return "in advance" if len(held) > 1 and all(held) else None
 
     def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
         """1, or less if the value has become rarer among cases as recent as these."""

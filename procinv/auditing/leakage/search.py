@@ -76,7 +76,7 @@ class _Search:
         seen = {item.name: list(self._patterns(item)) for item in judged if not item.dated}
         # Open cases show values in advance if the events were cut at a date and the fields not.
         is_live = self.running.known.any() or any(
-            pattern.timing == "later" for patterns in seen.values() for pattern in patterns
+            one.strong and one.timing == "later" for patterns in seen.values() for one in patterns
         )
         found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
         in_doubt = {name for name in seen if not _is_in_advance(seen[name])}
