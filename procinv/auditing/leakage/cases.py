@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.dependence import ranks_of
 from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, MOST_ACTIVITIES, SELDOM
 from procinv.core.examples import Examples
@@ -51,6 +52,14 @@ class Field:
     @cached_property
     def ranks(self) -> Floats:
         return np.full(len(self.codes), np.nan) if self.numbers is None else ranks_of(self.numbers)
+
+    @cached_property
+    def bins(self) -> Ints:
+        """Each common value apart. Rare ones go together, or by tenths if they have an order."""
+        is_common = np.append(self.sizes >= thresholds.FEWEST_FOR_A_RATE, True)[self.codes]
+        return pd.factorize(np.where(is_common, self.codes, -2 - np.nan_to_num(self.ranks // 0.1)))[
+            0
+        ]
 
     @cached_property
     def is_dated(self) -> bool:
@@ -120,8 +129,8 @@ class CaseTable:
         return float(self.days(end_of_export(self.log))[0])
 
     @cached_property
-    def start_rank(self) -> Ints:
-        return self.starts.argsort(kind="stable").argsort()
+    def start_order(self) -> Ints:
+        return self.starts.argsort(kind="stable")
 
     @cached_property
     def activities(self) -> list[str]:

@@ -14,14 +14,7 @@ from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
 from procinv.auditing.leakage.evidence import Pattern, any_of, percent
 from procinv.auditing.leakage.running import RunningCases
-from procinv.auditing.leakage.thresholds import (
-    COPIES,
-    FEWEST_FOR_A_RATE,
-    FEWEST_MATCHES,
-    SCREENING_ROWS,
-    SELDOM,
-    SHORTLIST,
-)
+from procinv.auditing.leakage.thresholds import COPIES, FEWEST_FOR_A_RATE, SELDOM, SHORTLIST
 from procinv.core.log import Ints
 from procinv.core.wording import quoted
 
@@ -84,7 +77,7 @@ class CopiedValueCheck:
 
     @cached_property
     def _screened(self) -> Ints:
-        return shuffled(np.arange(self.table.log.case_count))[:SCREENING_ROWS]
+        return shuffled(np.arange(self.table.log.case_count))[: thresholds.SCREENING_ROWS]
 
     def _sharing_values(self, field: Field) -> list[_Column]:
         """The few columns that most often hold the field's value somewhere in the same case."""
@@ -104,7 +97,7 @@ class CopiedValueCheck:
         so_far = table.moments <= field.shown[log.case_of_event]
         stood = so_far & (column.codes[:-1] == wanted[log.case_of_event])
         is_new = (wanted >= 0) & ~np.logical_or.reduceat(stood, log.offsets[:-1])
-        if is_new.sum() < max(FEWEST_MATCHES, SELDOM * field.sizes.sum()):
+        if is_new.sum() < max(thresholds.FEWEST_MATCHES, SELDOM * field.sizes.sum()):
             return
         cases, wanted = np.flatnonzero(is_new), wanted[is_new]
         last = column.codes[np.column_stack([table.last_event[cases], column.latest[cases]])]
@@ -130,7 +123,10 @@ class CopiedValueCheck:
 
     def _renaming(self, field: Field) -> Iterator[Pattern]:
         """People under other names. A category that routes its cases looks the same, so ask."""
-        table, cases = self.table, shuffled(np.flatnonzero(~field.empty))[:SCREENING_ROWS]
+        table, cases = (
+            self.table,
+            shuffled(np.flatnonzero(~field.empty))[: thresholds.SCREENING_ROWS],
+        )
         alike, anyhow = neighbours(cases, within=field.codes), neighbours(cases)
         steps = np.flatnonzero((table.counts[cases] > 0).mean(axis=0) >= thresholds.NEARLY_ALL)
         people = [column for column in self._columns[1:] if len(column.values) >= FEWEST_FOR_A_RATE]
@@ -174,7 +170,7 @@ class CopiedValueCheck:
                 return
             step, running = column % (len(words) // 2), self.running.cases
             names = self.table.names([step]) if step < len(self.table.activities) else ()
-            is_tested = len(running) >= FEWEST_MATCHES
+            is_tested = len(running) >= thresholds.FEWEST_MATCHES
             runs_ahead = is_tested and np.mean(values[running] > counts[running, column]) > SELDOM
             # A number of items, each of which takes a step, is never zero.
             strong = equal[telling].mean() > 1 - SELDOM and (least == 0 or is_tested or not names)

@@ -12,19 +12,11 @@ from scipy import special
 
 from procinv.auditing.families import families
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
 from procinv.auditing.leakage.dependence import correlation, dependence, neighbours, shuffled
 from procinv.auditing.leakage.evidence import Pattern, any_of
 from procinv.auditing.leakage.fillings import fillings, in_words
-from procinv.auditing.leakage.thresholds import (
-    FEWEST_FOR_A_RATE,
-    FEWEST_OF_A_KIND,
-    NEARLY_ALL,
-    SCREENING_ROWS,
-    SETTLES,
-    SHORTLIST,
-    SLIPS,
-)
+from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, NEARLY_ALL, SETTLES, SLIPS
 from procinv.core.log import Flags, Floats, Ints
 from procinv.core.wording import quoted
 
@@ -81,8 +73,8 @@ class DerivedCheck:
             return
         related = self._related(source, leaks)
         targets = [field for field in related if field.name not in leaks]
-        rows = shuffled(np.flatnonzero(leak.filled))[:SCREENING_ROWS]
-        every = shuffled(np.arange(len(source.codes)))[:SCREENING_ROWS]
+        rows = shuffled(np.flatnonzero(leak.filled))[: thresholds.SCREENING_ROWS]
+        every = shuffled(np.arange(len(source.codes)))[: thresholds.SCREENING_ROWS]
         alone = {field: _follows(field, source.ranks, rows) for field in targets}
         for field in targets:
             if alone[field] >= SETTLES[0] and self._rests_with(field, leak):
@@ -109,7 +101,7 @@ class DerivedCheck:
     @cached_property
     def _closeness(self) -> Floats:
         """Among `_numbers`, the size of each rank correlation; 0 where chance could give it."""
-        rows = shuffled(np.arange(self.table.log.case_count))[: 5 * SCREENING_ROWS]
+        rows = shuffled(np.arange(self.table.log.case_count))[: 5 * thresholds.SCREENING_ROWS]
         ranks = np.array([field.ranks[rows] for field in self._numbers], dtype=np.float32)
         ranks = np.nan_to_num(ranks - 0.5)
         ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), SLIPS)
@@ -124,24 +116,20 @@ class DerivedCheck:
         fields, closeness = list(self._numbers), self._closeness
         is_leak = np.array([field.name in leaks for field in fields])
         own = closeness[fields.index(source)]
-        mutual = np.where(self._nearest >= NEARLY_ALL, self._nearest, 0)
+        mutual = np.where((nearest := closeness.max(axis=1)) >= NEARLY_ALL, nearest, 0)
         chosen = [
             place
             for sizes in (own * ~is_leak, own * is_leak, mutual * ~is_leak)
-            for place in np.argsort(-sizes, kind="stable")[:SHORTLIST]
+            for place in np.argsort(-sizes, kind="stable")[: thresholds.SHORTLIST]
             if sizes[place]
         ]
         chosen += [closeness[place].argmax() for place in chosen if not is_leak[place]]
         return [fields[place] for place in dict.fromkeys(chosen) if fields[place] is not source]
 
-    @cached_property
-    def _nearest(self) -> Floats:
-        return np.asarray(self._closeness.max(axis=1))
-
     def _rests_with(self, field: Field, leak: Leak) -> bool:
         """A sum that was asked for may be the one paid, but it is there in unpaid cases too."""
         unfilled = field.codes[~leak.filled] + 1
-        if len(unfilled) < FEWEST_OF_A_KIND:
+        if len(unfilled) < thresholds.FEWEST_OF_A_KIND:
             return len(field.values) <= FEWEST_FOR_A_RATE or leak.field.attribute.kind == "date"
         return bool(np.bincount(unfilled).max() >= NEARLY_ALL * len(unfilled))
 
@@ -165,43 +153,29 @@ class DerivedCheck:
         return abs(ours) > abs(theirs)
 
     def _is_later(self, leak: Leak, other: Leak) -> bool:
-        if not all(both.pattern.steps and not both.pattern.at_repeat for both in (leak, other)):
-            return bool(other.pattern.steps) and not other.pattern.at_repeat
-        steps = [self.table.steps(both.pattern.steps) for both in (leak, other)]
-        ours, theirs = (self.table.moment_of_step[:, own].min(axis=1) for own in steps)
-        return bool(
-            np.sign(ours - theirs)[
-                self.table.has_any(steps[0]) & self.table.has_any(steps[1])
-            ].sum()
-            > 0
-        )
+        """Whether it may be read only after the other, or never."""
+        moments = []
+        for pattern in (leak.pattern, other.pattern):
+            steps = [] if pattern.at_repeat else self.table.steps(pattern.steps)
+            moments.append(self.table.moment_of_step[:, steps].min(axis=1, initial=NEVER))
+        return bool(np.sum(moments[0] > moments[1]) > np.sum(moments[0] < moments[1]))
 
     def _by_blanks(self, field: Field, leaks: list[Leak]) -> Iterator[Pattern]:
         """By the cases in which the field is blank, where they are too few to find a step by."""
-        table = self.table
         for filling, leak in product(list(fillings(field)), leaks):
             filled, source, blank = filling.filled, leak.filled, filling.blank
-            smaller_side = min(np.count_nonzero(source), np.count_nonzero(~source))
-            if (
-                np.count_nonzero(filled != source)
-                <= SLIPS * smaller_side
-                >= SLIPS * FEWEST_FOR_A_RATE
-            ):
+            is_absence, steps = filling.form == "absence" or blank is None, leak.pattern.steps
+            fewer = min(np.count_nonzero(source), np.count_nonzero(~source))
+            if fewer >= FEWEST_FOR_A_RATE and np.count_nonzero(filled != source) <= SLIPS * fewer:
                 # A flag set in advance goes with the step. A computed one has the slips too.
-                slips = table.has_any(table.steps(leak.pattern.steps)) != source
-                shares_slips = slips.sum() >= FEWEST_OF_A_KIND and (filled == source)[slips].all()
-                if filling.form == "absence" or blank is None or shares_slips:
+                slips = (filled == source)[self.table.has_any(self.table.steps(steps)) != source]
+                if is_absence or (len(slips) >= thresholds.FEWEST_OF_A_KIND and slips.all()):
                     yield leak.passed_on("is filled in for just the same cases as", blank=blank)
-            if filling.form != "absence" and blank is not None:
-                continue
-            if (
-                isinstance(blank, str)
-                and blank == leak.pattern.blank
-                and _is_within(~filled, ~source)
-            ):
+            shares_filler = isinstance(blank, str) and blank == leak.pattern.blank
+            if is_absence and shares_filler and _is_within(~filled, ~source):
                 yield leak.passed_on(f"is {in_words(blank)} only ever together with")
-            if _is_within(filled, source):
-                repeats = table.counts[:, table.steps(leak.pattern.steps)].max(axis=1) > 1
+            if is_absence and _is_within(filled, source):
+                repeats = self.table.counts[:, self.table.steps(steps)].max(axis=1) > 1
                 if repeats[filled].mean() >= NEARLY_ALL and repeats.mean() < thresholds.USUALLY:
                     seen = f"is {filling.words} only where a step is repeated, and only beside"
                     yield leak.passed_on(seen, blank=blank, at_repeat=True)
@@ -221,14 +195,10 @@ class DerivedCheck:
             beside = sum(np.sum(before & cases) for before, cases in pairwise(filled))
             thins_out = np.sum(filled[1]) <= NEARLY_ALL * np.sum(filled[0])
             if thins_out and beside >= NEARLY_ALL * np.sum(filled[1:]):
-                for field in family:
-                    seen, is_later = "is of a numbered family with", field is not family[0]
-                    first = replace(leak.pattern, at_repeat=is_later and bool(leak.pattern.steps))
-                    found[field.name] = (
-                        first
-                        if field is leak.field
-                        else leak.passed_on(seen, at_repeat=first.at_repeat)
-                    )
+                for place, field in enumerate(family):
+                    passed = leak.passed_on("is of a numbered family with")
+                    own = leak.pattern if field is leak.field else passed
+                    found[field.name] = replace(own, at_repeat=bool(place and own.steps))
         return found
 
 
@@ -246,9 +216,8 @@ def _is_equal(field: Field, result: Floats, rows: Ints, terms: tuple[Field, Fiel
         return False
     for term in terms:
         is_equal &= term.numbers is not None and np.abs(values - np.abs(term.numbers[rows])) > _CENT
-    return len(np.unique(values[is_equal])) >= max(
-        len(np.unique(values)) / 2, thresholds.FEWEST_MATCHES
-    )
+    enough = max(len(np.unique(values)) / 2, thresholds.FEWEST_MATCHES)
+    return len(np.unique(values[is_equal])) >= enough
 
 
 def _is_within(inner: Flags, outer: Flags) -> bool:

@@ -10,18 +10,11 @@ from scipy import special
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.facts import Branch
 from procinv.auditing.leakage.fillings import Filling, fillings
 from procinv.auditing.leakage.running import RunningCases, Waiting
 from procinv.auditing.leakage.steps import StepFinder, phi
-from procinv.auditing.leakage.thresholds import (
-    FEWEST_FOR_A_RATE,
-    FEWEST_OF_A_KIND,
-    NEARLY_ALL,
-    OFTEN,
-    SELDOM,
-    SLIPS,
-    STEP_FIT,
-)
+from procinv.auditing.leakage.thresholds import NEARLY_ALL, OFTEN, SELDOM, SLIPS, STEP_FIT
 from procinv.core.log import Flags
 
 
@@ -63,11 +56,10 @@ class _Match:
         if filling.form == "absence":
             return self.fit >= STEP_FIT[0] or with_it - without >= NEARLY_ALL or self.is_one_sided
         # A flag that a step sets has few slips, or errs one way. A good guess errs both ways.
-        has_few_slips = (filling.filled != self.has)[
-            self.has | self.lacks
-        ].mean() < thresholds.NOISE
-        errs_one_way = min(1 - with_it, without) <= SLIPS and self.fit >= STEP_FIT[1]
-        return errs_one_way or (has_few_slips and (self.is_clean or self.fit >= STEP_FIT[1]))
+        slips = (filling.filled != self.has)[self.has | self.lacks].mean()
+        fits = self.fit >= STEP_FIT[1]
+        errs_one_way = min(1 - with_it, without) <= SLIPS
+        return (fits and errs_one_way) or (slips < thresholds.NOISE and (fits or self.is_clean))
 
     @property
     def is_one_sided(self) -> bool:
@@ -84,11 +76,11 @@ class MissingnessCheck:
     table: CaseTable
     running: RunningCases
 
-    def patterns(self, field: Field, branch: Flags | None) -> Iterator[Pattern]:
-        """`branch`: the cases whose value goes with the step that the field tells most about."""
+    def patterns(self, field: Field, branch: Branch | None) -> Iterator[Pattern]:
         ways = [way for way in fillings(field) if not self._is_usual_date(field, way)]
-        if branch is not None and len(field.values) > 2:
-            ways += [Filling.of_values(field, side & ~field.empty) for side in (branch, ~branch)]
+        if branch and len(field.values) > 2 and field.attribute.kind != "date":
+            sides = branch.foretold, ~branch.foretold
+            ways += [Filling.of_values(field, side & ~field.empty) for side in sides]
         matches = [match for way in ways if (match := self._match(way))]
         matches.sort(key=lambda match: (not match.filling.starts_unset, -round(match.fit, 2)))
         for match in matches:
@@ -112,7 +104,7 @@ class MissingnessCheck:
 
     def _match(self, filling: Filling) -> _Match | None:
         filled = filling.filled
-        if min(filled.sum(), (~filled).sum()) < FEWEST_OF_A_KIND:
+        if min(filled.sum(), (~filled).sum()) < thresholds.FEWEST_OF_A_KIND:
             return None
         if not (steps := self._finder.steps_for(filled)):
             return None
@@ -124,9 +116,9 @@ class MissingnessCheck:
     def _with_steps(self, filling: Filling, steps: list[int]) -> _Match | None:
         has = self.table.has_any(steps)
         lacks = ~has & ~self.table.open
-        if lacks.sum() < max(FEWEST_FOR_A_RATE, SELDOM * (~has).sum()):
+        if lacks.sum() < max(thresholds.FEWEST_FOR_A_RATE, SELDOM * (~has).sum()):
             lacks = ~has
-        is_enough = min(has.sum(), lacks.sum()) >= FEWEST_FOR_A_RATE
+        is_enough = min(has.sum(), lacks.sum()) >= thresholds.FEWEST_FOR_A_RATE
         return _Match(filling, steps, has, lacks) if is_enough else None
 
     def _comes_in_time(self, field: Field, match: _Match) -> bool:
@@ -142,7 +134,7 @@ class MissingnessCheck:
         table, filling = self.table, match.filling
         waiting = self.running.waiting_for(match.steps, filling.filled)
         timing, is_absence = waiting.timing, filling.form == "absence"
-        if timing == "in advance" and is_absence and waiting.filled < FEWEST_FOR_A_RATE:
+        if timing == "in advance" and is_absence and waiting.filled < thresholds.FEWEST_FOR_A_RATE:
             timing = None  # a few cases do not outweigh all the closed ones
         if timing != "later" and (filling.form == "choice" or not match.is_worth_asking):
             return
@@ -153,8 +145,8 @@ class MissingnessCheck:
             strong = filling.form != "choice" or bool(table.open[match.lacks].any())
         else:
             # A field and an activity that one release of a system brought in also go together.
-            switches = np.count_nonzero(np.diff(match.has[table.start_rank.argsort()]))
-            strong = is_absence and switches > FEWEST_OF_A_KIND
+            switches = np.count_nonzero(np.diff(match.has[table.start_order]))
+            strong = is_absence and switches > thresholds.FEWEST_OF_A_KIND
             # Boxes on a form are ticked for the steps to come, and the file says when.
             if not is_absence and field.name in table.log.known_from:
                 return
@@ -184,7 +176,7 @@ class MissingnessCheck:
                 np.bincount(codes + 1, minlength=len(field.values) + 1) * len(running) / len(codes)
                 for codes in (field.codes[running], field.codes[closed])
             )
-            is_final = (held < SELDOM * usual) & (usual >= FEWEST_OF_A_KIND)
+            is_final = (held < SELDOM * usual) & (usual >= thresholds.FEWEST_OF_A_KIND)
             ways = [Filling.of_values(field, is_final[field.codes + 1] & ~field.empty), *ways]
         for way in ways:
             share = way.filled[closed].mean()
@@ -192,12 +184,12 @@ class MissingnessCheck:
                 continue
             waiting = self.running.waiting_for([], way.filled)
             if waiting.timing == "later" and waiting.expected >= OFTEN * waiting.cases:
-                seen = f"is {way.words} in {percent(share)} of the closed cases"
+                seen = (
+                    f"is {way.words} in {percent(share)} of closed cases, and in {_count(waiting)}"
+                )
                 gap = (waiting.expected - waiting.filled) / waiting.cases
                 strong = gap >= NEARLY_ALL and (way.form != "choice" or share >= 1 - SLIPS)
-                yield Pattern(
-                    f"{seen}, and in {_count(waiting)}", strong, (), way.blank, timing="later"
-                )
+                yield Pattern(seen, strong, blank=way.blank, timing="later")
 
 
 def _count(waiting: Waiting) -> str:

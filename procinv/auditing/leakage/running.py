@@ -34,17 +34,12 @@ class RunningCases:
     table: CaseTable
 
     @cached_property
-    def known(self) -> Flags:
-        """Per case, whether the file or the user says that it is open."""
-        return self.table.examples.known_open
-
-    @cached_property
     def cases(self) -> Ints:
         """Those known to be open, and those guessed to be where like cases mostly went on."""
         log, cases = self.table.log, np.flatnonzero(self.table.open)
         is_last = log.positions + 1 == log.lengths[log.case_of_event]
         ended = self._shares(is_last, np.ones_like(is_last), cases)
-        return cases[self.known[cases] | (ended < 0.5)]
+        return cases[self.table.examples.known_open[cases] | (ended < 0.5)]
 
     def waiting_for(self, steps: list[int], filled: Flags) -> Waiting:
         """Weighs "written later" against "set in advance". Without steps, later is at the end."""
@@ -104,7 +99,7 @@ class RunningCases:
 
     def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
         """1, or less if the value has become rarer among cases as recent as these."""
-        place, settled_cases = self.table.start_rank, np.flatnonzero(settled)
+        place, settled_cases = self.table.start_order.argsort(), np.flatnonzero(settled)
         nearest = np.abs(place[settled_cases] - np.median(place[cases])).argsort(kind="stable")
         peers = settled_cases[nearest[: max(thresholds.FEWEST_CASES, len(nearest) // 10)]]
         return min(1.0, float(filled[peers].mean() / filled[settled].mean()))

@@ -1,8 +1,7 @@
 """All evidence of leakage, ranked: dated values, an earlier export, open cases, patterns, names."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,10 +13,12 @@ from procinv.auditing.leakage.dates import date_patterns
 from procinv.auditing.leakage.derived import DerivedCheck, Leak
 from procinv.auditing.leakage.earlier import TwoExports
 from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
-from procinv.auditing.leakage.future import Branch, FutureCheck
+from procinv.auditing.leakage.facts import Facts
+from procinv.auditing.leakage.future import FutureCheck
 from procinv.auditing.leakage.missingness import MissingnessCheck
 from procinv.auditing.leakage.names import sounds_later
 from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.states import StateCheck
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
 from procinv.core.wording import quoted
@@ -30,17 +31,17 @@ def find_leakage(
 
     `earlier` is an older export of the same process. The user vouches for `known_in_time`.
     """
-    names = [item.name for item in examples.log.attributes if item.name not in known_in_time]
-    if examples.kind != "log" or not names:
+    judged = [item for item in examples.log.attributes if item.name not in known_in_time]
+    if examples.kind != "log" or not judged:
         return {}
     table = CaseTable(examples.take(np.sort(sample_cases(examples))))
     if table.log.schema.cut or _is_cut(table):
         # Cases that were cut short still hold what was written later.
         is_cut = table.open | (False if table.log.cut_short is None else table.log.cut_short)
         table = CaseTable(table.examples.take(np.flatnonzero(~is_cut)))
-    found: dict[str, Pattern | None] = dict.fromkeys(names)
+    found: dict[str, Pattern | None] = {item.name: None for item in judged}
     if table.log.case_count >= thresholds.FEWEST_CASES:
-        found |= _Search(table, RunningCases(table)).patterns(set(names))
+        found |= _Search(table).patterns(judged)
     if earlier is not None:
         exports = TwoExports(CaseTable(examples), earlier)
         for name, pattern in found.items():
@@ -56,63 +57,58 @@ def _is_cut(table: CaseTable) -> bool:
         if field.attribute.kind == "date" and field.numbers is not None:
             days = (field.numbers + table.starts)[table.open]
             is_ahead = len(np.unique(days[days > latest + 1])) >= thresholds.FEWEST_OF_A_KIND
-            if is_ahead and any(
-                pattern.strong for pattern in date_patterns(table, field.attribute)
-            ):
+            if is_ahead and any(one.strong for one in date_patterns(table, field.attribute)):
                 return True
     return False
 
 
-@dataclass(frozen=True, eq=False)
 class _Search:
     """The evidence that one export holds."""
 
-    table: CaseTable
-    running: RunningCases
+    def __init__(self, table: CaseTable) -> None:
+        self.table, self.facts, self.running = table, Facts(table), RunningCases(table)
+        self.missingness = MissingnessCheck(table, self.running)
+        self.copies = CopiedValueCheck(table, self.running)
+        self.future = FutureCheck(self.facts, self.running)
+        self.states = StateCheck(self.facts, self.running)
+        self.undated = {name: field for name, field in table.fields.items() if not field.is_dated}
 
-    def patterns(self, names: Collection[str]) -> dict[str, Pattern | None]:
-        table = self.table
-        judged = [item for item in table.log.attributes if item.name in names]
+    def patterns(self, judged: list[Attribute]) -> dict[str, Pattern | None]:
         seen = {item.name: list(self._patterns(item)) for item in judged if not item.dated}
         # Open cases show values in advance if the events were cut at a date and the fields not.
-        is_live = self.running.known.any() or any(
+        is_live = self.table.examples.known_open.any() or any(
             one.strong and one.timing == "later" for patterns in seen.values() for one in patterns
         )
         found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
         in_doubt = {name for name in seen if not _is_in_advance(seen[name])}
         leaks = self._follow_leaks(found, in_doubt)
+        dates = [leak.field for leak in leaks.values() if leak.field.attribute.kind == "date"]
+        dates = sorted(dates, key=lambda field: field.empty.sum())[: thresholds.SHORTLIST]
         spans = {
-            f"the time until {quoted([name])}": leak.field.numbers
-            for name, leak in list(leaks.items())[: thresholds.FEW_VALUES]
-            if leak.field.attribute.kind == "date" and leak.field.numbers is not None
+            f"the time until {quoted([date.name])}": np.asarray(date.numbers) for date in dates
         }
-        for name in seen.keys() - leaks.keys():
-            if (field := table.fields.get(name)) and not field.is_dated:
-                last_resorts = [
-                    *self._future.bands(field, self._branches[name], spans),
-                    *self._future.lagging(field),
-                ]
-                found[name] = _weighed([*seen[name], *last_resorts], is_live=is_live)
-                found[name] = found[name] or self._by_name(field, name in in_doubt)
+        for name in (seen.keys() & self.undated.keys()) - leaks.keys():
+            field = self.undated[name]
+            patterns = [*seen[name], *self.future.bands(field, spans), *self.states.lagging(field)]
+            is_cleared = name not in in_doubt and len(field.values) <= 2
+            found[name] = _weighed(patterns, is_live=is_live) or self._by_name(field, is_cleared)
         return found
 
     def _patterns(self, attribute: Attribute) -> Iterator[Pattern]:
         """By the attribute alone, those that name the surest step first."""
-        table, field = self.table, self.table.fields.get(attribute.name)
-        dates = list(date_patterns(table, attribute)) if attribute.kind == "date" else []
-        yield from dates
-        if attribute.kind != "date" and not table.log.per_case(attribute):
-            yield from self._future.of_events(attribute)
-        if field is None or field.is_dated:
-            return
-        branch, patterns = self._branches[field.name], dates
-        if attribute.kind != "date":
-            patterns = [*self._copies.patterns(field), *self._future.patterns(field, branch)]
-            yield from patterns
+        field, is_date = self.undated.get(attribute.name), attribute.kind == "date"
+        patterns = list(date_patterns(self.table, attribute)) if is_date else []
+        if not is_date and not self.table.log.per_case(attribute):
+            yield from self.future.of_events(attribute)
+        if field and not is_date:
+            checks = self.future.endings, self.states.patterns, self.future.amounts
+            patterns = [one for check in (self.copies.patterns, *checks) for one in check(field)]
+        yield from patterns
         # The step that first fills a field in is not the last to write it, if it tells yet more.
         tells_more = any(pattern.strong and not pattern.steps for pattern in patterns)
-        foretold = branch.foretold if branch and attribute.kind != "date" else None
-        for pattern in self._missingness.patterns(field, foretold):
+        for pattern in (
+            self.missingness.patterns(field, self.facts.branches[field]) if field else ()
+        ):
             if not tells_more or self._ends_case(pattern):
                 yield pattern
 
@@ -123,48 +119,28 @@ class _Search:
         goes_on = (table.moment_of_step[:, steps][cases] < last[:, None]).any(axis=1)
         return bool(goes_on.sum() <= thresholds.SELDOM * len(cases))
 
-    def _follow_leaks(
-        self, found: dict[str, Pattern | None], in_doubt: set[str]
-    ) -> dict[str, Leak]:
-        """Adds the fields that go with a leak, and those that go with these in turn."""
+    def _follow_leaks(self, found: dict[str, Pattern | None], doubted: set[str]) -> dict[str, Leak]:
+        """Adds the `doubted` fields that go with a leak, and those that go with these in turn."""
         fields, leaks = self.table.fields, dict[str, Leak]()
-        check = DerivedCheck(self.table, [field for field in fields.values() if not field.is_dated])
+        check = DerivedCheck(self.table, list(self.undated.values()))
         while fresh := [
             Leak(fields[name], pattern)
             for name, pattern in found.items()
             if pattern and pattern.strong and name in fields and name not in leaks
         ]:
             leaks |= {leak.field.name: leak for leak in fresh}
-            found |= {
-                name: new for name, new in check.patterns(fresh, leaks).items() if name in in_doubt
-            }
+            derived = check.patterns(fresh, leaks)
+            found |= {name: derived[name] for name in derived.keys() & doubted}
         return leaks
 
-    def _by_name(self, field: Field, is_in_doubt: bool) -> Pattern | None:
-        log, varies = self.table.log, len(field.values) + field.empty.any() > 1
-        if not (varies and log.per_case(field.attribute) and sounds_later(field.name)):
+    def _by_name(self, field: Field, is_cleared: bool) -> Pattern | None:
+        varies = len(field.values) + field.empty.any() > 1
+        if is_cleared or not (varies and self.table.log.per_case(field.attribute)):
             return None
-        if len(field.values) <= thresholds.FEW_STATES and self.running.hold_as_usual(field):
-            return None
-        if len(field.values) <= 2 and not is_in_doubt:
+        is_few = len(field.values) <= thresholds.FEW_STATES
+        if not sounds_later(field.name) or (is_few and self.running.hold_as_usual(field)):
             return None
         return Pattern("has a name that suggests that it is written later", strong=False)
-
-    @cached_property
-    def _branches(self) -> dict[str, Branch | None]:
-        return {name: self._future.branch(field) for name, field in self.table.fields.items()}
-
-    @cached_property
-    def _future(self) -> FutureCheck:
-        return FutureCheck(self.table, self.running)
-
-    @cached_property
-    def _missingness(self) -> MissingnessCheck:
-        return MissingnessCheck(self.table, self.running)
-
-    @cached_property
-    def _copies(self) -> CopiedValueCheck:
-        return CopiedValueCheck(self.table, self.running)
 
 
 def _weighed(patterns: list[Pattern], *, is_live: bool) -> Pattern | None:

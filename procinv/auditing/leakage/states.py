@@ -1,0 +1,122 @@
+"""Fields that hold the state in which the export found the case."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from procinv.auditing.leakage import thresholds
+from procinv.auditing.leakage.cases import Field
+from procinv.auditing.leakage.dependence import Pairs, correlation, dependence, neighbours, shuffled
+from procinv.auditing.leakage.evidence import Pattern, percent
+from procinv.auditing.leakage.facts import DURATION, LAST, Facts
+from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, OFTEN, SLIPS
+from procinv.core.log import Flags, Ints
+from procinv.core.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class StateCheck:
+    facts: Facts
+    running: RunningCases
+
+    def patterns(self, field: Field) -> Iterator[Pattern]:
+        """A value that came into fashion goes with the case's start, and a status with its end."""
+        table, (by_end, by_start) = self.facts.table, self._by_time
+        is_many = len(field.values) > thresholds.FEW_STATES
+        column = field.ranks if is_many and field.numbers is not None else field.codes
+        score = dependence(column, by_end, by_start, *self.facts.beyond_branch(field))
+        if score >= (0.5 if is_many else OFTEN):
+            seen = "follows the date of the case's last event, more than that of its first"
+            yield Pattern(seen, score >= thresholds.USUALLY, score=score)
+        yield from [self._phases[field]] if field in self._phases else []
+        if is_many or field.empty.mean() > SLIPS or not self._phases or len(by_end[0]) < 10:
+            return
+        # Where cases are too short to tell the two dates apart, a status goes with their phase.
+        held, rows = 1.0 * (field.codes == 0), shuffled(by_end[0])
+        with_end, with_start = (abs(correlation(held, days)) for days in (table.ends, table.starts))
+        oldest, latest = (held[cases].mean() for cases in np.array_split(by_end[0], 10)[::9])
+        if abs(latest - oldest) >= 0.5 and with_end + SLIPS >= with_start:
+            tenth = 10 * table.ends.argsort().argsort() // len(held)
+            for phase in (other for other, found in self._phases.items() if found.strong):
+                alike, known = (neighbours(rows, within=tenth + 10 * by) for by in (phase.codes, 0))
+                if phase is not field and dependence(field.codes, alike, known) >= thresholds.NOISE:
+                    seen = f"goes with the date of the last event, and with {quoted([phase.name])}"
+                    yield Pattern(f"{seen}, the case's phase", strong=True)
+
+    def lagging(self, field: Field) -> Iterator[Pattern]:
+        """Values that go with long cases, and that the youngest cases have not got yet.
+
+        All cases of an age count, open or not, so a value that makes cases slow is as common among
+        the youngest as it was before.
+        """
+        rows, cohorts, bins = self.facts.rows, self._cohorts, field.bins
+        if len(cohorts) < FEWEST_OF_A_KIND or self.facts.table.open[cohorts[0]].mean() < OFTEN:
+            return
+        extent = np.nan_to_num(np.array([*self.facts.ranks.values()]) - 0.5).sum(axis=0)[rows]
+        sums, sizes = (np.bincount(bins[rows], each, bins.max() + 1) for each in (extent, None))
+        told = (sums / np.maximum(sizes, 1))[bins]
+        youngest, _, *older = told[cohorts].mean(axis=1)  # the second are young too
+        spread = max(np.diff(older).std() / np.sqrt(2), told.std() / np.sqrt(cohorts.shape[1]))
+        least = max(thresholds.STANDS_OUT * spread, thresholds.SELDOM * extent.std())
+        if np.mean(older[:FEWEST_OF_A_KIND]) - youngest > least:
+            seen = "has values that go with long cases, and the youngest cases seldom hold them yet"
+            yield Pattern(seen, strong=False, timing="later")
+
+    @cached_property
+    def _phases(self) -> dict[Field, Pattern]:
+        fields = (field for field in self.facts.table.fields.values() if not field.is_dated)
+        return {field: pattern for field in fields for pattern in self._phase(field)}
+
+    def _phase(self, field: Field) -> Iterator[Pattern]:
+        """Each value stands for an activity, and a case holds that of the latest.
+
+        Cases on different branches pass through no other value, and levels of approval end alike.
+        """
+        table, count = self.facts.table, int(np.sum(field.sizes >= thresholds.FEWEST_FOR_A_RATE))
+        if not 2 < count <= thresholds.FEW_VALUES or field.attribute.kind == "date":
+            return
+        cases = shuffled(np.flatnonzero(~field.empty & (field.codes < count)))
+        alike = neighbours(cases, within=self.facts.labels[LAST])
+        if (by_ending := dependence(field.codes, alike, neighbours(cases))) < OFTEN:
+            return
+        codes, moments = field.codes[cases], np.append(table.moments, -1)[table.last_event[cases]]
+        markers = np.array([_marker(moments, codes == code) for code in range(count)])
+        if len(set(markers) - {-1}) <= 2:
+            return
+        reached = np.where(markers >= 0, moments[:, markers], -1)
+        own = reached[np.arange(len(cases)), codes]
+        right = (reached.argmax(axis=1) == codes) & (own > 0)
+        fit = (right.sum() - field.sizes[0]) / (len(cases) - field.sizes[0])
+        passes = ((reached >= 0) & (reached < own[:, None])).any(axis=1).mean() >= OFTEN
+        is_told, share = max(fit, by_ending) >= 0.5, right.mean()
+        if share >= OFTEN and (passes or is_told):
+            seen = f"names the latest of several activities in {percent(share)} of the cases"
+            yield Pattern(seen, passes and is_told, timing=self.running.hold_as_usual(field))
+
+    @cached_property
+    def _by_time(self) -> list[Pairs]:
+        table = self.facts.table
+        rows = shuffled(np.arange(table.log.case_count))
+        return [neighbours(rows, days) for days in (table.ends, table.starts)]
+
+    @cached_property
+    def _cohorts(self) -> Ints:
+        """From the youngest back, rows of as many cases as start in half a usual duration."""
+        table, usual = self.facts.table, pd.Series(self.facts.amounts[DURATION]).dropna().median()
+        young, order = np.sum(table.export_day - table.starts < usual / 2), table.start_order[::-1]
+        size = max(min(young, len(order) // 10), thresholds.FEWEST_MATCHES)
+        return order[: len(order) - len(order) % size].reshape(-1, size)
+
+
+def _marker(moments: Ints, held: Flags) -> int:
+    """The rarest activity that nearly all these cases have, the latest of equals; -1 if none."""
+    usual = np.flatnonzero((moments[held] >= 0).mean(axis=0) >= thresholds.NEARLY_ALL)
+    if not len(usual):
+        return -1
+    elsewhere = (moments[:, usual][~held] >= 0).sum(axis=0)
+    alike = usual[elsewhere <= elsewhere.min() + SLIPS * len(held)]
+    return int(alike[moments[:, alike][held].mean(axis=0).argmax()])
