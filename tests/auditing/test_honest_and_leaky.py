@@ -113,7 +113,6 @@ def test_another_spelling_in_an_earlier_export_is_no_change(respell):
     assert certainty(read(table), read(earlier).log) == {}
 
 
-@pytest.mark.skipif(not hasattr(procinv, "update"), reason="needs update")
 def test_the_exports_that_a_workspace_keeps_are_evidence(tmp_path):
     columns = ["case", "activity", "time", "priority", "close_code"]
     then, now = (
