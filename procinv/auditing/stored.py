@@ -78,6 +78,7 @@ def _work_out(
     prepared: Prepared, scope: Scope, target: Target, leakage: LeakageReport, progress: Progress
 ) -> Audit:
     from procinv.auditing.findings import audit_examples  # late: a stored audit needs no scipy
+    from procinv.auditing.leakage.screens import never_wrong
 
     if scope == "training":
         examples = prepared.select(Part.TRAIN, Part.VALIDATION)
@@ -85,6 +86,11 @@ def _work_out(
     else:
         examples = prepared.examples
         held_out = prepared.parts == (Part.TEST if Part.TEST in prepared.parts else Part.VALIDATION)
+    questions, found = target.questions(prepared.examples, {}), leakage.by_name
+    if len(questions.answers) == 1 and questions.per_case and not leakage.earlier:
+        settled = never_wrong(prepared.examples, questions)
+        vouched = prepared.options.known_in_time
+        found = {name: settled[name] for name in settled if name not in vouched} | found
     of_label = {
         name: LeakEvidence(Hindsight(certain=True), reason)
         for name, reason in label_leaks(prepared, target).items()
@@ -93,7 +99,7 @@ def _work_out(
     audit = audit_examples(
         examples,
         held_out,
-        leakage.by_name | of_label,
+        found | of_label,
         scope,
         target=target,
         known_in_time=prepared.options.known_in_time,

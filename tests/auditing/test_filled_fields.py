@@ -131,6 +131,12 @@ def test_a_field_that_arrived_with_a_new_activity_is_only_queried():
     assert not found_in(with_columns(log, a=np.where(is_new, AMOUNTS, np.nan)))["a"].certain
 
 
+def test_a_field_that_the_system_gained_later_is_judged_on_the_cases_since():
+    log = branching_log(CASES, share_of_x=0.9)
+    filled = contains(log, "X") & (np.arange(CASES) > 500)
+    assert found_in(with_columns(log, a=np.where(filled, AMOUNTS, np.nan)))["a"].steps == ("X",)
+
+
 def test_a_duration_that_is_zero_without_a_second_event_is_never_read():
     traces = ["A" if chance < 0.2 else "AB" + "C" * int(chance * 20) for chance in CHANCES]
     log = log_of(traces)

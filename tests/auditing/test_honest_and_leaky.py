@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 import procinv
-from branching_logs import branching_log, with_columns
+from branching_logs import branching_log, prepared_of, with_columns
 from procinv.auditing.leakage.screens import at_first_event, computed_from
 from procinv.auditing.leakage.search import find_leakage
+from procinv.auditing.stored import audit_prepared
 from procinv.core.examples import Examples
+from procinv.learning.targets.outcome import Outcome
 from procinv_datasets.planting import contains
 from simulated_exports import permits, read, tickets
 from small_logs import log_of
@@ -73,6 +75,13 @@ def test_a_closing_code_is_not_read_until_the_user_vouches_for_it(tmp_path):
     assert (finding.warnings[0].kind, doubted.relies_on) == ("open-question", ())
     assert finding.evidence.cost > 0.2
     assert outcome(known_in_time=["code"]).relies_on == ("code",)
+
+
+def test_a_code_that_settles_an_outcome_is_a_question_for_that_forecast_alone():
+    log = branching_log(600)
+    prepared = prepared_of(with_columns(log, code=np.where(contains(log, "X"), "x1", "y1")))
+    audits = (audit_prepared(prepared, target=target) for target in (None, Outcome("x", "X")))
+    assert [len(audit.attributes[0].warnings) for audit in audits] == [0, 1]
 
 
 @pytest.mark.parametrize("as_of", [None, "2024-04-01"])

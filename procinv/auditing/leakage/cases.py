@@ -133,6 +133,10 @@ class CaseTable:
         return self.starts.argsort(kind="stable")
 
     @cached_property
+    def start_rank(self) -> Ints:
+        return self.start_order.argsort()
+
+    @cached_property
     def activities(self) -> list[str]:
         """Those that are common enough to judge a field by."""
         sizes = pd.Series(self.log.activities).value_counts().rename(index=str).sort_index()

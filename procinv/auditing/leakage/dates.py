@@ -150,7 +150,7 @@ class _Dates:
 
     def _on_events(self, chosen: Flags, window: Window) -> float:
         """The share of these that fall on an event of their case; 0 if chance would do that."""
-        if chosen.sum() < max(FEWEST_MATCHES, SLIPS * len(chosen)):
+        if chosen.sum() < max(FEWEST_MATCHES, thresholds.NOISE * len(chosen)):
             return 0.0
         distances = self.distances[chosen]
         hits, by_chance = (

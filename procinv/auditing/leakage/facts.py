@@ -66,7 +66,9 @@ class Facts:
         # Where all cases close alike, the ending is the last step that sets them apart.
         is_choice = (table.counts[self.rows] > 0).mean(axis=0) < 1 - NOISE
         decisive = table.last_event[:, is_choice].max(axis=1, initial=-1)
-        if np.mean(decisive[self.rows] < 0) <= SELDOM:
+        # One that directly follows the start is a route, which a type of case often picks.
+        moments = np.append(table.moments, -1)[decisive[self.rows]]
+        if np.mean(moments < 0) <= SELDOM and np.median(moments) > 1:
             labels["how the case ends"] = np.append(codes, -1)[decisive]
         return labels
 

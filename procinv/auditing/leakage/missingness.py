@@ -27,6 +27,8 @@ class _Match:
     has: Flags
     lacks: Flags
     """Closed cases without the steps; where there are too few, open ones too."""
+    others: Flags
+    """All cases without the steps."""
 
     @cached_property
     def rates(self) -> tuple[float, float]:
@@ -64,11 +66,13 @@ class _Match:
     @property
     def is_one_sided(self) -> bool:
         """Next to never filled without the steps. Phi is low all the same if they are usual."""
-        filled = self.filling.filled
-        others = filled[~self.has]
-        by_chance = special.bdtr(others.sum(), len(others), filled.mean())
+        others, every = (
+            self.filling.filled[side] for side in (self.others, self.others | self.has)
+        )
+        by_chance = special.bdtr(others.sum(), len(others), every.mean())
         is_exclusive = others.mean() <= SLIPS * self.rates[0] and by_chance <= thresholds.CHANCE
-        return bool(is_exclusive and self.rates[0] >= thresholds.NOISE)
+        least = SELDOM if self.filling.blank == 0 else thresholds.NOISE  # zero may be a true amount
+        return bool(is_exclusive and self.rates[0] >= least)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,20 +110,34 @@ class MissingnessCheck:
         filled = filling.filled
         if min(filled.sum(), (~filled).sum()) < thresholds.FEWEST_OF_A_KIND:
             return None
-        if not (steps := self._finder.steps_for(filled)):
-            return None
-        match = self._with_steps(filling, steps)
-        if match is None or not (match.is_worth_asking or match.is_one_sided):
-            return None
-        return self._with_steps(filling, [self.running.awaited_step(steps[0], filled), *steps[1:]])
+        for finder, among in self._periods(filling):
+            for find in (finder.steps_for, finder.containing):
+                match = self._with_steps(filling, steps := find(filled[among]), among)
+                if match and (match.is_worth_asking or match.is_one_sided):
+                    awaited = self.running.awaited_step(steps[0], filled)
+                    return self._with_steps(filling, [awaited, *steps[1:]], among)
+        return None
 
-    def _with_steps(self, filling: Filling, steps: list[int]) -> _Match | None:
+    def _periods(self, filling: Filling) -> Iterator[tuple[StepFinder, Flags]]:
+        """All cases; then, for a field that the system gained later, the cases since."""
+        table, place = self.table, self.table.start_rank
+        yield self._finder, place >= 0
+        since = place >= np.quantile(place[filling.filled], SELDOM)
+        if filling.form == "absence" and since.mean() < thresholds.USUALLY:
+            steps = table.has_step[since], table.moment_of_step[since]
+            yield StepFinder(*steps, len(table.activities)), since
+
+    def _with_steps(self, filling: Filling, steps: list[int], among: Flags) -> _Match | None:
         has = self.table.has_any(steps)
-        lacks = ~has & ~self.table.open
-        if lacks.sum() < max(thresholds.FEWEST_FOR_A_RATE, SELDOM * (~has).sum()):
-            lacks = ~has
-        is_enough = min(has.sum(), lacks.sum()) >= thresholds.FEWEST_FOR_A_RATE
-        return _Match(filling, steps, has, lacks) if is_enough else None
+        has, others = has & among, ~has & among
+        closed = others & ~self.table.open
+        fewest = thresholds.FEWEST_FOR_A_RATE
+        lacks = closed if closed.sum() >= max(fewest, SELDOM * others.sum()) else others
+        return (
+            _Match(filling, steps, has, lacks, others)
+            if min(has.sum(), lacks.sum()) >= fewest
+            else None
+        )
 
     def _comes_in_time(self, field: Field, match: _Match) -> bool:
         """Whether one of the steps has happened by the time that the file shows the value."""

@@ -99,7 +99,7 @@ class RunningCases:
 
     def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
         """1, or less if the value has become rarer among cases as recent as these."""
-        place, settled_cases = self.table.start_order.argsort(), np.flatnonzero(settled)
+        place, settled_cases = self.table.start_rank, np.flatnonzero(settled)
         nearest = np.abs(place[settled_cases] - np.median(place[cases])).argsort(kind="stable")
         peers = settled_cases[nearest[: max(thresholds.FEWEST_CASES, len(nearest) // 10)]]
         return min(1.0, float(filled[peers].mean() / filled[settled].mean()))

@@ -8,10 +8,12 @@ import pandas as pd
 from procinv.auditing.leakage.cases import CaseTable
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
 from procinv.auditing.leakage.derived import DerivedCheck, Leak
-from procinv.auditing.leakage.evidence import Pattern
-from procinv.auditing.leakage.thresholds import USUALLY
+from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
+from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.thresholds import SETTLES, USUALLY
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
+from procinv.learning.targets.questions import Questions
 
 
 def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
@@ -32,6 +34,23 @@ def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
             if max(dependence(column, both, neighbours(rows)) for both in pairs) >= USUALLY:
                 found.add(field.name)
     return [field.name for field in fields if field.name in found]
+
+
+def never_wrong(examples: Examples, questions: Questions) -> dict[str, LeakEvidence]:
+    """An open question on each undated field that settles a yes or no from a case's first event."""
+    table, log = CaseTable(examples), examples.log
+    first = log.positions[questions.events] == 0
+    cases, answers = log.case_of_event[questions.events[first]], np.zeros(log.case_count, int)
+    answers[cases] = questions.answer[first]
+    rows, running, found = shuffled(cases[~table.open[cases]]), RunningCases(table), {}
+    known = neighbours(rows), neighbours(rows, table.starts)
+    for field in (field for field in table.fields.values() if not field.is_dated):
+        by_value = neighbours(rows, within=field.bins), neighbours(rows, field.ranks)
+        score = max(dependence(answers, pairs, *known) for pairs in by_value)
+        if score >= SETTLES[0] and (log.schema.cut or not running.hold_as_usual(field)):
+            seen = f"settles from the first event whether {questions.answers[0].clause}"
+            found[field.name] = LeakEvidence.of(Pattern(seen, strong=False))
+    return found
 
 
 def at_first_event(log: EventLog) -> pd.DataFrame:

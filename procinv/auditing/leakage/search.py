@@ -53,10 +53,11 @@ def find_leakage(
 def _is_cut(table: CaseTable) -> bool:
     """Whether later events were dropped, as when open cases have the time of a step to come."""
     latest = np.fmax.reduce(table.ends)
+    enough = max(thresholds.FEWEST_OF_A_KIND, thresholds.SELDOM * table.open.sum())
     for field in table.fields.values():
         if field.attribute.kind == "date" and field.numbers is not None:
             days = (field.numbers + table.starts)[table.open]
-            is_ahead = len(np.unique(days[days > latest + 1])) >= thresholds.FEWEST_OF_A_KIND
+            is_ahead = np.sum(days > latest + 1) >= enough
             if is_ahead and any(one.strong for one in date_patterns(table, field.attribute)):
                 return True
     return False

@@ -30,6 +30,11 @@ class StepFinder:
         wrong_alone, wrong = (self.any_of(steps) != marked for steps in (single, several))
         return several if len(several) > 1 and _clearly_fewer(wrong, wrong_alone) else single
 
+    def containing(self, marked: Flags) -> list[int]:
+        """The rarest step that next to all marked cases have."""
+        steps = np.flatnonzero(self._among(marked) >= (1 - SLIPS) * marked.sum())
+        return [int(steps[self._sizes[steps].argmin()])] if len(steps) else []
+
     def any_of(self, steps: list[int]) -> Flags:
         return np.asarray(self.happened[:, steps].any(axis=1))
 
