@@ -6,9 +6,10 @@ Text is shown as it is: never read as markup, and with control codes spelled out
 import errno
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
@@ -22,6 +23,10 @@ from procinv.core.progress import Progress, silent
 from procinv.core.wording import legible, printable, split_at_right_to_left
 from procinv_cli.fixes import command_for
 
+if TYPE_CHECKING:
+    from procinv.reporting.pages import Page
+
+Result = TypeVar("Result", bound="Page")
 Cell = str | Text
 
 _PIPED_WIDTH = 120
@@ -132,6 +137,30 @@ def table(
     for row in rows:
         grid.add_row(*map(_isolated, row))
     show(grid)
+
+
+def tables(by_title: Mapping[str, Sequence[Sequence[str]]], most: int = 20) -> None:
+    """Each has its headings in the first row, and numbers after the first column."""
+    for title, (headings, *rows) in by_title.items():
+        heading(title)
+        table(headings, rows[:most], right=headings[1:])
+        if rows[most:]:
+            aside(f"--json has all {len(rows):,} rows.")
+
+
+def deliver(
+    found: Result, html: Path | None, as_json: bool, show: Callable[[Result], None]
+) -> None:
+    """Write the page if it is asked for, and print the document or `show` the result."""
+    from procinv.workspace.storage import write_file
+
+    if html:
+        write_file(html, found.to_html())
+        note(f"Wrote {html}")
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        show(found)
 
 
 def facts(rows: Iterable[tuple[Cell, Cell]]) -> None:

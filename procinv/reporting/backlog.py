@@ -9,14 +9,14 @@ from procinv.core.wording import counted
 from procinv.operating.backlog import BacklogForecast
 from procinv.reporting.charts import COUNTS, Line, LineChart, band, line_chart
 from procinv.reporting.documents import as_document, records
-from procinv.reporting.pages import framed, render_page
+from procinv.reporting.pages import Page, render_page
 from procinv.reporting.spreadsheet import flat
 from procinv.reporting.worklist_columns import label_of
 
 _CHARTS = {"open": "Open cases", "finished": "Cases finished in a week"}
 
 
-class Backlog:
+class Backlog(Page):
     """How many cases will start, finish and be open. In a notebook it displays itself.
 
     Attributes
@@ -38,9 +38,6 @@ class Backlog:
         self.run_name, self._forecast = run_name, forecast
         self.as_of, self.open = iso_time(forecast.moment), forecast.open
         self.weeks, self.totals, self.warnings = forecast.weeks, forecast.totals, forecast.warnings
-
-    def __repr__(self) -> str:
-        return f"Backlog({self.headline})"
 
     @property
     def title(self) -> str:
@@ -118,9 +115,6 @@ class Backlog:
     def to_html(self) -> str:
         """One page that needs no other file, no network and no script."""
         return render_page("backlog.html", found=self)
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html(), "procinv backlog")
 
     def _day(self, time: pd.Timestamp) -> str:
         return time.tz_convert(self._forecast.zone).strftime("%d %b %Y").lstrip("0")

@@ -10,11 +10,11 @@ from procinv.learning.evaluation.scores import Backtest, Origin
 from procinv.reporting import forecast_quality
 from procinv.reporting.charts import COUNTS, Line, LineChart, line_chart
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import framed, render_page
+from procinv.reporting.pages import Page, render_page
 from procinv.runs.record import RunRecord
 
 
-class BacktestReport:
+class BacktestReport(Page):
     """How a run's forecasts would have done on past days. In a notebook it displays itself.
 
     Attributes
@@ -76,9 +76,6 @@ class BacktestReport:
     def to_html(self) -> str:
         """One page that needs no other file, no network and no script."""
         return render_page("backtest.html", found=self, chart=self._chart())
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html(), "procinv backtest")
 
     def _chart(self) -> LineChart | None:
         if len(self.origins) < 2:

@@ -23,7 +23,7 @@ from procinv.core.wording import counted
 from procinv.preparation.open_cases import learn_endings, still_open
 from procinv.reporting.charts import Axis, Line, LineChart, Point, Scale, band, line_chart
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import framed, render_page
+from procinv.reporting.pages import Page, render_page
 
 _CHARTED_DIFFERENCES = 4
 _MOST_POINTS = 60
@@ -32,7 +32,7 @@ _MOST_UNFINISHED = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ChangeReport:
+class ChangeReport(Page):
     """When a process changed, and how. In a notebook it displays itself.
 
     Attributes
@@ -50,9 +50,6 @@ class ChangeReport:
     warnings: tuple[str, ...]
     _patterns: Patterns
     _untimed_cases: int
-
-    def __repr__(self) -> str:
-        return f"ChangeReport({self.headline})"
 
     @property
     def cases(self) -> int:
@@ -109,9 +106,6 @@ class ChangeReport:
             ticks={across(at): label for at, label in self._ticks().items()},
             chart=self._chart,
         )
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html(), "procinv changes")
 
     @property
     def _bounds(self) -> list[int]:

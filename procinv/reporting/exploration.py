@@ -20,12 +20,12 @@ from procinv.exploring.steps import steps_of, variants_of, waiting_of
 from procinv.preparation.build import labelled
 from procinv.preparation.rules import unmet_open_values, with_known_names
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import framed, render_page
+from procinv.reporting.pages import Page, render_page
 from procinv.reporting.process_map import process_maps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Exploration:
+class Exploration(Page):
     """Where the time goes in a process. In a notebook it displays itself.
 
     Attributes
@@ -55,9 +55,6 @@ class Exploration:
     _open: Flags
     _names: dict[str, str]
 
-    def __repr__(self) -> str:
-        return f"Exploration({self.headline})"
-
     @property
     def size(self) -> str:
         cases = counted(self._log.case_count, "case")
@@ -70,6 +67,39 @@ class Exploration:
         if self.median_days is None:
             return "Most cases are still open, so it is too early to say how long one takes."
         return f"Half of the cases take at most {duration(self.median_days)}."
+
+    @property
+    def about_drivers(self) -> str:
+        if not self.drivers:
+            return "No attribute that is known at a case's start sets the slow cases apart."
+        return (
+            "These are associations, not causes. Each group was found in one half of the cases and "
+            "confirmed in the other."
+        )
+
+    def tables(self) -> dict[str, list[list[str]]]:
+        """The steps and the drivers as people read them. The first row of each has the headings."""
+        steps = self.steps.assign(share=self.steps["total_days"] / self.steps["total_days"].sum())
+        costly = [["Step", "Times", "Median", "Of all time"]] + [
+            [
+                f"{self.name(step['from'])} → {self.name(step['to'])}",
+                f"{step['count']:,}",
+                duration(step["median_days"]),
+                f"{step['share']:.0%}",
+            ]
+            for step in steps.query("share > 0").to_dict("records")
+        ]
+        slow = [["Cases that start with", "Cases", "Median", "All others"]] + [
+            [
+                driver.condition,
+                f"{driver.cases:,}",
+                "mostly open" if driver.median_days is None else duration(driver.median_days),
+                duration(driver.other_median_days),
+            ]
+            for driver in self.drivers
+        ]
+        tables = {"The steps that take the most time": costly, "The slow cases": slow}
+        return {title: rows for title, rows in tables.items() if rows[1:]}
 
     def name(self, activity: str) -> str:
         """The activity in words, where it is a code that the log spells out."""
@@ -99,9 +129,6 @@ class Exploration:
             activities=self._log.activities.unique().size,
             maps=list(process_maps(self._log, self._open, self.name)),
         )
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html(), "procinv explore")
 
 
 def explore_log(log: EventLog, options: PrepareOptions) -> Exploration:

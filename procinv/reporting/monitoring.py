@@ -9,7 +9,7 @@ from procinv.core.wording import counted, listed, quoted
 from procinv.learning.targets.choosing import backtested_targets, targets_of
 from procinv.reporting.background import UNITS, title_of
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import framed, render_page
+from procinv.reporting.pages import Page, render_page
 from procinv.reporting.spreadsheet import dated
 from procinv.runs.record import RunRecord
 
@@ -21,7 +21,7 @@ STATUS_WORDS = {"inconclusive": "too few to tell"}
 
 
 @dataclass(frozen=True, repr=False)
-class Monitoring:
+class Monitoring(Page):
     """A run held against newer cases. In a notebook it displays itself."""
 
     name: str
@@ -136,6 +136,3 @@ class Monitoring:
     def to_html(self) -> str:
         """One page that needs no other file, no network and no script."""
         return render_page("monitor.html", found=self, words=STATUS_WORDS)
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html(), "procinv monitor")

@@ -1,6 +1,7 @@
 """The templates that turn values into a page. Every value is escaped on its way in."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache
 from html import escape, unescape
@@ -22,6 +23,22 @@ _VERBATIM_OR_TEXT = re.compile(
     r"<(title|style|script|svg|select|textarea|bdi)\b.*?</\1(?=>)|>(?P<text>[^<]+)", re.DOTALL
 )
 _LINKS = re.compile("(<nav>.*</nav>)?<main>")
+
+
+class Page(ABC):
+    """A result that is also a page. In a notebook it displays itself."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({getattr(self, 'headline', '')})"
+
+    @abstractmethod
+    def to_html(self) -> str: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def _repr_html_(self) -> str:
+        return framed(self.to_html(), f"procinv {type(self).__name__}")
 
 
 def render_page(template: str, **values: Any) -> str:

@@ -10,7 +10,7 @@ from procinv.operating.worklist.listing import Listing
 from procinv.operating.worklist.replay import FIRST, Hits
 from procinv.preparation.summary import open_rule
 from procinv.reporting.documents import as_document, records
-from procinv.reporting.pages import framed
+from procinv.reporting.pages import Page, framed
 from procinv.reporting.spreadsheet import flat, to_csv
 from procinv.reporting.worklist_columns import Column, columns_of, label_of, local_texts, short_name
 from procinv.reporting.worklist_page import worklist_page
@@ -26,7 +26,7 @@ _TOTAL_TITLES = {
 }
 
 
-class Worklist:
+class Worklist(Page):
     """The open cases, the most urgent first. In a notebook it displays itself.
 
     Attributes
@@ -56,9 +56,6 @@ class Worklist:
         self.totals = {name: self._totals(key) for name, key in listing.by.items()}
         zone = listing.level.zone
         self.local_time = f"{local_texts(pd.Series([pd.Timestamp(self.as_of)]), zone)[0]} {zone}"
-
-    def __repr__(self) -> str:
-        return f"Worklist({self.headline})"
 
     @property
     def title(self) -> str:

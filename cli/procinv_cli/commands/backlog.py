@@ -1,7 +1,7 @@
 """`procinv backlog`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,8 @@ import procinv
 from procinv_cli import flags, terminal
 from procinv_cli.flags import prepare
 
-_MOST_ROWS = 15
+if TYPE_CHECKING:
+    from procinv.reporting.backlog import Backlog
 
 
 @flags.command("backlog")
@@ -35,21 +36,13 @@ def command(
     The open cases are those of the worklist, of LOG or of the workspace. Cases that have not yet
     begun are included, and intervals are 80%.
     """
-    from procinv.workspace.storage import write_file
-
     with terminal.progress() as progress:
         found = procinv.load_run(run_name, dir=workspace).backlog(log, progress=progress, **options)
     terminal.warn(*found.warnings)
-    if html:
-        write_file(html, found.to_html())
-        terminal.note(f"Wrote {html}")
-    if as_json:
-        terminal.print_json(found.to_dict())
-        return
+    terminal.deliver(found, html, as_json, _show)
+
+
+def _show(found: "Backlog") -> None:
     terminal.say(f"{found.title}, by the run {found.run_name}.")
     terminal.say(terminal.styled(found.headline, "bold"))
-    for title, (headings, *rows) in found.tables().items():
-        terminal.heading(title)
-        terminal.table(headings, rows[:_MOST_ROWS], right=headings[1:])
-        if rows[_MOST_ROWS:]:
-            terminal.aside(f"--html and --json have all {len(rows):,} rows.")
+    terminal.tables(found.tables())

@@ -1,12 +1,15 @@
 """`procinv backtest`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import procinv
 from procinv_cli import flags, terminal
+
+if TYPE_CHECKING:
+    from procinv.reporting.backtest import BacktestReport
 
 
 @flags.command("backtest")
@@ -29,19 +32,14 @@ def command(
     Each day gets a run of its own, with this run's options, from what the prepared log held by
     then. Each forecast is judged against the best plain rule.
     """
-    from procinv.workspace.storage import write_file
-    from procinv_cli.scores import show_qualities
-
     with terminal.progress() as progress:
         found = procinv.load_run(run_name, dir=workspace).backtest(progress=progress, **options)
-    if html:
-        write_file(html, found.to_html())
-        terminal.note(f"Wrote {html}")
-    if as_json:
-        terminal.print_json(found.to_dict())
-        return
+    terminal.deliver(found, html, as_json, _show)
+
+
+def _show(found: "BacktestReport") -> None:
+    from procinv_cli.scores import show_qualities
+
     show_qualities(f"Backtest with the options of the run {found.run_name}", found.qualities)
     terminal.aside(found.basis)
-    for title, (headings, *rows) in found.tables().items():
-        terminal.heading(title)
-        terminal.table(headings, rows, right=headings[1:])
+    terminal.tables(found.tables())

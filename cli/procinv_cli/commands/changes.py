@@ -34,18 +34,10 @@ def command(
     It compares which steps the cases contain and how long those take. It needs no workspace and
     no training.
     """
-    from procinv.workspace.storage import write_file
-
     with terminal.progress() as progress:
         found = procinv.changes(log, progress=progress, **options)
     terminal.warn(*found.warnings)
-    if html:
-        write_file(html, found.to_html())
-        terminal.note(f"Wrote {html}")
-    if as_json:
-        terminal.print_json(found.to_dict())
-    else:
-        _show(found)
+    terminal.deliver(found, html, as_json, _show)
     flags.exit_if_found(fail_on if found.changes else ())
 
 

@@ -39,19 +39,11 @@ def command(
     It tells whether each forecast is as good as it was, whether each attribute that they rely on
     has broken or changed its effect, and which activities are new.
     """
-    from procinv.workspace.storage import write_file
-
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         found = run.monitor(log, progress=progress, **options)
     terminal.warn(*found.checks.warnings)
-    if html:
-        write_file(html, found.to_html())
-        terminal.note(f"Wrote {html}")
-    if as_json:
-        terminal.print_json(found.to_dict())
-    else:
-        _show(found)
+    terminal.deliver(found, html, as_json, _show)
     flags.exit_if_found([alarm for alarm in found.alarms if alarm in fail_on])
 
 

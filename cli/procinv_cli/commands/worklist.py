@@ -51,22 +51,15 @@ def command(
     list would have done.
     """
     from procinv.reporting.spreadsheet import write_table
-    from procinv.workspace.storage import write_file
 
     with terminal.progress() as progress:
         run = procinv.load_run(run_name, dir=workspace)
         found = run.worklist(log, progress=progress, **options)
     terminal.warn(*found.warnings)
-    if html:
-        write_file(html, found.to_html())
-        terminal.note(f"Wrote {html}")
     if out:
         write_table(out, found.cases)
         terminal.note(f"Wrote {out}")
-    if as_json:
-        terminal.print_json(found.to_dict())
-    else:
-        _show(found)
+    terminal.deliver(found, html, as_json, _show)
 
 
 def _show(found: "Worklist") -> None:
