@@ -36,6 +36,11 @@ class _Match:
         filled = self.filling.filled
         return float(filled[self.has].mean()), float(filled[self.lacks].mean())
 
+    @property
+    def gap(self) -> float:
+        """How much less often it is filled without the steps, in open cases too."""
+        return self.rates[0] - float(self.filling.filled[self.others].mean())
+
     @cached_property
     def fit(self) -> float:
         """Phi, or 0 if chance could give it."""
@@ -113,7 +118,7 @@ class MissingnessCheck:
         for finder, among in self._periods(filling):
             for find in (finder.steps_for, finder.containing):
                 match = self._with_steps(filling, steps := find(filled[among]), among)
-                if match and (match.is_worth_asking or match.is_one_sided):
+                if match and (match.is_worth_asking or match.is_one_sided or match.gap >= 0.5):
                     awaited = self.running.awaited_step(steps[0], filled)
                     return self._with_steps(filling, [awaited, *steps[1:]], among)
         return None

@@ -35,11 +35,11 @@ class RunningCases:
 
     @cached_property
     def cases(self) -> Ints:
-        """Those known to be open, and those guessed to be where like cases mostly went on."""
+        """Those known to be open, and those guessed to be where some like cases went on."""
         log, cases = self.table.log, np.flatnonzero(self.table.open)
         is_last = log.positions + 1 == log.lengths[log.case_of_event]
         ended = self._shares(is_last, np.ones_like(is_last), cases)
-        return cases[self.table.examples.known_open[cases] | (ended < 0.5)]
+        return cases[self.table.examples.known_open[cases] | (ended < thresholds.NEARLY_ALL)]
 
     def waiting_for(self, steps: list[int], filled: Flags) -> Waiting:
         """Weighs "written later" against "set in advance". Without steps, later is at the end."""
