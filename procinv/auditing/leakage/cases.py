@@ -70,7 +70,7 @@ class Field:
         """The cases that are empty or hold `blank`."""
         if blank is None or isinstance(blank, str) != (self.attribute.kind in ("category", "date")):
             return self.empty
-        return self.empty | np.append(self.values == blank, False)[self.codes]
+        return np.asarray(np.append(self.values == blank, True)[self.codes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class CaseTable:
     def moment_of_step(self) -> Table:
         """`NEVER` where the case lacks the step."""
         events = np.hstack([self.first_event, self._events(self._occurrence == 1)])
-        return np.append(self.moments, NEVER).astype(np.int32)[events]
+        return np.asarray(np.append(self.moments, NEVER)[events], dtype=np.int32)
 
     @cached_property
     def has_step(self) -> Flags:

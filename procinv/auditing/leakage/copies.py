@@ -1,6 +1,5 @@
 """Fields that repeat what later events say: who did a step, a last value, or a count."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +11,13 @@ import pandas as pd
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
-from procinv.auditing.leakage.evidence import Pattern, any_of, percent
+from procinv.auditing.leakage.evidence import Pattern, Timing, any_of, percent
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.thresholds import COPIES, FEWEST_FOR_A_RATE, SELDOM, SHORTLIST
-from procinv.core.log import Ints
+from procinv.core.log import Flags, Floats, Ints
 from procinv.core.wording import quoted
+
+_SLOTS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,31 +65,30 @@ class CopiedValueCheck:
         return columns
 
     @cached_property
-    def _occurrences(self) -> dict[tuple[int, Any], list[int]]:
-        """For a few cases and each value that their events hold, the columns that hold it."""
-        log, found = self.table.log, defaultdict(list)
-        events = log.events_of(np.sort(self._screened))
-        for place, column in enumerate(self._columns):
-            held = events[column.codes[events] >= 0]
-            values = column.values[column.codes[held]].tolist()
-            for key in set(zip(log.case_of_event[held].tolist(), values, strict=True)):
-                found[key].append(place)
-        return found
-
-    @cached_property
     def _screened(self) -> Ints:
         return shuffled(np.arange(self.table.log.case_count))[: thresholds.SCREENING_ROWS]
 
+    @cached_property
+    def _held(self) -> Flags:
+        """Slots by columns: whether an event of a screened case holds the slot's value."""
+        log, held = self.table.log, np.zeros((_SLOTS, len(self._columns)), dtype=bool)
+        events = log.events_of(self._screened)
+        for place, column in enumerate(self._columns):
+            held[_slots(column.values, column.codes[events], log.case_of_event[events]), place] = (
+                True
+            )
+        return held
+
     def _sharing_values(self, field: Field) -> list[_Column]:
-        """The few columns that most often hold the field's value somewhere in the same case."""
+        """The few columns that hold the field's value somewhere in the same case."""
         cases = self._screened[~field.empty[self._screened]]
-        keys = zip(cases.tolist(), field.values[field.codes[cases]].tolist(), strict=True)
-        places = [place for key in keys for place in self._occurrences.get(key, ())]
-        hits = np.bincount(np.array(places, dtype=np.int64))
-        best = np.argsort(-hits, kind="stable")[:SHORTLIST]
-        return [
-            self._columns[place] for place in best if hits[place] > thresholds.OFTEN * len(cases)
-        ]
+        shares, by_chance = (
+            self._held[_slots(field.values, codes, cases)].sum(axis=0) / max(len(cases), 1)
+            for codes in (field.codes[cases], shuffled(field.codes[cases]))
+        )
+        is_likely = (shares - by_chance > thresholds.OFTEN) | (shares > thresholds.NEARLY_ALL)
+        best = np.argsort(by_chance - shares, kind="stable")
+        return [self._columns[place] for place in best[is_likely[best]][:SHORTLIST]]
 
     def _equal(self, field: Field, column: _Column) -> Iterator[Pattern]:
         table, log = self.table, self.table.log
@@ -155,7 +155,7 @@ class CopiedValueCheck:
         again = [f"one less than {text}" for text in words]
         return words + again, np.hstack([counts, np.maximum(counts - 1, 0)]).astype(np.int32)
 
-    def _counting(self, field: Field, values: np.ndarray) -> Iterator[Pattern]:
+    def _counting(self, field: Field, values: Floats) -> Iterator[Pattern]:
         cases, (words, counts) = np.flatnonzero(~field.empty), self._counts
         if not np.array_equal(values[cases], values[cases].round()):
             return
@@ -175,5 +175,11 @@ class CopiedValueCheck:
             # A number of items, each of which takes a step, is never zero.
             strong = equal[telling].mean() > 1 - SELDOM and (least == 0 or is_tested or not names)
             seen = f"is {words[column]} in {percent(equal.mean())} of the cases"
-            timing = "in advance" if runs_ahead else None
+            timing: Timing = "in advance" if runs_ahead else None
             yield Pattern(seen, bool(strong and not runs_ahead), names, 0.0, bool(names), timing)
+
+
+def _slots(values: "pd.Index[Any]", codes: Ints, cases: Ints) -> Ints:
+    """A hash of each case with its value."""
+    hashes = np.append(pd.util.hash_array(values.to_numpy()) % _SLOTS, 0).astype(np.int64)
+    return np.asarray((hashes[codes] + 7919 * cases) % _SLOTS)

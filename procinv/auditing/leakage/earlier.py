@@ -26,7 +26,7 @@ def check_earlier(log: EventLog, earlier: EventLog) -> None:
             "Give --earlier an older export of the same process, with the same case ids."
         )
     growth = log.lengths[here] - earlier.lengths[there]
-    if np.sum(growth < 0) > max(np.sum(growth > 0), FEWEST_OF_A_KIND):
+    if np.sum(growth < 0) > max(int(np.sum(growth > 0)), FEWEST_OF_A_KIND):
         raise ProcinvError(
             f"{name} is the later export: {np.sum(growth < 0):,} cases have more events there. "
             "Prepare that one, and give the older one to --earlier."

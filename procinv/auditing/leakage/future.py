@@ -88,7 +88,9 @@ class FutureCheck:
                 ("the number of events still to come", log.lengths[cases] - log.positions[rows]),
                 ("the case's remaining time", table.ends[cases] - table.event_days[rows]),
             ):
-                if (score := abs(correlation(ranks, ranks_of(left), stage))) >= NUMBER_FOLLOWS[0]:
+                if (
+                    score := abs(correlation(ranks, ranks_of(1.0 * left), stage))
+                ) >= NUMBER_FOLLOWS[0]:
                     yield _following(words, score)
         if len(values) <= max(FEW_VALUES, 2 * len(log.activities.categories)):
             # Which of tied events comes next is up to the export.

@@ -45,7 +45,9 @@ class _Match:
     def fit(self) -> float:
         """Phi, or 0 if chance could give it."""
         filled, has = (side[self.has | self.lacks] for side in (self.filling.filled, self.has))
-        fit = float(phi(np.sum(filled & has), filled.sum(), int(has.sum()), len(has)))
+        fit = float(
+            phi(np.array(np.sum(filled & has)), np.array(filled.sum()), int(has.sum()), len(has))
+        )
         return fit if special.ndtr(-fit * np.sqrt(len(has))) < thresholds.CHANCE else 0.0
 
     @property
@@ -168,7 +170,7 @@ class MissingnessCheck:
             strong = filling.form != "choice" or bool(table.open[match.lacks].any())
         else:
             # A field and an activity that one release of a system brought in also go together.
-            switches = np.count_nonzero(np.diff(match.has[table.start_order]))
+            switches = int(np.count_nonzero(np.diff(match.has[table.start_order])))
             strong = is_absence and switches > thresholds.FEWEST_OF_A_KIND
             # Boxes on a form are ticked for the steps to come, and the file says when.
             if not is_absence and field.name in table.log.known_from:

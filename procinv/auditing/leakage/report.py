@@ -66,7 +66,7 @@ def leakage_in(
     examples = model_view(examples.as_read, options) if rules.until else examples
     # Few cases may be in both exports, so none is left out of the comparison.
     cases = sample_cases(examples) if older is None else case_order(examples.log)
-    then = older and model_view(Examples.from_log(older), options).log
+    then = None if older is None else model_view(Examples.from_log(older), options).log
     return find_leakage(in_own_order(examples, cases), then, options.known_in_time)
 
 
@@ -75,7 +75,7 @@ def report_leakage(prepared: Prepared, earlier: Any, progress: Progress) -> Leak
     older = prepared.earlier if earlier is None else _read_earlier(prepared, earlier, progress)
     progress("Looking for leakage", 0, None)
     found = leakage_in(prepared.examples, prepared.options, older)
-    name = older and (older.source or "an earlier export")
+    name = None if older is None else older.source or "an earlier export"
     report = _UNSTORED[prepared] = LeakageReport(prepared.fingerprint, _METHOD, found, name)
     if prepared.workspace is not None:
         with suppress(ProcinvError):  # it can be found again, and only costs time

@@ -77,7 +77,7 @@ class _Search:
     def patterns(self, judged: list[Attribute]) -> dict[str, Pattern | None]:
         seen = {item.name: list(self._patterns(item)) for item in judged if not item.dated}
         # Open cases show values in advance if the events were cut at a date and the fields not.
-        is_live = self.table.examples.known_open.any() or any(
+        is_live = bool(self.table.examples.known_open.any()) or any(
             one.strong and one.timing == "later" for patterns in seen.values() for one in patterns
         )
         found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
