@@ -1,5 +1,6 @@
 """The pages that a workspace holds: the brief, and those that it links to."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +18,12 @@ from procinv.workspace.storage import write_file
 
 
 def write_brief(
-    run: Run, prepared: Prepared, *, also: Path | None = None, progress: Progress = silent
+    run: Run,
+    prepared: Prepared,
+    warnings: Iterable[str] = (),
+    *,
+    also: Path | None = None,
+    progress: Progress = silent,
 ) -> Path:
     """For the stored data `prepared`, which must be a log. `also` gets a copy without links."""
     assert prepared.workspace is not None
@@ -31,7 +37,7 @@ def write_brief(
         worklist = run.worklist(examples.as_read.log, within="7d", allow_missing=True)
         with suppress(ProcinvError):  # too few cases have ended, which the brief says
             backlog = run.backlog(examples.as_read.log, allow_missing=True)
-    brief = brief_page(run.record, prepared, worklist, backlog, found, changes)
+    brief = brief_page(run.record, prepared, worklist, backlog, found, changes, warnings)
     others = {"worklist": worklist, "backlog": backlog, "explore": found, "changes": changes}
     pages = {BRIEF_FILE: brief}
     pages |= {f"pages/{name}.html": page.to_html() for name, page in others.items() if page}

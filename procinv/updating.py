@@ -126,7 +126,7 @@ def update_workspace(
     try:
         if successor:
             write_file(run.path / folders.REPORT_FILE, run.report().to_html())
-        page = write_brief(run, after, also=html, progress=progress)
+        page = write_brief(run, after, warnings, also=html, progress=progress)
     except ProcinvError as error:
         raise ProcinvError(
             f"{added.source} has been added, but the pages are not renewed: the same command "

@@ -1,11 +1,12 @@
 """The brief: one page for a manager, which speaks of the process and not of its models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from procinv.core.notices import Notice
 from procinv.core.times import DAY
 from procinv.learning.targets.choosing import targets_of
 from procinv.learning.targets.remaining_time import RemainingTime
@@ -30,15 +31,19 @@ def brief_page(
     backlog: Backlog | None,
     found: Exploration,
     changes: ChangeReport,
+    warnings: Iterable[str],
 ) -> str:
     """A log without times has no `worklist` and no `backlog`."""
     in_use, zone = record.evaluation.in_use, prepared.examples.log.schema.options.timezone or "UTC"
-    titles = {RemainingTime.name: "When cases finish"} | {
-        target.name: f"Which cases come to '{short_name(target.name)}'"
+    outcomes = [
+        target.name
         for target in targets_of(record.options)
         if worklist and target.name in worklist.cases and target.explained == target.name
-    }
+    ]
+    titles = {RemainingTime.name: "When cases finish"}
+    titles |= {name: f"Which cases come to '{short_name(name)}'" for name in outcomes}
     scores = in_use.targets if in_use else {}
+    doubts = [*warnings, *(worklist.warnings if worklist else ())]
     return render_page(
         "brief.html",
         prepared=prepared,
@@ -51,6 +56,8 @@ def brief_page(
         scores={title: scores[name] for name, title in titles.items() if name in scores},
         timing=scores.get(RemainingTime.name),
         found=found,
+        doubts=[doubt for doubt in doubts if isinstance(doubt, Notice)],
+        outcomes={short_name(name): worklist.cases[name].sum() for name in outcomes if worklist},
         changes=changes,
     )
 

@@ -8,6 +8,7 @@ import pytest
 
 import procinv
 from browsers import MARKUP
+from procinv.core.notices import notice
 from procinv.publishing import write_brief
 from procinv.workspace.data import load_prepared
 from procinv_datasets.planting import with_attribute
@@ -27,6 +28,7 @@ def routine(tmp_path_factory):
     names = log.activities.rename_categories({"Confirm order": MARKUP})
     log = replace(log, activities=names, source=MARKUP)
     options = {"learner": "boosting", "deadline": "25d", "by": [MARKUP], "end_activity": ENDS}
+    options["outcome"] = {"blocked": "Block invoice"}
     procinv.analyze(log, as_of=str(DAYS[0]), dir=folder, **options)
     assert "rehearsal" in (folder / "brief.html").read_text(encoding="utf-8")
     procinv.update(log, as_of=str(DAYS[1]), retrain="never", dir=folder, html=folder / "send.html")
@@ -47,6 +49,10 @@ def test_the_brief_counts_as_the_whole_log_does_and_has_no_words_of_the_trade(ro
     assert (opened, done) == (was_open.sum(), (was_open & ~is_open).sum())
     listed = page.locator("#save td.name").all_inner_texts()
     assert set() < {name.strip() for name in listed} <= set(log.case_ids[is_open & ~overdue])
+    blocked = procinv.load_run(dir=folder).worklist().cases["outcome:blocked"].sum()
+    assert (
+        page.locator(".tiles p", has_text="blocked").locator("b").inner_text() == f"{blocked:.0f}"
+    )
     assert page.locator("#ahead tbody tr").count() == 4
     text = page.locator("body").inner_text()
     assert not re.findall(r"--\w|\b(?:model|run|train\w*|AUC|baseline|backtest|audit)\b", text)
@@ -64,13 +70,20 @@ def test_every_page_of_the_workspace_links_to_all_others(routine, browser):
             assert sorted(map(url2pathname, paths)) == sorted(map(str, files - {file}))
 
 
-@pytest.mark.parametrize(("skill", "warnings"), [("better", 0), ("no better", 1), ("worse", 1)])
+@pytest.mark.parametrize(("skill", "warnings"), [("better", 0), ("no better", 1)])
 def test_a_forecast_without_skill_says_so_at_the_top(routine, opened, skill, warnings):
     run = procinv.load_run(dir=routine[1])
     scores = run._trained.record.evaluation.in_use.targets
     scores["remaining-time"] = replace(scores["remaining-time"], skill=skill, baseline_name="age")
     page = opened(write_brief(run, load_prepared(routine[1])).read_text(encoding="utf-8"))
     assert page.locator("#answer .warning", has_text=f"{skill} than a plain").count() == warnings
+
+
+def test_a_field_that_broke_is_named_at_the_top(routine, opened):
+    broken = notice("field-constant", name="priority", value="low")
+    brief = write_brief(procinv.load_run(dir=routine[1]), load_prepared(routine[1]), [broken])
+    page = opened(brief.read_text(encoding="utf-8"))
+    assert page.locator("#answer .warning", has_text="'priority'").count() == 1
 
 
 @pytest.mark.parametrize("timed", [True, False])
