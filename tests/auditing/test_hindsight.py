@@ -57,9 +57,7 @@ def test_start_dates_and_deadlines_are_no_leaks(log):
         deadline=log.start_times + 30 * DAY,
         by_priority=log.start_times + np.array([2, 10, 30])[priority] * DAY,
     )
-    assert [name for name, found in findings_of(honest).items() if found.hindsight] == [
-        "by_priority"  # it follows the end closely, and none lies beyond the export
-    ]
+    assert [name for name, found in findings_of(honest).items() if found.hindsight] == []
 
 
 @pytest.mark.parametrize("as_number", [False, True])

@@ -74,8 +74,8 @@ class _Dates:
         # Deadlines by priority also follow the end somewhat, but they lie at a few set distances.
         distances = np.maximum(self.distances, 0)
         usual = pd.Series(np.ceil(distances)).value_counts(normalize=True)[: thresholds.FEW_STATES]
-        is_free = self.per_case and usual.sum() < NEARLY_ALL
-        asked, sure = thresholds.DATE_FOLLOWS if is_free else thresholds.NUMBER_FOLLOWS
+        bounds = thresholds.DATE_FOLLOWS if self.per_case else thresholds.NUMBER_FOLLOWS
+        asked, sure = bounds if usual.sum() < NEARLY_ALL else thresholds.SETTLES
         left = self.table.ends[self.cases] - self.table.event_days[self.events]
         # A date without a time of day can only show in the cases that outlast their first day.
         left[self.table.open[self.cases] | (left < self.whole_days)] = np.nan

@@ -159,7 +159,10 @@ class MissingnessCheck:
         table, filling = self.table, match.filling
         waiting = self.running.waiting_for(match.steps, filling.filled)
         timing, is_absence = waiting.timing, filling.form == "absence"
-        if timing == "in advance" and is_absence and waiting.filled < thresholds.FEWEST_FOR_A_RATE:
+        enough = min(
+            max(SLIPS * match.has.sum(), thresholds.FEWEST_OF_A_KIND), thresholds.FEWEST_MATCHES
+        )
+        if timing == "in advance" and is_absence and waiting.filled < enough:
             timing = None  # a few cases do not outweigh all the closed ones
         if timing != "later" and (filling.form == "choice" or not match.is_worth_asking):
             return

@@ -56,6 +56,8 @@ class StateCheck:
         rows, cohorts, bins = self.facts.rows, self._cohorts, field.bins
         if len(cohorts) < FEWEST_OF_A_KIND or self.facts.table.open[cohorts[0]].mean() < OFTEN:
             return
+        if dependence(bins, self._by_time[1], neighbours(rows)) > 0.5:
+            return  # it marks the date, and of the latest cases only quick ones have closed
         extent = np.nan_to_num(np.array([*self.facts.ranks.values()]) - 0.5).sum(axis=0)[rows]
         sums, sizes = (np.bincount(bins[rows], each, bins.max() + 1) for each in (extent, None))
         told = (sums / np.maximum(sizes, 1))[bins]
