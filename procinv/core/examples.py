@@ -158,6 +158,12 @@ class Examples:
             origin=self.origin and self.origin.take(cases, cut, log.lengths),
         )
 
+    def in_states(self, states: States) -> "Examples":
+        """The open cases lose their `END`. Any other label stays, since it may be the caller's."""
+        last, labels = (self.log.offsets[1:] - 1)[is_open(states)], self.labels.copy()
+        labels[last[np.asarray(labels[last] == END)]] = np.nan
+        return replace(self, labels=labels, states=states)
+
     def with_log(self, log: EventLog, states: States) -> "Examples":
         """The same cases with other events or in other states, labelled anew."""
         return replace(self, log=log, labels=Examples.from_log(log, states).labels, states=states)

@@ -22,7 +22,7 @@ def log_as_of(
     export replaced is back. Each attribute in `written` is blank until the step that writes it.
     """
     if moment is not None:
-        log = _with_values_of(moment, _cut(log, np.datetime64(moment, "us")))
+        log = _with_values_of(moment, _cut(log, moment.astype("datetime64[us]")))
     return _hidden(log, written) if written else log
 
 

@@ -89,7 +89,7 @@ def prepare_checked(
         examples = replace(examples, held_out=None)
     if examples.kind == "log":
         states = np.concatenate([case_states(log, options, endings) for log in exports])
-        examples = examples.with_log(examples.log, states)
+        examples = examples.in_states(states)
         warnings += unmet_open_values(examples.log, options)
         warnings += export_warnings(exports[0], Endings())  # nothing is known yet of beginnings
     examples = apply_rules(examples, options)
@@ -124,7 +124,7 @@ def labelled(
     examples = _with_end_of_export(examples)
     if examples.kind == "log":
         log = examples.log
-        examples = examples.with_log(log, case_states(log, options, endings or learn_endings(log)))
+        examples = examples.in_states(case_states(log, options, endings or learn_endings(log)))
     return apply_rules(examples, options)
 
 

@@ -78,6 +78,8 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
         )
     if "group" in given and remembered.group:
         examples = replace(examples, groups=None)
+    if examples.kind == "log":  # a case that was open may now have ended
+        examples = examples.with_log(examples.log, np.zeros(examples.log.case_count, np.int8))
     again = prepare_checked(examples, options, [], vectors=prepared.vectors)
     return replace(continuing(again, prepared), exports=prepared.exports)
 

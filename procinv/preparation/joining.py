@@ -151,8 +151,8 @@ def _with_newest_values(
             unchanged = filled[own] & (first[own] < older)
             position = np.where(unchanged | (rows == own), first[own], older + first[newest])
             known_from[str(name)] = np.where(filled[rows], position, log.lengths)
-    values = pd.DataFrame(columns, index=pd.RangeIndex(len(own)))
-    return replace(log, case_values=values, known_from=known_from)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(own)))
+    return replace(log, case_values=frame, known_from=known_from)
 
 
 def _with_superseded(
@@ -164,7 +164,7 @@ def _with_superseded(
     if not changed.any():
         return log
     ids = log.case_ids[: len(before)][changed]
-    index = pd.MultiIndex.from_arrays([ids, np.repeat(until, len(ids))], names=["case", "until"])
+    index = pd.MultiIndex.from_arrays([ids, np.full(len(ids), until)], names=["case", "until"])
     return replace(log, superseded=pd.concat([log.superseded, before[changed].set_axis(index)]))
 
 

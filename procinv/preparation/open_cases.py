@@ -105,7 +105,8 @@ def _closings(log: EventLog, endings: Endings) -> tuple[Flags, Flags]:
 
 def _reopening(log: EventLog, endings: Endings) -> dict[str, bool]:
     after, closed_again = _closings(log, endings)
-    if log.end_times is not None:  # a case that was reopened lately has had no time to close
+    if log.start_times is not None and log.end_times is not None:
+        # A case that was reopened lately has had no time to close.
         usual = np.nanmedian((log.end_times - log.start_times) / SECOND)
         after &= closed_again | (silences(log) > usual)[log.case_of_event]
     if not after.any():

@@ -90,7 +90,7 @@ def _status_of(log: EventLog, attribute: Attribute, guessed: States) -> tuple[fl
 def _texts(log: EventLog, name: str) -> "pd.Series[str]":
     values = log.latest(name)
     if isinstance(values.dtype, pd.DatetimeTZDtype):
-        return pd.Series(np.where(values.isna(), _BLANK, _FILLED))
+        return pd.Series(np.where(values.isna(), _BLANK, _FILLED), dtype=str)
     codes, distinct = pd.factorize(values)
     return pd.Series(np.array([*(simplified(str(value)) for value in distinct), _BLANK])[codes])
 

@@ -90,7 +90,7 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
                 prepared.track_record,
                 log.notes,
                 log.warnings,
-                earlier and (earlier.source, earlier.schema),
+                None if earlier is None else (earlier.source, earlier.schema),
             )
             storage.write_document(folder / _MANIFEST, manifest)
         finally:
