@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from procinv.auditing import thresholds
-from procinv.auditing.association import one_to_one
+from procinv.auditing.leakage.dependence import one_to_one
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, Ints
 from procinv.core.verdicts import Evidence, Finding, Verdict

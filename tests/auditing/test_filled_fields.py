@@ -228,16 +228,6 @@ def test_a_status_that_goes_with_the_last_event_is_told_from_a_new_value():
     assert found_in(log) == {"a": Hindsight(True)}
 
 
-def test_a_person_under_another_name_is_queried():
-    people = RANDOM.integers(15, size=LOG.event_count)
-    schema = Schema((Attribute("by", "event", "category"),))
-    log = replace(LOG, event_values=pd.DataFrame({"by": pd.Categorical(people.astype(str))}))
-    checkers = np.char.add("checker ", people[LOG.offsets[:-1] + 1].astype(str))
-    log = with_attribute(replace(log, schema=schema), "a", "category", pd.Categorical(checkers))
-    found = found_in(log)["a"]
-    assert (found.certain, found.steps) == (False, ("B",))
-
-
 def test_the_order_of_tied_events_changes_nothing():
     times = LOG.start_times[LOG.case_of_event] + (LOG.positions > 2) * np.timedelta64(1, "D")
     columns = {"at_once": HAS_X, "later": contains(LOG, "E")}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
-from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
+from procinv.auditing.leakage.dependence import shuffled
 from procinv.auditing.leakage.evidence import Pattern, Timing, any_of, percent
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.thresholds import COPIES, FEWEST_FOR_A_RATE, SELDOM, SHORTLIST
@@ -44,8 +44,6 @@ class CopiedValueCheck:
             yield from self._equal(field, column)
         if field.numbers is not None and len(field.values) > 2:
             yield from self._counting(field, field.numbers)
-        elif FEWEST_FOR_A_RATE <= len(field.values) <= len(field.codes) / FEWEST_FOR_A_RATE:
-            yield from self._renaming(field)
 
     @cached_property
     def _columns(self) -> list[_Column]:
@@ -59,9 +57,8 @@ class CopiedValueCheck:
             codes, values = pd.factorize(column)
             recorded = np.where(codes >= 0, np.arange(len(codes)), -1)
             latest = np.maximum.reduceat(recorded, log.offsets[:-1])
-            columns.append(
-                _Column(words, np.append(codes, -1), pd.Index(np.asarray(values)), latest)
-            )
+            values = pd.Index(np.asarray(values))
+            columns.append(_Column(words, np.append(codes, -1), values, latest))
         return columns
 
     @cached_property
@@ -74,9 +71,8 @@ class CopiedValueCheck:
         log, held = self.table.log, np.zeros((_SLOTS, len(self._columns)), dtype=bool)
         events = log.events_of(self._screened)
         for place, column in enumerate(self._columns):
-            held[_slots(column.values, column.codes[events], log.case_of_event[events]), place] = (
-                True
-            )
+            slots = _slots(column.values, column.codes[events], log.case_of_event[events])
+            held[slots, place] = True
         return held
 
     def _sharing_values(self, field: Field) -> list[_Column]:
@@ -101,48 +97,20 @@ class CopiedValueCheck:
             return
         cases, wanted = np.flatnonzero(is_new), wanted[is_new]
         last = column.codes[np.column_stack([table.last_event[cases], column.latest[cases]])]
-        shares, by_chance = (
-            (last == dealt[:, None]).mean(0) for dealt in (wanted, shuffled(wanted))
-        )
-        scores = (shares - by_chance) / np.maximum(1 - by_chance, FEWEST_FOR_A_RATE / len(cases))
-        strong, alike = scores.max() >= COPIES[1], scores[:-1] >= scores.max() - thresholds.SLIPS
-        if scores.max() >= COPIES[0] and not alike.any():
+        shares, chance = ((last == own[:, None]).mean(0) for own in (wanted, shuffled(wanted)))
+        scores = (shares - chance) / np.maximum(1 - chance, FEWEST_FOR_A_RATE / len(cases))
+        if (best := scores.max()) < COPIES[0]:
+            return
+        if not len(alike := np.flatnonzero(scores[:-1] >= best - thresholds.SLIPS)):
             seen = f"is the last value of {column.words} in {percent(shares[-1])} of the cases"
-            yield Pattern(seen, bool(strong))
-        elif scores.max() >= COPIES[0]:
-            moments = np.median(table.moment_of_step[cases][:, np.flatnonzero(alike)], axis=0)
-            step = int(np.flatnonzero(alike)[moments.argmin()])
-            names, first = table.names([step]), column.codes[table.first_event[cases, step]]
-            yield Pattern(
-                f"is {column.words} of {any_of(names)} in {percent(shares[step])} of the cases",
-                bool(strong),
-                names,
-                at_repeat=bool(shares[step] - np.mean(first == wanted) > SELDOM),
-                timing=self.running.waiting_for([step], is_new).timing,
-            )
-
-    def _renaming(self, field: Field) -> Iterator[Pattern]:
-        """People under other names. A category that routes its cases looks the same, so ask."""
-        table, cases = (
-            self.table,
-            shuffled(np.flatnonzero(~field.empty))[: thresholds.SCREENING_ROWS],
-        )
-        alike, anyhow = neighbours(cases, within=field.codes), neighbours(cases)
-        steps = np.flatnonzero((table.counts[cases] > 0).mean(axis=0) >= thresholds.NEARLY_ALL)
-        people = [column for column in self._columns[1:] if len(column.values) >= FEWEST_FOR_A_RATE]
-        people.sort(key=lambda column: abs(len(column.values) - len(field.values)))
-        for column in people[: thresholds.FEW_STATES]:
-            at_start = neighbours(cases, within=column.codes[table.log.offsets[:-1]])
-            for step in steps[:SHORTLIST]:
-                codes = column.codes[table.last_event[:, step]]
-                if dependence(codes, alike, anyhow) >= COPIES[0] and (
-                    dependence(field.codes, neighbours(cases, within=codes), anyhow, at_start)
-                    >= COPIES[0]
-                ):
-                    names = table.names([step])
-                    yield Pattern(
-                        f"goes one to one with {column.words} of {any_of(names)}", False, names
-                    )
+            yield Pattern(seen, best >= COPIES[1])
+            return
+        step = int(alike[np.median(table.moment_of_step[:, alike][cases], axis=0).argmin()])
+        names, first = table.names([step]), column.codes[table.first_event[cases, step]]
+        seen = f"is {column.words} of {any_of(names)} in {percent(shares[step])} of the cases"
+        rewritten = shares[step] - np.mean(first == wanted) > SELDOM
+        timing = self.running.waiting_for([step], is_new).timing
+        yield Pattern(seen, best >= COPIES[1], names, None, rewritten, timing)
 
     @cached_property
     def _counts(self) -> tuple[list[str], Ints]:
@@ -162,21 +130,23 @@ class CopiedValueCheck:
         least = values[cases].min()
         above = cases[values[cases] > least][: thresholds.FEWEST_CASES]
         agreeing = (counts[above] == values[above, None]).mean(axis=0)
-        alike = np.flatnonzero(agreeing >= max(agreeing.max(), thresholds.USUALLY))[:SHORTLIST]
-        for column in alike[(counts[cases][:, alike] != values[cases, None]).sum(0).argsort()[:1]]:
-            equal = (counts[:, column] == values)[cases]
-            telling = np.maximum(counts[:, column], values)[cases] > least
-            if np.sum(equal & telling) < max(FEWEST_FOR_A_RATE, thresholds.USUALLY * telling.sum()):
-                return
-            step, running = column % (len(words) // 2), self.running.cases
-            names = self.table.names([step]) if step < len(self.table.activities) else ()
-            is_tested = len(running) >= thresholds.FEWEST_MATCHES
-            runs_ahead = is_tested and np.mean(values[running] > counts[running, column]) > SELDOM
-            # A number of items, each of which takes a step, is never zero.
-            strong = equal[telling].mean() > 1 - SELDOM and (least == 0 or is_tested or not names)
-            seen = f"is {words[column]} in {percent(equal.mean())} of the cases"
-            timing: Timing = "in advance" if runs_ahead else None
-            yield Pattern(seen, bool(strong and not runs_ahead), names, 0.0, bool(names), timing)
+        if agreeing.max() < thresholds.USUALLY:
+            return
+        alike = np.flatnonzero(agreeing == agreeing.max())
+        column = alike[(counts[:, alike] == values[:, None]).sum(axis=0).argmax()]
+        equal = (counts[:, column] == values)[cases]
+        telling = equal[np.maximum(counts[:, column], values)[cases] > least]
+        if telling.sum() < max(FEWEST_FOR_A_RATE, thresholds.USUALLY * len(telling)):
+            return
+        step, running = column % (len(words) // 2), self.running.cases
+        names = self.table.names([step]) if step < len(self.table.activities) else ()
+        is_tested = len(running) >= thresholds.FEWEST_MATCHES
+        runs_ahead = is_tested and np.mean(values[running] > counts[running, column]) > SELDOM
+        # A number of items, each of which takes a step, is never zero.
+        strong = telling.mean() > 1 - SELDOM and (least == 0 or is_tested or not names)
+        seen = f"is {words[column]} in {percent(equal.mean())} of the cases"
+        timing: Timing = "in advance" if runs_ahead else None
+        yield Pattern(seen, bool(strong and not runs_ahead), names, 0.0, bool(names), timing)
 
 
 def _slots(values: "pd.Index[Any]", codes: Ints, cases: Ints) -> Ints:

@@ -74,3 +74,8 @@ def correlation(first: Floats, second: Floats, stage: Ints | None = None) -> flo
     squares = first @ first, second @ second
     is_constant = min(squares) < np.finfo(np.float32).eps
     return 0.0 if is_constant else float(first @ second / np.sqrt(np.prod(squares)))
+
+
+def one_to_one(first: Ints, second: Ints) -> bool:
+    """Whether two columns differ only in what they call their values."""
+    return len(np.unique(first)) == len(np.unique(second)) == len(np.unique(first + 1j * second))

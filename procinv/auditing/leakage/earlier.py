@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.auditing.association import one_to_one
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable
+from procinv.auditing.leakage.dependence import one_to_one
 from procinv.auditing.leakage.evidence import Pattern, any_of, percent
-from procinv.auditing.leakage.fillings import plain
+from procinv.auditing.leakage.fillings import is_unset, plain
 from procinv.auditing.leakage.steps import StepFinder
-from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, NEARLY_ALL, NOISE
+from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, NEARLY_ALL
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Attribute, EventLog, Flags, Ints
 
@@ -48,40 +48,35 @@ class TwoExports:
 
     def change(self, name: str, likely: Pattern | None) -> Pattern | None:
         """`likely` is what the later export alone suggests."""
-        if name not in self._changes:
+        if name not in self._changes or not self._changes[name][0].any():
             return None
-        changed, old = self._changes[name]
-        if changed.sum() <= thresholds.SLIPS * self._went_on.sum():
-            return None  # a few corrections
+        (changed, old), went_on = self._changes[name], self._went_on
         shares = old.value_counts(normalize=True, dropna=False)
+        blank = plain(shares.index[0])
         had_blank = shares.iloc[0] >= thresholds.USUALLY
-        blank = plain(shares.index[0]) if had_blank else None
+        # A field that is seldom filled in has few changes too, but they are no corrections.
+        rate = 1.0 if had_blank and is_unset(blank) else changed.sum() / max(went_on.sum(), 1)
+        if rate < thresholds.NOISE or changed.sum() < FEWEST_OF_A_KIND / 2:
+            return None
+        strong = bool(rate >= thresholds.SELDOM and changed.sum() >= FEWEST_OF_A_KIND)
         # Many steps may lie between two exports, and then they all fit.
+        suggested = self.table.steps(likely.steps if likely else ())
         steps = min(
-            self.table.steps(likely.steps if likely else ()),
+            suggested,
             self._finder.steps_for(changed),
             key=lambda steps: (not steps, np.sum(self._finder.any_of(steps) != changed)),
         )
-        between, is_many = self._finder.any_of(steps), changed.sum() >= FEWEST_OF_A_KIND
+        between, blank = self._finder.any_of(steps), blank if had_blank else None
         # If all that went on have ended, the last step fits a running total too.
-        is_total = not had_blank and np.sum(self._went_on != changed) <= np.sum(between != changed)
-        if (
-            not is_many
-            or between[changed].mean() < NEARLY_ALL
-            or (is_total and not (likely and likely.steps))
-        ):
+        is_total = np.sum(went_on != changed) <= np.sum(between != changed)
+        if between[changed].mean() < NEARLY_ALL or (is_total and not (had_blank or suggested)):
             seen = f"differs from the earlier export in {changed.sum():,} of {len(changed):,} cases"
-            return Pattern(
-                seen, bool(is_many and changed.sum() >= NOISE * self._went_on.sum()), blank=blank
-            )
-        names, share = self.table.names(steps), changed[between].mean()
-        seen = (
-            f"has changed since the earlier export in {percent(share)} of the {between.sum():,} "
-            f"cases that came to {any_of(names)} in between"
-        )
+            return Pattern(seen, strong, blank=blank)
+        names, share = self.table.names(steps), percent(changed[between].mean())
+        seen = f"has changed since the earlier export in {share} of the {between.sum():,} cases"
         had_it = self._counts_then[changed][:, steps].any(axis=1).mean() > thresholds.SELDOM
         at_repeat = had_it or (likely is not None and likely.at_repeat and likely.strong)
-        return Pattern(seen, bool(share >= NOISE), names, blank, bool(at_repeat))
+        return Pattern(f"{seen} that came to {any_of(names)}", strong, names, blank, at_repeat)
 
     def clears(self, name: str, pattern: Pattern) -> bool:
         """Whether the value stood there already in cases that came to its step only later."""
@@ -118,27 +113,19 @@ class TwoExports:
     @cached_property
     def _changes(self) -> dict[str, tuple[Flags, "pd.Series[Any]"]]:
         """By attribute: whether it changed in each case of both, and the values that it had."""
-        known = {
-            (attribute.name, attribute.kind): attribute for attribute in self.earlier.attributes
-        }
-        return {
-            attribute.name: self._compare(attribute, known[attribute.name, attribute.kind])
-            for attribute in self.table.log.attributes
-            if (attribute.name, attribute.kind) in known and len(self._pairs[0])
-        }
+        kinds = {item.name: item.kind for item in self.earlier.attributes if len(self._pairs[0])}
+        shared = (item for item in self.table.log.attributes if kinds.get(item.name) == item.kind)
+        return {attribute.name: self._compare(attribute) for attribute in shared}
 
-    def _compare(self, attribute: Attribute, old: Attribute) -> tuple[Flags, "pd.Series[Any]"]:
+    def _compare(self, attribute: Attribute) -> tuple[Flags, "pd.Series[Any]"]:
         log, (here, there) = self.table.log, self._pairs
         if log.per_case(attribute) and attribute.name not in log.known_from:
-            pairs, ours, theirs = (
-                np.arange(len(here)),
-                log.offsets[here],
-                self.earlier.offsets[there + 1] - 1,
-            )
+            pairs, ours = np.arange(len(here)), log.offsets[here]
+            theirs = self.earlier.offsets[there + 1] - 1
         else:  # as each event shows it: a value that a later event brought is no change
             is_sure = ~(self.table.tied[self._events[1]] & log.per_case(attribute))
             pairs, ours, theirs = self._events[:, is_sure]
-        now, then = log.visible(attribute).iloc[ours], self.earlier.visible(old).iloc[theirs]
+        now, then = log.visible(attribute).iloc[ours], self.earlier.visible(attribute).iloc[theirs]
         differs = _differ(now, then)
         return np.bincount(pairs[differs], minlength=len(here)) > 0, then[differs]
 

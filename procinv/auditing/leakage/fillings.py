@@ -41,7 +41,7 @@ class Filling:
     @property
     def starts_unset(self) -> bool:
         """Whether the blank is what a field usually starts as."""
-        return self.form != "choice" and (self.form == "absence" or _is_unset(self.blank))
+        return self.form != "choice" and (self.form == "absence" or is_unset(self.blank))
 
     @classmethod
     def of_values(cls, field: Field, filled: Flags) -> "Filling":
@@ -95,7 +95,7 @@ def in_words(value: Any) -> str:
     return quoted([value]) if isinstance(value, str) else f"{value:.15g}"
 
 
-def _is_unset(blank: Blank) -> bool:
+def is_unset(blank: Blank) -> bool:
     return not blank or bool(_NO.fullmatch(str(blank)) or _FILLER.fullmatch(str(blank)))
 
 

@@ -31,7 +31,8 @@ def find_leakage(
 
     `earlier` is an older export of the same process. The user vouches for `known_in_time`.
     """
-    judged = [item for item in examples.log.attributes if item.name not in known_in_time]
+    undated = (item for item in examples.log.attributes if not item.dated)
+    judged = [item for item in undated if item.name not in known_in_time]
     if examples.kind != "log" or not judged:
         return {}
     table = CaseTable(examples.take(np.sort(sample_cases(examples))))
@@ -75,7 +76,7 @@ class _Search:
         self.undated = {name: field for name, field in table.fields.items() if not field.is_dated}
 
     def patterns(self, judged: list[Attribute]) -> dict[str, Pattern | None]:
-        seen = {item.name: list(self._patterns(item)) for item in judged if not item.dated}
+        seen = {item.name: list(self._patterns(item)) for item in judged}
         # Open cases show values in advance if the events were cut at a date and the fields not.
         is_live = bool(self.table.examples.known_open.any()) or any(
             one.strong and one.timing == "later" for patterns in seen.values() for one in patterns
