@@ -18,12 +18,7 @@ from procinv.preparation.held_out import also_held_out, with_test_cases
 from procinv.preparation.milestones import suggested_milestone
 from procinv.preparation.open_cases import end_of_export, export_warnings, learn_endings
 from procinv.preparation.prepared import Endings, Export, Part, Prepared
-from procinv.preparation.rules import (
-    apply_rules,
-    case_states,
-    unmet_open_values,
-    with_known_names,
-)
+from procinv.preparation.rules import apply_rules, case_states, unmet_open_values, with_known_names
 from procinv.preparation.service_levels import with_service_level
 from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
@@ -59,30 +54,19 @@ def prepare_examples(
     *,
     test: Examples | None = None,
     vectors: WordVectors | None = None,
+    remembered: bool = False,
 ) -> Prepared:
-    """Label and split. The cases of `test`, else those that `examples` marks, are held out."""
-    _check(options, examples.kind)
-    warnings = []
-    if test is not None:
-        warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
-    return prepare_checked(
-        examples, with_known_names(options, examples.log), warnings, test, vectors
-    )
+    """Label and split. The cases of `test`, else those that `examples` marks, are held out.
 
-
-def prepare_checked(
-    examples: Examples,
-    options: PrepareOptions,
-    warnings: list[str],
-    test: Examples | None = None,
-    vectors: WordVectors | None = None,
-) -> Prepared:
-    """For options whose names are those of the log, though it may no longer show them all."""
+    `remembered` options have the log's own names already, though it may no longer show them all.
+    """
     _check(options, examples.kind)
+    options = options if remembered else with_known_names(options, examples.log)
     examples = _with_end_of_export(examples)
     endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
-    exports = [examples.log]
+    exports, warnings = [examples.log], []
     if test is not None:
+        warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
         examples = with_test_cases(examples, test)
         exports.append(test.log)
     elif options.test_share == 0:
@@ -96,11 +80,9 @@ def prepare_checked(
     if examples.kind == "log":
         endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
         warnings += () if options.until else suggested_milestone(examples)
-    if (
-        examples.held_out is not None
-        and (twice := also_held_out(examples, examples.held_out)).any()
-    ):
-        warnings.append(_overlap_warning(int(twice.sum()), int((~examples.held_out).sum())))
+    held_out = examples.held_out
+    if held_out is not None and (twice := also_held_out(examples, held_out)).any():
+        warnings.append(_overlap_warning(int(twice.sum()), int((~held_out).sum())))
         examples = examples.take(np.flatnonzero(~twice))
 
     split = split_cases(examples, options)
@@ -138,7 +120,7 @@ def examples_as_of(
 def prepared_as_of(prepared: Prepared, moment: np.datetime64) -> Prepared:
     """What `prepare` would have made of an export of that moment, with the same options."""
     options = replace(prepared.options, test_log=None)
-    return prepare_checked(_stored_as_of(prepared, moment), options, [])
+    return prepare_examples(_stored_as_of(prepared, moment), options, remembered=True)
 
 
 def _stored_as_of(prepared: Prepared, moment: np.datetime64) -> Examples:

@@ -1,7 +1,7 @@
 """Prepared data over time: a further export is added, or the stored ones are prepared again."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,12 @@ from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.times import DAY, iso_time
 from procinv.core.wording import counted, quoted
-from procinv.preparation.build import prepare_checked
+from procinv.preparation.build import prepare_examples
 from procinv.preparation.joining import Overlay, concatenated, overlaid
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import Export, Prepared
 from procinv.preparation.rules import with_known_names
-from procinv.preparation.service_levels import SERVICE_OPTIONS, with_service_level
+from procinv.preparation.service_levels import with_service_level
 from procinv.reading.retyping import retyped
 
 _SAME_PROCESS = 0.5
@@ -37,7 +37,9 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
     later = replace(later, exported_at=end_of_export(later))
     _check_follows(examples.log, later)
     stored = _with_lost_columns(examples.log, later, options)
-    overlay = overlaid(stored, later, examples.open_cases)
+    status = prepared.summary.endings.status
+    statuses = [*options.open_when, *([status.attribute] if status else [])]
+    overlay = overlaid(stored, later, examples.open_cases, statuses)
     _check_agrees(overlay, later)
     assert stored.exported_at is not None and later.exported_at is not None
     log = replace(overlay.log, exported_at=max(stored.exported_at, later.exported_at))
@@ -47,7 +49,8 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
         joined = replace(
             joined, groups=np.where(overlay.exported < 0, kept, kept.max() + 1 + added)
         )
-    updated = prepare_checked(joined, options, list(_join_warnings(stored, later, overlay)))
+    updated = prepare_examples(joined, options, remembered=True)
+    updated = _warned(updated, *_join_warnings(stored, later, overlay))
     in_export, running = overlay.exported >= 0, updated.examples.as_read.open_cases
     vanished = int((examples.open_cases & ~in_export[: stored.case_count]).sum())
     if vanished and later.case_count >= _MANY_CASES and running[in_export].all():
@@ -68,19 +71,14 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
     if unusable := {"test_log", "vectors"} & given.keys():
         raise ProcinvError(f"{quoted(sorted(unusable))} can only be given together with the log.")
     chosen = with_known_names(build_options(PrepareOptions, given), examples.log)
-    changes = {item.name: getattr(chosen, item.name) for item in fields(chosen)}
-    changes = {name: value for name, value in changes.items() if name in given}
-    options = replace(remembered, **changes | {"ignore": (*remembered.ignore, *chosen.ignore)})
-    if given.keys() & {*SERVICE_OPTIONS}:
-        options = replace(
-            with_service_level(replace(options, ignore=chosen.ignore), examples.log),
-            ignore=options.ignore,
-        )
+    options = replace(remembered, **{name: getattr(chosen, name) for name in given})
+    options = with_service_level(replace(options, ignore=chosen.ignore), examples.log)
+    options = replace(options, ignore=(*remembered.ignore, *chosen.ignore))
     if "group" in given and remembered.group:
         examples = replace(examples, groups=None)
     if examples.kind == "log":  # a case that was open may now have ended
         examples = examples.with_log(examples.log, np.zeros(examples.log.case_count, np.int8))
-    again = prepare_checked(examples, options, [], vectors=prepared.vectors)
+    again = prepare_examples(examples, options, vectors=prepared.vectors, remembered=True)
     return replace(continuing(again, prepared), exports=prepared.exports)
 
 
@@ -101,7 +99,7 @@ def continuing(prepared: Prepared, previous: Prepared) -> Prepared:
 
 def _warned(prepared: Prepared, *warnings: str) -> Prepared:
     summary = prepared.summary
-    return replace(prepared, summary=replace(summary, warnings=(*summary.warnings, *warnings)))
+    return replace(prepared, summary=replace(summary, warnings=(*warnings, *summary.warnings)))
 
 
 def _identities(log: EventLog) -> pd.MultiIndex:

@@ -55,10 +55,11 @@ class Overlay:
     """Stored events that the later export should have repeated, and does not."""
 
 
-def overlaid(stored: EventLog, later: EventLog, was_open: Flags) -> Overlay:
+def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[str]) -> Overlay:
     """From a case's first event in `later` on, that export holds. Before it, the stored one does.
 
     So a whole export, an overlapping one and one of only the recent events all give the same log.
+    The past values of `statuses` are not kept, since a case's events date its end more closely.
     """
     both, count = concatenated(stored, later), stored.case_count
     case_of, ids = pd.factorize(both.case_ids)
@@ -98,7 +99,8 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags) -> Overlay:
     )
     log = _with_newest_values(log, own, newest, older, later)
     went_on = log.lengths[:count] > stored.lengths
-    log = _with_superseded(log, both.case_values[:count], was_open | went_on, later.exported_at)
+    before = both.case_values[:count].drop(columns=statuses, errors="ignore")
+    log = _with_superseded(log, before, was_open | went_on, later.exported_at)
     cut = log.cut_short is not None and bool(log.cut_short.any())
     return Overlay(
         replace(log, schema=replace(log.schema, cut=cut)),
@@ -159,13 +161,14 @@ def _with_superseded(
     log: EventLog, before: pd.DataFrame, active: Flags, until: np.datetime64 | None
 ) -> EventLog:
     """Only for active cases, or a column such as an age would copy all cases at every export."""
-    now = log.case_values[: len(before)]
+    now = log.case_values[before.columns][: len(before)]
     changed = ~(before.eq(now).fillna(False) | (before.isna() & now.isna())).all(axis=1) & active
     if not changed.any():
         return log
     ids = log.case_ids[: len(before)][changed]
     index = pd.MultiIndex.from_arrays([ids, np.full(len(ids), until)], names=["case", "until"])
-    return replace(log, superseded=pd.concat([log.superseded, before[changed].set_axis(index)]))
+    rows = [log.superseded, before[changed].set_axis(index)]
+    return replace(log, superseded=pd.concat(rows, join="inner"))
 
 
 def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples, WordVectors
+from procinv.core.log import EventLog
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.times import iso_period
+from procinv.core.times import iso_period, iso_time
 from procinv.core.wording import counted
-from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import CaseSplit
 from procinv.reading.text.words import words_of
@@ -32,7 +32,7 @@ def summarise(
     is_log = examples.kind == "log"
     sizes = np.bincount(split.parts, minlength=len(Part))
     first_time, last_time = iso_period(log.times)
-    coverage = _coverage(examples, vectors)
+    vector_notes, vector_warnings = _about_vectors(examples, vectors)
     return DataSummary(
         source=log.source,
         kind=examples.kind,
@@ -46,20 +46,16 @@ def summarise(
         first_time=first_time,
         last_time=last_time,
         split=_split_rule(examples, split, options),
-        notes=(*log.notes, *_notes(examples, options, endings), *_vector_notes(examples, coverage)),
+        notes=(*log.notes, *_notes(examples, options, endings), *vector_notes),
         warnings=(
             *log.warnings,
             *warnings,
-            *_vector_warnings(coverage),
-            *_size_warnings(examples),
+            *vector_warnings,
+            *_size_warnings(log),
             *_split_warnings(examples, split, options),
         ),
         endings=endings,
     )
-
-
-def _day(moment: np.datetime64) -> str:
-    return str(np.datetime_as_string(moment, unit="D"))
 
 
 def _split_rule(examples: Examples, split: CaseSplit, options: PrepareOptions) -> str:
@@ -69,7 +65,7 @@ def _split_rule(examples: Examples, split: CaseSplit, options: PrepareOptions) -
     elif examples.held_out is not None:
         rule = f"The held-out cases are those of the test {'file' if options.test_log else 'set'}"
     elif split.held_out_from is not None:
-        since = _day(split.held_out_from)
+        since = iso_time(split.held_out_from)[:10]
         what = "cases" if examples.groups is None else "cases, by group,"
         rule = f"The latest-starting {share:.0%} of {what} are held out (from {since})"
     else:
@@ -116,75 +112,49 @@ def open_rule(options: PrepareOptions) -> str:
 
 
 def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endings) -> str:
-    count = int(examples.open_cases.sum())
-    end = end_of_export(examples.log)
+    count, end = int(examples.open_cases.sum()), examples.log.exported_at
     if rule := open_rule(options):
-        return f"Open, and given no [end] example: {counted(count, 'case')} {rule}."
-    if options.open_cases == "none":
-        return "Every case counts as finished (--open-cases none)."
-    known, status = int(examples.known_open.sum()), endings.status
-    if end is None and not known:
-        return (
-            "Without times, every case counts as finished. --open-when or --end-activity gives "
-            "your own rule."
-        )
-    found = []
-    if known:
-        by = f"its '{status.attribute}'" if status else "a step or a date that it lacks"
-        found.append(f"{counted(known, 'case')} that the file shows to be open, each by {by}")
-    if count > known and end is not None:
-        cut_off = f"that the end of the export ({_day(end)}) seems to have cut off"
-        found.append(f"{counted(count - known, 'case')} {cut_off}")
-    note = f"Open, and given no [end] example: {', and '.join(found)}."
-    note = note if found else "No case seems to be cut off by the end of the export."
-    if stalled := int(examples.stalled.sum()):
-        note += f" Stalled where few cases end, and taken for ended: {counted(stalled, 'case')}."
-    overruling = " --open-when, --end-activity or --open-cases none overrules this."
-    return note + overruling * bool(count or stalled)
+        return f"Open: {counted(count, 'case')} {rule}."
+    if options.open_cases == "none" or (end is None and not count):
+        why = "Without times" if end is None else "With --open-cases none"
+        return f"{why}, every case counts as finished. --open-when gives your own rule."
+    known, stalled = int(examples.known_open.sum()), int(examples.stalled.sum())
+    stated = f"'{endings.status.attribute}'" if endings.status else "a missing end"
+    found = [f"{known:,} by {stated}"] * bool(known)
+    found += [f"{count - known:,} by a guess"] * (count > known)
+    return (
+        f"Open{'' if end is None else f' on {iso_time(end)[:10]}'}: {counted(count, 'case')}"
+        + f" ({', '.join(found)})" * bool(found)
+        + f"; {stalled:,} more have stalled where few cases end" * bool(stalled)
+        + ". --open-when, --end-activity or --open-cases none overrules this."
+    )
 
 
-def _coverage(examples: Examples, vectors: WordVectors | None) -> float | None:
-    if examples.texts is None or vectors is None:
-        return None
+def _about_vectors(examples: Examples, vectors: WordVectors | None) -> tuple[list[str], list[str]]:
+    """The notes and the warnings."""
+    if examples.texts is None:
+        return [], []
+    if vectors is None:
+        return ["Word vectors will be learned; --vectors gives ready-made ones."], []
     sample = examples.texts[:: max(1, len(examples.texts) // _SAMPLED_TEXTS)]
     known = set(vectors.words)
-    covered = [word in known for text in sample for word in words_of(text)]
-    return sum(covered) / max(1, len(covered))
+    coverage = np.mean([word in known for text in sample for word in words_of(text)] or [0])
+    warning = (
+        "The word vectors lack most of the words, which the model then cannot read. Give "
+        "--vectors in the texts' language, or leave it out to have them learned."
+    )
+    notes = [f"The word vectors cover {coverage:.1%} of the words."]
+    return notes, [warning] if coverage < _ENOUGH_COVERAGE else []
 
 
-def _vector_notes(examples: Examples, coverage: float | None) -> Iterator[str]:
-    if examples.texts is None:
-        return
-    if coverage is None:
-        yield "Word vectors will be learned; --vectors gives ready-made ones."
-        return
-    yield f"The word vectors cover {coverage:.1%} of the words."
-
-
-def _vector_warnings(coverage: float | None) -> Iterator[str]:
-    if coverage is not None and coverage < _ENOUGH_COVERAGE:
-        yield (
-            "The word vectors lack most of the words, which the model then cannot read. Give "
-            "--vectors in the texts' language, or leave it out to have them learned."
-        )
-
-
-def _size_warnings(examples: Examples) -> Iterator[str]:
-    log = examples.log
-    few = log.case_count < _ENOUGH_CASES
-    flat = not any(values.nunique(dropna=False) > 1 for _, values in log.case_values.items())
-    too_few = f"too few cases ({log.case_count}) for scores or verdicts to mean much"
-    no_attribute = "no varying case attribute, so none can be found spurious"
-    if few and flat:
-        yield (
-            f"There are {too_few}, and there is {no_attribute}. "
-            "`procinv demo` has both: enough cases, and case attributes that vary."
-        )
-    elif few:
-        yield f"There are {too_few}. `procinv demo` has enough."
-    elif flat:
-        hint = " `procinv demo` has some." if examples.kind == "log" else ""
-        yield f"There is {no_attribute}.{hint}"
+def _size_warnings(log: EventLog) -> Iterator[str]:
+    lacks = []
+    if log.case_count < _ENOUGH_CASES:
+        lacks.append(f"are too few cases ({log.case_count}) for scores or verdicts to mean much")
+    if not any(values.nunique(dropna=False) > 1 for _, values in log.case_values.items()):
+        lacks.append("is no varying case attribute, so none can be found spurious")
+    if lacks:
+        yield f"There {', and there '.join(lacks)}. `procinv demo` shows a log that serves."
 
 
 def _split_warnings(examples: Examples, split: CaseSplit, options: PrepareOptions) -> Iterator[str]:

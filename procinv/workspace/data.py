@@ -37,6 +37,7 @@ from procinv.preparation.tables import (
 from procinv.workspace import storage
 
 _MANIFEST = "procinv-data.json"
+_NEEDED, _ARRAYS = ("cases.parquet", "events.parquet"), "arrays.safetensors"
 _DATA_FILE = re.compile(r"procinv-[0-9a-f]{16}-\w+\.(parquet|safetensors)")
 _FIX = "Run `procinv prepare LOG` again; trained runs are not affected."
 
@@ -54,8 +55,8 @@ class _Manifest:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Those of reading, which the summary repeats among its own."""
-    earlier: tuple[str, Schema] | None = None
-    """The name and the schema of the earlier export's tables."""
+    earlier: tuple[Schema, str] | None = None
+    """The schema and the name of the earlier export's tables."""
 
     def __post_init__(self) -> None:
         """A ValueError here marks the stored document as damaged."""
@@ -90,7 +91,7 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
                 prepared.track_record,
                 log.notes,
                 log.warnings,
-                None if earlier is None else (earlier.source, earlier.schema),
+                None if earlier is None else (earlier.schema, earlier.source),
             )
             storage.write_document(folder / _MANIFEST, manifest)
         finally:
@@ -107,24 +108,17 @@ def load_prepared(workspace: Path) -> Prepared:
         )
     with storage.locked(folder):
         manifest = storage.read_document(folder / _MANIFEST, _Manifest, fix=_FIX)
-        cases = _read_table(folder, manifest, "cases.parquet")
-        events = _read_table(folder, manifest, "events.parquet")
-        arrays, vectors, earlier, superseded = {}, None, None, None
-        if manifest.earlier:
-            earlier = from_tables(
-                _read_table(folder, manifest, "earlier_cases.parquet"),
-                _read_table(folder, manifest, "earlier_events.parquet"),
-                source=manifest.earlier[0],
-                schema=manifest.earlier[1],
-            ).log
-        if "superseded.parquet" in manifest.checksums:
-            superseded = superseded_from(_read_table(folder, manifest, "superseded.parquet"))
-        if "arrays.safetensors" in manifest.checksums:
-            arrays = safetensors.numpy.load(_read(folder, manifest, "arrays.safetensors"))
-        if "vectors" in arrays:
-            words = _read_table(folder, manifest, "words.parquet")["word"].tolist()
-            vectors = WordVectors(tuple(words), arrays["vectors"])
-    examples = from_tables(cases, events, manifest.schema, manifest.summary.source)
+        files = {name: _read(folder, manifest, name) for name in {*manifest.checksums, *_NEEDED}}
+    arrays = safetensors.numpy.load(files.pop(_ARRAYS)) if _ARRAYS in files else {}
+    tables = {name.removesuffix(".parquet"): _table(files.pop(name)) for name in list(files)}
+    cases, vectors, earlier = tables["cases"], None, None
+    if "words" in tables:
+        vectors = WordVectors(tuple(tables["words"]["word"]), arrays["vectors"])
+    if manifest.earlier and "earlier_cases" in tables:
+        older = tables["earlier_cases"], tables["earlier_events"]
+        earlier = from_tables(*older, *manifest.earlier).log
+    examples = from_tables(cases, tables["events"], manifest.schema, manifest.summary.source)
+    superseded = superseded_from(tables["superseded"]) if "superseded" in tables else None
     end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
     log = replace(examples.log, exported_at=end, superseded=superseded)
     log = replace(log, notes=manifest.notes, warnings=manifest.warnings)
@@ -187,7 +181,7 @@ def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
         arrays["vectors"] = np.ascontiguousarray(prepared.vectors.matrix)
         yield "words.parquet", _parquet(pd.DataFrame({"word": prepared.vectors.words}))
     if arrays:
-        yield "arrays.safetensors", safetensors.numpy.save(arrays)
+        yield _ARRAYS, safetensors.numpy.save(arrays)
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
@@ -201,9 +195,9 @@ def _parquet(table: pd.DataFrame) -> bytes:
     )
 
 
-def _read_table(folder: Path, manifest: _Manifest, name: str) -> pd.DataFrame:
+def _table(content: bytes) -> pd.DataFrame:
     # ParquetFile, unlike read_table, does not wait for pyarrow.dataset to be imported.
-    file = pq.ParquetFile(pa.BufferReader(_read(folder, manifest, name)))
+    file = pq.ParquetFile(pa.BufferReader(content))
     table: pd.DataFrame = file.read(use_threads=False).to_pandas(use_threads=False)
     return table
 

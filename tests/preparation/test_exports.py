@@ -9,6 +9,7 @@ import pytest
 import procinv
 from procinv.core.errors import ProcinvError
 from procinv.core.point_in_time import log_as_of
+from procinv.preparation.build import examples_as_of
 from procinv.preparation.exports import with_export
 from procinv.reading.source import read_event_log
 from procinv.workspace.data import load_prepared, save_prepared
@@ -56,6 +57,13 @@ def test_a_value_is_dated_by_the_export_that_brought_it(first, tmp_path):
     seen = pd.Series(data.earlier.latest("code").isna().array, data.earlier.case_ids)
     last_steps = export(25).groupby("case").activity.last()
     assert seen[last_steps.index[last_steps != "Close"]].all()
+
+
+def test_a_case_is_not_open_between_its_end_and_the_export_that_shows_it(tmp_path):
+    data = procinv.prepare(export(20), open_when={"code": ""}, dir=tmp_path)
+    then = examples_as_of(updated(data, export(30)), np.datetime64("2024-01-26"))
+    unclosed = export(25)[export(25).code.isna()].case
+    assert set(then.log.case_ids[then.open_cases]) == set(unclosed)
 
 
 def test_the_same_export_twice_adds_nothing(first):
@@ -112,7 +120,7 @@ def test_an_export_of_only_the_open_cases_is_named(tmp_path):
     events = tickets(cases=300, hours_apart=2)
     rows = export(22, events=events)
     data = procinv.prepare(export(18, events=events), dir=tmp_path)
-    warning = updated(data, rows[rows.code.isna()]).summary.warnings[-1]
+    warning = updated(data, rows[rows.code.isna()]).summary.warnings[0]
     closed_since = export(22, 18, events).query("activity == 'Close'").case
     assert warning.figures["count"] == closed_since.isin(data.examples.log.case_ids).sum()
 
@@ -143,7 +151,7 @@ def test_an_earlier_export_outlives_prepare_for_the_same_cases_only(first, tmp_p
 
 def test_a_role_that_is_guessed_otherwise_than_before_is_named(tmp_path):
     procinv.prepare(export(20), activity="team", dir=tmp_path)
-    warning = procinv.prepare(export(25), dir=tmp_path).summary.warnings[-1]
+    warning = procinv.prepare(export(25), dir=tmp_path).summary.warnings[0]
     assert (warning.figures["now"], warning.fix.options) == ("activity", {"activity": "team"})
 
 

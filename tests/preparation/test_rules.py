@@ -136,7 +136,7 @@ def test_a_small_flat_log_is_told_so_and_pointed_to_the_demo():
     told = " ".join(prepare(examples_of(["AB"] * 6, case_values={"a": ["x"] * 6})).summary.warnings)
     assert "too few cases" in told
     assert "no varying case attribute" in told
-    assert "`procinv demo` has both" in told
+    assert "`procinv demo`" in told
 
 
 def test_an_ordinary_log_gets_no_warning():
