@@ -65,11 +65,11 @@ def _histories(log: EventLog, zone: str) -> dict[str, Any]:
     shown = log.lengths.clip(max=_MOST_EVENTS)
     events = spans(log.offsets[1:] - shown, shown)
     local = pd.DatetimeIndex(log.times[events], tz="UTC").tz_convert(zone).tz_localize(None)
-    minutes = pd.array((local - pd.Timestamp(0)) // pd.Timedelta(minutes=1), "Int64")
+    minutes = local.to_numpy("datetime64[m]")
     return {
         "offsets": [0, *shown.cumsum().tolist()],
         "earlier": (log.lengths - shown).tolist(),
-        "minutes": minutes.to_numpy(object, na_value=None).tolist(),
+        "minutes": np.ma.array(minutes.astype(np.int64), mask=np.isnat(minutes)).tolist(),
         "activities": _coded(pd.Series(log.activities[events]), zone),
         "attributes": [
             {"name": printable(item.name), **_coded(log.latest(item.name), zone)}

@@ -47,7 +47,7 @@ def rank_cases(
     unpaused = np.ones(len(table))
     if level.rules:
         deadlines = level.deadlines(now.moment).iloc[now.cases].reset_index(drop=True)
-        table["deadline"] = pd.array([*map(str, level.rules), None], "str")[deadlines["rule"]]
+        table["deadline"] = deadlines["rule"].map(dict(enumerate(level.rules))).astype("str")
         table["due"] = deadlines["due"].dt.tz_localize("UTC")
         left = table["due_days"] = (deadlines["due"].to_numpy() - now.moment) / DAY
         if level.options.pause:
@@ -65,7 +65,7 @@ def rank_cases(
     if sort != "age":
         top = (table[table["due_days"] >= 0] if sort == "late" else table).head(MOST_EXPLAINED)
         _explain(top, now.take(top.index.to_numpy()), sort, unpaused[top.index])
-    in_days = [name for name in table if "_days" in name and name not in run.predictor.targets]
+    in_days = [name for name in table.columns if "_days" in name and name not in run.predictor.targets]
     return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).set_axis(now.cases[table.index])
 
 

@@ -1,17 +1,20 @@
 """A booster for each of a head's questions, which corrects its rate after the last activity."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from procinv.core.log import Flags, Floats, Ints
 from procinv.learning.features.encoder import Encoder, Features
-from procinv.learning.features.flat import FlatLayout
+from procinv.learning.features.flat import FlatLayout, Table
 from procinv.learning.learners.base import Arrays, Model, under
 from procinv.learning.learners.boosting.library import lightgbm, packed, unpacked
 from procinv.learning.targets.heads.base import Head
 
 _ROWS_AT_ONCE = 20_000
+_ASKED: "WeakKeyDictionary[BoostedModel, tuple[Ints, Table, Floats]]" = WeakKeyDictionary()
+"""For the model that was asked last: the activities, the table and its corrections."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +32,30 @@ class BoostedModel(Model):
         logits = self.prior[activities]
         for start in range(0, len(events), _ROWS_AT_ONCE):
             piece = slice(start, start + _ROWS_AT_ONCE)
-            table, asked = (
-                self.layout.table(features, events[piece]),
-                self.in_doubt[activities[piece]],
+            logits[piece] += self._corrections(
+                self.layout.table(features, events[piece]), activities[piece]
             )
-            for question in self.boosters.keys() & np.flatnonzero(asked.any(axis=0)).tolist():
-                rows = np.flatnonzero(asked[:, question])
-                logits[start + rows, question] += self.boosters[question].predict(
+        return self.head.combined(1 / (1 + np.exp(-logits.clip(-30, 30))))
+
+    def _corrections(self, table: Table, activities: Ints) -> Floats:
+        """Trials and explanations ask about the same events many times, with one attribute changed.
+        Only the boosters that split on it are asked again, and only where it differs."""
+        asked, before = self.in_doubt[activities], _ASKED.get(self)
+        corrections, differs = np.zeros(asked.shape), None
+        if before and np.array_equal(before[0], activities):
+            corrections, differs = before[2].copy(), before[1].view("i4") != table.view("i4")
+        for question in self.boosters.keys() & np.flatnonzero(asked.any(axis=0)).tolist():
+            booster, rows = self.boosters[question], asked[:, question]
+            if differs is not None:
+                rows = rows & differs[:, booster.feature_importance() > 0].any(axis=1)
+            if rows.any():
+                corrections[rows, question] = booster.predict(
                     table[rows], raw_score=True, num_threads=1
                 )
-        return self.head.combined(1 / (1 + np.exp(-logits.clip(-30, 30))))
+        if differs is None:
+            _ASKED.clear()
+            _ASKED[self] = activities, table, corrections
+        return corrections
 
     def arrays(self) -> Arrays:
         return {"prior": self.prior, "in_doubt": self.in_doubt, "counted": self.layout.counted} | {
