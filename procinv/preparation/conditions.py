@@ -15,10 +15,11 @@ _MOST_VALUES = 1000
 
 
 def equals(values: "pd.Series[Any]", wanted: str) -> Flags:
-    """Per value, whatever its case. `wanted` may be a wildcard, and is empty for no value."""
+    """Per value, ignoring capitals. `wanted` is a wildcard if it has a star; empty for no value."""
     codes, distinct = pd.factorize(values)
     texts = pd.Index([(text_of(value) or "").strip().casefold() for value in (*distinct, None)])
-    same = texts.isin(matching(wanted.casefold(), set(texts)))
+    wanted = wanted.strip().casefold()
+    same = texts.isin(matching(wanted, set(texts)) if "*" in wanted else [wanted])
     if values.dtype.kind == "f":
         same |= np.append(distinct, np.nan) == pd.to_numeric(wanted, errors="coerce")
     return np.asarray(same[codes])

@@ -1,6 +1,6 @@
 """The rules of a user: what is visible when, which cases are open, which belong together."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from procinv.core.log import Attribute, EventLog, Ints
 from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.wording import quoted
+from procinv.preparation.conditions import equals, present_values
 from procinv.preparation.model_view import model_view
 from procinv.preparation.open_cases import found_states, moments
 from procinv.preparation.prepared import Endings
@@ -63,8 +64,8 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
 def case_states(log: EventLog, options: PrepareOptions, endings: Endings) -> States:
     """By the user's rules: open if any says so. Without one, by the file and `endings`."""
     by_rule = [
-        np.isin(_folded(latest), _folded(options.open_values(name))) | changed_since(log, name)
-        for name, latest in _latest_values(log, options.open_when)
+        equals(log.latest(name), value) | changed_since(log, name)
+        for name, value in _open_values(log, options)
     ]
     if options.end_activity:
         moment = moments(log)
@@ -78,26 +79,18 @@ def case_states(log: EventLog, options: PrepareOptions, endings: Endings) -> Sta
 
 def unmet_open_values(log: EventLog, options: PrepareOptions) -> Iterator[str]:
     """A warning for each value of `--open-when` that no case has. It may be mistyped."""
-    for name, latest in _latest_values(log, options.open_when):
-        present = set(_folded(latest))
-        for value in options.open_values(name):
-            if _folded([value])[0] not in present:
-                yield (
-                    f"No case has '{value}' as its latest '{name}', so --open-when finds none by "
-                    f"it. The values are {quoted(sorted(set(latest)))}."
-                )
+    for name, value in _open_values(log, options):
+        if not equals(latest := log.latest(name), value).any():
+            yield (
+                f"No case has '{value}' as its latest '{name}', so --open-when finds none by it. "
+                f"The values are {quoted(present_values(latest))}."
+            )
 
 
-def _latest_values(log: EventLog, names: Collection[str]) -> Iterator[tuple[str, list[str]]]:
-    """Of those attributes that the log has, each case's last value as text; empty for none."""
-    for attribute in log.attributes:
-        if attribute.name in names:
-            latest = log.latest(attribute.name)
-            yield attribute.name, [text_of(value) or "" for value in latest]
-
-
-def _folded(texts: Iterable[str]) -> list[str]:
-    return [text.strip().casefold() for text in texts]
+def _open_values(log: EventLog, options: PrepareOptions) -> list[tuple[str, str]]:
+    """For the attributes that the log has."""
+    names = [item.name for item in log.attributes if item.name in options.open_when]
+    return [(name, value) for name in names for value in options.open_values(name)]
 
 
 def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:

@@ -21,7 +21,7 @@ _TOTAL_TITLES = {
     "open": "Open",
     "overdue": "Past the deadline",
     "likely_late": "Likely to miss it",
-    "expected_late": "Late in the end",
+    "expected_late": "Expected late in all",
     "expected_done": "Done within {}",
 }
 
@@ -188,9 +188,10 @@ class Worklist(Page):
         counts = pd.DataFrame({"value": table[key], "open": 1})
         if "due" in table:
             counts["overdue"] = overdue = table["due_days"] < 0
+        if "due" in table and table["late_probability"].count() == table["due"].count():
             counts["likely_late"] = ~overdue & (table["late_probability"] >= _LIKELY)
             counts["expected_late"] = table["late_probability"]
-        if "done_probability" in table:
+        if "done_probability" in table and table["done_probability"].notna().all():
             counts["expected_done"] = table["done_probability"]
         totals = counts.groupby("value", dropna=False).sum().round(1)
         return totals.sort_values("open", ascending=False, kind="stable").reset_index()

@@ -68,10 +68,8 @@ def _show(found: "Worklist") -> None:
     savable = found.savable
     _show_cases(found, "Can still be saved" if "due" in savable else "Open", savable, _MOST_ROWS)
     _show_cases(found, "Past the deadline", found.cases.drop(savable.index), _MOST_OVERDUE)
-    for name, (titles, *rows) in found.total_texts().items():
-        if rows:
-            terminal.heading(f"Totals by {name}{_first_of(len(rows), _MOST_TOTALS)}")
-            terminal.table(titles, rows[:_MOST_TOTALS], right=titles[1:])
+    totals = found.total_texts().items()
+    terminal.tables({f"Totals by {name}": rows for name, rows in totals if rows[1:]}, _MOST_TOTALS)
     if found.replay:
         terminal.heading("How this list would have done")
         for sentence in found.replay_sentences:
@@ -91,13 +89,9 @@ def _show_cases(found: "Worklist", title: str, cases: "pd.DataFrame", most: int)
         for column in found.columns(cases.head(most))
         if column.kind not in ("sentences", "detail") and column.key not in left_out
     ]
-    terminal.heading(f"{title}{_first_of(len(cases), most)}")
+    terminal.heading(title + f" (the first {most} of {len(cases):,})" * (len(cases) > most))
     terminal.table(
         [column.title for column in columns],
         zip(*([text.partition("\n")[0] for text in each.texts] for each in columns), strict=True),
         right=[column.title for column in columns if column.kind not in ("name", "filter")],
     )
-
-
-def _first_of(count: int, most: int) -> str:
-    return f" (the first {most} of {count:,})" if count > most else ""

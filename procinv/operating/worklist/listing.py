@@ -94,7 +94,7 @@ def list_open_cases(
     if options.get("as_of") is not None:
         later = read_like(run, source, options | {"as_of": None}, progress)
         whole = labelled(later, rules, endings)
-        dated = _with_later_pauses(table, moment, whole.log, rules)
+        dated = _with_later_pauses(table, moment, later.log, rules)
         replayed = replay(dated, moment, whole, targets.get(sort))
     audit = run.record.main.verdicts
     findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []

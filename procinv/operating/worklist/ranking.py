@@ -65,7 +65,9 @@ def rank_cases(
     if sort != "age":
         top = (table[table["due_days"] >= 0] if sort == "late" else table).head(MOST_EXPLAINED)
         _explain(top, now.take(top.index.to_numpy()), sort, unpaused[top.index])
-    in_days = [name for name in table.columns if "_days" in name and name not in run.predictor.targets]
+    in_days = [
+        name for name in table.columns if "_days" in name and name not in run.predictor.targets
+    ]
     return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).set_axis(now.cases[table.index])
 
 

@@ -57,6 +57,19 @@ def test_only_the_labels_most_in_doubt_get_trees_and_the_run_says_so(monkeypatch
     assert run.record.evaluation.accuracy == pytest.approx(11 / 12)
 
 
+def test_an_answer_does_not_depend_on_what_was_asked_before():
+    traces = ["AXP", "AYP", "AXQ", "AYQ"] * 60
+    log = toy_log(traces, side=["x", "y"] * 120, size=["p", "p", "q", "q"] * 60)
+    examples = Examples.from_log(log)
+    predictor = quick_run(prepared(examples), learner="boosting").predictor
+    hidden = ([], ["side"], ["size"], [])
+    in_turn = [predictor.probabilities(examples, hide=names) for names in hidden]
+    assert not np.allclose(in_turn[1], in_turn[2])
+    for names, answer in zip(hidden, in_turn, strict=True):
+        predictor.probabilities(examples.take(np.arange(3)))
+        np.testing.assert_array_equal(predictor.probabilities(examples, hide=names), answer)
+
+
 def test_the_blend_leans_to_the_learner_that_validates_better():
     log = toy_log(["AX", "AY"] * 1000, side=["x", "y"] * 1000)
     run = quick_run(prepared(Examples.from_log(log)), settings={"steps": 1}, learner="blend")
