@@ -6,11 +6,12 @@ from itertools import permutations
 import numpy as np
 
 from procinv.core.log import Flags, Times
+from procinv.core.names import unprefixed
 from procinv.core.times import DAY
 from procinv.reading.eventlog.order import rises_and_falls
 from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
-from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank, unprefixed
+from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank
 from procinv.reading.table.time_columns import Shape, days_of_times
 from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.column_signs import names_a_quantity
@@ -193,9 +194,9 @@ def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:
     if not matching(texts, r".*\d.*").any() or hints_at("duration", name) or names_a_quantity(name):
         return False
     if of_day:
-        alike = column.shape is not Shape.NUMBER and matching(texts, _HOUR_LIKE).all()
+        alike = column.shape is not Shape.NUMBER and bool(matching(texts, _HOUR_LIKE).all())
     else:
         alike = column.shape is Shape.COUNT or resemble_dates(texts)
-        alike = alike or matching(texts, _DAY_LIKE).all()
+        alike = alike or bool(matching(texts, _DAY_LIKE).all())
     named = hints_at("time of day" if of_day else "timestamp", name)
     return bool(alike or named) and sample.varies(column.cells)

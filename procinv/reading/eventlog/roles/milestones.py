@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import unprefixed
 from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.case_ids import identified, ids_in
@@ -15,7 +16,7 @@ from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_r
 from procinv.reading.eventlog.roles.clocks import Clock
 from procinv.reading.eventlog.roles.ranking import guess_activity, guess_case, headed
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find, hints_at, unprefixed
+from procinv.reading.table.headings import find, hints_at
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.roles import record
 from procinv.reading.table.time_columns import Shape, days_of_times, time_cells

@@ -111,7 +111,7 @@ def _group_alike(one: Column, other: Column) -> bool:
     constant = (
         sample.steps.any() and not np.diff(other.cells.codes[sample.rows])[sample.steps].any()
     )
-    return one.distinct == other.distinct and (constant or same_texts(one.cells, other.cells))
+    return one.distinct == other.distinct and bool(constant or same_texts(one.cells, other.cells))
 
 
 def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
