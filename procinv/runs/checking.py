@@ -14,10 +14,7 @@ from procinv.runs.recent import started_since
 
 
 def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
-    """The options with their learner named, and with attributes spelled as the data do.
-
-    What gives an outcome's column away is dropped, whatever the method.
-    """
+    """The options with their learner named, and with attributes spelled as the data do."""
     kind = prepared.examples.kind
     if options.prefix is None and options.windows != "all":
         raise ProcinvError(f"--windows {options.windows} needs a length. Add --prefix N.")
@@ -41,15 +38,17 @@ def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
         target.check(prepared.examples)
         target.check_learnable(training)
     drop, keep = _dropped_and_kept(options, [item.name for item in training.log.attributes])
-    for target in targets_of(options):
-        leaks = [name for name in label_leaks(prepared, target) if name not in drop]
-        if kept := [name for name in leaks if name in keep]:
-            raise ProcinvError(
-                f"{quoted(kept)} would give away {target.title}. Its last value is never an input; "
-                "another attribute is read if you prepare with --known-in-time ATTR."
-            )
-        drop += tuple(leaks)
+    if keep and (kept := sorted({*keep} & {*withheld(options, prepared)})):
+        raise ProcinvError(
+            f"{quoted(kept)} would give away an outcome, whose last value is never an input. "
+            "Another attribute is read if you prepare with --known-in-time ATTR."
+        )
     return replace(options, drop=drop, keep=keep, learner=method.learner(options))
+
+
+def withheld(options: TrainOptions, prepared: Prepared) -> tuple[str, ...]:
+    """What gives an outcome's column away. No model of the run reads it, whatever the method."""
+    return tuple(name for target in targets_of(options) for name in label_leaks(prepared, target))
 
 
 def _dropped_and_kept(options: TrainOptions, names: list[str]) -> tuple[tuple[str, ...], ...]:

@@ -28,7 +28,7 @@ from procinv.learning.targets.choosing import targets_of
 from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.attribute_coverage import AttributeCoverage
-from procinv.runs.checking import check_options
+from procinv.runs.checking import check_options, withheld
 from procinv.runs.in_use import with_landmarks
 from procinv.runs.masks import learned_masks, set_masks
 from procinv.runs.recent import started_since, try_recent_cases
@@ -161,7 +161,8 @@ def _with_validation_findings(
     strengths = {name: test.strengths(progress) for name, test in tests.items()}
 
     def fit_since(day: str) -> Predictor | None:
-        trial = replace(options, since=day, target=(), outcome={}, outcome_if={})
+        drop = options.drop + withheld(options, prepared)
+        trial = replace(options, since=day, target=(), outcome={}, outcome_if={}, drop=drop)
         return _fit(prepared, Part.VALIDATION, trial, obeyed, progress, finish=False)[0].validated
 
     recent = None
@@ -187,8 +188,9 @@ def _fit(
         recent = np.flatnonzero(started_since(examples.log, options.since))
         examples, validation = examples.take(recent), validation[recent]
     method = method_named(options.method)
+    strict = replace(options, drop=options.drop + withheld(options, prepared))
     targets = [
-        (target, method.select(examples.log, options, audits.get(target.name)).overruled(options))
+        (target, method.select(examples.log, options, audits.get(target.name)).overruled(strict))
         for target in targets_of(options)
     ]
     data = TrainingData(examples, validation, prepared.vectors, prepared.options.split != "random")

@@ -77,7 +77,7 @@ def test_under_a_milestone_the_answer_waits_for_the_end_of_the_case(tickets, dat
 @pytest.mark.parametrize("condition", ["met==false", "overrun>0"])
 def test_no_model_reads_the_last_value_or_what_is_computed_from_it(tickets, data, condition):
     run = procinv.train(data, outcome_if={"breach": condition}, **QUICK)
-    assert run.record.reads == ["kind"]
+    assert (run.record.reads, run.record.options.drop) == (["kind"], ())
     first = tickets.query("activity == 'Open' and time > @AS_OF")
     said = run.predict(first).set_index("case")["outcome:breach"][first.case]
     assert roc_auc_score(first.overrun > 0, said) == pytest.approx(
