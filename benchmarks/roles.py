@@ -37,8 +37,8 @@ def table_of(name: str) -> pd.DataFrame:
 def outcome(frame: pd.DataFrame) -> str:
     try:
         log = procinv.read_log(frame)
-    except procinv.ProcinvError as error:
-        return "refused" + ("" if all(f"'c{at}'" in str(error) for at in "123") else ", unnamed")
+    except procinv.ProcinvError:
+        return "refused"
     found = log.schema.guesses.options
     if (found.case, found.activity, found.timestamp) == ("c1", "c2", "c3"):
         return "right"

@@ -267,6 +267,12 @@ def test_milestones_may_be_a_spreadsheets_day_numbers(tmp_path):
     assert traces(log) == {"a": ["Ordered", "Paid"], "b": ["Ordered"]}
 
 
+def test_shuffled_events_with_a_key_and_their_cases_date_are_no_milestones():
+    frame = events().sample(frac=1, random_state=0)
+    frame.insert(0, "opened", frame.groupby("id")["time"].transform("min"))
+    assert traces(read_event_log(anonymous(frame))) == traces(told(frame))
+
+
 def test_events_with_a_key_a_start_and_an_end_are_no_milestones():
     frame = events()
     frame["begun"] = frame["time"] - pd.Timedelta(minutes=5)

@@ -117,7 +117,7 @@ def _are_events(
     # Without headings, since a table of cases has a `Status` too.
     others = (free[name] for name in free if name not in (key, *group.columns))
     unheaded = {str(at): replace(column, name=str(at)) for at, column in enumerate(others)}
-    activity = guess_activity(unheaded, sample.by(clocks[0].times))
+    activity = guess_activity(unheaded, sample.by((changing or clocks)[0].times))
     if activity.points and (sample.telling or not says_case):
         return True
     headed_so = bool(activity.columns or activity.rivals) and any(c.says_start for c in changing)
