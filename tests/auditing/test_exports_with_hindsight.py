@@ -59,8 +59,11 @@ def test_with_closed_tickets_alone_flags_and_names_are_queried(finished):
     assert queried(finished) == {"escalated", "is_major", "close_code"}
 
 
-def test_events_cut_at_a_date_show_in_the_dates_of_the_open_cases():
+@pytest.mark.parametrize("unit", ["s", "min"])
+def test_events_cut_at_a_date_show_in_the_dates_of_the_open_cases(unit):
     table = tickets(day=400)
+    for name in ("time", "resolved_at", "closed_at"):
+        table[name] = table[name].dt.floor(unit)
     table["refund"] = table["escalated"] * (table["hours_to_resolve"] % 1 + table["due_at"].dt.day)
     found = leaks(read(table[table["time"] < "2024-07-01"]))
     assert (found["refund"], found["closed_at"]) == (("Escalate",), ("Close",))

@@ -51,26 +51,15 @@ class _Dates:
         if due >= thresholds.FEWEST_FOR_A_RATE and beyond <= SLIPS * due:
             seen = f"is never after the log's last day, as a plan would be in {due:,.0f} cases"
             yield Pattern(seen, strong=True)
-        exactly = self._on_events(self.distances > 2 * _MOMENT, (-_MOMENT, _MOMENT))
-        if np.mean(self.seconds % 60 > 0) > 0.5 and exactly >= thresholds.NOISE:
-            yield Pattern(
-                f"is a later event's time, to the second, {percent(exactly)} of the time", True
-            )
-        # Plans lie beyond the export too. One that is kept closely is still worth a question.
+        # A plan lies beyond the export too, but is not kept so closely.
         is_plan = beyond >= max(thresholds.FEWEST_OF_A_KIND, thresholds.OFTEN * due)
-        for pattern in self._loose_patterns(max(exactly, self._on_events(self.ahead, self.window))):
-            if not is_plan or pattern.strong:
-                yield (
-                    replace(pattern, strong=False)
-                    if is_plan and beyond >= FEWEST_MATCHES
-                    else pattern
-                )
-
-    def _loose_patterns(self, on_events: float) -> Iterator[Pattern]:
-        if on_events >= 0.5:
-            unit, sure = ("day", NEARLY_ALL) if self.whole_days else ("time", thresholds.USUALLY)
-            seen = f"is the {unit} of a later event {percent(on_events)} of the times it lies ahead"
-            yield Pattern(seen, on_events >= sure)
+        exactly = self._on_events(self.distances > 2 * _MOMENT, (-_MOMENT, _MOMENT))
+        share = max(exactly, self._on_events(self.ahead, self.window))
+        unit, sure = ("day", NEARLY_ALL) if self.whole_days else ("time", thresholds.USUALLY)
+        has_seconds = np.mean(self.seconds % 60 > 0) > 0.5
+        strong = share >= sure or bool(has_seconds and exactly >= thresholds.NOISE)
+        if strong or (share >= 0.5 and not is_plan):
+            yield Pattern(f"is the {unit} of a later event in {percent(share)} of cases", strong)
         # Deadlines by priority also follow the end somewhat, but they lie at a few set distances.
         distances = np.maximum(self.distances, 0)
         usual = pd.Series(np.ceil(distances)).value_counts(normalize=True)[: thresholds.FEW_STATES]
@@ -81,9 +70,9 @@ class _Dates:
         left[self.table.open[self.cases] | (left < self.whole_days)] = np.nan
         stage = self.table.log.activities.codes[self.events].astype(np.int64)
         score = correlation(ranks_of(distances + 0 * left), ranks_of(left), stage)
-        if score >= asked:
+        if score >= (sure if is_plan else asked):
             seen = f"follows the moment at which the case ends, with a correlation of {score:.2f}"
-            yield Pattern(seen, score >= sure, score=score)
+            yield Pattern(seen, score >= sure and beyond < FEWEST_MATCHES, score=score)
 
     def with_step(self, pattern: Pattern) -> Pattern:
         """Names the activity whose time the date is, if there is one."""
@@ -103,9 +92,7 @@ class _Dates:
             misses = np.abs(np.where(last, gaps[1], gaps[0])[:, alike] - high * self.whole_days)
             step = int(alike[np.median(misses, axis=0).argmin()])
             names, unit = table.names([step]), "day" if self.whole_days else "time"
-            seen = (
-                f"is the {unit} of {any_of(names)} in {percent(shares[step])} of the cases with one"
-            )
+            seen = f"is the {unit} of {any_of(names)} in {percent(shares[step])} of the cases"
             rewritten = bool(shares[step] - first[:, step].mean() > SELDOM)
             return replace(pattern, seen=seen, steps=names, at_repeat=rewritten)
         return pattern
@@ -150,6 +137,7 @@ class _Dates:
 
     def _on_events(self, chosen: Flags, window: Window) -> float:
         """The share of these that fall on an event of their case; 0 if chance would do that."""
+        chosen = chosen & (self.days <= self.table.export_day)
         if chosen.sum() < max(FEWEST_MATCHES, thresholds.NOISE * len(chosen)):
             return 0.0
         distances = self.distances[chosen]

@@ -141,7 +141,7 @@ class DerivedCheck:
         if len(field.values) == 2:
             return True
         if partner.name in leaks:  # a budget also follows from the sum spent and the sum left
-            return self._rests_with(field, leak)
+            return field.attribute.kind != "date" and self._rests_with(field, leak)
         signed = [np.mean(self._numbers[other] < 0) > SLIPS for other in (field, partner)]
         if signed[0] != signed[1]:
             return bool(signed[0])

@@ -87,14 +87,11 @@ class RunningCases:
     def hold_as_usual(self, field: Field) -> Timing:
         """In advance if running cases hold the field's values as often as like closed ones did."""
         common = np.flatnonzero(field.sizes >= thresholds.SELDOM * len(field.codes))
-        values = (self.waiting_for([], field.codes == code) for code in common)
-        held = [
-            value.filled
-            >= min(thresholds.USUALLY * value.expected, value.expected - Z95 * value.expected**0.5)
-            and value.timing == "in advance"
-            for value in values
-            if value.expected >= FEWEST_OF_A_KIND
-        ]
+        held = []
+        for value in (self.waiting_for([], field.codes == code) for code in common):
+            if (expected := value.expected) >= FEWEST_OF_A_KIND:
+                least = min(thresholds.USUALLY * expected, expected - Z95 * np.sqrt(expected))
+                held.append(value.timing == "in advance" and value.filled >= least)
         return "in advance" if len(held) > 1 and all(held) else None
 
     def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
