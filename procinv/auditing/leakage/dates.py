@@ -59,7 +59,8 @@ class _Dates:
         has_seconds = np.mean(self.seconds % 60 > 0) > 0.5
         strong = share >= sure or bool(has_seconds and exactly >= thresholds.NOISE)
         if strong or (share >= 0.5 and not is_plan):
-            yield Pattern(f"is the {unit} of a later event in {percent(share)} of cases", strong)
+            seen = f"is the {unit} of a later event {percent(share)} of the times it lies ahead"
+            yield Pattern(seen, strong)
         # Deadlines by priority also follow the end somewhat, but they lie at a few set distances.
         distances = np.maximum(self.distances, 0)
         usual = pd.Series(np.ceil(distances)).value_counts(normalize=True)[: thresholds.FEW_STATES]
