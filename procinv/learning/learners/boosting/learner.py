@@ -4,6 +4,8 @@ After one activity few others can follow, so the cost follows the events, and no
 the activities as it would with a tree for each class.
 """
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,8 @@ _MOST_EVENTS = 200_000
 _MOST_ROWS = 40_000
 """For one booster. That of a target with a single question may have all the events."""
 _FEWEST_ROUNDS = 25
+_SHARED_PACE = 1.75
+"""A shared booster is asked once for each bin, so it takes fewer and longer steps."""
 _PATIENCE = 10
 _DROPOUT = 0.3
 """Of `attribute_dropout`: trees need few examples to learn what to do without an attribute."""
@@ -65,6 +69,8 @@ class BoostingLearner(Learner):
     def _model(self, features: Features, events: Ints, checked: Ints, recency: Floats) -> Model:
         """With `checked` events, each booster stops when they gain no more."""
         task, rates = self.task, Rates.of(self.task, events)
+        if task.head.bin_ends is not None and features.encoder.times:
+            return self._shared_model(features, rates, events, checked, recency)
         chances = rates.chances
         in_doubt = (np.minimum(chances, 1 - chances) > _SETTLED) & (rates.yes > 0)
         in_doubt &= rates.yes < rates.put
@@ -84,6 +90,42 @@ class BoostingLearner(Learner):
             self.progress("Boosting", done, len(questions))
         self.steps = sum(self._rounds.values())
         return model
+
+    def _shared_model(
+        self, features: Features, rates: Rates, events: Ints, checked: Ints, recency: Floats
+    ) -> Model:
+        """What makes a case slow holds for all bins of time, so they learn it together.
+
+        It does not read the date: the last few weeks would decide for all that come after.
+        """
+        head, features = self.task.head, features.without(features.encoder.calendar)
+        overall = (rates.yes.sum(axis=0) + 0.5) / (rates.put.sum(axis=0) + 1)
+        prior = np.broadcast_to(np.log(overall / (1 - overall)), rates.yes.shape)
+        model = BoostedModel(head, self._layout, prior, np.ones(prior.shape, bool), {}, shared=True)
+
+        def rows_of(events: Ints, most: int, dropout: float) -> lightgbm.Dataset | None:
+            events = self._at_most(most, events)
+            yes, put = head.answers(self.task.labels, events[:, None], np.arange(head.questions))
+            rows, bins = np.divmod(self._at_most(most, np.flatnonzero(put)), head.questions)
+            if not len(rows):
+                return None
+            used, row_of = np.unique(events[rows], return_inverse=True)
+            table = self._layout.with_dropout(features, used, dropout, self.rng)
+            weights = put[rows, bins] * recency[features.log.case_of_event[events[rows]]]
+            return lightgbm.Dataset(
+                model.asking(model.timed(table, features, used)[row_of], bins),
+                yes[rows, bins],
+                weight=weights / weights.mean(),
+                init_score=prior[0, bins],
+                categorical_feature=self._layout.categorical,
+            )
+
+        training = rows_of(events, _MOST_EVENTS, self.settings.attribute_dropout * _DROPOUT)
+        if training is None:
+            return replace(model, shared=False)
+        booster = self._booster(0, training, rows_of(checked, _MOST_ROWS, 0), _SHARED_PACE)
+        self.steps = sum(self._rounds.values())
+        return replace(model, boosters=dict.fromkeys(range(head.questions), booster))
 
     def _at_most(self, usual: int, rows: Ints) -> Ints:
         most = round(usual * self.task.effort)
@@ -121,11 +163,15 @@ class BoostingLearner(Learner):
         )
 
     def _booster(
-        self, question: int, training: lightgbm.Dataset, validation: lightgbm.Dataset | None
+        self,
+        question: int,
+        training: lightgbm.Dataset,
+        validation: lightgbm.Dataset | None,
+        pace: float = 1.0,
     ) -> lightgbm.Booster:
         settings = self.settings
         parameters: dict[str, Any] = _PARAMETERS | {
-            "learning_rate": settings.shrinkage,
+            "learning_rate": min(settings.shrinkage * pace, 1),
             "num_leaves": settings.leaves,
             "min_data_in_leaf": round(20 * self.task.repetition**0.5),
             "seed": int(self.rng.integers(2**31)),
@@ -135,7 +181,11 @@ class BoostingLearner(Learner):
             return lightgbm.train(parameters, training, min(rounds, settings.rounds))
         stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
         booster = lightgbm.train(
-            parameters, training, settings.rounds, valid_sets=[validation], callbacks=[stopping]
+            parameters,
+            training,
+            math.ceil(settings.rounds / pace**2),
+            valid_sets=[validation],
+            callbacks=[stopping],
         )
         self._rounds[question] = booster.best_iteration
         return booster

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from procinv.core.log import Flags, Floats, Ints
+from procinv.core.times import DAY
 from procinv.learning.features.encoder import Encoder, Features
 from procinv.learning.features.flat import FlatLayout, Table
 from procinv.learning.learners.base import Arrays, Model, under
@@ -26,6 +27,8 @@ class BoostedModel(Model):
     in_doubt: Flags
     """Activities by questions. Elsewhere the prior stands, and no tree is consulted."""
     boosters: dict[int, lightgbm.Booster]
+    shared: bool = False
+    """Whether one booster answers all the questions, which are then bins of time."""
 
     def probabilities(self, features: Features, events: Ints) -> Floats:
         activities = features.activities[events]
@@ -33,9 +36,25 @@ class BoostedModel(Model):
         for start in range(0, len(events), _ROWS_AT_ONCE):
             piece = slice(start, start + _ROWS_AT_ONCE)
             logits[piece] += self._corrections(
-                self.layout.table(features, events[piece]), activities[piece]
+                self.timed(self.layout.table(features, events[piece]), features, events[piece]),
+                activities[piece],
             )
         return self.head.combined(1 / (1 + np.exp(-logits.clip(-30, 30))))
+
+    def timed(self, table: Table, features: Features, events: Ints) -> Table:
+        """For a shared booster, with two more columns: for the bin, and the case's age in days."""
+        if not self.shared:
+            return table
+        log, ages = features.log, np.full(len(events), np.nan)
+        if log.times is not None and log.start_times is not None:
+            ages = (log.times[events] - log.start_times[log.case_of_event[events]]) / DAY
+        return np.hstack([table, np.stack([0 * ages, ages], axis=1)], dtype=np.float32)
+
+    def asking(self, rows: Table, bins: Ints | int) -> Table:
+        """Changes the `rows` of a timed table to ask about these bins, by the age at their end."""
+        if self.shared and (ends := self.head.bin_ends) is not None:
+            rows[:, -2], rows[:, -1] = bins, rows[:, -1] + ends[bins]
+        return rows
 
     def _corrections(self, table: Table, activities: Ints) -> Floats:
         """Trials and explanations ask about the same events many times, with one attribute changed.
@@ -50,7 +69,7 @@ class BoostedModel(Model):
                 rows = rows & differs[:, booster.feature_importance() > 0].any(axis=1)
             if rows.any():
                 corrections[rows, question] = booster.predict(
-                    table[rows], raw_score=True, num_threads=1
+                    self.asking(table[rows], question), raw_score=True, num_threads=1
                 )
         if differs is None:
             _ASKED.clear()
@@ -58,8 +77,9 @@ class BoostedModel(Model):
         return corrections
 
     def arrays(self) -> Arrays:
+        own = {"shared": self.boosters[0]} if self.shared else self.boosters
         return {"prior": self.prior, "in_doubt": self.in_doubt, "counted": self.layout.counted} | {
-            f"booster.{question}": packed(booster) for question, booster in self.boosters.items()
+            f"booster.{question}": packed(booster) for question, booster in own.items()
         }
 
     @classmethod
@@ -68,8 +88,9 @@ class BoostedModel(Model):
     ) -> "BoostedModel":
         if arrays["prior"].shape[1] != head.questions:
             raise ValueError("the trees answer other questions")
-        boosters = {
-            int(question): unpacked(array) for question, array in under("booster", arrays).items()
-        }
+        stored = {key: unpacked(array) for key, array in under("booster", arrays).items()}
+        if shared := "shared" in stored:
+            stored = dict.fromkeys(map(str, range(head.questions)), stored["shared"])
+        boosters = {int(question): booster for question, booster in stored.items()}
         layout = FlatLayout(encoder, arrays["counted"], prefix)
-        return cls(head, layout, arrays["prior"], arrays["in_doubt"], boosters)
+        return cls(head, layout, arrays["prior"], arrays["in_doubt"], boosters, shared)

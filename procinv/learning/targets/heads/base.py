@@ -98,6 +98,11 @@ class Head(ABC):
     def questions(self) -> int:
         return self.size - self.ordered
 
+    @property
+    def bin_ends(self) -> Floats | None:
+        """Where the classes are spans of time: the days at which each ends."""
+        return None
+
     def answers(self, labels: Labels, events: Ints, question: int | Ints) -> tuple[Flags, Floats]:
         """Whether the answer is yes, and its weight: 0 where the question is not put."""
         classes, weights = labels.classes[events], labels.weights[events]

@@ -46,6 +46,11 @@ class DurationHead(Head):
     def size(self) -> int:
         return len(self.bounds) - 1
 
+    @property
+    def bin_ends(self) -> Floats:
+        knots, bounds = self._arrays
+        return knots[bounds[1:]]
+
     @cached_property
     def _arrays(self) -> tuple[Floats, Ints]:
         return np.array(self.knots), np.array(self.bounds)
