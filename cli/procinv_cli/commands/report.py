@@ -11,7 +11,7 @@ from procinv_cli import flags, terminal
 @flags.command("report")
 @flags.run
 @flags.output("--html", "FILE", "Write the report as one self-contained page.")
-@flags.output("--csv", "FILE", "Write the table of attributes.")
+@flags.output("--csv", "FILE", "Write the table of attributes; as Parquet if FILE ends so.")
 @click.option("--all", "in_full", is_flag=True, help="Show every attribute, however many.")
 @flags.workspace
 @flags.as_json
@@ -24,6 +24,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show a run's findings, the costliest first, or write them to a file."""
+    from procinv.reporting.spreadsheet import write_table
     from procinv.runs.folders import REPORT_FILE
     from procinv.workspace.storage import write_file
     from procinv_cli.findings import show_findings, show_masks
@@ -35,7 +36,7 @@ def command(
     if html:
         write_file(html, report.to_html())
     if csv:
-        write_file(csv, report.to_csv())
+        write_table(csv, report.attributes)
     if as_json:
         terminal.print_json(report.to_dict())
     else:

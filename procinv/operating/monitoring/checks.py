@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples
-from procinv.core.log import Attribute, EventLog, Level
+from procinv.core.log import Attribute, EventLog, Flags, Level
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.times import iso_period, iso_time, time_of
@@ -18,6 +18,7 @@ from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Relia
 from procinv.learning.features.encoder import Encoder
 from procinv.operating.monitoring.effects import Status, interval_of, judge, plain_rates
 from procinv.operating.monitoring.forecasts import (
+    FEWEST_TO_HOLD,
     ForecastCheck,
     check_accuracy,
     check_forecast,
@@ -74,15 +75,18 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     """Check `examples`, which are read and labelled as the run's data were."""
     record, log = run.record, examples.log
     evaluation = run.score(examples, "log")
+    # Seen cases would drown a change in the new ones.
+    unseen = np.flatnonzero(~_seen(record, log))
+    newer = examples.take(unseen) if len(unseen) >= FEWEST_TO_HOLD else examples
     forecasts = tuple(
-        check_forecast(run, name, examples)
+        check_forecast(run, name, newer)
         if name in evaluation.targets
         else check_accuracy(name, evaluation, record.evaluation)
         for name in record.targets
     )
     if run.landmarks and log.times is not None:
         unasked = (name for name in run.landmarks.models if name not in record.targets)
-        forecasts += tuple(check_pace(run, name, examples) for name in unasked)
+        forecasts += tuple(check_pace(run, name, newer) for name in unasked)
     checks = sorted(_check_attributes(run, examples, progress), key=_gravity)
     first_time, last_time = iso_period(log.times)
     return Checks(
@@ -113,7 +117,7 @@ def _check_attributes(
     worths = measure_reliance(run.predictor, examples, record.options, record.relies_on, progress)
     broken, count = broken_fields(run, log), max(sum(map(len, strengths.values())), 1)
     # Trees fit their training cases so closely that every effect looks larger there.
-    memorised = record.options.learner != "lstm" and _seen(record, log) > _FEW_SEEN * log.case_count
+    memorised = record.options.learner != "lstm" and _seen(record, log).mean() > _FEW_SEEN
 
     def check(item: Attribute, forecast: str, unfamiliar: "pd.Series[float]") -> AttributeCheck:
         now = strengths.get(forecast, {}).get(item.name, _UNTESTED)
@@ -171,14 +175,14 @@ def _new_activities(run: TrainedRun, examples: Examples) -> tuple[str, ...]:
 def _warnings(record: RunRecord, log: EventLog) -> Iterator[str]:
     if record.relies_on and not record.main.effect_strengths:
         yield notice("effects-unmeasured")
-    if (seen := _seen(record, log)) and record.learned_until:
+    if (seen := int(_seen(record, log).sum())) and record.learned_until:
         after = iso_time(time_of(record.learned_until) + np.timedelta64(1, "s"))
         newer = log.start_times is not None and (log.start_times >= time_of(after)).any()
         yield notice("seen-cases", {"since": after} if newer else None, count=seen)
 
 
-def _seen(record: RunRecord, log: EventLog) -> int:
+def _seen(record: RunRecord, log: EventLog) -> Flags:
     """The cases that start before the latest that the run learned from."""
     if log.start_times is None or record.learned_until is None:
-        return 0
-    return int((log.start_times < time_of(record.learned_until)).sum())
+        return np.zeros(log.case_count, dtype=bool)
+    return np.asarray(log.start_times < time_of(record.learned_until))

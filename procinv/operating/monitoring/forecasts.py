@@ -29,7 +29,7 @@ _LEAST_GAP = 0.12
 _ORIGINS, _STANDARD_ERRORS = 4, 3
 _RULED_OUT = 3
 """A forecast holds if the new cases rule out this many times the least change that counts."""
-_FEWEST_TO_HOLD = 50
+FEWEST_TO_HOLD = 50
 """Fewer cases are too unlike the held-out ones, in age and in mix, for an all-clear."""
 
 
@@ -125,5 +125,5 @@ def _bias(level: ErrorLevel) -> float:
 def _status(worse: bool, largest_rise: float, least: float, cases: int) -> Status:
     if worse:
         return "worse"
-    ruled_out = largest_rise < _RULED_OUT * least and cases >= _FEWEST_TO_HOLD
+    ruled_out = largest_rise < _RULED_OUT * least and cases >= FEWEST_TO_HOLD
     return "holds" if ruled_out else "inconclusive"

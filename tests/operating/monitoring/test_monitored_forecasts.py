@@ -101,3 +101,13 @@ def test_the_pace_is_watched_even_without_a_time_target(tmp_path):
     run = procinv.train(data, method="erm", learner="boosting", report=False)
     steady, slow = (statuses(run.monitor(later(pace=pace)))["remaining-time"] for pace in (1, 4))
     assert (steady, slow) == ("holds", "worse")
+
+
+def test_a_slowdown_shows_in_an_export_that_still_holds_the_training_cases(run):
+    log = orders(1700)
+    starts = log.start_times[log.case_of_event]
+    slow = np.where(log.case_of_event >= 1500, 4, 1)
+    found = run.monitor(
+        log_as_of(replace(log, times=starts + (log.times - starts) * slow), starts[-1])
+    )
+    assert "remaining-time" in found.worse
