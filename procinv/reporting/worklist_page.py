@@ -29,6 +29,7 @@ def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str
     left = table.get("due_days", pd.Series(np.nan, table.index))
     groups = np.select([left >= 0, left < 0], [0, 1], 2)
     script = (files("procinv.reporting") / "templates/worklist.js").read_text(encoding="utf-8")
+    no_skill = [text for text in found.warnings if "forecast" in getattr(text, "figures", ())]
     data = {
         "columns": [
             {**vars(column), "ranks": _ranks(table[column.key], column.kind)} for column in columns
@@ -39,6 +40,8 @@ def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str
     return render_page(
         "worklist.html",
         found=found,
+        no_skill=no_skill,
+        warnings=[text for text in found.warnings if text not in no_skill],
         columns=[column for column in columns if column.kind != "detail"],
         sorted_by=SORT_COLUMNS.get(listing.sort, listing.sort),
         groups=[

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from browsers import MARKUP, overflows
+from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import ReadOptions
 from procinv.operating.worklist.listing import Listing
@@ -42,7 +43,8 @@ def worklist_of(count, name="FINAL_APPROVED", team="team"):
     log = log.take(table.index.to_numpy())
     level = ServiceLevel(PrepareOptions(deadline=("10d",), working_hours="Mon-Fri 8-16"), log)
     stalled = pd.DataFrame({"case": [name], "last_activity": name, "idle_days": 90.0})
-    shown = {team: team}, [f"outcome:{name}"], stalled
+    no_skill = notice("no-skill", forecast=name, skill="no better", rule="age")
+    shown = {team: team}, [f"outcome:{name}"], stalled, (no_skill, f"Mind {name}. " * 9)
     cases = table.reset_index(drop=True)
     return Worklist(name, Listing(cases, log, count, START, "late", None, level, *shown))
 
@@ -93,7 +95,8 @@ def test_a_click_shows_the_history_in_the_users_zone_and_what_is_expected(opened
     assert name.bounding_box()["height"] < 30  # on one line
     page.set_viewport_size({"width": 390, "height": 720})
     page.reload()
-    assert page.locator(".case").first.bounding_box()["y"] < 560
+    assert page.locator(".case").first.bounding_box()["y"] < 600
+    assert page.get_by_text("no better than").is_visible()
 
 
 def test_the_list_agrees_with_the_filters_after_going_back(opened):

@@ -22,6 +22,7 @@ SORT_COLUMNS = {"late": "late_probability", "age": "age_days"}
 MOST_EXPLAINED = 500
 """Each attribute costs a forecast, so only this many cases from the top are explained by them."""
 _DAY_DIGITS = 4
+_SECOND = np.timedelta64(1, "s")
 
 
 def rank_cases(
@@ -39,8 +40,8 @@ def rank_cases(
     table = table.assign(**now.columns())
     unknown = np.full(len(table), np.nan)
     median = remaining.interval()[0] if remaining else unknown
-    finish = pd.Timestamp(now.moment, tz="UTC") + pd.to_timedelta(median, "D")
-    table["finish"] = finish.ceil("s").as_unit("us")
+    finish = now.moment + np.ceil(median * (DAY / _SECOND)) * _SECOND
+    table["finish"] = pd.DatetimeIndex(finish, tz="UTC").as_unit("us")
     if within_days is not None:
         done = remaining.within(within_days) if remaining else unknown
         table["done_probability"] = done.round(DIGITS)
