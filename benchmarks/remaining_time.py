@@ -8,10 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 import harness
+from peers import boosting
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
 from procinv.core.options.training import TrainOptions
 from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.core.point_in_time import log_as_of
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run
@@ -29,12 +31,17 @@ RECORDS = {
     "BPIC 2020 prepaid": 6.94,
     "Road Traffic Fines": 144.28,
 }
-STEADY_LOGS = ("Helpdesk", "BPIC 2013 closed problems", "BPIC 2020 payments", "BPIC 2020 prepaid")
-ARMS = ("Open cases dropped", "Open cases guessed", "Open cases known")
+STEADY_LOGS = (
+    "Helpdesk",
+    "Sepsis",
+    "BPIC 2013 closed problems",
+    "BPIC 2020 payments",
+    "BPIC 2020 prepaid",
+)
 
 
 def scored(prepared: Prepared, test: Examples, shortest_prefix: int) -> harness.Result:
-    run = train_run(prepared, TrainOptions(target=("remaining-time",)))
+    run = train_run(prepared, TrainOptions(target=("remaining-time",)), landmarks=False)
     table, days = predict_table(run, test, every_prefix=True), RemainingTime().truth(test).values
     asked = ~np.isnan(days) & (table["position"] >= shortest_prefix)
     median, low, high = (table[f"remaining_days{end}"][asked] for end in ("", "_low", "_high"))
@@ -59,39 +66,43 @@ def steady(log: EventLog) -> tuple[EventLog, np.datetime64]:
     return replace(log, times=moved), first + history
 
 
-def work(name: str, arm: str) -> harness.Result:
+def peer_error(prepared: Prepared, dated: bool) -> float:
+    log, days = prepared.examples.log, RemainingTime().truth(prepared.examples).values
+    asked, table = ~np.isnan(days) & (log.positions > 0), boosting.features(log, dated)
+    days, parts = days[asked], prepared.parts[log.case_of_event][asked]
+    said = boosting.forecasts(table[asked], days, parts, {"objective": "l1"})
+    return float(np.abs(said - days[parts == Part.TEST]).mean())
+
+
+def work(name: str, protocol: str) -> harness.Result:
     log = harness.prepared_log(name).examples.log
-    if arm == "hold-out":
+    if protocol == "hold-out":
         prepared = harness.split(log.take(np.flatnonzero(log.lengths >= 3)))
-        return scored(prepared, prepared.select(Part.TEST), shortest_prefix=2)
+        peers = {"dated": peer_error(prepared, True), "undated": peer_error(prepared, False)}
+        return scored(prepared, prepared.select(Part.TEST), shortest_prefix=2) | peers
     log, moment = steady(log)
-    seen = np.bincount(log.case_of_event, log.times <= moment).astype(np.int64)
-    started = np.flatnonzero(seen == log.lengths if arm == ARMS[0] else seen)
-    export = replace(log.take(started, seen[started]), exported_at=moment)
-    prepared = harness.split(export, test_share=0, open_cases="auto" if arm == ARMS[1] else "none")
-    if arm == ARMS[2]:
-        running = seen[started] < log.lengths[started]
-        prepared = replace(prepared, examples=Examples.from_log(export, running))
-    return scored(prepared, Examples.from_log(log.take(np.flatnonzero(seen == 0))), 1)
+    prepared = harness.split(log_as_of(log, moment), test_share=0, open_cases="auto")
+    later = log.take(np.flatnonzero(log.start_times > moment))
+    return scored(prepared, Examples.from_log(later), shortest_prefix=1)
 
 
 def main() -> None:
     flags = harness.parser(__doc__).parse_args()
-    jobs = [(name, "hold-out") for name in RECORDS if harness.prepared_log(name)]
-    results = harness.run_jobs(
-        work, jobs + [(it, arm) for it in STEADY_LOGS for arm in ARMS], flags
-    )
-    rows, ratios = [], []
+    jobs = [(name, "steady") for name in STEADY_LOGS] + [(name, "hold-out") for name in RECORDS]
+    results = harness.run_jobs(work, [job for job in jobs if harness.prepared_log(job[0])], flags)
+    rows, ratios, coverages = [], [], []
     for name, record in RECORDS.items():
-        error, coverage = (results[name, "hold-out"][key] for key in ("error", "coverage"))
-        ratios.append(error / record)
-        rows.append([name, f"{record:.2f}", f"{error:.2f}", f"{ratios[-1]:.2f}", f"{coverage:.0%}"])
-    ratio = np.exp(np.log(ratios).mean())
-    coverage = np.mean([results[job]["coverage"] for job in jobs])
-    rows.append(["Mean (of ratios, geometric)", "", "", f"**{ratio:.2f}**", f"**{coverage:.0%}**"])
-    harness.publish("remaining", ["Log", "Record", "procinv", "Ratio", "Coverage"], rows)
-    rows = [[it, *(f"{results[it, arm]['too short']:.0%}" for arm in ARMS)] for it in STEADY_LOGS]
-    harness.publish("steady", ["Log", *ARMS], rows)
+        found = results[name, "hold-out"]
+        ratios.append(found["error"] / record)
+        coverages.append(found["coverage"])
+        figures = (record, found["dated"], found["undated"], found["error"], ratios[-1])
+        rows.append([name, *(f"{figure:.2f}" for figure in figures), f"{coverages[-1]:.0%}"])
+    means = f"**{np.exp(np.log(ratios).mean()):.2f}**", f"**{np.mean(coverages):.0%}**"
+    rows.append(["Mean (of ratios, geometric)", "", "", "", "", *means])
+    heading = ["Log", "Record", "LightGBM", "Without the date", "procinv", "Ratio", "Coverage"]
+    harness.publish("remaining", heading, rows)
+    shares = [f"{results[name, 'steady']['too short']:.0%}" for name in STEADY_LOGS]
+    harness.publish("steady", ["", *STEADY_LOGS], [["Too short", *shares]])
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import EventLog, Flags, Floats, Ints
-from procinv.learning.features.columns import attribute_column, sequence_columns
+from procinv.learning.features.columns import CALENDAR, attribute_column, sequence_columns
 from procinv.preparation.prepared import Part, Prepared
 
 # Nothing is sampled, so the result does not depend on a seed. The ridge keeps the leaves of rare
@@ -23,11 +23,11 @@ MOST_ROUNDS = 300
 PATIENCE = 10
 
 
-def features(log: EventLog) -> pd.DataFrame:
+def features(log: EventLog, dated: bool = True) -> pd.DataFrame:
     """A row per event. An event attribute keeps its last recorded value."""
     cases, codes = log.case_of_event, log.activities.codes
     sequence = sequence_columns(log, times=True)
-    columns = [column.values for column in sequence.values()]
+    columns = [column.values for name, column in sequence.items() if dated or name != CALENDAR]
     for back in range(1, 5):
         earlier = np.where(log.positions >= back, np.roll(codes, back), -1)
         columns.append(pd.Categorical.from_codes(earlier, dtype=log.activities.dtype))
@@ -41,10 +41,15 @@ def features(log: EventLog) -> pd.DataFrame:
 
 
 def probabilities(table: pd.DataFrame, labels: Ints, parts: Ints) -> Floats:
+    size = labels.max() + 1
+    objective = {"num_class": size} if size > 2 else {"objective": "binary"}
+    return forecasts(table, labels, parts, objective)
+
+
+def forecasts(table: pd.DataFrame, labels: Ints | Floats, parts: Ints, objective: dict) -> Floats:
     """For the held-out rows. It stops early on the validation rows, then fits that many rounds
     with them included."""
-    size = labels.max() + 1
-    settings = SETTINGS | ({"num_class": size} if size > 2 else {"objective": "binary"})
+    settings = SETTINGS | objective
 
     def rows(*wanted: Part, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
         chosen = np.isin(parts, wanted)
