@@ -12,8 +12,8 @@ from peers import boosting
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
 from procinv.core.options.training import TrainOptions
-from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.core.point_in_time import log_as_of
+from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.prediction import predict_table
 from procinv.runs.training import train_run

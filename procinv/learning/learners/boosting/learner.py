@@ -30,6 +30,8 @@ _MOST_ROWS = 40_000
 _FEWEST_ROUNDS = 25
 _SHARED_PACE = 1.75
 """A shared booster is asked once for each bin, so it takes fewer and longer steps."""
+_DATE_GAIN = 0.02
+"""The share of the validation loss that the date must save a forecast of time."""
 _PATIENCE = 10
 _DROPOUT = 0.3
 """Of `attribute_dropout`: trees need few examples to learn what to do without an attribute."""
@@ -40,7 +42,6 @@ _PARAMETERS = {
     "lambda_l2": 1.0,
     "min_sum_hessian_in_leaf": 1.0,
     "feature_fraction": 0.6,
-    "extra_trees": True,
     "max_bin": 63,
     "force_col_wise": True,
     "num_threads": 1,
@@ -57,16 +58,29 @@ class BoostingLearner(Learner):
         counted = np.argsort(-counts, kind="stable")[:_MOST_COUNTED]
         self._layout = FlatLayout(task.features.encoder, counted, task.options.prefix)
         self._rounds: dict[int, int] = {}
+        self._dated = False
 
     def fit(self) -> Model:
         task = self.task
-        return self._model(task.features, task.training, task.checked, np.ones_like(task.recency))
+        data = task.features, task.training, task.checked, np.ones_like(task.recency)
+        model = self._model(*data)
+        if not (model.shared and len(task.checked)):
+            return model
+        # With the date, the last few weeks decide for all that come after. So it is on trial.
+        undated_rounds, self._dated = dict(self._rounds), True
+        dated = self._model(*data)
+        if task.errors(dated).sum() < (1 - _DATE_GAIN) * task.errors(model).sum():
+            return dated
+        self._rounds, self._dated = undated_rounds, False
+        return model
 
     def last_fit(self, features: Features) -> Model:
         events = np.union1d(self.task.training, self.task.validation)
         return self._model(features, events, events[:0], self.task.recency**_RECENCY)
 
-    def _model(self, features: Features, events: Ints, checked: Ints, recency: Floats) -> Model:
+    def _model(
+        self, features: Features, events: Ints, checked: Ints, recency: Floats
+    ) -> BoostedModel:
         """With `checked` events, each booster stops when they gain no more."""
         task, rates = self.task, Rates.of(self.task, events)
         if task.head.bin_ends is not None and features.encoder.times:
@@ -93,12 +107,10 @@ class BoostingLearner(Learner):
 
     def _shared_model(
         self, features: Features, rates: Rates, events: Ints, checked: Ints, recency: Floats
-    ) -> Model:
-        """What makes a case slow holds for all bins of time, so they learn it together.
-
-        It does not read the date: the last few weeks would decide for all that come after.
-        """
-        head, features = self.task.head, features.without(features.encoder.calendar)
+    ) -> BoostedModel:
+        """What makes a case slow holds for all bins of time, so they learn it together."""
+        head, date = self.task.head, features.encoder.calendar
+        features = features if self._dated else features.without(date)
         overall = (rates.yes.sum(axis=0) + 0.5) / (rates.put.sum(axis=0) + 1)
         prior = np.broadcast_to(np.log(overall / (1 - overall)), rates.yes.shape)
         model = BoostedModel(head, self._layout, prior, np.ones(prior.shape, bool), {}, shared=True)
@@ -172,6 +184,7 @@ class BoostingLearner(Learner):
         settings = self.settings
         parameters: dict[str, Any] = _PARAMETERS | {
             "learning_rate": min(settings.shrinkage * pace, 1),
+            "extra_trees": not self._dated,  # random cuts seldom part the very latest dates
             "num_leaves": settings.leaves,
             "min_data_in_leaf": round(20 * self.task.repetition**0.5),
             "seed": int(self.rng.integers(2**31)),
