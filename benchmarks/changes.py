@@ -15,6 +15,7 @@ import pandas as pd
 
 import procinv
 from open_cases import LOGS, cut_off
+from procinv.auditing.drift.changes import WaitDifference
 from procinv.exploring.steps import steps_of
 from procinv.reporting.changes import report_changes
 from procinv_datasets.planting import shuffle_start_times
@@ -33,15 +34,19 @@ def true_changes(name):
 
 
 def known():
-    print("| Log | True | Found |\n|---|---|---|")
+    """The truth lists changes in the order of steps. Those in time alone are shown apart."""
+    print("| Log | True | Found | In time alone |\n|---|---|---|---|")
     hits = total = 0
     for path in sorted((Path(os.environ["PROCINV_DATA"]) / "drift").glob("*.xes.gz")):
         report = procinv.changes(path, reader="stream", repeated_ids="apart")
-        truth, found = true_changes(path.name), [each.cases_before for each in report.changes]
+        truth, found, waits = true_changes(path.name), [], []
+        for change in report.changes:
+            in_time = isinstance(change.differences[0], WaitDifference)
+            (waits if in_time else found).append(change.cases_before)
         near = TOLERANCE * report.cases
         hits += sum(any(abs(place - true) <= near for place in found) for true in truth)
         total += len(truth) + len(found)
-        print(f"| {path.name} | {truth} | {found} |", flush=True)
+        print(f"| {path.name} | {truth} | {found} | {waits} |", flush=True)
     print(f"\nF1: {2 * hits / total:.3f}\n")
 
 

@@ -49,16 +49,18 @@ class Patterns:
         return next(pattern for pattern in self.each if pattern.activities == activities)
 
     def counts(self, places: Ints) -> Floats:
-        """Five tables of places by patterns, with sums over the comparable cases before each place.
+        """Tables of places by patterns, with sums over the cases before each place.
 
-        They are of the values, the cases, and those of them that are open, absent and headless.
+        They are of the values and their number, and then, as far as a pattern is compared, of all
+        cases, the open ones, the absent ones and the headless ones.
         """
-        counts = np.zeros((5, len(places), len(self.each)))
-        kinds = np.stack([np.ones(len(self.absent)), self.open_cases, self.absent, self.headless])
+        counts = np.zeros((6, len(places), len(self.each)))
+        kinds = np.ones(len(self.absent)), self.open_cases, self.absent, self.headless
+        sums = np.pad(np.cumsum(kinds, axis=1), ((0, 0), (1, 0)))
         for column, pattern in enumerate(self.each):
-            sums = np.zeros((5, len(pattern.cases) + 1))
-            np.cumsum([pattern.values, *kinds[:, pattern.cases]], axis=1, out=sums[:, 1:])
-            counts[:, :, column] = sums[:, np.searchsorted(pattern.cases, places)]
+            seen = counts[1, :, column] = np.searchsorted(pattern.cases, places)
+            counts[0, :, column] = np.append(0, np.cumsum(pattern.values))[seen]
+            counts[2:, :, column] = sums[:, np.minimum(places, pattern.cases[-1:].sum() + 1)]
         return counts
 
 
