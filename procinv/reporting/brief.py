@@ -57,7 +57,7 @@ def brief_page(
         timing=scores.get(RemainingTime.name),
         found=found,
         doubts=[doubt for doubt in doubts if isinstance(doubt, Notice)],
-        outcomes={short_name(name): worklist.cases[name].sum() for name in outcomes if worklist},
+        outcomes={name: worklist.cases[name].sum() for name in outcomes if worklist},
         changes=changes,
     )
 
