@@ -9,7 +9,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.notices import notice
 from procinv.core.progress import Progress
-from procinv.learning.landmarking.flow import Flow
+from procinv.learning.landmarking.flow import WEEK, Flow
 from procinv.operating.worklist.listing import doubtful_forecasts, has_seen, open_now
 from procinv.runs.executors import is_count
 from procinv.runs.later_files import cautions
@@ -42,6 +42,11 @@ def forecast_backlog(
     if not is_count(weeks) or weeks > _MOST_WEEKS:
         raise ProcinvError(f"--weeks is {weeks!r}. Give from 1 to {_MOST_WEEKS}.")
     now, log, rules = open_now(run, source, options, allow_missing, progress)
+    if not (now.moment - log.start_times >= WEEK).any():
+        raise ProcinvError(
+            f"{log.source or 'The log'} spans less than a week, which is too short to tell how "
+            "many cases a week will bring. Give a longer export."
+        )
     flow, names = Flow(now), {item.name for item in log.attributes}
     totals = {}
     for name in (name for name in rules.by if name in names):

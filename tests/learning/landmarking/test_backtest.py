@@ -211,3 +211,8 @@ def test_the_pages_hold_in_a_browser(run, checked):
     assert MARKUP in checked(run.backlog(by="team").to_html()).inner_text("main")
     report = BacktestReport(MARKUP, MARKUP, run.record, run.evaluate().in_use)
     assert checked(report.to_html()).locator("circle").count() == 8
+
+
+def test_a_file_of_a_few_days_gets_no_backlog(run, events):
+    with pytest.raises(procinv.ProcinvError, match="less than a week"):
+        run.backlog(events, as_of="2024-01-06")
