@@ -183,10 +183,12 @@ class Run:
 
         if self.record.main.audit is not None or not self._has_its_data():
             return build_report(self.name, self.record, *self._as_named())
+        from procinv.runs.in_use import with_backtest
         from procinv.runs.training import audits_of, with_each, with_worth
 
         prepared, record = load_prepared(self._workspace), self._trained.record
         record = with_each(record, "audit", audits_of(prepared, record.options, "all", progress))
+        record = with_backtest(self._trained, record, prepared, progress)
         if record.evaluation.scored_on == "held-out" and not record.options.refit:
             held_out = prepared.select(Part.TEST)
             record = with_worth(record, self._trained.predictor, held_out, progress)

@@ -24,10 +24,11 @@ from procinv.learning.learners.predictor import Predictor
 from procinv.learning.methods.base import Selection
 from procinv.learning.methods.fitting import TrainingData, fit_predictor
 from procinv.learning.targets.base import Target
+from procinv.learning.targets.censoring import days_followed
 from procinv.learning.targets.choosing import backtested_targets
 from procinv.preparation.build import examples_as_of
 from procinv.preparation.prepared import Prepared
-from procinv.preparation.splitting import VALIDATION_SHARE, start_ranks
+from procinv.preparation.splitting import VALIDATION_SHARE
 from procinv.runs.recent import started_since
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
@@ -35,18 +36,14 @@ from procinv.runs.trained import TrainedRun
 _ORIGINS = 4
 _EFFORT = 0.5
 _MOST_EVENTS = 15_000
-"""The small booster learns from so many, of the latest cases."""
+"""The small booster learns from so many, of the cases that were active last."""
 
 
 def with_landmarks(
     run: TrainedRun, prepared: Prepared, backtest: bool, progress: Progress
 ) -> TrainedRun:
     """Where the `backtest` finds a plain rule better than a model, that rule answers."""
-    if prepared.examples.kind != "log" or prepared.summary.last_time is None:
-        return run
-    try:
-        import procinv.learning.learners.boosting.library  # noqa: F401
-    except ProcinvError:  # --learner lstm is the way round a LightGBM that does not load
+    if not _can_landmark(prepared):
         return run
     progress("Landmarking", 0, None)
     record, landmarks = run.record, _fit_landmarks(run.record, prepared.examples)
@@ -55,9 +52,31 @@ def with_landmarks(
         worse = {name: score for name, score in found.targets.items() if score.skill == "worse"}
         landmarks = landmarks.answering_by({name: str(worse[name].baseline_name) for name in worse})
         marked = {name: replace(worse[name], answered_by_baseline=True) for name in worse}
-        found = replace(found, targets=found.targets | marked)
-        record = replace(record, evaluation=replace(record.evaluation, in_use=found))
+        record = _with_in_use(record, replace(found, targets=found.targets | marked))
     return replace(run, record=record, landmarks=landmarks)
+
+
+def with_backtest(
+    run: TrainedRun, record: RunRecord, prepared: Prepared, progress: Progress
+) -> RunRecord:
+    """For a run that was trained without one. Its models go on answering, whatever is found."""
+    if run.landmarks is None or not _can_landmark(prepared):
+        return record
+    return _with_in_use(record, _backtest(record, prepared, progress))
+
+
+def _with_in_use(record: RunRecord, found: Backtest) -> RunRecord:
+    return replace(record, evaluation=replace(record.evaluation, in_use=found))
+
+
+def _can_landmark(prepared: Prepared) -> bool:
+    if prepared.examples.kind != "log" or prepared.summary.last_time is None:
+        return False
+    try:
+        import procinv.learning.learners.boosting.library  # noqa: F401
+    except ProcinvError:  # --learner lstm is the way round a LightGBM that does not load
+        return False
+    return True
 
 
 def leaks_of(record: RunRecord) -> dict[str, Hindsight]:
@@ -103,23 +122,14 @@ def _fit_landmarks(record: RunRecord, examples: Examples, effort: float = 1.0) -
 
 
 def _small_booster(record: RunRecord, examples: Examples, targets: list[Target]) -> Predictor:
-    newest_first = np.argsort(-start_ranks(examples.log), kind="stable")
-    lengths = examples.log.lengths[newest_first]
-    examples = examples.take(np.sort(newest_first[np.cumsum(lengths) - lengths < _MOST_EVENTS]))
-    offered = {item.name for item in examples.log.attributes}
-    selections = [
-        (
-            target,
-            Selection(
-                offered - set(record.targets[target.name].relies_on), set(), record.known_after
-            ),
-        )
-        for target in targets
-    ]
+    log, rng = examples.log, np.random.default_rng(record.options.seed)
+    latest_first = np.argsort(days_followed(log)[log.offsets[1:] - 1], kind="stable")
+    lengths = log.lengths[latest_first]
+    examples = examples.take(np.sort(latest_first[np.cumsum(lengths) - lengths < _MOST_EVENTS]))
+    offered, selections = {item.name for item in log.attributes}, []
+    for target in targets:
+        unread = offered - set(record.targets[target.name].relies_on)
+        selections.append((target, Selection(unread, known_after=record.known_after)))
     options = replace(record.options, method="erm", learner="boosting", windows="all", settings={})
-    validation = (
-        np.random.default_rng(options.seed).random(examples.log.case_count) < VALIDATION_SHARE
-    )
-    return fit_predictor(
-        TrainingData(examples, validation), selections, options, finish=False
-    ).predictor
+    data = TrainingData(examples, rng.random(examples.log.case_count) < VALIDATION_SHARE)
+    return fit_predictor(data, selections, options, finish=False).predictor

@@ -156,6 +156,7 @@ def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(tmp_path):
     )
     run = procinv.train(data, outcome={"ok": "Approve"}, refit=True, report=False, **QUICK)
     newest = events[(events.month == "M11") & (events.activity == "File")]
+    assert run.evaluate().in_use is None
     assert run.predict(newest)["outcome:ok"].mean() == pytest.approx(0.5, abs=0.08)
     listed = run.worklist().cases
     came = approved[listed.case.astype(int)]
@@ -216,3 +217,9 @@ def test_the_pages_hold_in_a_browser(run, checked):
 def test_a_file_of_a_few_days_gets_no_backlog(run, events):
     with pytest.raises(procinv.ProcinvError, match="less than a week"):
         run.backlog(events, as_of="2024-01-06")
+
+
+def test_a_report_makes_up_for_a_backtest_that_training_skipped(events, tmp_path):
+    data = procinv.prepare(events, as_of="2024-02-20", dir=tmp_path)
+    later = procinv.train(data, report=False, **QUICK).report().to_dict()["in_use"]
+    assert later["origins"] and later == procinv.train(data, **QUICK).report().to_dict()["in_use"]
