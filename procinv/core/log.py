@@ -83,6 +83,9 @@ class EventLog:
     superseded: pd.DataFrame | None = None
     """Earlier rows of `case_values`, oldest first, by `case` id and the date `until` which each
     held: that of the export that changed it."""
+    changes: pd.DataFrame | None = None
+    """A change log's rows, oldest first: `case` id, `time`, `field`, and its `value` as text.
+    They give the value of a field that changed after its case's last event."""
 
     def __repr__(self) -> str:
         return f"EventLog({self.case_count:,} cases, {self.event_count:,} events)"
@@ -149,8 +152,20 @@ class EventLog:
             return pd.Series(None, index=range(self.case_count), dtype=object)
         values = self.event_values[name]
         if any(item.dated for item in self.attributes if item.name == name):  # it may be cleared
-            return values.take(self.offsets[1:] - 1).reset_index(drop=True)
+            return self._as_changed(name, values.take(self.offsets[1:] - 1).reset_index(drop=True))
         return values.groupby(self.case_of_event).last()
+
+    def _as_changed(self, name: str, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        if self.changes is None:
+            return values
+        last = self.changes[self.changes["field"] == name].drop_duplicates("case", keep="last")
+        ids = pd.Series(self.case_ids)
+        texts = values.astype("str").mask(
+            ids.isin(last["case"]), ids.map(last.set_index("case")["value"])
+        )
+        if values.dtype == "boolean":
+            return texts.map({"True": True, "False": False}).astype("boolean")
+        return texts.astype("category" if values.dtype == "category" else values.dtype)
 
     def first_positions(self, happens: Flags) -> Ints:
         """Per case, the position of its first event for which `happens` holds; else its length."""
@@ -164,7 +179,14 @@ class EventLog:
     def take(self, cases: Ints, lengths: Ints | None = None) -> "EventLog":
         """The log of `cases`, in that order, each cut to its `lengths` (1 or more) if given."""
         lengths = self.lengths[cases] if lengths is None else lengths
-        events = self.events_of(cases, lengths)
+        events, changes = self.events_of(cases, lengths), self.changes
+        if changes is not None and self.times is not None:
+            cut = lengths < self.lengths[cases]
+            ends = self.times[self.offsets[cases] + lengths - 1][cut]
+            until = pd.Series(ends).groupby(self.case_ids[cases[cut]]).min()
+            changes = changes[
+                ~(changes["time"].to_numpy() > until.reindex(changes["case"]).to_numpy())
+            ]
         known_from = {name: first[cases] for name, first in self.known_from.items()}
         case_values = self.case_values.take(cases).reset_index(drop=True)
         for name, first in known_from.items():
@@ -178,6 +200,7 @@ class EventLog:
             case_values=case_values,
             event_values=self.event_values.take(events).reset_index(drop=True),
             known_from=known_from,
+            changes=changes,
             step_starts=None if self.step_starts is None else self.step_starts[events],
             rows=None if self.rows is None else self.rows[events],
             groups=None if self.groups is None else self.groups[cases],

@@ -58,7 +58,12 @@ _SOURCES = {
     "undated-columns": "No changes are logged for {columns:quoted12}, so they are as of today.",
     "known-only-if-changed": (
         "The first value of {fields:quoted} is known only for cases in which it changes later, "
-        "which gives that change away. Add today's table of cases as the case table."
+        "so models see it only once it has changed. Today's value in a case table would give the "
+        "rest."
+    ),
+    "created-unused": (
+        "Cases begin at their first change, though {column:quoted} seems to say when they were "
+        "created. To count their age from then:"
     ),
     "cases-without-changes": (
         "Left out {count:#case} with no change and no known beginning, such as {cases:quoted}. "

@@ -64,6 +64,7 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
     return replace(
         log,
         times=times,
+        changes=None if log.changes is None else log.changes[log.changes["time"] <= moment],
         exported_at=moment,
         cut_short=cut_short if log.cut_short is None else cut_short | log.cut_short,
         schema=replace(log.schema, cut=log.schema.cut or bool(cut_short.any())),

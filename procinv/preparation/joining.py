@@ -93,6 +93,7 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         event_values=_carried_on(both, events, of_event, is_new),
         **{name: _taken(both, name, events) for name in ("times", "step_starts")},
         **{name: _taken(both, name, newest) for name in ("stated_open", "cut_short")},
+        changes=_joined_changes(stored, later),
         source=later.source,
         notes=later.notes,
         warnings=later.warnings,
@@ -109,6 +110,15 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         repeated_events=int((is_new & repeated).sum()),
         withdrawn_events=int(withdrawn.sum()),
     )
+
+
+def _joined_changes(stored: EventLog, later: EventLog) -> pd.DataFrame | None:
+    if stored.changes is None:
+        return later.changes
+    if later.changes is None:  # its events have the newer values
+        return stored.changes[~stored.changes["case"].isin(later.case_ids)]
+    both = pd.concat([stored.changes, later.changes], ignore_index=True)
+    return both.drop_duplicates(keep="last").sort_values("time", kind="stable")
 
 
 def _restates(both: EventLog, cases: Ints, count: int) -> Flags:

@@ -6,6 +6,7 @@ import numpy as np
 
 from procinv.core.examples import CaseState, Examples, Origin
 from procinv.core.hindsight import Hindsight
+from procinv.core.log import EventLog
 from procinv.core.names import activities_matching, performs
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.point_in_time import log_as_of
@@ -18,7 +19,7 @@ def model_view(stored: Examples, options: PrepareOptions) -> Examples:
         name: Hindsight(certain=True, steps=activities_matching([activity], log))
         for name, activity in options.known_after.items()
     }
-    log = log_as_of(log, written=written)
+    log = _from_first_change(log_as_of(log, written=written))
     examples = replace(stored, log=log, origin=Origin(stored))
     if not options.until or stored.states is None:
         return examples
@@ -27,3 +28,13 @@ def model_view(stored: Examples, options: PrepareOptions) -> Examples:
     log = replace(log, activities=log.activities.remove_unused_categories())
     done = milestone < stored.log.lengths
     return examples.with_log(log, np.where(done, np.int8(CaseState.KNOWN_ENDED), stored.states))
+
+
+def _from_first_change(log: EventLog) -> EventLog:
+    """Where only a later change reveals a field's first value, having one would foretell it."""
+    shown = {}
+    for name in log.event_values.columns.intersection(log.schema.guesses.known_if_changed):
+        codes = log.event_values[name].factorize()[0]
+        changed = log.first_positions(codes != codes[log.offsets[log.case_of_event]])
+        shown[name] = log.event_values[name].where(log.positions >= changed[log.case_of_event])
+    return replace(log, event_values=log.event_values.assign(**shown)) if shown else log

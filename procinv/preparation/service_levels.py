@@ -192,7 +192,7 @@ def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
     attributes = {item.name: item for item in log.attributes}
     for rule in (DeadlineRule.parse(text, log) for text in options.deadline):
         if rule.value is not None and rule.attribute in attributes:
-            values = log.values(attributes[rule.attribute])
+            values = pd.concat([log.values(attributes[rule.attribute]), log.latest(rule.attribute)])
             if not equals(values, rule.value).any():
                 yield notice("deadline-fits-no-case", rule=str(rule), values=present_values(values))
 

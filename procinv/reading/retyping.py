@@ -45,6 +45,7 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         groups=log.groups if result.case_count == log.case_count else None,
         stated_open=log.stated_open if result.case_count == log.case_count else None,
         cut_short=log.cut_short if result.case_count == log.case_count else None,
+        changes=log.changes,
         notes=log.notes,
         warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),
     )

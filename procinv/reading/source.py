@@ -15,7 +15,7 @@ from procinv.core.progress import Progress, silent
 from procinv.core.sources import file_of, source_name
 from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.assembly import assemble
-from procinv.reading.eventlog.changes.replay import replayed
+from procinv.reading.eventlog.changes.replay import replay
 from procinv.reading.files.opening import opened
 from procinv.reading.formats.logs import raw_log
 from procinv.reading.formats.tables import parse_table, read_table
@@ -66,7 +66,8 @@ def read_event_log(
             log = replace(read_as_of(options.as_of, log, reading), notes=tuple(reading.notes))
         return log if like is None else retyped(log, like)
     reading = _reading(source, options, like, progress)
-    return assemble(replayed(raw_log(source, reading), reading), reading)
+    raw = raw_log(source, reading)
+    return replay(raw, reading) or assemble(raw, reading)
 
 
 def read_examples(

@@ -120,7 +120,9 @@ def load_prepared(workspace: Path) -> Prepared:
     examples = from_tables(cases, tables["events"], manifest.schema, manifest.summary.source)
     superseded = superseded_from(tables["superseded"]) if "superseded" in tables else None
     end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
-    log = replace(examples.log, exported_at=end, superseded=superseded)
+    log = replace(
+        examples.log, exported_at=end, superseded=superseded, changes=tables.get("changes")
+    )
     log = replace(log, notes=manifest.notes, warnings=manifest.warnings)
     return Prepared(
         model_view(replace(examples, log=log, windows=arrays.get("windows")), manifest.options),
@@ -174,6 +176,8 @@ def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
         yield "earlier_events.parquet", _parquet(event_table(earlier))
     if examples.log.superseded is not None:
         yield "superseded.parquet", _parquet(superseded_table(examples.log.superseded))
+    if examples.log.changes is not None:
+        yield "changes.parquet", _parquet(examples.log.changes)
     arrays = {}
     if examples.windows is not None:
         arrays["windows"] = np.ascontiguousarray(examples.windows)

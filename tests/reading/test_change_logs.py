@@ -11,6 +11,10 @@ from hypothesis import strategies as st
 import procinv
 from change_logs import aea_history, as_change_log, compared, read_history
 from procinv.core.errors import ProcinvError
+from procinv.core.examples import Examples
+from procinv.core.options.preparing import PrepareOptions
+from procinv.core.point_in_time import log_as_of
+from procinv.preparation.model_view import model_view
 from written_files import content, log_from, traces, written
 
 OPTIONS = {"field": "field", "value": "new", "old_value": "old", "activity": "Status"}
@@ -102,17 +106,21 @@ def test_without_old_values_todays_would_mark_the_cases_that_never_change(tmp_pa
     assert values(log, "Priority") == [None, "High", None, None]
 
 
-def test_without_a_table_a_first_value_is_not_called_dated(tmp_path):
+def test_without_a_table_models_see_a_field_once_it_has_changed(tmp_path):
     log = log_from(tmp_path, CHANGES + "C,2024-03-03 08:00,cy,created,,\n", **OPTIONS)
     assert traces(log) == STATES
     assert values(log, "Priority") == ["Low", "Low", "High", None, None, None]
-    assert {item.name for item in log.attributes if item.dated} == {"Owner"}
+    seen = model_view(Examples.from_log(log), PrepareOptions()).log
+    assert values(seen, "Priority") == [None, None, "High", None, None, None]
     assert log.warnings[0].figures == {"fields": ["Priority"]}
     assert values(log, "by") == [None, "ana", "bo", None, "cy", "cy"]
 
 
 def test_cases_that_cannot_be_placed_or_lack_their_changes_are_named(tmp_path):
     log = with_table(tmp_path, created=None)
+    assert (traces(log), log.warnings[0].fix.options) == (STATES, {"created": "opened"})
+    assert traces(log, "timestamps")["B"] == ["2024-03-03T09:00:00Z"] * 2
+    log = with_table(tmp_path, today=TODAY.replace("opened", "due"), created=None)
     assert (list(log.case_ids), kinds(log.warnings)) == (["A", "B"], ["cases-without-changes"])
     log = with_table(tmp_path, today=TODAY + "D,2020-01-01 08:00,Closed,Low,,S\n")
     assert kinds(log.warnings) == ["changes-missing"]
@@ -124,6 +132,33 @@ def test_as_of_a_day_the_fields_are_those_of_that_day(tmp_path):
     log = with_table(tmp_path, as_of="2024-03-02 12:00")
     assert traces(log) == {"A": ["New", "Working"], "B": ["New"]}
     assert values(log, "Priority") == ["Low"] * 3
+
+
+def test_the_latest_value_may_be_newer_than_the_last_event(tmp_path):
+    log, moment = with_table(tmp_path), "2024-03-03 12:00"
+    assert list(log.latest("Priority")) == ["Top", "Low", "High"]
+    for then in (with_table(tmp_path, as_of=moment), log_as_of(log, np.datetime64(moment))):
+        assert list(then.latest("Priority")) == ["High", "Low", "High"]
+    assert list(log.take(np.array([0]), np.array([2])).latest("Priority")) == ["Low"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("1.5", "20", 20),
+        ("true", "false", False),
+        ("2024-04-01", "2024-05-01 10:00:00.5", pd.Timestamp("2024-05-01 10:00:00.5Z")),
+        ("x", "y", "y"),
+    ],
+)
+def test_a_late_change_has_the_kind_of_its_field(tmp_path, old, new, expected):
+    rows = "".join(
+        f"{case},2024-03-01,Status,,New\n{case},2024-03-01,F,,{old}\n{case},2024-03-02,F,{old},{last}\n"
+        for case, last in (("A", new), ("B", ""))
+    )
+    rows += f"C,2024-03-01,Status,,New\nC,2024-03-01,F,,{new}\nD,2024-03-01,Status,,New\n"
+    latest = log_from(tmp_path, f"case,time,field,old,new\n{rows}", **OPTIONS).latest("F")
+    assert latest.dropna().to_dict() == {0: expected, 2: expected}
 
 
 def test_a_later_file_is_read_by_the_plan(tmp_path):

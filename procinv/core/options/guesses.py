@@ -35,6 +35,8 @@ class Guesses:
     """For a change log, the states in which cases begin; the commonest first."""
     present_columns: dict[str, list[str]] = field(default_factory=dict)
     """By a change log's field, the columns that hold its value of today."""
+    known_if_changed: list[str] = field(default_factory=list)
+    """A change log's fields whose first value is known only in the cases in which it changes."""
     lifecycle_column: str | None = None
     transitions: dict[str, str] = field(default_factory=dict)
     """By activity, where each has only one and it is not `complete`."""

@@ -18,13 +18,14 @@ from procinv.core.sources import without_password
 from procinv.core.wording import quoted
 from procinv.reading.files import limits
 
-Format = Literal["xml", "json", "sqlite", "pdf", "workbook", "parquet", "arrays", "text"]
+Format = Literal["xml", "json", "sqlite", "PDF", "R data", "workbook", "parquet", "arrays", "text"]
 
 _STARTS: dict[Format, bytes] = {
     "parquet": rb"PAR1",
     "workbook": rb"\xd0\xcf\x11\xe0",
     "sqlite": rb"SQLite format 3",
-    "pdf": rb"%PDF",
+    "PDF": rb"%PDF",
+    "R data": rb"(RDX\d\n)?X\n[\2\3]",
     "xml": rb"<",
     "json": rb'((//|```).*\n)?[\s\[]*\{\s*["}]|\[\s*(\[|\]\s*$)',
 }

@@ -32,8 +32,8 @@ _ROWS_PER_STEP = 20_000
 
 
 def read_delimited(file: Opened, reading: Reading) -> Table:
-    data = utf8_content(file, reading, limits.LOADED_BYTES)
-    _check_width(data, reading)
+    data = utf8_content(file.whole(), reading)
+    _check_heading(data, reading)
     if hint := _HINT.match(data):
         data = data[hint.end() :]
     if reading.options.kind != "text":
@@ -55,8 +55,13 @@ def read_delimited(file: Opened, reading: Reading) -> Table:
         csv.field_size_limit(previous_limit)
 
 
-def _check_width(data: bytes, reading: Reading) -> None:
-    """Refuse a vast heading before it is searched for a separator and for roles."""
+def _check_heading(data: bytes, reading: Reading) -> None:
+    """Refuse a vast or binary one before it is searched for a separator and for roles."""
+    if re.match(rb"[^\n]{0,200}\0", data):
+        raise ProcinvError(
+            f"{reading.source} is not an event log or table: it is not text. Check --encoding, or "
+            "export it as XES, CSV or xlsx."
+        )
     lines = [] if reading.chosen("columns") else data[:CHUNK].splitlines()[:SAMPLE_ROWS]
     marks = (max(line.count(mark.encode()) for mark in _SEPARATORS) for line in lines)
     # Halved, since some may stand within quotes. The exact count is checked later.

@@ -16,7 +16,7 @@ from procinv.reading.files.encoding import utf8_content
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import value_cells, warn_of_nested
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find
+from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.layout import table_of
 from procinv.reading.table.parsed import Table
 
@@ -27,6 +27,10 @@ _EVENTS = "events"
 _HOLDERS = (_EVENTS, "data")
 """Keys that hold the records, however short their lists."""
 _PAGING = ("startAt", "maxResults", "total", "totalSize", "done")
+_PAGE_KEYS = {"startAt", "nextPageToken", "totalSize", "next_page"}
+"""They mark an answer of Jira's, Salesforce's or Zendesk's API."""
+_HISTORY = re.compile(r"(?i).*(histor|changelog).*\.field")
+_SAMPLE = 100
 _ALIKE = 0.6
 """Of the keys that either of two lists has, the share that both need."""
 _COLUMN_OPTIONS = ("case", "activity", "timestamp", "start_timestamp", "field", "value", "text")
@@ -42,7 +46,7 @@ class JsonValues:
 
 
 def load_json(file: Opened, reading: Reading) -> JsonValues:
-    text = utf8_content(file, reading, limits.DOCUMENT_BYTES).decode()
+    text = utf8_content(file.whole(limits.DOCUMENT_BYTES), reading).decode()
     decoder, found = json.JSONDecoder(strict=False), JsonValues([], [])
     line, start, end = 1, 0, 0
     try:
@@ -75,7 +79,7 @@ def _after_blanks(text: str, start: int) -> int:
 
 def json_table(found: JsonValues, reading: Reading) -> Table:
     records, place = _records(found, reading)
-    wanted = _named_columns(reading)
+    wanted = _named_columns(reading) + _history_in(records, reading)
     owners: list[int] = []
     rows: dict[str, list[int]] = defaultdict(list)
     values: dict[str, list[Any]] = defaultdict(list)
@@ -116,6 +120,19 @@ def _named_columns(reading: Reading) -> list[str]:
     return [name.strip().casefold() for option in options for name in option.split(",")]
 
 
+def _history_in(records: list[Any], reading: Reading) -> list[str]:
+    """The column of fields in a history that each case holds, unless the records are events."""
+    for record in records[:_SAMPLE] if not reading.chosen("field") else ():
+        fields = _flattened(record, reading.source) if isinstance(record, dict) else {}
+        activity = reading.chosen("activity") or ""
+        if candidates("activity", fields) or "." in activity or activity in fields:
+            break
+        for outer, value in fields.items():
+            for name in filter(_HISTORY.fullmatch, _inner_names(outer, [value], reading.source)):
+                return [name.casefold()]
+    return []
+
+
 def _names_within(name: str, wanted: list[str]) -> bool:
     return any(column.startswith(f"{name.casefold()}.") for column in wanted)
 
@@ -144,13 +161,13 @@ def _without_empty_lists(table: Table, reading: Reading) -> Table:
 def _records(found: JsonValues, reading: Reading) -> tuple[list[Any], Callable[[int], str]]:
     """The file's records, and how to point at one."""
     values, lines = found.values, found.lines
-    if len(values) > 1 and not isinstance(values[0], list):
-        return values, lambda at: f"line {lines[at]}"
-    records = (
-        _unwrapped(values[0], reading)
-        if isinstance(values[0], dict)
-        else [record for page in values for record in (page if isinstance(page, list) else [page])]
-    )
+    records = [record for page in values for record in (page if isinstance(page, list) else [page])]
+    pages = _all(dict, records) and all(_PAGE_KEYS & record.keys() for record in records)
+    if pages or (len(values) == 1 and isinstance(values[0], dict)):
+        records = [record for page in records for record in _unwrapped(page, reading)]
+        reading.notes[:] = dict.fromkeys(reading.notes)
+    elif len(values) == len(records) > 1:
+        return records, lambda at: f"line {lines[at]}"
     return records, lambda at: f"record {at + 1}"
 
 

@@ -45,6 +45,6 @@ def parse_table(file: Opened, reading: Reading) -> Table:
             "For sensor windows, prepare it with --kind sensor."
         )
     raise ProcinvError(
-        f"{file.name} is not an event log or a plain table but {file.format.upper()}. "
-        "Export it as CSV, xlsx, JSON or Parquet."
+        f"{file.name} is not an event log or table that procinv reads, but "
+        f"{file.format.replace('xml', 'XML')}. Export it as CSV, xlsx, JSON or Parquet."
     )

@@ -1,13 +1,11 @@
 """The checks that every log in XML passes, whichever reader parses it."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from xml.parsers import expat
 
 from procinv.core.errors import ProcinvError
 from procinv.reading.files import limits
-from procinv.reading.files.encoding import as_utf8
+from procinv.reading.files.encoding import as_utf8, detected
 from procinv.reading.files.opening import Opened
 from procinv.reading.reading import Reading
 
@@ -49,7 +47,7 @@ def checked_chunks(
     parser.StartElementHandler = on_root
     parser.StartDoctypeDeclHandler = lambda name, *ids: _check_root(file.name, local_name(name))
     parser.EntityDeclHandler = on_entity
-    encoding = reading.given("encoding") or _own_encoding(file.head)
+    encoding = reading.given("encoding") or detected(file.head.lstrip())
     fed, prolog = 0, b""
     try:
         for chunk in as_utf8(file.chunks(most), encoding, file.name):
@@ -95,14 +93,3 @@ def malformed(source: str, error: expat.ExpatError) -> ProcinvError:
         f"{source} is not well-formed XML at line {error.lineno}, column {error.offset + 1} "
         f"({expat.ErrorString(error.code)}). Mend that line."
     )
-
-
-def _own_encoding(head: bytes) -> str:
-    """What the file says of itself. The streaming reader cuts bytes, so it needs them in UTF-8."""
-    parser, declared = expat.ParserCreate(), []
-    parser.XmlDeclHandler = lambda version, encoding, standalone: declared.append(encoding)
-    with suppress(expat.ExpatError, LookupError, ValueError):
-        parser.Parse(head.lstrip())
-    form = json.detect_encoding(head)  # Unicode's forms start alike in JSON and XML
-    names = (it for it in declared if it and form == "utf-8" and not it.lower().startswith("utf"))
-    return next(names, form)

@@ -61,6 +61,7 @@ COMPACT_DIGITS = (
     rf"0+|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?|{COMPACT_YEAR_LAST}"
 )
 _SPREADSHEET_DAYS = "spreadsheet day numbers"
+_LAST_SPREADSHEET_DAY = 2_958_465  # 9999-12-31, which stands for "never"
 _SPREADSHEET_ZERO = np.datetime64("1899-12-30", "us")
 # Each counts the years from about 1973 to 2200: its least and greatest value, and its microseconds.
 _COUNTS = {
@@ -167,7 +168,8 @@ def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
 def _counted(texts: Texts, zone: str | None) -> Dates:
     numbers = np.array(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
     numbers[numbers == 0] = np.nan
-    least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    endless = numbers // 1 == _LAST_SPREADSHEET_DAY
+    least, most = np.fmin.reduce(numbers), np.fmax.reduce(np.where(endless, np.nan, numbers))
     unit = next(
         (name for name, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None
     )

@@ -1,11 +1,14 @@
 """The cases of a change log: when they began and in which state, and what they hold today."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.log import Flags, Ints, Times
+from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.reading.eventlog.case_table import read_case_table
 from procinv.reading.eventlog.changes.present import LastValues, PresentState, is_headed_as
@@ -14,8 +17,13 @@ from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import find
 from procinv.reading.table.parsed import Table
-from procinv.reading.table.time_columns import time_cells
+from procinv.reading.table.time_columns import Shape, shape_of, time_cells
 from procinv.reading.values.cells import TEXT, Cells, Texts, flags
+
+_CREATION = re.compile(
+    "(sys|date|datede|fechade|datade)?(creat|open|erstell|angelegt|aangemaakt|creacion|criacao)"
+    "(e|ed|ion|t)?(at|on|am|op|date|time|datum)?"
+)
 
 
 def all_cases(
@@ -29,7 +37,6 @@ def all_cases(
         columns = table.columns_for(ids, reading)
     first_rows = changes.first_rows(np.arange(len(codes)), len(ids))
     created = reading.chosen("created") or ""
-    in_table = find(created, columns)
     known = {item.name: item.level for item in reading.like.attributes} if reading.like else {}
     for name, cells in list(changes.table.columns.items()):
         steady = (
@@ -38,16 +45,43 @@ def all_cases(
         copy = any(is_headed_as(field, name) for field in fields)
         if steady or copy or find(created, [name]):
             columns.setdefault(name, cells_at(changes.table.columns.pop(name), first_rows))
-    if not (found := in_table or find(created, columns)):
-        if reading.given("created"):
-            raise unknown_name("--created column", created, columns)
-        return ids, PresentState(columns), np.full(len(ids), NEVER)
-    dates = time_cells(found, {name: columns.pop(name) for name in found}, reading)
+    unchanged = np.isnat(np.append(changes.times, NEVER)[first_rows])
+    began = _creation_times(ids, columns, unchanged, reading)
+    return ids, PresentState(columns), began
+
+
+def _creation_times(
+    ids: Texts, columns: dict[str, Cells], unchanged: Flags, reading: Reading
+) -> Times:
+    """Per case; NaT where it begins at its first row. The column that is used leaves `columns`."""
+    name, never = reading.chosen("created") or "", np.full(len(ids), NEVER)
+    if not (found := find(name, columns)) and reading.given("created"):
+        raise unknown_name("--created column", name, columns)
+    likely = [
+        heading
+        for heading, cells in columns.items()
+        if _CREATION.fullmatch(simplified(heading.rpartition(".")[2]))
+        and shape_of(cells, reading) in (Shape.MOMENT, Shape.DAY)
+    ]
+    if not found and len(likely) != 1:
+        return never
+    name = name if found else likely[0]
+    dates = time_cells(found or likely, columns, reading)
     places = Table({}, len(ids), lambda case: f"case '{ids[case]}'")
-    times = None if dates is None else dated(parse_times(created, dates, places, reading.quiet()))
+    times = None if dates is None else dated(parse_times(name, dates, places, reading.quiet()))
     if times is None:
-        raise ProcinvError(f"'{created}' holds no dates. Give --created a column that does.")
-    return ids, PresentState(columns), times
+        raise ProcinvError(f"'{name}' holds no dates. Give --created a column that does.")
+    if not found and (reading.told("field") or reading.like):
+        # Only a case without any row needs the guess.
+        if not reading.like:
+            reading.warnings.append(notice("created-unused", {"created": name}, column=name))
+        return np.where(unchanged, times, never)
+    if not found:
+        reading.guess(created=name)
+        reading.notes.append(f"Each case begins at its '{name}' (--created).")
+    for heading in found or likely:
+        del columns[heading]
+    return times
 
 
 def todays_values(

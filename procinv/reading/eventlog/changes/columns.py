@@ -1,23 +1,22 @@
 """Whether a table is a change log, and which of its columns hold fields and values."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from itertools import combinations
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
+from procinv.reading.eventlog.changes.rows import ChangeColumns, changes_in_order, field_names
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
-from procinv.reading.values.cells import TEXT, Cells
 
 _FIELD = re.compile(
     "(changed)?(field|feld|falt|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
@@ -30,21 +29,13 @@ _OLD = re.compile(
 )
 _BARE = re.compile("(old|new|from|to|before|after|alt|neu)(string)?$")
 _STATUS = re.compile(
-    "(ticket|issue|case|incident)?(stat(us|e|ut|o)|estado|etat|zustand|stan|stage(name)?|статус|状态)"
+    "(ticket|issue|case|incident|bug|system|workflow)?(stat(us|e|ut|o)|estado|etat|zustand|stan|stav|"
+    "tila|durum|allapot|stage|статус|состояние|状态|状態|ステータス|상태)(name|id|code)?"
 )
 _SAMPLE = 500
 _WIDEST = 30
 """A change log has few columns, and each pair of them is tried."""
 _FEWEST_CHANGES, _NEARLY_ALL = 8, 0.9
-
-
-@dataclass(frozen=True)
-class ChangeColumns:
-    field: str
-    value: str
-    old_value: str | None
-    activity: str
-    """The field whose changes are the events."""
 
 
 def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
@@ -57,7 +48,7 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
     if not (field and value):
         if reading.like and not told:
             return None
-        likely = _by_headings(table) or _by_values(table) or ("", "", "")
+        likely = _by_headings(table) or _by_values(table, reading) or ("", "", "")
         field, value, old = field or likely[0], value or likely[1], old or likely[2]
         if not (field and value):
             if told:
@@ -73,7 +64,7 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
     elif not told:
         has_own = find(activity, columns) if activity else candidates("activity", columns)
         if has_own or len(found) != 1:
-            _point_to(ChangeColumns(field, value, old or None, ""), table, reading)
+            _point_to(ChangeColumns(field, value, old or None), table, reading)
             if not (activity or has_own) and _by_headings(table):
                 reading.options = replace(reading.options, activity=field)
             return None
@@ -88,18 +79,13 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
     return ChangeColumns(field, value, old or None, found[0])
 
 
-def field_names(cells: Cells, reading: Reading) -> Cells:
-    """`Status` and `STATUS` are one field, spelled as in the run's file or else as at first."""
-    known, spellings = list(reading.earlier.present_columns), dict[str, str]()
-    names = [
-        spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        for name in known + cells.texts.to_pylist()
-    ]
-    return cells.reworded(pa.array(names[len(known) :], TEXT))
-
-
 def _is_status(field: str) -> bool:
     return bool(_STATUS.fullmatch(simplified(field)))
+
+
+def restates_the_change(heading: str) -> bool:
+    """As Jira's `fieldId` and `to` do, beside `field` and `toString`."""
+    return bool(_FIELD.fullmatch(_words(heading)) or _BARE.match(_words(heading)))
 
 
 def _point_to(columns: ChangeColumns, table: Table, reading: Reading) -> None:
@@ -130,7 +116,7 @@ def _by_headings(table: Table) -> tuple[str, str, str] | None:
     return (fields[-1], new[0], old) if fields and new else None
 
 
-def _by_values(table: Table) -> tuple[str, str, str] | None:
+def _by_values(table: Table, reading: Reading) -> tuple[str, str, str] | None:
     """Two columns share their values but differ in each row, and each value has its own field."""
     if len(table.columns) > _WIDEST:
         return None
@@ -147,7 +133,10 @@ def _by_values(table: Table) -> tuple[str, str, str] | None:
             continue
         for field in (name for name in distinct if 1 < changes[name].nunique() <= len(changes) / 4):
             if field not in (old, new) and _owns_values(changes, field, [old, new]):
-                swapped = _NEW.search(_words(old)) or _OLD.search(_words(new))
+                swapped = bool(_NEW.search(_words(old)) or _OLD.search(_words(new)))
+                with suppress(ProcinvError):  # its case or its time may need an option
+                    columns = ChangeColumns(field, new, old)
+                    swapped |= changes_in_order(table, columns, reading.quiet()).runs_backwards()
                 return (field, old, new) if swapped else (field, new, old)
     return None
 

@@ -1,26 +1,31 @@
 """A change log replayed: an event for each change of one field, with the others as they stood."""
 
-import numpy as np
+from dataclasses import replace
 
-from procinv.core.log import Ints
+import numpy as np
+import pandas as pd
+
+from procinv.core.log import EventLog, Ints
 from procinv.core.notices import notice
+from procinv.reading.eventlog.assembly import assemble
 from procinv.reading.eventlog.changes.cases import all_cases, first_states, todays_values
-from procinv.reading.eventlog.changes.columns import change_columns
-from procinv.reading.eventlog.changes.rows import cells_at, changes_in_order, first_filled
+from procinv.reading.eventlog.changes.columns import change_columns, restates_the_change
+from procinv.reading.eventlog.changes.rows import Changes, cells_at, changes_in_order, first_filled
 from procinv.reading.eventlog.changes.timeline import Timeline
 from procinv.reading.files import limits
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import Cells
+from procinv.reading.values.kinds import convert
 
 
-def replayed(raw: RawLog, reading: Reading) -> RawLog:
-    """The events of a change log. Any other log stays as it is."""
+def replay(raw: RawLog, reading: Reading) -> EventLog | None:
+    """None for a log that is no change log."""
     is_table = raw.case_ids is None and raw.events.length
     if not is_table or (columns := change_columns(raw.events, reading)) is None:
-        return raw
-    changes, activity = changes_in_order(raw, columns, reading), columns.activity
+        return None
+    changes, activity = changes_in_order(raw.events, columns, reading), columns.activity
     by_field = changes.rows_by_field()
     for field in (*reading.earlier.present_columns, activity):
         by_field.setdefault(field, np.arange(0))
@@ -35,13 +40,14 @@ def replayed(raw: RawLog, reading: Reading) -> RawLog:
     limits.check_cell_count(reading.source, len(by_field) * len(rows))
 
     # Without old values, today's would stand in just those cases that never change.
-    events, dated = _as_they_stood(by_field, timeline, today if columns.old_value else {}, reading)
+    events = _as_they_stood(by_field, timeline, today if columns.old_value else {}, reading)
     events[activity] = first_filled(cells_at(changes.new, rows), cells_at(states, cases))
     for name, cells in changes.table.columns.items():
-        events[numbered(name, events)] = cells_at(cells, timeline.saving_rows)
+        if not restates_the_change(name):
+            events[numbered(name, events)] = cells_at(cells, timeline.saving_rows)
     time = numbered("time", events)
     events[time] = Cells.of_times(timeline.times)
-    log = RawLog(
+    raw = RawLog(
         Table(events, len(rows), lambda event: f"case '{ids[cases[event]]}'"),
         Cells(cases.astype(np.int32), ids),
         present.columns,
@@ -52,20 +58,21 @@ def replayed(raw: RawLog, reading: Reading) -> RawLog:
             "start_timestamp": [],
             "order": [],
         },
-        dated=dated,
+        dated=frozenset(by_field),
         replayed=True,
     )
     eventless = np.diff(timeline.offsets) == 0
     if eventless.any() and not reading.like:
         lost = ids.filter(eventless).to_pylist()
         reading.warnings.append(notice("cases-without-changes", count=len(lost), cases=lost[:3]))
-    return log.take(np.arange(len(rows))) if eventless.any() else log
+    log = assemble(raw.take(np.arange(len(rows))) if eventless.any() else raw, reading)
+    return replace(log, changes=_dated_values(changes, by_field, log, reading))
 
 
 def _as_they_stood(
     by_field: dict[str, Ints], timeline: Timeline, today: dict[str, Cells], reading: Reading
-) -> tuple[dict[str, Cells], frozenset[str]]:
-    """Each field's value at each event; and the fields for which that tells nothing of later."""
+) -> dict[str, Cells]:
+    """Each field's value at each event."""
     changes, values, partial = timeline.changes, {}, []
     for field, rows in by_field.items():
         latest, following = timeline.latest_and_next(rows)
@@ -77,5 +84,23 @@ def _as_they_stood(
             partial.append(field)
         values[field] = first_filled(*parts)
     if partial and not reading.like:
+        reading.guesses.known_if_changed = partial
         reading.warnings.append(notice("known-only-if-changed", fields=partial))
-    return values, frozenset(by_field).difference(partial)
+    return values
+
+
+def _dated_values(
+    changes: Changes, by_field: dict[str, Ints], log: EventLog, reading: Reading
+) -> pd.DataFrame | None:
+    """The rows for `EventLog.changes`, with each value read as its attribute's were."""
+    parts, ids = [], changes.ids.texts.to_pandas().array
+    reading = replace(reading.quiet(), like=log.schema)
+    for item in (item for item in log.attributes if item.name in by_field):
+        rows = by_field[item.name]
+        if log.exported_at is not None:
+            rows = rows[changes.times[rows] <= log.exported_at]
+        column = convert(item.name, changes.new.take(rows), item.kind, reading)
+        values = pd.Series(column.array(np.arange(len(rows)))).astype("str")
+        part = {"case": ids[changes.ids.codes[rows]], "time": changes.times[rows]}
+        parts.append(pd.DataFrame({**part, "field": item.name, "value": values}))
+    return pd.concat(parts, ignore_index=True) if parts else None

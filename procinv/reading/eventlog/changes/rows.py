@@ -1,6 +1,7 @@
 """The rows of a change log, by case and time."""
 
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,6 @@ import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Ints, Times
-from procinv.reading.eventlog.changes.columns import ChangeColumns, field_names
 from procinv.reading.eventlog.changes.present import LastValues
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.order import counter_of, event_order
@@ -17,10 +17,19 @@ from procinv.reading.eventlog.roles.finding import find_roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import find
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells
+from procinv.reading.values.cells import TEXT, Cells
 from procinv.reading.values.kinds import NULLS
 
 NEVER = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True)
+class ChangeColumns:
+    field: str
+    value: str
+    old_value: str | None
+    activity: str = ""
+    """The field whose changes are the events."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,13 @@ class Changes:
         cases = self.ids.codes[rows[last]].astype(np.int64)
         return LastValues(cases, replace(values, codes=values.codes[last]))
 
+    def runs_backwards(self) -> bool:
+        """Whether it is the new value, and not the old, that a field had after the row before."""
+        order = np.argsort(self.fields.codes, kind="stable")
+        same = (np.diff(self.fields.codes[order]) == 0) & (np.diff(self.ids.codes[order]) == 0)
+        new, old = (cells.take(order).rows().to_pandas() for cells in (self.new, self.old))
+        return bool((new == old.shift())[1:][same].sum() > (old == new.shift())[1:][same].sum())
+
     def first_rows(self, rows: Ints, cases: int) -> Ints:
         """Per case, the first of these rows; -1 where it has none."""
         first = np.full(cases, -1)
@@ -59,9 +75,9 @@ class Changes:
         return first
 
 
-def changes_in_order(raw: RawLog, columns: ChangeColumns, reading: Reading) -> Changes:
+def changes_in_order(table: Table, columns: ChangeColumns, reading: Reading) -> Changes:
     """The roles are found as in any log, with the field for the activity and the values aside."""
-    table, values = raw.events, [columns.value, columns.old_value]
+    values = [columns.value, columns.old_value]
     others = {name: cells for name, cells in table.columns.items() if name not in values}
     rest = Table(others, table.length, table.where, np.arange(table.length))
     raw, roles = find_roles(RawLog(rest, roles={"activity": [columns.field]}), reading)
@@ -95,6 +111,16 @@ def changes_in_order(raw: RawLog, columns: ChangeColumns, reading: Reading) -> C
         del rest.columns[name]
     fields, new, old = (cells.take(order) for cells in (fields, new, old))
     return Changes(rest, roles.case, ids, times, moments, fields, new, old)
+
+
+def field_names(cells: Cells, reading: Reading) -> Cells:
+    """`Status` and `STATUS` are one field, spelled as in the run's file or else as at first."""
+    known, spellings = list(reading.earlier.present_columns), dict[str, str]()
+    names = [
+        spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in known + cells.texts.to_pylist()
+    ]
+    return cells.reworded(pa.array(names[len(known) :], TEXT))
 
 
 def _moments(ids: Cells, times: Times, saves: Floats | None) -> Ints:

@@ -107,7 +107,7 @@ def _may_be(clock: Clock) -> bool:
     sparse = np.ptp(parse_numbers(texts, ".").values) > 4 * clock.parts[0].distinct
     long = matching(texts, r"\d{9,}([.,]\d+)?").all()
     fine = sparse if long else matching(texts, r".*[.,]\d{4,}").any()
-    return hints_at("timestamp", name) or bool(fine and clock.varies)
+    return hints_at("timestamp", name) or hints_at("validity", name) or bool(fine and clock.varies)
 
 
 def guess_clock(clocks: list[Clock]) -> Guess:
@@ -174,7 +174,7 @@ def states_among(clocks: list[Clock], sample: Sample) -> tuple[Clock, Clock] | N
         pause = (entered[1:] - left[:-1])[sample.steps] / DAY
         # Some systems end a state on the last day, or in the last second, before the next.
         joined = (pause >= 0) & (pause <= (1 if exit_.shape is Shape.DAY else 1 / 1_440))
-        endless = ~has_ended(entered, left)[last]
+        endless = (~has_ended(entered, left) | (left == entered))[last]
         headed = hints_at("validity", entry.names[0])
         if joined.mean() >= _STATES and (headed or endless.mean() >= _STATES):
             return entry, exit_
