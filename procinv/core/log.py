@@ -104,6 +104,13 @@ class EventLog:
         columns = {"case": set(self.case_values), "event": set(self.event_values)}
         return tuple(item for item in self.schema.attributes if item.name in columns[item.level])
 
+    @property
+    def field_names(self) -> list[str]:
+        """What `latest` knows: the attributes, and the activity's column, such as a status."""
+        activity = self.schema.guesses.options.activity or self.schema.options.activity
+        names = [item.name for item in self.attributes]
+        return [*names, activity] if activity and activity not in names else names
+
     @cached_property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
@@ -149,6 +156,8 @@ class EventLog:
         if name in self.case_values:
             return self.case_values[name]
         if name not in self.event_values:
+            if name in self.field_names:
+                return pd.Series(self.activities[self.offsets[1:] - 1])
             return pd.Series(None, index=range(self.case_count), dtype=object)
         values = self.event_values[name]
         if any(item.dated for item in self.attributes if item.name == name):  # it may be cleared

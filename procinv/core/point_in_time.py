@@ -42,6 +42,9 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
     if log.step_starts is not None:
         under_way = (log.step_starts <= moment) & (times > moment)
         times = np.where(under_way, log.step_starts, times)
+        late = log.event_values.columns.intersection(log.schema.guesses.written_at_end)
+        so_far = {name: log.event_values[name].mask(under_way) for name in late}
+        log = replace(log, event_values=log.event_values.assign(**so_far))
     kept = times <= moment
     if not kept.any():
         raise ProcinvError(

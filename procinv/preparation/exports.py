@@ -151,7 +151,7 @@ def _with_lost_columns(stored: EventLog, later: EventLog, options: PrepareOption
     ruling = [name for name in (*options.open_when, options.group, options.environment) if name]
     # A closing date that no case in the export has yet is blank, and not lacking.
     blank = {name for name in options.open_when if "" in options.open_values(name)}
-    if lacking := [name for name in ruling if name not in present.keys() | blank]:
+    if lacking := [name for name in ruling if name not in {*later.field_names, *blank}]:
         raise ProcinvError(
             f"{later.source} lacks {quoted(lacking)}, by which the workspace tells open cases or "
             "groups. Export it with that column."

@@ -41,7 +41,8 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
             for name in late[given]
         },
         open_when={
-            attribute_named(name, names): options.open_values(name) for name in options.open_when
+            attribute_named(name, log.field_names): options.open_values(name)
+            for name in options.open_when
         },
     )
 
@@ -89,7 +90,7 @@ def unmet_open_values(log: EventLog, options: PrepareOptions) -> Iterator[str]:
 
 def _open_values(log: EventLog, options: PrepareOptions) -> list[tuple[str, str]]:
     """For the attributes that the log has."""
-    names = [item.name for item in log.attributes if item.name in options.open_when]
+    names = [name for name in log.field_names if name in options.open_when]
     return [(name, value) for name in names for value in options.open_values(name)]
 
 

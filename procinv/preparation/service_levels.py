@@ -166,7 +166,7 @@ def checked_service_level(options: PrepareOptions, log: EventLog) -> PrepareOpti
         for earlier in rules[:index]:
             if (earlier.attribute, earlier.value) == (rule.attribute, rule.value):
                 raise ProcinvError(f"--deadline {earlier} leaves no case to {rule}. Give one.")
-    by = attributes_matching(options.by, [item.name for item in log.attributes])
+    by = attributes_matching(options.by, log.field_names)
     return replace(options, deadline=tuple(map(str, rules)), by=by)
 
 

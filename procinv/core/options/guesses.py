@@ -27,6 +27,8 @@ class Guesses:
     """For a table with a row for each case, the columns of each step's time."""
     state_end: str | None = None
     """For a history of states, the column of the times at which they were left."""
+    written_at_end: list[str] = field(default_factory=list)
+    """The columns that a state or a step gets only when it ends, such as its duration."""
     passing_steps: list[str] = field(default_factory=list)
     """The states or steps that cases move on from."""
     lasting_steps: list[str] = field(default_factory=list)

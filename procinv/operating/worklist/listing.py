@@ -166,7 +166,7 @@ def _rules(run: TrainedRun, log: EventLog, given: dict[str, Any]) -> PrepareOpti
     # A file of open cases alone lacks some activities, such as those that end one.
     new = [name for name in asked.end_activity + asked.pause if name not in run.coverage.activities]
     open_when = with_known_names(replace(asked, end_activity=tuple(new)), log).open_when
-    stored, names = run.record.preparation, {item.name for item in log.attributes}
+    stored, names = run.record.preparation, log.field_names
     if asked.open_when or asked.end_activity:
         stored = replace(stored, open_when=open_when, end_activity=asked.end_activity)
     return replace(
@@ -228,7 +228,7 @@ def _lacking_attributes(run: TrainedRun, rules: PrepareOptions, log: EventLog) -
         ("telling the open cases", run.record.preparation.open_when),
         ("deadlines or totals", attributes_named(rules, log)),
     ):
-        if lacking := {*names} - {item.name for item in log.attributes}:
+        if lacking := {*names} - {*log.field_names}:
             yield notice("rule-lacks-attribute", names=sorted(lacking), purpose=purpose)
 
 

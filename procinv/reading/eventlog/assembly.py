@@ -23,7 +23,7 @@ from procinv.reading.eventlog.lifecycle import completions, label_events
 from procinv.reading.eventlog.order import counter_of, event_order, rises_and_falls
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
-from procinv.reading.eventlog.unfinished import stated_open
+from procinv.reading.eventlog.unfinished import stated_open, written_at_end
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
@@ -138,6 +138,10 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     timeline = timeline_of(raw.case_ids, activities, order, times, reading.source)
     timeline = replace(timeline, step_starts=None if starts is None else starts[order])
     timeline = replace(timeline, stated_open=stated_open(timeline, table, roles, reading))
+    late = written_at_end(timeline, table, roles, reading)
+    if late and roles.state_end:  # its event is the entry
+        reading.notes.append(f"Left out, as they are written when a state ends: {quoted(late)}.")
+        roles.spent.update(late)
     if reading.told("keep_order") and times is not None:
         early = rises_and_falls(times[order], timeline.case_of_event)[1]
         if early:
@@ -147,7 +151,14 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.
     then = read_as_of(as_of, timeline, reading)
     assert then.rows is not None
-    return raw.take(then.rows), replace(then, rows=np.arange(then.event_count))
+    raw = raw.take(then.rows)
+    if times is not None and then.times is not None:
+        ended = np.flatnonzero(~(times[then.rows] > then.times))
+        for name in set(late) - roles.spent:
+            raw.events.columns[name] = (
+                raw.events.columns[name].take(ended).placed(ended, len(then.rows))
+            )
+    return raw, replace(then, rows=np.arange(then.event_count))
 
 
 def _activities(names: list[str], table: Table, reading: Reading) -> Cells:

@@ -146,8 +146,8 @@ def _report_unmatched(ids: Texts, rows: Ints, table: CaseTable, reading: Reading
 
 def _explanation(unmatched: Texts, spare: Texts) -> str:
     causes = {
-        "leading zeros, which a spreadsheet drops": lambda it: pc.utf8_ltrim(it, "0"),
-        "a trailing .0": lambda it: pc.replace_substring_regex(it, r"\.0$", ""),
+        "leading zeros, which a spreadsheet drops": lambda texts: pc.utf8_ltrim(texts, "0"),
+        "a trailing .0": lambda texts: pc.replace_substring_regex(texts, r"\.0$", ""),
         "upper and lower case": pc.utf8_lower,
     }
     for cause, reduced in causes.items():

@@ -46,7 +46,10 @@ def lifecycle_columns(columns: Columns, reading: Reading) -> list[str]:
     if not found:
         return []
     reading.guesses.lifecycle_column = found[0]
-    return [found[0], *candidates("lifecycle", [it for it in columns if it != found[0]])[:1]]
+    return [
+        found[0],
+        *candidates("lifecycle", [column for column in columns if column != found[0]])[:1],
+    ]
 
 
 def label_events(activities: Cells, lifecycle: list[Cells], reading: Reading) -> Labels:

@@ -1,16 +1,21 @@
 """Which cases the file itself shows to be open: by a step or a state that has no end."""
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.log import EventLog, Flags, Floats
+from procinv.core.times import DAY
 from procinv.reading.eventlog.roles.candidates import times_at
 from procinv.reading.eventlog.roles.clocks import has_ended
 from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
+from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.numbers import numbers_of
 
 _OFTEN_LEFT = 1 / 3
 """A closing state is left too, when a case is reopened, but less often than this."""
+_FEWEST_DURATIONS, _SAME_ORDER = 8, 0.95
 
 
 def stated_open(log: EventLog, table: Table, roles: Roles, reading: Reading) -> Flags | None:
@@ -35,6 +40,33 @@ def stated_open(log: EventLog, table: Table, roles: Roles, reading: Reading) -> 
     if reading.guesses.milestones:
         return ~_in_any(log, ~_passing(log, followed, reading))
     return None
+
+
+def written_at_end(log: EventLog, table: Table, roles: Roles, reading: Reading) -> list[str]:
+    """The columns that tell whether a state or a step has ended, or how long it lasted."""
+    if reading.like:
+        return [name for name in reading.earlier.written_at_end if name in table.columns]
+    if log.times is None or log.rows is None:
+        return []
+    if roles.state_end:
+        begun, ends = log.times, times_at(log.rows, roles.state_end, table.columns, reading)
+        ended = has_ended(begun, ends)
+    elif log.step_starts is not None:
+        begun, ends = log.step_starts, log.times
+        ended = ends != begun
+    else:
+        return []
+    days, found = pd.Series((ends - begun) / DAY)[ended], reading.guesses.written_at_end
+    for name in [name for name in table.columns if name not in roles.spent]:
+        cells = table.columns[name].take(log.rows).without(NO_VALUE)
+        is_flag = len(cells.texts) == 2 and cells.filled.all()
+        marks = cells.codes if is_flag else cells.filled
+        numbers = pd.Series(numbers_of(cells))[ended].dropna()
+        marks_the_end = 0 < ended.mean() < 1 and ((marks == marks[0]) == (ended == ended[0])).all()
+        varied = min(numbers.nunique(), days[numbers.index].nunique()) >= _FEWEST_DURATIONS
+        if marks_the_end or (varied and numbers.rank().corr(days.rank()) >= _SAME_ORDER):
+            found.append(name)
+    return found
 
 
 def _passing(log: EventLog, left: Flags, reading: Reading) -> Flags:

@@ -142,7 +142,9 @@ def _unpacked(
                 raise ProcinvError(f"Cannot unpack {name} ({error}). Unpack it first.") from None
         else:
             plain = head.replace(b"\0", b"")  # so that UTF-16 starts as other text does
-            return next((it for it in _STARTS if re.match(_STARTS[it], plain)), "text"), stream
+            return next(
+                (kind for kind in _STARTS if re.match(_STARTS[kind], plain)), "text"
+            ), stream
     raise ProcinvError(f"{name} is packed more than {_MOST_LAYERS} times over. Unpack it first.")
 
 
@@ -155,9 +157,11 @@ def _zipped_format(archive: zipfile.ZipFile) -> Format | None:
 
 
 def _data_member(name: str, archive: zipfile.ZipFile) -> str:
-    members = [it for it in archive.namelist() if not _NO_DATA.search(it)]
+    members = [member for member in archive.namelist() if not _NO_DATA.search(member)]
     for suffixes in _DATA_SUFFIXES:
-        found = [it for it in members if suffixes & set(PurePosixPath(it.lower()).suffixes)]
+        found = [
+            member for member in members if suffixes & set(PurePosixPath(member.lower()).suffixes)
+        ]
         if found:
             members = found
             break

@@ -45,7 +45,7 @@ def read_delimited(file: Opened, reading: Reading) -> Table:
     except Unparsed as error:
         line, cause = error.args
         # A quote left open runs on until it meets the limit, but its own line is short.
-        if "limit" in cause and _has_long_line(data):
+        if "limit" in cause and max(map(len, data.splitlines())) > limits.FIELD_LENGTH:
             raise limits.field_too_long(f"{reading.source}, line {line},") from None
         raise ProcinvError(
             f"{reading.source} is truncated, or a quote opened on line {line} is never closed. "
@@ -65,11 +65,9 @@ def _check_heading(data: bytes, reading: Reading) -> None:
     lines = [] if reading.chosen("columns") else data[:CHUNK].splitlines()[:SAMPLE_ROWS]
     marks = (max(line.count(mark.encode()) for mark in _SEPARATORS) for line in lines)
     # Halved, since some may stand within quotes. The exact count is checked later.
-    limits.check_attribute_count(reading.source, next((it for it in marks if it > 1), 0) // 2)
-
-
-def _has_long_line(data: bytes) -> bool:
-    return max(map(len, data.splitlines())) > limits.FIELD_LENGTH
+    limits.check_attribute_count(
+        reading.source, next((count for count in marks if count > 1), 0) // 2
+    )
 
 
 def _separator(data: bytes, hint: str | None, reading: Reading) -> str:

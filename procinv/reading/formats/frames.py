@@ -24,7 +24,9 @@ _UUID_BYTES = 16
 
 def read_frame(frame: pd.DataFrame, reading: Reading) -> Table:
     limits.check_attribute_count(reading.source, frame.shape[1])
-    if levels := [it for it in frame.index.names if it is not None and it not in frame.columns]:
+    if levels := [
+        name for name in frame.index.names if name is not None and name not in frame.columns
+    ]:
         frame = frame.reset_index(levels)
     columns = [cells_of(frame.iloc[:, at]) for at in range(frame.shape[1])]
     return table_of([str(name) for name in frame.columns], columns, row_number, reading)
@@ -98,7 +100,7 @@ def _bytes_as_text(column: Any) -> Any:
         pass
     distinct = column.drop_null().unique()
     keys = [
-        str(UUID(bytes=it)) if len(it) == _UUID_BYTES else f"0x{it.hex()}"
-        for it in distinct.to_pylist()
+        str(UUID(bytes=key)) if len(key) == _UUID_BYTES else f"0x{key.hex()}"
+        for key in distinct.to_pylist()
     ]
     return pa.array(keys, TEXT).take(pc.index_in(column, distinct))

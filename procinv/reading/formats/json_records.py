@@ -22,7 +22,7 @@ from procinv.reading.table.parsed import Table
 
 Record = dict[str, Any]
 
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_NEXT_VALUE = re.compile(r"[^\s,]")
 _EVENTS = "events"
 _HOLDERS = (_EVENTS, "data")
 """Keys that hold the records, however short their lists."""
@@ -50,8 +50,8 @@ def load_json(file: Opened, reading: Reading) -> JsonValues:
     decoder, found = json.JSONDecoder(strict=False), JsonValues([], [])
     line, start, end = 1, 0, 0
     try:
-        while (following := _after_blanks(text, end)) < len(text):
-            line, start = line + text.count("\n", start, following), following
+        while following := _NEXT_VALUE.search(text, end):
+            line, start = line + text.count("\n", start, following.start()), following.start()
             value, end = decoder.raw_decode(text, start)
             found.values.append(value)
             found.lines.append(line)
@@ -70,11 +70,6 @@ def load_json(file: Opened, reading: Reading) -> JsonValues:
     except ValueError:  # a number of thousands of digits
         raise limits.field_too_long(f"{file.name}, line {line},") from None
     return found
-
-
-def _after_blanks(text: str, start: int) -> int:
-    blanks = _BETWEEN_VALUES.match(text, start)
-    return blanks.end() if blanks else start
 
 
 def json_table(found: JsonValues, reading: Reading) -> Table:
@@ -175,7 +170,7 @@ def _unwrapped(document: Record, reading: Reading) -> list[Any]:
     """The records of one object: an API's answer, a table as pandas writes it, or one event."""
     if isinstance(document.get("columns"), list) and _all(list, document.get("data")):
         return [
-            dict(zip(map(str, document["columns"]), it, strict=False)) for it in document["data"]
+            dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]
         ]
     fields = _flattened(document, reading.source)
     if lists := {name: value for name, value in fields.items() if _all(dict, value)}:
@@ -186,7 +181,7 @@ def _unwrapped(document: Record, reading: Reading) -> list[Any]:
     columns = list(document.values())
     if _all(list, columns) and len(set(map(len, columns))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
-    if _all(dict, columns) and all(it.keys() == columns[0].keys() for it in columns):
+    if _all(dict, columns) and all(column.keys() == columns[0].keys() for column in columns):
         if all(map(str.isdecimal, columns[0])):
             return [{name: document[name][row] for name in document} for row in columns[0]]
         return columns
@@ -204,7 +199,7 @@ def _parts(lists: dict[str, list[Record]], reading: Reading) -> list[str]:
 
 
 def _all(kind: type, items: Any) -> bool:
-    return isinstance(items, list) and bool(items) and all(isinstance(it, kind) for it in items)
+    return isinstance(items, list) and bool(items) and all(isinstance(item, kind) for item in items)
 
 
 def _unrolled(fields: Record, wanted: list[str], source: str) -> Iterator[Record]:

@@ -11,9 +11,8 @@ from procinv.reading.files.opening import Opened, opened
 from procinv.reading.formats.database import refuse_database_options
 from procinv.reading.formats.json_records import json_table, load_json
 from procinv.reading.formats.ocel import importers
-from procinv.reading.formats.ocel.flattening import flattened
+from procinv.reading.formats.ocel.flattening import flattened, refuse_object_type
 from procinv.reading.formats.ocel.object_columns import table_log
-from procinv.reading.formats.ocel.object_types import refuse_object_type
 from procinv.reading.formats.tables import parse_table, read_table
 from procinv.reading.formats.xes.columns import XesColumns
 from procinv.reading.formats.xes.importer import add_traces, import_xes
@@ -35,7 +34,9 @@ def raw_log(source: Any, reading: Reading) -> RawLog:
         refuse_database_options(reading)
     if path or isinstance(source, str | pd.DataFrame):
         return table_log(read_table(source, reading), reading)
-    lineage = {it.__name__ for it in type(source).__mro__ if it.__module__.startswith("pm4py.")}
+    lineage = {
+        base.__name__ for base in type(source).__mro__ if base.__module__.startswith("pm4py.")
+    }
     if "EventLog" in lineage:
         refuse_object_type(reading)
         return add_traces(source, XesColumns(reading.source)).raw_log(reading)

@@ -67,7 +67,9 @@ def _paths(folder: Path) -> list[Path]:
             f"{folder} has more parts than the limit of {limits.PARTS:,}. Write it in fewer."
         )
     # By number, so that part 10 follows part 9 and events of one time keep their order.
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda it: it[0].zfill(20), str(path)))
+    return sorted(
+        paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+    )
 
 
 def _files_in(inner: Path, folder: Path) -> Iterator[Path]:
@@ -111,7 +113,7 @@ def _check_size(parts: list[Any], source: str) -> None:
     width = max(part.metadata.num_columns for part in parts)
     limits.check_attribute_count(source, width)
     limits.check_cell_count(source, width * sum(part.metadata.num_rows for part in parts))
-    groups = (it.metadata.row_group(at) for it in parts for at in range(it.num_row_groups))
+    groups = (part.metadata.row_group(at) for part in parts for at in range(part.num_row_groups))
     size = sum(group.total_byte_size for group in groups)
     limits.check_unpacked_size(source, size, size, limits.LOADED_BYTES)
 
@@ -131,7 +133,7 @@ def _joined(tables: list[Any], paths: list[Path], source: str) -> Any:
     widest = set(max((table.column_names for table in tables), key=len))
     for table, path in zip(tables, paths, strict=True):
         if others := [
-            it for it in table.column_names if not (it in widest or _PANDAS_INDEX.match(it))
+            name for name in table.column_names if not (name in widest or _PANDAS_INDEX.match(name))
         ]:
             raise ProcinvError(
                 f"{source} holds several tables: {path.name} has the columns {quoted(others)}, "
@@ -147,7 +149,10 @@ def _joined(tables: list[Any], paths: list[Path], source: str) -> Any:
 
 
 def _undictionaried(table: Any) -> Any:
-    plain = [it.cast(it.type.value_type) if pa.types.is_dictionary(it.type) else it for it in table]
+    plain = [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in table
+    ]
     return pa.table(plain, table.column_names)
 
 

@@ -132,7 +132,7 @@ def _unless_it_swallows(quoted: Dialect, data: bytes, reading: Reading) -> Diale
         if len(plain.fields(lines[line - 1].decode())) < width:
             continue  # without its quote, this line would be no whole row
         breaks = len(",".join([*row, "end"]).encode().splitlines()) - 1
-        inner = [quoted.fields(it.decode()) for it in lines[line : line + breaks]]
+        inner = [quoted.fields(text.decode()) for text in lines[line : line + breaks]]
         whole = [fields for fields in inner if len(fields) == width]
         has_events = any(_DATE.match(fields[at]) for fields in whole for at in dated)
         if has_events and _never_quotes(plain, data):
@@ -154,7 +154,7 @@ def _never_quotes(plain: Dialect, data: bytes) -> bool:
     """Whether the file's writer needed no quotes to keep its fields apart, and set none."""
     fields = (field for _, row in plain.rows(data) for field in row)
     return bool(_regular_rows(plain, data)) and not any(
-        it[:1] == '"' == it[1:][-1:] for it in fields
+        field[:1] == '"' == field[1:][-1:] for field in fields
     )
 
 

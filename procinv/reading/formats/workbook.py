@@ -46,14 +46,16 @@ def _sheets(data: bytes, reading: Reading) -> dict[str, _Sheet]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        listed = [it for it in book.sheets_metadata if it.typ == SheetTypeEnum.WorkSheet]
-        visible = [it.name for it in listed if it.visible == SheetVisibleEnum.Visible]
-        names = _named([it.name for it in listed], reading) or visible
+        listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        visible = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
+        names = _named([sheet.name for sheet in listed], reading) or visible
         if (readable := made_readable(data, names, reading.source)) is not data:
             book = CalamineWorkbook.from_filelike(io.BytesIO(readable))
         return {
-            it.name: _Sheet(it.to_python(skip_empty_area=False), it.merged_cell_ranges or [])
-            for it in map(book.get_sheet_by_name, names)
+            sheet.name: _Sheet(
+                sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []
+            )
+            for sheet in map(book.get_sheet_by_name, names)
         }
     except (ProcinvError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
@@ -83,7 +85,7 @@ def _within_the_table(
         if rows[at][:width].count("") < width:
             kept.append(at)
         elif rows[at].count("") < len(rows[at]):
-            column = next(it for it, value in enumerate(rows[at]) if value != "")
+            column = next(index for index, value in enumerate(rows[at]) if value != "")
             stray.append(f"{column_letters(column)}{at + 1}")
     if stray:
         reading.warnings.append(f"Skipped what lies outside the table, at {quoted(stray)}.")
@@ -105,7 +107,7 @@ def _cells(heading: str, values: list[Any], reading: Reading) -> Cells:
 
 def _out_of_range(values: list[Any]) -> set[int]:
     """Calamine hands on a date past the year 9999 as a number, and one before 1900 as midnight."""
-    dated = 2 * sum(isinstance(it, date) for it in values) >= len(values) - values.count("")
+    dated = 2 * sum(isinstance(value, date) for value in values) >= len(values) - values.count("")
 
     def is_beyond(value: Any) -> bool:
         if isinstance(value, timedelta):
@@ -118,7 +120,7 @@ def _out_of_range(values: list[Any]) -> set[int]:
 
 
 def _is_time_of_day(heading: str, values: list[Any]) -> bool:
-    within_a_day = all(it.days == 0 for it in values if isinstance(it, timedelta))
+    within_a_day = all(value.days == 0 for value in values if isinstance(value, timedelta))
     return within_a_day and bool(candidates("timestamp", [heading]))
 
 
@@ -156,7 +158,7 @@ def _likeliest(sheets: dict[str, _Sheet], reading: Reading) -> str:
             f"{reading.source} has several sheets that could hold the data: {quoted(best, 30)}. "
             "Name one with --sheet."
         )
-    name = max(best, key=lambda it: len(sheets[it].rows))
+    name = max(best, key=lambda title: len(sheets[title].rows))
     reading.guess(sheet=name)
     reading.notes.append(f"Sheet: '{name}' (--sheet).")
     return name

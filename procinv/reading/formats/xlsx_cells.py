@@ -16,7 +16,7 @@ _HUGE_CELL = re.compile(
     rb'(?P<before><(?:\w+:)?c\s[^>]*?\bs="(?P<style>\d+)"[^>]*>'
     rb"(?:<(?:\w+:)?f\b[^<]*(?:</(?:\w+:)?f>)?)?<(?:\w+:)?v>)(?P<value>%s)(?=<)" % _HUGE_NUMBER
 )
-_BUILT_IN_FORMATS = {str(it): "d" for it in (*range(14, 23), 45, 47)} | {"46": "[h]"}
+_BUILT_IN_FORMATS = {str(number): "d" for number in (*range(14, 23), 45, 47)} | {"46": "[h]"}
 _DURATION = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
 _DATE = re.compile(r'(?:"[^"]*"|\[[^]]*\]|[\\_].|[^dmyhs])*+[dmyhs]', re.IGNORECASE)
 _LARGEST_SPARSE_AREA = 6_000_000
@@ -56,15 +56,21 @@ def column_letters(index: int) -> str:
 def _part_of(sheet: str, archive: zipfile.ZipFile) -> str:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    own = {value for it in sheets if it.get("name") == sheet for value in it.attrib.values()}
-    target = next(it.attrib["Target"] for it in links if it.get("Id") in own).lower().lstrip("./")
+    own = {
+        value for entry in sheets if entry.get("name") == sheet for value in entry.attrib.values()
+    }
+    target = (
+        next(link.attrib["Target"] for link in links if link.get("Id") in own).lower().lstrip("./")
+    )
     return next(name for name in archive.namelist() if name.lower().endswith(target))
 
 
 def _check_extent(content: bytes, sheet: str, source: str) -> None:
     """A sheet is loaded as a full rectangle, so one far cell could take all memory."""
     last_rows = {cell[1]: cell[2] for cell in _FILLED_CELL.finditer(content)}
-    places = [(_column(it), int(row), (it + row).decode()) for it, row in last_rows.items()]
+    places = [
+        (_column(letters), int(row), (letters + row).decode()) for letters, row in last_rows.items()
+    ]
     if not places:
         return
     widest, lowest = max(places), max(places, key=lambda place: place[1])
@@ -87,10 +93,13 @@ def _tamed(content: bytes, archive: zipfile.ZipFile) -> bytes:
     if "xl/styles.xml" not in archive.namelist():
         return content
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    own = {it.get("numFmtId"): it.get("formatCode", "") for it in styles.iterfind("*/{*}numFmt")}
+    own = {
+        style.get("numFmtId"): style.get("formatCode", "")
+        for style in styles.iterfind("*/{*}numFmt")
+    }
     codes = {
-        b"%d" % at: (_BUILT_IN_FORMATS | own).get(it.get("numFmtId"), "")
-        for at, it in enumerate(styles.iterfind("{*}cellXfs/*"))
+        b"%d" % at: (_BUILT_IN_FORMATS | own).get(style.get("numFmtId"), "")
+        for at, style in enumerate(styles.iterfind("{*}cellXfs/*"))
     }
 
     def tamed(cell: re.Match[bytes]) -> bytes:

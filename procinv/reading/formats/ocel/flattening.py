@@ -1,6 +1,7 @@
 """Each object of one type becomes a case, with the events that refer to it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +13,14 @@ from procinv.core.log import Times
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.files import limits
 from procinv.reading.formats.ocel.importers import ACTIVITY, EVENT, TIME, ObjectLog
-from procinv.reading.formats.ocel.object_types import chosen_type
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import numbered
+from procinv.reading.table.headings import find, numbered
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import Cells, text_of
 from procinv.reading.values.dates import DateHints, parse_dates
 
 _HEADINGS = {ACTIVITY: "concept:name", TIME: "time:timestamp"}
+_MOST_LISTED = 30
 _ALWAYS = np.datetime64("0001-01-01", "us")
 
 
@@ -72,6 +73,33 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
         event_ids=rows,
         dated=frozenset(legible(f"case:{name}") for name in changing),
     )
+
+
+def chosen_type(counts: Mapping[str, int], reading: Reading) -> str:
+    """`counts` has the number of objects of each type that events refer to."""
+    if not counts:
+        raise ProcinvError(
+            f"{reading.source} is an object-centric log (OCEL), but has no events that refer to "
+            "its objects. Check the export's filters."
+        )
+    wanted = reading.chosen("object_type")
+    if len(found := find(wanted or "", counts)) == 1:
+        return found[0]
+    largest = sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_LISTED]
+    listed = ", ".join(f"'{legible(name)}' ({counts[name]:,})" for name in largest)
+    cause = f"has no objects of the type '{wanted}'" if wanted else "has no single case"
+    raise ProcinvError(
+        f"{reading.source} is an object-centric log (OCEL), and {cause}. With --object-type TYPE, "
+        f"each object of that type is a case. Its object types, with their counts: {listed}."
+    )
+
+
+def refuse_object_type(reading: Reading) -> None:
+    if reading.given("object_type"):
+        raise ProcinvError(
+            f"--object-type is for object-centric logs (OCEL), and {reading.source} lists no "
+            "objects of that type. Leave it out, or name the column of case ids with --case."
+        )
 
 
 def _times(cells: Cells, reading: Reading) -> Times:

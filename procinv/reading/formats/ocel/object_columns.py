@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from procinv.core.wording import counted
-from procinv.reading.formats.ocel.flattening import flattened
+from procinv.reading.formats.ocel.flattening import chosen_type, flattened, refuse_object_type
 from procinv.reading.formats.ocel.importers import COMPACT_HEADINGS, from_compact_table
-from procinv.reading.formats.ocel.object_types import chosen_type, refuse_object_type
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import TRACE_ID, find
 from procinv.reading.table.parsed import RawLog, Table
@@ -22,19 +21,23 @@ def table_log(table: Table, reading: Reading) -> RawLog:
     columns = table.columns
     case = find(reading.chosen("case") or "", columns)
     lower = {heading.lower() for heading in columns}
-    if not case and lower >= COMPACT_HEADINGS and any(it.startswith("ot:") for it in lower):
+    if not case and lower >= COMPACT_HEADINGS and any(name.startswith("ot:") for name in lower):
         return flattened(from_compact_table(table, reading.source), reading)
-    types = {it[len(_TYPE_PREFIX) :]: it for it in columns if it.lower().startswith(_TYPE_PREFIX)}
+    types = {
+        column[len(_TYPE_PREFIX) :]: column
+        for column in columns
+        if column.lower().startswith(_TYPE_PREFIX)
+    }
     has_case = case or reading.given("case") or TRACE_ID in columns
     if types and (reading.given("object_type") or not has_case):
         counts = {name: _object_count(columns[heading]) for name, heading in types.items()}
-        case = [types[chosen_type({it: n for it, n in counts.items() if n}, reading)]]
+        case = [types[chosen_type({name: n for name, n in counts.items() if n}, reading)]]
     elif len(listing := find(reading.given("object_type") or "", columns)) == 1:
         case = listing
     elif len(case) != 1 or case[0] not in types.values():
         refuse_object_type(reading)
         return RawLog(table)
-    others = {*types.values(), *(it for it in columns if it.lower() == _EVENT_ID)}
+    others = {*types.values(), *(column for column in columns if column.lower() == _EVENT_ID)}
     return RawLog(_of_one_type(table, case[0], others, reading))
 
 
@@ -49,7 +52,9 @@ def _of_one_type(table: Table, case: str, others: set[str], reading: Reading) ->
         if (role := _ROLES.get(heading.lower()))
     }
     reading.options = replace(reading.options, case=case, **roles)  # type: ignore[arg-type]
-    columns = {it: cells for it, cells in table.columns.items() if it == case or it not in others}
+    columns = {
+        name: cells for name, cells in table.columns.items() if name == case or name not in others
+    }
     related = columns[case].without({"[]", "{}"}).filled
     reading.notes.append(
         f"Each object in '{case}' is a case (--object-type). Left out, as they refer to none: "

@@ -16,12 +16,14 @@ def activity_keys(
     `classifiers` has the XML attributes of each, and `keys` those that the events have.
     """
     for classifier in sorted(
-        classifiers, key=lambda it: not _OF_ACTIVITIES.search(it.get("name", ""))
+        classifiers, key=lambda attributes: not _OF_ACTIVITIES.search(attributes.get("name", ""))
     ):
         own = [
-            it for it in _split(classifier.get("keys", ""), keys) if not _NO_ACTIVITY.fullmatch(it)
+            key
+            for key in _split(classifier.get("keys", ""), keys)
+            if not _NO_ACTIVITY.fullmatch(key)
         ]
-        if own and classifier.get("scope", "event") == "event" and all(it in keys for it in own):
+        if own and classifier.get("scope", "event") == "event" and all(key in keys for key in own):
             return tuple(own)
     return ()
 

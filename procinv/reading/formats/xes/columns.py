@@ -103,7 +103,9 @@ def _trace_ids(names: Cells, positions: Ints, reading: Reading) -> Texts:
     unnamed = counted(int((~names.filled).sum()), "trace")
     reading.notes.append(f"Its position in the file is the id of {unnamed} without one.")
     taken = set(names.texts.to_pylist())
-    numbers = [f"{it} (unnamed)" if str(it) in taken else str(it) for it in positions + 1]
+    numbers = [
+        f"{number} (unnamed)" if str(number) in taken else str(number) for number in positions + 1
+    ]
     return pc.coalesce(names.rows(), pa.array(numbers, TEXT))
 
 
@@ -140,7 +142,9 @@ def _numbered(ids: list[str]) -> Texts:
 
 def _flat(events: Table, owners: NDArray[np.int32], traces: dict[str, Cells]) -> Table:
     """With each trace's attributes on its events, so that a later trace's are not known early."""
-    columns = {f"case:{name}": it.take(owners.astype(np.int64)) for name, it in traces.items()}
+    columns = {
+        f"case:{name}": cells.take(owners.astype(np.int64)) for name, cells in traces.items()
+    }
     return replace(events, columns=columns | events.columns)
 
 

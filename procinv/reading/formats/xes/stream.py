@@ -20,12 +20,7 @@ from procinv.core.log import Flags, Ints
 from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.xes.columns import BOOLEAN_DIGITS, PAIR, XesColumns
-from procinv.reading.formats.xml_guard import (
-    LONGEST_TAG,
-    checked_chunks,
-    local_name,
-    malformed,
-)
+from procinv.reading.formats.xml_guard import LONGEST_TAG, checked_chunks, local_name, malformed
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import TEXT, flags
 
@@ -82,7 +77,9 @@ def _whole_tags(chunks: Iterable[bytes], source: str) -> Iterator[bytes]:
     for chunk in chunks:
         piece, rest = rest + chunk, b""
         if b"!" in piece or b"?" in piece:
-            unfinished = (it.start() for it in _NO_ELEMENT.finditer(piece) if it["unfinished"])
+            unfinished = (
+                found.start() for found in _NO_ELEMENT.finditer(piece) if found["unfinished"]
+            )
             end = next(unfinished, len(piece))
             piece, rest = _NO_ELEMENT.sub(b"", piece[:end]), piece[end:]
         if not rest and (end := piece.rfind(b"<")) >= 0:
