@@ -11,6 +11,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
+from procinv.core.log import sample_of
 from procinv.core.notices import notice
 from procinv.core.options.reading import ReadOptions
 from procinv.core.options.training import Retrain
@@ -39,6 +40,8 @@ _UPDATED = "-updated"
 """Ends the name of the one run that updates keep replacing, so that runs do not pile up."""
 _MONITORED = 28 * DAY
 """A week's cases are often too few to tell, and all since training would hide a recent change."""
+_MONITORED_EVENTS = 6_000
+"""Each attribute costs a forecast of them all, so a busy month is sampled."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,6 +162,8 @@ def _monitored(
     since = min(last, log.exported_at - _MONITORED)
     since = max(since, time_of(learned_until)) if learned_until else since
     if len(cases := np.flatnonzero(log.start_times > since)):
+        sample = sample_of(log.lengths[cases], _MONITORED_EVENTS, np.random.default_rng(0))
+        cases = np.sort(cases[sample])
         with suppress(ProcinvError):  # none has an event that can be scored yet
             return Monitoring(name, run.record, monitor_run(run, now.take(cases), progress))
     return None

@@ -21,6 +21,7 @@ _STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
 the longest usual one: the more there are, the further off they must lie."""
 _STRAY_PAUSE, _WRONG_YEAR, _FEWEST_EVENTS = 7 * DAY, 300 * DAY, 5
 """A shorter pause than a week may be a holiday."""
+_STRAY_DAYS = 3
 _USUAL_BEGINNINGS, _MANY_UNBEGUN, _FEWEST_UNBEGUN = 0.99, 0.05, 3
 
 _DEEPEST = 4
@@ -107,7 +108,7 @@ def _reopening(log: EventLog, endings: Endings) -> dict[str, bool]:
     after, closed_again = _closings(log, endings)
     if log.start_times is not None and log.end_times is not None:
         # A case that was reopened lately has had no time to close.
-        usual = np.nanmedian((log.end_times - log.start_times) / SECOND)
+        usual = np.median(np.nan_to_num((log.end_times - log.start_times) / SECOND))
         after &= closed_again | (silences(log) > usual)[log.case_of_event]
     if not after.any():
         return {}
@@ -185,9 +186,13 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
     for share, count, factor in _STRAYS:
         first = len(times) - int(min(max(share * len(times), count), len(times) / 50))
         usual_pauses = np.diff(times[int(0.8 * len(times)) : first])
-        if usual_pauses.any():
+        if usual_pauses.any() and first < len(times):
             longest = max(factor * usual_pauses.max(), _STRAY_PAUSE)
-            jumps = np.flatnonzero(np.diff(times[first - 1 :]) > longest)
+            pauses, days = np.diff(times[first - 1 :]), times[first:].astype("datetime64[D]")
+            # Late events on many days are the thin tail of an export that is filtered by start.
+            days_from = np.cumsum(np.append(days[1:] != days[:-1], True)[::-1])[::-1]
+            is_slip = (days_from <= _STRAY_DAYS) | (pauses > _WRONG_YEAR / 2)
+            jumps = np.flatnonzero((pauses > longest) & is_slip)
             times = times[: first + jumps[0]] if len(jumps) else times
     if len(times) > _FEWEST_EVENTS:  # a short file shows no usual pause, but a wrong year
         is_stray = times[-1] - times[-2] > max(2 * (times[-2] - times[0]), _WRONG_YEAR)

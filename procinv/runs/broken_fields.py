@@ -16,7 +16,8 @@ from procinv.runs.trained import TrainedRun
 _FEWEST_CASES, _FEWEST_ALIKE = 5, 30
 _CLOSED_LIST = 30
 """A category with more values, such as a customer, is expected to get new ones."""
-_BY_CHANCE = 1e-4
+_BY_CHANCE, _VARIED = 1e-4, 0.9
+"""Rarer values than a tenth come in bursts, and may well be absent for a week."""
 _OTHER_UNIT = 5
 """A median this many times beyond nearly all training values is more than drift."""
 
@@ -36,8 +37,9 @@ def broken_fields(run: TrainedRun, log: EventLog) -> dict[str, Notice]:
             problems += _of_category(name, values, category)
         if number and attribute.kind == "number":
             problems += _of_number(name, values.to_numpy(np.float64), number)
-        chance = run.coverage.commonest.get(name, 1) ** len(values)
-        if len(values) >= _FEWEST_ALIKE and chance < _BY_CHANCE and values.nunique() == 1:
+        share = run.coverage.commonest.get(name, 1)
+        varied = share <= _VARIED and share ** len(values) < _BY_CHANCE
+        if len(values) >= _FEWEST_ALIKE and varied and values.nunique() == 1:
             problems.append(notice("field-constant", name=name, value=str(values.iloc[0])))
         if problems:
             found[name] = problems[0]
