@@ -23,11 +23,11 @@ def unhelpful(
     errors, cases = task.errors(model), task.features.log.case_of_event[task.checked]
 
     def helps(inputs: set[int]) -> bool:
-        if task.errors(model, task.features.without(inputs)).sum() <= errors.sum():
-            return False
-        with _shuffled(inputs, task, rng):
+        with _shuffled(inputs, task, rng):  # first, since most fail it
             harm = np.bincount(cases, task.errors(model) - errors)
-        return bool(harm.sum() > _CONVINCING_Z * np.sqrt(np.square(harm).sum()))
+        if harm.sum() <= _CONVINCING_Z * np.sqrt(np.square(harm).sum()):
+            return False
+        return bool(task.errors(model, task.features.without(inputs)).sum() > errors.sum())
 
     return [name for name in names if not helps(task.features.encoder.inputs_of([name]))]
 

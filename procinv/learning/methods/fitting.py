@@ -90,7 +90,8 @@ def _fit_target(
 ) -> tuple[FittedTarget, Learner]:
     """Up to the last fit, which the learner can then make."""
     encoder, rng = features.encoder, np.random.default_rng(options.seed)
-    name, truth = method_named(options.method).learner(options), target.truth(data.examples)
+    name = target.learner(method_named(options.method).learner(options))
+    truth = target.truth(data.examples)
     hidden = encoder.inputs_of(selection.left_out)
     if truth.weights is not None:
         # The latest cases have no weight, or only the quick ones a truth, so they cannot validate.

@@ -102,6 +102,10 @@ class Target(ABC):
         """The target whose verdicts hold for this one."""
         return self
 
+    def learner(self, chosen: str) -> str:
+        """The one that learns this target in a run with the `chosen` learner."""
+        return chosen
+
     def check(self, examples: Examples) -> None:
         """Refuse, before any training, data from which this cannot be learned."""
         if examples.kind != "log":

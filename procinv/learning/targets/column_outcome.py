@@ -39,6 +39,10 @@ class ColumnOutcome(Outcome):
         self.attribute, self.comparison, value = found.groups()
         self.value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
 
+    def learner(self, chosen: str) -> str:
+        """On real logs the network added nothing to the trees here, and took most of the time."""
+        return "boosting" if chosen == "blend" else chosen
+
     def check(self, examples: Examples) -> None:
         Target.check(self, examples)
         values = examples.as_read.log.latest(self._attribute_in(examples.as_read.log))
