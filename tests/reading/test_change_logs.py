@@ -120,7 +120,7 @@ def test_cases_that_cannot_be_placed_or_lack_their_changes_are_named(tmp_path):
     log = with_table(tmp_path, created=None)
     assert (traces(log), log.warnings[0].fix.options) == (STATES, {"created": "opened"})
     assert traces(log, "timestamps")["B"] == ["2024-03-03T09:00:00Z"] * 2
-    log = with_table(tmp_path, today=TODAY.replace("opened", "due"), created=None)
+    log = with_table(tmp_path, today=TODAY.replace("2024-03-01 08:00", "x"), created=None)
     assert (list(log.case_ids), kinds(log.warnings)) == (["A", "B"], ["cases-without-changes"])
     log = with_table(tmp_path, today=TODAY + "D,2020-01-01 08:00,Closed,Low,,S\n")
     assert kinds(log.warnings) == ["changes-missing"]

@@ -1,6 +1,7 @@
 """The cases of a change log: when they began and in which state, and what they hold today."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import find
 from procinv.reading.table.parsed import Table
-from procinv.reading.table.time_columns import Shape, shape_of, time_cells
+from procinv.reading.table.time_columns import time_cells
 from procinv.reading.values.cells import TEXT, Cells, Texts, flags
 
 _CREATION = re.compile(
@@ -54,33 +55,34 @@ def _creation_times(
     ids: Texts, columns: dict[str, Cells], unchanged: Flags, reading: Reading
 ) -> Times:
     """Per case; NaT where it begins at its first row. The column that is used leaves `columns`."""
-    name, never = reading.chosen("created") or "", np.full(len(ids), NEVER)
-    if not (found := find(name, columns)) and reading.given("created"):
+    name = reading.chosen("created") or ""
+    if found := find(name, columns):
+        return _dates_in({heading: columns.pop(heading) for heading in found}, ids, reading)
+    if reading.given("created"):
         raise unknown_name("--created column", name, columns)
-    likely = [
-        heading
-        for heading, cells in columns.items()
-        if _CREATION.fullmatch(simplified(heading.rpartition(".")[2]))
-        and shape_of(cells, reading) in (Shape.MOMENT, Shape.DAY)
-    ]
-    if not found and len(likely) != 1:
-        return never
-    name = name if found else likely[0]
-    dates = time_cells(found or likely, columns, reading)
+    for name in list(columns):
+        if _CREATION.fullmatch(simplified(name.rpartition(".")[2])):
+            with suppress(ProcinvError):
+                times = _dates_in({name: columns[name]}, ids, reading)
+                break
+    else:
+        return np.full(len(ids), NEVER)
+    if reading.like or reading.told("field"):  # only a case without any row needs the guess
+        if not reading.like:
+            reading.warnings.append(notice("created-unused", {"created": name}, column=name))
+        return np.where(unchanged, times, NEVER)
+    reading.guess(created=name)
+    reading.notes.append(f"Each case begins at its '{name}' (--created).")
+    del columns[name]
+    return times
+
+
+def _dates_in(columns: dict[str, Cells], ids: Texts, reading: Reading) -> Times:
+    name, dates = ",".join(columns), time_cells(list(columns), columns, reading)
     places = Table({}, len(ids), lambda case: f"case '{ids[case]}'")
     times = None if dates is None else dated(parse_times(name, dates, places, reading.quiet()))
     if times is None:
         raise ProcinvError(f"'{name}' holds no dates. Give --created a column that does.")
-    if not found and (reading.told("field") or reading.like):
-        # Only a case without any row needs the guess.
-        if not reading.like:
-            reading.warnings.append(notice("created-unused", {"created": name}, column=name))
-        return np.where(unchanged, times, never)
-    if not found:
-        reading.guess(created=name)
-        reading.notes.append(f"Each case begins at its '{name}' (--created).")
-    for heading in found or likely:
-        del columns[heading]
     return times
 
 
