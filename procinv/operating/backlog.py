@@ -47,7 +47,7 @@ def forecast_backlog(
             f"{log.source or 'The log'} spans less than a week, which is too short to tell how "
             "many cases a week will bring. Give a longer export."
         )
-    flow, names = Flow(now), {item.name for item in log.attributes}
+    flow, names = Flow(now), log.field_names
     totals = {}
     for name in (name for name in rules.by if name in names):
         latest = log.latest(name)

@@ -19,7 +19,7 @@ def model_view(stored: Examples, options: PrepareOptions) -> Examples:
         name: Hindsight(certain=True, steps=activities_matching([activity], log))
         for name, activity in options.known_after.items()
     }
-    log = _from_first_change(log_as_of(log, written=written))
+    log = _from_first_change(log_as_of(replace(log, changes=None), written=written))
     examples = replace(stored, log=log, origin=Origin(stored))
     if not options.until or stored.states is None:
         return examples

@@ -115,6 +115,22 @@ def test_a_history_of_states(tmp_path, states):
     assert list(log.case_ids[log.stated_open]) == OPEN
 
 
+def test_states_on_whole_days_as_serial_numbers(tmp_path):
+    day = pd.to_timedelta(STATES.groupby("case").cumcount(), "D")
+    entered = STATES.groupby("case")["time"].transform("first").dt.normalize() + day
+    states = states_of(STATES.assign(time=entered))
+    rows = headed(as_serials(states), "case=Vorgang,state=Status,time=von,left=bis")
+    assert_events(procinv.read_log(saved(tmp_path / "states.csv", rows)), events=states)
+
+
+@pytest.mark.parametrize("headings", ["old=from_status,new=to_status", "old=Alt,new=Neu"])
+def test_of_an_old_and_a_new_state_the_new_is_the_event(tmp_path, headings):
+    moves = headed(changes_of(SAVES, {"state": "Status"}), f"case=case,time=time,{headings}")
+    log = procinv.read_log(saved(tmp_path / "moves.csv", moves))
+    assert_events(log, events=EVENTS[EVENTS["case"].duplicated()])
+    assert log.warnings == ()
+
+
 def test_what_is_written_when_a_state_ends_is_no_attribute(tmp_path):
     states = STATES.assign(
         current=STATES["left"].isna(),

@@ -78,6 +78,8 @@ _HINTS = {
     "(lead|wait|waiting|cycle|processing|handling|service|bearbeitungs|warte)(time|zeit)|trwania",
     "order": "^seq|sequen|secuen|counter|^sort|^rank|^position$|^pos$|^ordinal|^ordre$|^lfd|"
     "^(step|event|activity)(no|nr|num|number|index|order)$|reihenfolge|laufende|zahler|volg",
+    "earlier": "old|alt|anci|anter|antig|vecch|preced|oud|star[ay]|gam|eski|стар|было|旧|前|prev|"
+    "prior|before|^(from|von|van)|from$|source|vorher",
     "validity": "valid|gue?ltig|geldig|vigen|effective|wazn|giltig|действ|有效",
     "plan": "(due|target|plan|frist)(date?|dt|time|at|on|by|start|end|resol|$)|deadline|planned|"
     "planif|planej|geplan|expected|promised|birth|^dob$|fallig|geburt|^soll|echeance|previs|prevu|"

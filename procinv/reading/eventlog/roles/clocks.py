@@ -107,7 +107,7 @@ def _may_be(clock: Clock) -> bool:
     sparse = np.ptp(parse_numbers(texts, ".").values) > 4 * clock.parts[0].distinct
     long = matching(texts, r"\d{9,}([.,]\d+)?").all()
     fine = sparse if long else matching(texts, r".*[.,]\d{4,}").any()
-    return hints_at("timestamp", name) or hints_at("validity", name) or bool(fine and clock.varies)
+    return hints_at("timestamp", name) or bool(fine and clock.varies)
 
 
 def guess_clock(clocks: list[Clock]) -> Guess:
@@ -161,11 +161,17 @@ def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
     return Guess()
 
 
-def states_among(clocks: list[Clock], sample: Sample) -> tuple[Clock, Clock] | None:
+def states_among(
+    clocks: list[Clock], free: Candidates, sample: Sample
+) -> tuple[Clock, Clock] | None:
     """When states were entered and left: each ends as the next begins, and the last has no end.
 
     Steps may follow each other without a pause too, but most cases' last step has ended.
     """
+    # Two columns of numbers that fit so are days, though neither would pass for a clock alone.
+    known = {name for clock in clocks for name in clock.names}
+    counts = (free[name] for name in free if name not in known and free[name].shape is Shape.COUNT)
+    clocks = [*clocks, *(Clock([column], sample) for column in counts)]
     dated = [clock for clock in clocks if clock.shape not in _UNDATED and clock.varies]
     last = np.append(~sample.steps, True)
     for entry, exit_ in permutations(dated if sample.steps.any() else [], 2):

@@ -132,7 +132,7 @@ class _Search:
         if recalled:
             return
         start = self.has("start_timestamp")
-        states = None if start or reading.like else states_among(clocks, sample)
+        states = None if start or reading.like else states_among(clocks, self.free(), sample)
         if states and self.has("timestamp") in ([], states[0].names):
             reason = f"Each row is a state, entered then and left at {quoted(states[1].names)}."
             guesses["timestamp"] = Guess(states[0].names, reason)

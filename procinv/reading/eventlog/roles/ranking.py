@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 
@@ -187,8 +188,19 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
             "cases begin with the same value": 2 * opening,
             "its values are words": 1.5 - 0.5 * column.is_numbered - column.is_number,
         }
+    for earlier, later in permutations(list(signs), 2):
+        if hints_at("earlier", earlier[0]) and _trails(free[earlier[0]], free[later[0]], sample):
+            signs.pop(earlier, None)
+            break
     # A heading's hint settles the choice, but silences no rival.
     return best(signs, lambda a, b: same_texts(free[a[0]].cells, free[b[0]].cells), 3.5)
+
+
+def _trails(column: Column, other: Column, sample: Sample) -> bool:
+    """Whether it has the other's value of the row before, as the old state has the new one's."""
+    own, others = (sample.cells(each.cells).rows().to_pandas() for each in (column, other))
+    follows = (own == others.shift())[1:][sample.steps].sum()
+    return bool(follows > MOST * sample.steps.sum() and (own != others).mean() > 0.5)
 
 
 def _fits(column: Column, sample: Sample) -> bool:
