@@ -26,7 +26,7 @@ def show_outcome(
 def _show_in_words(run: "Run", with_report: bool) -> None:
     from procinv.reporting.background import examples_sentence
     from procinv.runs.folders import REPORT_FILE
-    from procinv_cli.findings import show_findings
+    from procinv_cli.findings import show_findings, show_masks
     from procinv_cli.scores import show_scores
 
     record, options = run.record, run.record.options
@@ -38,7 +38,8 @@ def _show_in_words(run: "Run", with_report: bool) -> None:
         terminal.aside(note)
     show_scores(record, record.evaluation)
     if with_report:
-        show_findings(run.report())
+        show_findings(report := run.report())
+        show_masks(report)
     terminal.say()
     terminal.say(terminal.styled("Run     ", "bold"), str(run.path), wrap=False)
     if with_report:

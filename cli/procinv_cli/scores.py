@@ -24,6 +24,8 @@ def show_scores(record: RunRecord, evaluation: Evaluation, *, in_full: bool = Fa
         show_qualities(quality.scored_on(record, evaluation), others)
         for caveat in quality.caveats(record, evaluation):
             terminal.aside(caveat)
+    if (main := quality.after_each_event(record, evaluation)[0]) not in others:
+        terminal.aside(f"{quality.scored_on(record, evaluation)}, {main.title}: {main.figures}")
     if in_full:
         terminal.say()
         terminal.facts(quality.score_facts(record, evaluation).items())

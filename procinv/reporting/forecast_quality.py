@@ -47,8 +47,9 @@ def in_use_basis(evaluation: Evaluation) -> str:
     days = [origin.as_of[:10] for origin in backtest.origins]
     when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
     return (
-        f"From a backtest: trained on what was known before, and scored on the cases that were "
-        f"running on {when}. Times count only up to {duration(backtest.horizon_days)} ahead."
+        "From a backtest: models were trained on what was known before, and scored on the cases "
+        f"that were running on {when}. Times count only up to {duration(backtest.horizon_days)} "
+        "ahead."
     )
 
 

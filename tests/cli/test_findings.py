@@ -40,9 +40,10 @@ def test_all_gives_every_attribute(shown):
 def test_the_figures_in_use_come_before_those_of_ended_cases(shown):
     record = forecasting_report().record
     brief = shown(scores.show_scores, record, record.evaluation)
-    assert "74.0%" in brief and "85.0%" not in brief
+    assert brief.index("74.0%") < brief.index("85.0%")
+    assert "0.71" not in brief
     full = shown(scores.show_scores, record, record.evaluation, in_full=True)
-    assert full.index("74.0%") < full.index("85.0%")
+    assert full.index("0.52") < full.index("0.71")
 
 
 def test_right_to_left_names_are_isolated_on_a_screen_but_not_in_what_gets_copied(
