@@ -1,5 +1,6 @@
 """The table of verdicts, its reasons and the advice on the terminal, cut to what gets read."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from procinv.core.wording import counted
@@ -18,7 +19,7 @@ _COLOURS = {
     "stable": "green",
     "inconclusive": "cyan",
 }
-_MOST_ROWS = 12
+_FEW_ROWS, _MOST_ROWS = 6, 12
 _MOST_REASONS = 3
 _MOST_NOTES = 3
 
@@ -26,16 +27,22 @@ _MOST_NOTES = 3
 def show_findings(report: AuditReport, *, in_full: bool = False) -> None:
     """`in_full`: with a row and a reason for every attribute."""
     topics = report.table.topics(gathered=not in_full)
-    shown = topics if in_full else topics[:_MOST_ROWS]
+    telling = [
+        t for t in topics if t.lead.matters or t.lead.still_helps or t.lead.standing == "stable"
+    ]
+    shown = topics if in_full or len(topics) <= _FEW_ROWS else telling[:_MOST_ROWS]
     terminal.heading(report.answer.headline)
     if topics:
-        terminal.say(report.safe_sentence(len(shown)))
+        terminal.say(report.safe_sentence(_MOST_ROWS))
+    if shown:
         terminal.say()
-        stake = "Points at stake"
         rows = ([topic.label, *map(_cell, topic.cells), topic.stake] for topic in shown)
-        terminal.table(["Attribute", *report.table.rows, stake], rows, right=[stake])
-    if hidden := sum(len(topic.rows) for topic in topics[len(shown) :]):
-        terminal.aside(f"--all, --json and the page have {counted(hidden, 'more attribute')}.")
+        terminal.table(["Attribute", *report.table.rows, "At stake"], rows, right=["At stake"])
+        marks = "* its model reads it; † only once known. " * (shown[0].lead.used is not None)
+        terminal.aside(f"{marks}At stake: points of accuracy.")
+    if rest := Counter(WORDS[topic.lead.standing] for topic in topics if topic not in shown):
+        counts = ", ".join(f"{count} {word}" for word, count in rest.items())
+        terminal.aside(f"--all and the page also have those that matter less: {counts}.")
     _show_reasons(shown if in_full else [t for t in shown if t.lead.is_finding][:_MOST_REASONS])
     for number, step in enumerate(report.answer.steps, 1):
         if number == 1:
@@ -73,8 +80,10 @@ def show_masks(report: Report, *, in_full: bool = False) -> None:
 
 
 def _cell(cell: Cell) -> terminal.Cell:
-    verdict = terminal.styled(cell.verdict, _COLOURS.get(cell.lead.standing, ""))
-    return verdict.append(f" ({cell.reading})", "dim") if cell.reading else verdict
+    read = [row for row in cell.rows if row.used]
+    mark = "†" if all(row.read_after for row in read) else "*"
+    standing = cell.lead.standing
+    return terminal.styled(WORDS[standing] + mark * bool(read), _COLOURS.get(standing, ""))
 
 
 def _show_reasons(topics: Sequence[Topic]) -> None:

@@ -26,9 +26,7 @@ def test_169_attributes_make_one_short_table_that_starts_with_the_costliest(show
     assert len(lines) < 45
     heading = next(place for place, line in enumerate(lines) if line.startswith("Attribute"))
     assert lines[heading].split()[1:4] == ["next-activity", "remaining-time", "outcome:late"]
-    assert " ".join(lines[heading + 2].split()) == (
-        "Task_* (15 columns) leak (read once known) leak (not read) leak (not read) 20.0"
-    )
+    assert " ".join(lines[heading + 2].split()) == ("Task_* (15 columns) leak† leak leak 20.0")
 
 
 def test_all_gives_every_attribute(shown):
