@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +25,7 @@ from procinv.runs.later_files import labelled_for, read_like
 from procinv.runs.training import train_run
 
 
+@dataclass(eq=False, repr=False)
 class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts what follows each event, from its case up to that event. It stores nothing on disk.
 
@@ -46,10 +47,14 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         As in `train`.
     split, environment, group, ignore, known_after, open_cases, open_when, end_activity
         As in `prepare`. No case is held out: `split` chooses the validation cases.
+    until, known_in_time
+        As in `prepare`. Rows after `until` are not learned from, and keep the forecast made there.
     case, activity, timestamp, start_timestamp, order : str, optional
         The columns. By default they are found as in `read_log`.
     date_format, timezone, decimal, lifecycle, keep_order, skip_blank_ids, case_table, case_key
         As in `read_log`.
+    categorical, numeric
+        Attributes whose kind is overruled, as in `read_log`.
 
     Attributes
     ----------
@@ -75,51 +80,42 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     [1.0, 1.0]
     """
 
-    def __init__(
-        self,
-        method: str = TrainOptions.method,
-        *,
-        learner: str | None = None,
-        prefix: int | None = None,
-        seed: int = 0,
-        windows: Windows = "all",
-        drop: Sequence[str] = (),
-        keep: Sequence[str] = (),
-        since: str | None = None,
-        settings: Mapping[str, SettingValue] | None = None,
-        device: Device = "auto",
-        split: Split = "time",
-        environment: str | None = None,
-        group: str | None = None,
-        ignore: Sequence[str] = (),
-        known_after: Mapping[str, str] | None = None,
-        open_cases: OpenCases = "auto",
-        open_when: Mapping[str, str | bool | Sequence[str]] | None = None,
-        end_activity: Sequence[str] = (),
-        case: str | None = None,
-        activity: str | None = None,
-        timestamp: str | None = None,
-        start_timestamp: str | None = None,
-        order: str | None = None,
-        date_format: str | None = None,
-        timezone: str | None = None,
-        decimal: str | None = None,
-        lifecycle: Lifecycle = "auto",
-        keep_order: bool = False,
-        skip_blank_ids: bool = False,
-        case_table: str | None = None,
-        case_key: str | None = None,
-    ) -> None:
-        self.method, self.learner, self.prefix, self.seed = method, learner, prefix, seed
-        self.windows, self.drop, self.keep, self.since = windows, drop, keep, since
-        self.settings, self.device, self.split = settings, device, split
-        self.environment, self.group, self.ignore = environment, group, ignore
-        self.known_after, self.open_cases, self.open_when = known_after, open_cases, open_when
-        self.end_activity, self.case, self.activity = end_activity, case, activity
-        self.timestamp, self.start_timestamp, self.order = timestamp, start_timestamp, order
-        self.date_format, self.timezone, self.decimal = date_format, timezone, decimal
-        self.lifecycle, self.keep_order, self.skip_blank_ids = lifecycle, keep_order, skip_blank_ids
-        self.case_table, self.case_key = case_table, case_key
+    method: str = TrainOptions.method
+    _: KW_ONLY
+    learner: str | None = None
+    prefix: int | None = None
+    seed: int = 0
+    windows: Windows = "all"
+    drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    since: str | None = None
+    settings: Mapping[str, SettingValue] | None = None
+    device: Device = "auto"
+    split: Split = "time"
+    environment: str | None = None
+    group: str | None = None
+    ignore: Sequence[str] = ()
+    known_after: Mapping[str, str] | None = None
+    open_cases: OpenCases = "auto"
+    open_when: Mapping[str, str | bool | Sequence[str]] | None = None
+    end_activity: Sequence[str] = ()
+    until: Sequence[str] = ()
+    known_in_time: Sequence[str] = ()
+    case: str | None = None
+    activity: str | None = None
+    timestamp: str | None = None
+    start_timestamp: str | None = None
+    order: str | None = None
+    date_format: str | None = None
+    timezone: str | None = None
+    decimal: str | None = None
+    lifecycle: Lifecycle = "auto"
+    keep_order: bool = False
+    skip_blank_ids: bool = False
+    case_table: str | None = None
+    case_key: str | None = None
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
 
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         """Learn from every case of X. Nothing is learned from the last event of an open case.
@@ -237,7 +233,7 @@ class NextActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         names = {item.name for item in fields(shape)}  # type: ignore[arg-type]
         given = self.get_params(deep=False).items()
         return build_options(
-            shape, {key: it for key, it in given if key in names and it is not None}
+            shape, {key: value for key, value in given if key in names and value is not None}
         )
 
     def _read(self, X: pd.DataFrame) -> Examples:

@@ -138,3 +138,12 @@ def test_wrong_calls_name_their_fix(fitted):
         fitted.predict(X.drop(columns="size"))
     with pytest.raises(ProcinvError, match="Did you mean 'boosting'"):
         classifier(learner="bosting").fit(X)
+
+
+def test_kinds_and_a_milestone_are_parameters():
+    X, _ = events()
+    X["size"] = X["size"].map({"small": 1, "large": 2})
+    model = clone(classifier(categorical=["size"], until=["Check"], known_in_time=["size"])).fit(X)
+    assert [item.kind for item in model.record_.schema.attributes] == ["category"]
+    assert model.predict(X.head(5)).tolist() == ["Pay", "[end]", "Check", "[end]", "[end]"]
+    assert model.score(X) == 1
