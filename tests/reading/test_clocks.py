@@ -290,3 +290,18 @@ def test_an_end_of_all_zeros_is_blank(tmp_path, zeros):
     rows = "2024-03-14 08:00;2024-03-14 08:30", f"2024-03-14 14:15;{zeros}"
     log = one_case(tmp_path, "x;y", *rows, "2024-03-15 08:00;2024-03-15 08:30")
     assert traces(log, "timestamps")["1"][:2] == ["2024-03-14T08:30:00Z", "2024-03-14T14:15:00Z"]
+
+
+def test_a_new_column_never_changes_the_clock_of_a_later_file(tmp_path):
+    by_days = one_case(tmp_path, "Date", "2024-03-14", "2024-03-15").schema
+    later = one_case(tmp_path, "Date;Time", "2024-03-14;10:00", "2024-03-14;09:00", like=by_days)
+    assert traces(later, "timestamps")["1"] == ["2024-03-14T00:00:00Z"] * 2
+    timeless = one_case(tmp_path, "x", "a", "b").schema
+    later = one_case(tmp_path, "Date", "2024-03-15", "2024-03-14", like=timeless)
+    assert (later.times, order_of(later)) == (None, "AB")
+
+
+def test_an_engines_steps_without_a_pause_are_no_states(tmp_path):
+    rows = ("09:00", "09:00"), ("09:00", "10:00"), ("10:00", "10:00")
+    log = one_case(tmp_path, "start;end", *(f"2024-03-14 {a};2024-03-14 {b}" for a, b in rows))
+    assert [time[11:16] for time in traces(log, "timestamps")["1"]] == ["09:00", "10:00", "10:00"]

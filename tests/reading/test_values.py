@@ -1,5 +1,7 @@
 """Times, the order of events, lifecycle labels, and the kinds and levels of attributes."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -507,3 +509,26 @@ def test_typed_times_are_never_read_by_a_format():
     log = procinv.read_log(frame, date_format="%Y-%d-%m %H:%M:%S.%f", timezone="Asia/Tokyo")
     assert traces(log, "timestamps") == {"1": ["2024-03-04T00:00:00Z", "2024-03-05T00:00:00Z"]}
     assert traces(log, "attributes") == {"1": {"due": "2024-03-04T00:00:00Z"}}
+
+
+def test_quantities_that_come_in_packs_or_have_a_quantitys_name_are_no_codes():
+    rng, sizes = np.random.default_rng(0), np.arange(1, 85)
+    weights = 1 + 4 * (sizes % 2 == 0) + 8 * (sizes % 3 == 0) + 30 * (sizes % 12 == 0)
+    named = dict.fromkeys(["Items in queue", "Distance to site"], rng.integers(0, 30, 4000))
+    frame = numbers_by_case(
+        months=rng.choice(sizes, 4000, p=weights / weights.sum()),
+        Betrag=rng.choice(80, 4000, p=rng.dirichlet(np.full(80, 0.6))),
+        **named,
+    )
+    assert [item.kind for item in procinv.read_log(frame).attributes] == ["number"] * 4
+
+
+def test_typed_columns_keep_their_meaning():
+    frame = numbers_by_case(
+        level=pd.Categorical([1, 2]),
+        fee=[Decimal("1.250"), Decimal("2.500")],
+        quarter=pd.period_range("2024Q1", periods=2, freq="Q"),
+    )
+    found = traces(procinv.read_log(frame, decimal=","), "attributes")
+    assert found["0"] == {"level": "1", "fee": 1.25, "quarter": "2024Q1"}
+    assert described(procinv.read_log(frame, numeric=["level"]))["level"] == ("case", "number")

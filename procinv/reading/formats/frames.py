@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -44,12 +45,16 @@ def warn_of_nested(names: list[str], reading: Reading, advice: str = "") -> None
 
 
 def cells_of(column: "pd.Series[Any]") -> Cells:
-    if column.dtype == object and pd.api.types.infer_dtype(column) != "bytes":
+    if isinstance(column.dtype, pd.PeriodDtype) or (
+        column.dtype == object and pd.api.types.infer_dtype(column) != "bytes"
+    ):
         return Cells.of_values(column)
     try:
-        return arrow_cells(pa.chunked_array([pa.array(column, from_pandas=True)]))
+        cells = arrow_cells(pa.chunked_array([pa.array(column, from_pandas=True)]))
     except (pa.ArrowException, TypeError):
         return Cells.of_values(column)
+    labels = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
+    return replace(cells, labels=labels)
 
 
 def value_cells(values: list[Any]) -> Cells:

@@ -83,10 +83,11 @@ _HINTS = {
     "validity": "valid|gue?ltig|geldig|vigen|effective|wazn|giltig|действ|有效",
     "plan": "(due|target|plan|frist)(date?|dt|time|at|on|by|start|end|resol|$)|deadline|planned|"
     "planif|planej|geplan|expected|promised|birth|^dob$|fallig|geburt|^soll|echeance|previs|prevu|"
-    "naissance|nacimiento|vencim|scadenza",
+    "naissance|nacimiento|vencim|scadenza|.termin$|^vade|erapaiva|forfall|vervald|срок|期限|截止",
     "overwritten": "^last(?!mile)|update|modifi|viewed|changed(at|on|date)?$|refresh|synced|"
     "exported|zuletzt|letzte|geandert|anderungs|aktualis|actualiz|atualiz|^ultim|derni|miseajour|"
-    "aggiorn|gewijzigd|laatst|bijgewerkt|ostatni|senast|uppdater|обновл|последн|更新",
+    "aggiorn|gewijzigd|laatst|bijgewerkt|ostatni|senast|uppdater|обновл|последн|更新|"
+    "guncelle|muokattu|paivitetty",
 }
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
 

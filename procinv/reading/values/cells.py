@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, time
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -45,6 +46,8 @@ class Cells:
     """Whether the source has real numbers, so that their decimal mark is known to be a point."""
     values: Any = None
     """Beside `texts`, their Arrow timestamps, where the source has real times."""
+    labels: bool = False
+    """Whether the source has them as categories, however much they look like numbers."""
 
     @classmethod
     def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":
@@ -65,7 +68,7 @@ class Cells:
         seen: dict[str | None, int] = {None: -1}
         texts = (value if value is None else _tidied(text_of(value) or "") for value in values)
         codes = np.array([seen.setdefault(text, len(seen) - 1) for text in texts], np.int32)
-        typed = any(isinstance(value, float) for value in values)
+        typed = any(isinstance(value, float | Decimal) for value in values)
         return cls(codes, pa.array(list(seen)[1:], TEXT), typed)
 
     @classmethod
@@ -120,7 +123,7 @@ class Cells:
 
     def _of_some(self, codes: NDArray[np.int32], kept: Ints) -> "Cells":
         values = None if self.values is None else self.values.take(kept)
-        return Cells(codes, self.texts.take(kept), self.typed, values)
+        return replace(self, codes=codes, texts=self.texts.take(kept), values=values)
 
     def compacted(self) -> "Cells":
         unused = np.ones(len(self.texts) + 1, bool)

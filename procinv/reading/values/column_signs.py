@@ -13,15 +13,21 @@ from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, Texts, matching
 
-_LABEL_WORDS = {"id", "key", "code", "no", "nr", "number", "zip", "postcode", "zipcode", "phone"}
-_LABEL_WORDS |= {"subject", "userid", "eventid", "docid", "sku"}
-_LABEL_WORDS |= {"type", "category", "group", "status", "department", "text", "document", "channel"}
-_LABEL_WORDS |= {"location", "region", "site", "branch", "country", "team", "queue", "reason"}
-_PEOPLE = {"resource", "user", "actor", "owner", "agent", "assignee", "clerk", "employee"}
-_PEOPLE |= {"operator", "technician", "caller", "requester", "reporter", "approver", "author"}
-_PEOPLE |= {"creator", "handler", "bearbeiter", "sachbearbeiter", "benutzer", "mitarbeiter"}
-_PEOPLE |= {"medewerker", "usuario", "utilisateur", "utente", "responsable", "responsible"}
-_PEOPLE |= {"username", "ernam", "aenam", "usnam", "uname"}
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LABEL_WORDS = _words(
+    "id key code no nr number zip postcode zipcode phone subject userid eventid docid sku type "
+    "category group status department text document channel location region site branch country "
+    "team queue reason"
+)
+_PEOPLE = _words(
+    "resource user actor owner agent assignee clerk employee operator technician caller requester "
+    "reporter approver author creator handler bearbeiter sachbearbeiter benutzer mitarbeiter "
+    "medewerker usuario utilisateur utente responsable responsible username ernam aenam usnam uname"
+)
 _PERSON = re.compile(
     r"(?!(de|in)creased|multiplied|divided|delayed|late|reduced|due|gultig).+ "
     r"(by|von|durch|par|por|door|da|av|af|przez)"
@@ -29,8 +35,13 @@ _PERSON = re.compile(
     r"(to|an|a|aan)"
 )
 """As in `opened_by` and `assigned_to`."""
-_QUANTITY_WORDS = {"amount", "price", "cost", "value", "total", "sum", "count", "duration"}
-_COUNTING_WORDS = {"per", "of", "num", "n", "avg", "mean", "days", "hours"}
+_QUANTITY_WORDS = _words(
+    "amount price cost value total sum count duration quantity qty weight distance revenue "
+    "betrag preis kosten wert menge anzahl gewicht montant prix quantite poids importe precio "
+    "cantidad peso valor preco quantidade importo prezzo quantita bedrag prijs aantal kwota cena"
+)
+_COUNTING_WORDS = _words("per of num n avg mean days hours")
+_PREPOSITIONS = _words("to by at from")
 _DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "startdate"}
 _DATE_ENDINGS = {"due", "at"}
 _DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
@@ -50,11 +61,10 @@ def names_a_label(name: str) -> bool:
     words = words_in(re.sub(r" \(\d+\)$", "", name))  # as a repeated heading is numbered
     if words[:1] == ["id"] or (names_a_person(name) and not names_a_quantity(name)):
         return True
-    return (
-        words not in ([], ["number"])
-        and words[-1] in _LABEL_WORDS
-        and not _COUNTING_WORDS.intersection(words)
-    )
+    # `Cost Type` is a type, but `Cost by type` is a cost.
+    measures = _COUNTING_WORDS.intersection(words) or "in" in words[-2:-1]
+    measures = measures or (names_a_quantity(name) and _PREPOSITIONS.intersection(words))
+    return words not in ([], ["number"]) and words[-1] in _LABEL_WORDS and not measures
 
 
 def names_a_person(name: str) -> bool:
@@ -93,16 +103,18 @@ def are_codes(name: str, texts: Texts, cases: int) -> bool:
 
 
 def are_jagged(name: str, cells: Cells, numbers: Floats, ids: Cells) -> bool:
-    """Whether whole numbers are codes: of a quantity, 37 and 38 are about equally common."""
+    """Whether whole numbers are codes: of a quantity, 37 and 41 are about equally common."""
     if names_a_quantity(name) or len(numbers) < _FEWEST_NEIGHBOURS or (numbers % 1 > 0).any():
         return False
     pairs = pd.unique(ids.codes[cells.filled] * np.int64(len(numbers)) + cells.codes[cells.filled])
     order = np.argsort(numbers)
     values, cases = numbers[order], np.bincount(pairs % len(numbers), minlength=len(numbers))[order]
+    # Quantities come in pairs, dozens and fives, so only numbers that are none of those tell.
+    unround = (values % 2 > 0) & (values % 3 > 0) & (values % 5 > 0)
+    values, cases = values[unround], cases[unround]
     both = cases[1:] + cases[:-1]
-    # People round quantities to fives. In 20 cases chance alone gives a median gap of 0.15.
-    telling = (np.diff(values) == 1) & (values[1:] % 5 > 1) & (both >= 20)
-    gaps = abs(np.diff(cases))[telling] / both[telling]
+    telling = (np.diff(values) <= 6) & (both >= 20)
+    gaps = abs(np.diff(cases))[telling] / both[telling]  # by chance, the median is 0.15 at most
     return len(gaps) >= _FEWEST_NEIGHBOURS and bool(np.median(gaps) > 0.4)
 
 

@@ -91,7 +91,7 @@ def inferred(
 
     `ids` has each row's case, and `period` spans the log's times.
     """
-    stated = cells.without(NO_VALUE)
+    stated, told = cells.without(NO_VALUE), told or ("category" if cells.labels else None)
     for kind in [told] if told else _likely_kinds(name, stated.texts, len(ids.texts), reading):
         if kind == "category":
             break

@@ -180,7 +180,9 @@ def states_among(
         pause = (entered[1:] - left[:-1])[sample.steps] / DAY
         # Some systems end a state on the last day, or in the last second, before the next.
         joined = (pause >= 0) & (pause <= (1 if exit_.shape is Shape.DAY else 1 / 1_440))
-        endless = (~has_ended(entered, left) | (left == entered))[last]
+        # A last state may end as it begins, but where earlier rows do that too, they are steps.
+        instant = (left == entered) & ((left > entered)[~last].mean() >= _STATES)
+        endless = (~has_ended(entered, left) | instant)[last]
         headed = hints_at("validity", entry.names[0])
         if joined.mean() >= _STATES and (headed or endless.mean() >= _STATES):
             return entry, exit_

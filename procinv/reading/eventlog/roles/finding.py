@@ -120,8 +120,10 @@ class _Search:
 
     def find_clock(self, sample: Sample) -> None:
         reading, guesses = self.reading, self.guesses
-        recalled = self.has("timestamp") and not reading.given("timestamp")
-        if "timestamp" in self.raw.roles or (recalled and not self.free()):
+        # A later file keeps the run's clock, or its lack of one, whatever columns are new.
+        timeless = reading.remembered("activity") and not reading.remembered("timestamp")
+        recalled = (timeless or self.has("timestamp")) and not reading.given("timestamp")
+        if recalled or "timestamp" in self.raw.roles:
             return
         own = {name: self.all[name] for name in self.has(*_CLOCK_ROLES)}
         clocks = clocks_in(self.free() | own, sample)
@@ -129,8 +131,6 @@ class _Search:
             pairs = [clock for clock in clocks if set(self.has(role)) < set(clock.names)]
             pair = pairs[0].names if len(pairs) == 1 else guess_clock(pairs).columns
             guesses[role] = Guess(pair or self.has(role))
-        if recalled:
-            return
         start = self.has("start_timestamp")
         states = None if start or reading.like else states_among(clocks, self.free(), sample)
         if states and self.has("timestamp") in ([], states[0].names):
