@@ -172,8 +172,8 @@ def compare(
 
 def _lengths(prefixes: Any) -> list[int | None]:
     several = isinstance(prefixes, Iterable) and not isinstance(prefixes, str)
-    given = (None if it == "all" else it for it in (prefixes if several else [prefixes]))
-    checked = (build_options(TrainOptions, {"prefix": it}).prefix for it in given)
+    given = (None if one == "all" else one for one in (prefixes if several else [prefixes]))
+    checked = (build_options(TrainOptions, {"prefix": prefix}).prefix for prefix in given)
     return list(dict.fromkeys(checked)) or [None]
 
 

@@ -22,7 +22,7 @@ _CHARACTERS_AN_INCH = 12
 def fonts_for(text: str) -> list[str] | None:
     """Installed font families that between them can draw `text`. None if there are no such."""
     usual = font_manager.FontProperties()
-    installed = sorted((it.name, it.fname) for it in font_manager.fontManager.ttflist)
+    installed = sorted((font.name, font.fname) for font in font_manager.fontManager.ttflist)
     families, missing = [], set(map(ord, text))
     for family, file in [(usual.get_name(), font_manager.findfont(usual)), *installed]:
         if family.replace(" ", "").lstrip(".").startswith("LastResort"):  # a box for everything

@@ -52,7 +52,8 @@ def _show(found: dict[str, Any]) -> None:
     if "traces" in found:
         terminal.heading("Cases")
         for trace in found["traces"]:
-            values = ", ".join(f"{name} = {_value(it)}" for name, it in trace["attributes"].items())
+            attributes = trace["attributes"].items()
+            values = ", ".join(f"{name} = {_value(value)}" for name, value in attributes)
             steps = trace.get("label") or " > ".join(trace["activities"])
             terminal.say(
                 terminal.styled(trace["id"], "bold"), f": {steps}", values and f" ({values})"

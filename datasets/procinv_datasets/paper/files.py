@@ -15,7 +15,8 @@ from procinv_datasets.paper.reproduction import Reproduction
 
 def earlier_results(folder: Path) -> list[Path]:
     """The files in `folder` that `save_reproduction` may replace."""
-    return [it for it in folder.glob("*.*") if it.stem.split("-")[0] in ("datasets", *EXPERIMENTS)]
+    ours = ("datasets", *EXPERIMENTS)
+    return [path for path in folder.glob("*.*") if path.stem.split("-")[0] in ours]
 
 
 def save_reproduction(reproduction: Reproduction, folder: Path) -> None:

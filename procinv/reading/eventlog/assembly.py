@@ -27,7 +27,7 @@ from procinv.reading.eventlog.unfinished import stated_open, written_at_end
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells, joined, matching
+from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes
 from procinv.reading.values.kinds import TypedColumn
 
@@ -130,7 +130,7 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
         reading.notes.append(f"There are no timestamps, so the events keep {by}.")
     keys = [moments, counter_of(roles.order, table, reading), starts]
     order = event_order(raw.case_ids.codes.astype(np.int64), [] if raw.replayed else keys, reading)
-    activities = joined([table.columns[name] for name in roles.activity], "+")
+    activities = table.joined(roles.activity)
     times = dated(moments)
     if times is not None and table.origins is not None and raw.event_ids is None:
         kept = without_overlap(table.columns.values(), raw.case_ids, activities, times, reading)
@@ -162,7 +162,7 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
 
 
 def _activities(names: list[str], table: Table, reading: Reading) -> Cells:
-    cells = joined([table.columns[name] for name in names], "+")
+    cells = table.joined(names)
     if not cells.filled.all():
         blank = np.flatnonzero(~cells.filled)
         raise ProcinvError(

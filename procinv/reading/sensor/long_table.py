@@ -10,12 +10,12 @@ from procinv.core.log import Flags, Floats, Ints, Times, spans
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.reading import Reading
-from procinv.reading.sensor.windows import Windows, block_size, named_groups
+from procinv.reading.sensor.windows import Windows, in_blocks, named_groups
 from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
-from procinv.reading.table.time_columns import time_cells, with_partner
-from procinv.reading.values.cells import Cells, joined, matching
+from procinv.reading.table.time_columns import days_of_times, shape_of, time_cells
+from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.dates import CLOCK
 from procinv.reading.values.kinds import NO_VALUE, convert, guess_decimal_mark
 from procinv.reading.values.numbers import parse_numbers
@@ -34,7 +34,7 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     roles = _roles(table, reading)
     columns = table.columns
     guess_decimal_mark(columns.values(), reading)
-    labels = joined([columns[name] for name in roles["label"]] or [Cells.blank(table.length)], "+")
+    labels = table.joined(roles["label"])
     told = find(reading.chosen("channels") or "", columns)
     counters = candidates("step", [name for name in columns if name not in told])
     moments = _moments(roles["timestamp"] or counters[:1], table, reading)
@@ -52,11 +52,14 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     lengths = np.diff(starts, append=table.length)
     window, stride = _window_and_stride(lengths, bool(roles["recording"]), reading)
     groups = named_groups(columns, roles["subject"] + roles["recording"], reading)
-    if groups is None:
-        starts, lengths = _blocks(starts, lengths, window, reading)
-    firsts, stretch = _window_starts(starts, lengths, window, stride, reading)
+    stretch, offsets = _window_starts(lengths, window, stride, reading)
+    firsts, blocks = starts[stretch] + offsets, stretch
+    if groups is None and reading.like is None:
+        blocks, whole = in_blocks(stretch, offsets, window, reading)
+        firsts, blocks = firsts[whole], blocks[whole]
     rows = order[firsts]
-    readings = np.column_stack([_numbers(name, columns[name], reading) for name in channels])
+    numbers = (convert(name, columns[name], "number", reading) for name in channels)
+    readings = np.column_stack([column.array(np.arange(table.length)) for column in numbers])
     if not told:
         _warn_of_clocks(channels, readings, order, begins, reading)
     dropped = used.union(channels).difference(roles["subject"], roles["recording"])
@@ -65,7 +68,7 @@ def table_windows(table: Table, reading: Reading) -> Windows:
         readings[order[firsts[:, None] + np.arange(window)]],
         labels.take(rows),
         Table(others, len(rows), lambda at: table.where(int(rows[at]))),
-        stretch if groups is None else groups[rows],
+        blocks if groups is None else groups[rows],
         dated(None if moments is None else moments[rows]),
     )
 
@@ -81,8 +84,14 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
         if role == "label":  # here, y is an axis
             free = {name: cells for name, cells in free.items() if name.lower() != "y"}
         roles[role] = roles[role] or guessed(role, free, reading)
-        if role == "timestamp":
-            roles[role] = with_partner(roles[role], table.columns, reading)
+        if (
+            role == "timestamp"
+            and len(roles[role]) == 1
+            and (reading.given(role) or not reading.like)
+        ):
+            shapes = {name: shape_of(cells, reading) for name, cells in table.columns.items()}
+            pairs = ([day, time] for time, day in days_of_times(table.columns, shapes).items())
+            roles[role] = next((pair for pair in pairs if roles[role][0] in pair), roles[role])
         record(role, roles[role], reading)
     if not roles["label"] and reading.like is None:
         raise not_found(["label"], table.columns, reading)
@@ -186,10 +195,6 @@ def _warn_of_clocks(
             )
 
 
-def _numbers(name: str, cells: Cells, reading: Reading) -> Floats:
-    return np.asarray(convert(name, cells, "number", reading).array(np.arange(len(cells))))
-
-
 def _window_and_stride(lengths: Ints, recorded: bool, reading: Reading) -> tuple[int, int]:
     whole = recorded and np.ptp(lengths) == 0 and lengths[0] <= _LONGEST_WHOLE
     usual = lengths[0] if whole else min(_USUAL_WINDOW, np.median(np.repeat(lengths, lengths)))
@@ -210,22 +215,8 @@ def _window_and_stride(lengths: Ints, recorded: bool, reading: Reading) -> tuple
     return window, stride
 
 
-def _blocks(starts: Ints, lengths: Ints, window: int, reading: Reading) -> tuple[Ints, Ints]:
-    """Stretches cut into blocks that share no reading, where there is no better unit to split."""
-    if reading.like:
-        return starts, lengths
-    size = block_size(int(lengths.sum()), window, reading)
-    counts = -(-lengths // size)
-    offsets = spans(np.zeros_like(counts), counts) * size
-    return np.repeat(starts, counts) + offsets, np.minimum(
-        np.repeat(lengths, counts) - offsets, size
-    )
-
-
-def _window_starts(
-    starts: Ints, lengths: Ints, window: int, stride: int, reading: Reading
-) -> tuple[Ints, Ints]:
-    """Where each window starts, and the number of its stretch."""
+def _window_starts(lengths: Ints, window: int, stride: int, reading: Reading) -> tuple[Ints, Ints]:
+    """Each window's stretch, and the reading of that stretch at which it starts."""
     stride = min(stride, int(lengths.max()))
     counts = np.maximum((lengths - window) // stride + 1, 0)
     if short := int((counts == 0).sum()):
@@ -233,5 +224,4 @@ def _window_starts(
             f"Left out {counted(lengths[counts == 0].sum(), 'reading')} in {short:,} of "
             f"{len(counts):,} stretches, which are shorter than a window (--window)."
         )
-    stretch = np.repeat(np.arange(len(counts)), counts)
-    return starts[stretch] + spans(np.zeros_like(counts), counts) * stride, stretch
+    return np.repeat(np.arange(len(counts)), counts), spans(np.zeros_like(counts), counts) * stride

@@ -15,7 +15,7 @@ from procinv.reading.sensor.overlaps import chains
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import Cells
 
-FEWEST_GROUPS = 3
+_FEWEST_GROUPS = 3
 """One each to train on, to validate on and to hold out."""
 _BLOCKS = 20
 
@@ -52,8 +52,13 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
     groups = None if windows.groups is None else windows.groups[kept]
     # An id for each window says nothing of which windows overlap.
     if (groups is None or len(np.unique(groups)) == len(groups)) and (found := chains(values)):
-        groups, whole = _overlap_groups(*found, values.shape[1], reading)
-        if not whole.all():
+        groups, starts = found
+        if (count := groups.max() + 1) >= _FEWEST_GROUPS or reading.like:
+            reading.notes.append(
+                f"Windows that share readings form {counted(count, 'group')}, never split apart."
+            )
+        else:
+            groups, whole = in_blocks(groups, starts, values.shape[1], reading)
             kept[kept] = whole
             values, groups = values[whole], groups[whole]
     examples = examples_of(
@@ -70,36 +75,26 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
 def named_groups(columns: dict[str, Cells], names: list[str], reading: Reading) -> Ints | None:
     """By the first of these columns that has values enough to split."""
     for name in names:
-        if len(columns[name].texts) >= FEWEST_GROUPS:
+        if len(columns[name].texts) >= _FEWEST_GROUPS:
             reading.notes.append(f"Windows with one value of '{name}' are never split apart.")
             return columns[name].codes.astype(np.int64)
     return None
 
 
-def block_size(readings: int, window: int, reading: Reading) -> int:
-    """The readings in a block, where there is no better unit to split."""
-    reading.notes.append(
-        f"With fewer than {FEWEST_GROUPS} subjects or recordings, the readings are split in blocks "
-        "that no window crosses; held-out accuracy then says little about a new subject."
-    )
-    return max(readings // _BLOCKS // window, 2) * window
+def in_blocks(chain: Ints, starts: Ints, window: int, reading: Reading) -> tuple[Ints, Flags]:
+    """Where there is no better unit to split: each window's block, and whether it lies within it.
 
-
-def _overlap_groups(chain: Ints, starts: Ints, window: int, reading: Reading) -> tuple[Ints, Flags]:
-    """Groups that share no reading, and the windows that lie within one."""
-    total = int(chain.max()) + 1
-    if total >= FEWEST_GROUPS or reading.like:
-        reading.notes.append(
-            f"Windows that share readings form {counted(total, 'group')}, which are never split "
-            "apart."
-        )
-        return chain, np.ones(len(chain), bool)
+    A window begins at the reading `starts` of its `chain`, an unbroken run of readings.
+    """
     readings = int((pd.Series(starts).groupby(chain).max() + window).sum())
-    size = block_size(readings, window, reading)
+    size = max(readings // _BLOCKS // window, 2) * window
     whole = starts % size + window <= size
-    if not whole.all():
-        reading.notes.append(f"Left out {counted((~whole).sum(), 'window')} across two blocks.")
-    return starts // size * total + chain, whole
+    reading.notes.append(
+        f"With fewer than {_FEWEST_GROUPS} subjects or recordings, the readings are split in "
+        f"blocks, less {counted((~whole).sum(), 'window')} across two. Held-out accuracy then says "
+        "little about a new subject."
+    )
+    return starts // size * (chain.max() + 1) + chain, whole
 
 
 def _check_shape(shape: tuple[int, ...], reading: Reading) -> None:

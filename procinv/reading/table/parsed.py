@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from procinv.core.log import Flags, Ints
-from procinv.reading.values.cells import Cells
+from procinv.reading.values.cells import Cells, joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,11 @@ class Table:
     """A row's place in the file, such as `line 5`."""
     origins: Ints | None = None
     """Each row's index in the table that was given, if it was one."""
+
+    def joined(self, names: list[str], separator: str = "+") -> Cells:
+        """Several columns in one role, as one; blank for none."""
+        parts = [self.columns[name] for name in names]
+        return joined(parts, separator) if parts else Cells.blank(self.length)
 
     def filter(self, kept: Flags) -> "Table":
         return self if kept.all() else self.take(np.flatnonzero(kept))

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from procinv.core.errors import ProcinvError, unknown_name
-from procinv.core.names import unprefixed
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
@@ -37,12 +36,6 @@ def guessed(role: str, columns: Columns, reading: Reading) -> list[str]:
             f"{quoted(found, _MOST_LISTED)}. Say which column with --{role}."
         )
     return found[:1]
-
-
-def no_attributes(columns: Columns, reading: Reading) -> Columns:
-    """Less those that a run knows as attributes."""
-    known = {item.name for item in reading.like.attributes} if reading.like else set()
-    return {name: cells for name, cells in columns.items() if unprefixed(name)[1] not in known}
 
 
 def record(

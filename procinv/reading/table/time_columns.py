@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import hints_at, stem
-from procinv.reading.table.roles import Columns, no_attributes
+from procinv.reading.table.roles import Columns
 from procinv.reading.values.cells import TEXT, Cells, Texts, joined, matching
 from procinv.reading.values.column_signs import names_a_quantity
 from procinv.reading.values.dates import (
@@ -182,16 +182,6 @@ def _as_clock(texts: Texts, width: int | None) -> Texts:
         texts = pc.replace_substring_regex(texts, r"^(\d+\.\d)$", r"\10")
         return pc.replace_substring(texts, ".", ":")
     return pc.replace_substring_regex(texts, f"^{_ZERO_DAY}", "")
-
-
-def with_partner(names: list[str], columns: Columns, reading: Reading) -> list[str]:
-    """A column of days with its column of times of day, where a table keeps them apart."""
-    if len(names) != 1:
-        return names
-    free = {**no_attributes(columns, reading), names[0]: columns[names[0]]}
-    shapes = {name: shape_of(cells, reading) for name, cells in free.items()}
-    pairs = ([day, time] for time, day in days_of_times(columns, shapes).items())
-    return next((pair for pair in pairs if names[0] in pair), names)
 
 
 def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | None:

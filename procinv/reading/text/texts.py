@@ -14,7 +14,7 @@ from procinv.reading.reading import Reading
 from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
-from procinv.reading.values.cells import Cells, joined
+from procinv.reading.values.cells import Cells
 from procinv.reading.values.dates import resemble_dates
 
 _ID_HEADINGS = {"id", "idx", "index", "caseid"}
@@ -25,18 +25,16 @@ def read_texts(table: Table, reading: Reading) -> Examples:
     if not table.length:
         raise ProcinvError(f"{reading.source} has no rows, only a heading. Check the export.")
     roles = _roles(table, reading)
-    labels = Cells.blank(table.length)
-    if roles["label"]:
-        labels = class_labels(joined([table.columns[name] for name in roles["label"]], "+"))
+    labels = class_labels(table.joined(roles["label"]))
     kept = usable(labels, "text", table, reading)
     table, labels = table.filter(kept), labels.take(kept)
-    texts = joined([table.columns[name] for name in roles["text"]], " ")
+    texts = table.joined(roles["text"], " ")
     _report_empty(texts, roles["text"], table, reading)
     if reading.like is None:
         _report_repeats(texts, reading)
     ids = numbered_ids(np.flatnonzero(kept) + 1)
     if roles["case"]:
-        ids = joined([table.columns[name] for name in roles["case"]], "+")
+        ids = table.joined(roles["case"])
         if len(ids.texts) < table.length:
             raise ProcinvError(
                 f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "

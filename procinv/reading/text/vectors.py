@@ -1,6 +1,7 @@
 """Word vectors in GloVe's text format: on each line a word, then its numbers."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from procinv.core.wording import counted, quoted
 from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened, opened
 
+_NUMBER = re.compile(rb"[-+]?\.?\d[\d.]*([eE][-+]?\d+)?")
 _FORMAT = (
     "Each line must hold a word and then its numbers, with spaces between them, as GloVe's do."
 )
@@ -52,7 +54,7 @@ def _entry(fields: list[bytes], width: int, place: str) -> tuple[str, NDArray[np
     # A few of GloVe's words hold spaces, such as ". . .": all before the numbers is the word.
     head, numbers = fields[: len(fields) - width], fields[len(fields) - width :]
     word = b" ".join(head).decode("utf-8-sig", errors="replace")
-    if not width or len(fields) <= width or (len(head) > 1 and _is_number(head[-1])):
+    if not width or len(fields) <= width or (head[1:] and _NUMBER.fullmatch(head[-1])):
         expected = f", where the first vector has {width}" if width else ""
         found = counted(len(fields) - 1, "value")
         raise ProcinvError(f"{place}: a malformed vector of {found}{expected}. {_FORMAT}")
@@ -66,11 +68,3 @@ def _entry(fields: list[bytes], width: int, place: str) -> tuple[str, NDArray[np
             f"{place}: the vector of {quoted([word])} holds what is no finite number. {_FORMAT}"
         )
     return word, vector
-
-
-def _is_number(field: bytes) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True

@@ -215,15 +215,10 @@ def _free_form(texts: Texts, hints: DateHints) -> Dates:
     written = parts.field("zone").dictionary_encode()
     names, name_of = written.dictionary.to_pylist(), written.indices.to_numpy()
     zones = read_zones(names, hints.zone, hints.assumed)
-    meanings = [zones.meanings.get(name) for name in names]
-    utc_offsets = np.array(
-        [meaning if isinstance(meaning, int) else None for meaning in meanings], "timedelta64[m]"
-    )
-    moments = local - utc_offsets[name_of]
-    for index, (name, meaning) in enumerate(zip(names, meanings, strict=True)):
-        if name in zones.meanings and not isinstance(meaning, int):
-            rows = name_of == index
-            moments[rows] = in_utc(local[rows], meaning or hints.zone)
+    moments = np.full(len(local), _NEVER)
+    for name, meaning in zones.meanings.items():
+        rows = name_of == names.index(name)
+        moments[rows] = in_utc(local[rows], meaning or hints.zone)
     values[found] = np.where(valid, moments, _NEVER)
     return Dates(values, days.order, days.in_doubt, zones=zones, by_dots=days.by_dots)
 

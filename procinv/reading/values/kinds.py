@@ -26,7 +26,7 @@ from procinv.reading.values.dates import DateHints, Dates, dates_of, formatted, 
 from procinv.reading.values.day_formats import order_of
 from procinv.reading.values.numbers import Numbers, parse_numbers
 from procinv.reading.values.placeholders import (
-    nines_among,
+    NINES,
     placeholder_numbers,
     placeholder_times,
     warn_of_placeholders,
@@ -106,7 +106,7 @@ def inferred(
             if numbers is not None and are_jagged(name, stated, numbers, ids):
                 reading.notes.append(notice("codes", {"numeric": [name]}, name=name))
                 break
-            return _settled(name, TypedColumn(kind, stated, parsed.values), parsed, period, reading)
+            return _accepted(name, stated, kind, parsed, period, reading)
         if isinstance(parsed, Dates) and parsed.in_doubt:
             record_assumptions(name, stated, parsed, reading)
         elif stated.spread(unfit, False).sum() < _NEARLY * stated.filled.sum():
@@ -130,7 +130,7 @@ def _likely_kinds(name: str, texts: Texts, cases: int, reading: Reading) -> Iter
     if dated or names_a_date(name) or _fits_format(texts, reading):
         yield "date"
     wordy = matching(texts[:100], _WORDY).sum() > _MOST_STRAY_TEXTS
-    others = texts.filter(~nines_among(texts))
+    others = texts.filter(~matching(texts, NINES))
     if not (dated or wordy or are_codes(name, others if len(others) else texts, cases)):
         yield "number"
 
@@ -145,8 +145,7 @@ def convert(name: str, cells: Cells, kind: Kind, reading: Reading) -> TypedColum
             cells = cells.reworded(pc.replace_substring_regex(cells.texts, r"^(\d+)\.0$", r"\1"))
         return TypedColumn(kind, cells)
     cells = cells.without(NO_VALUE)
-    parsed = _parsed(name, cells, kind, reading)
-    return _settled(name, TypedColumn(kind, cells, parsed.values), parsed, None, reading)
+    return _accepted(name, cells, kind, _parsed(name, cells, kind, reading), None, reading)
 
 
 def misfits(name: str, cells: Cells, kind: Kind, reading: Reading) -> Flags:
@@ -163,7 +162,10 @@ class _Booleans:
     unfit: Flags
 
 
-def _parsed(name: str, cells: Cells, kind: Kind, reading: Reading) -> _Booleans | Numbers | Dates:
+_Parsed = _Booleans | Numbers | Dates
+
+
+def _parsed(name: str, cells: Cells, kind: Kind, reading: Reading) -> _Parsed:
     """For each of the cells' texts. It leaves no trace, so a kind can be tried."""
     if kind == "boolean":
         yes = matching(cells.texts, _YES)
@@ -181,16 +183,11 @@ def _known_mark(name: str, cells: Cells, reading: Reading) -> str | None:
     return told or reading.earlier.decimal_marks.get(name) or reading.remembered("decimal")
 
 
-def _settled(
-    name: str,
-    column: TypedColumn,
-    parsed: _Booleans | Numbers | Dates,
-    period: Times | None,
-    reading: Reading,
+def _accepted(
+    name: str, cells: Cells, kind: Kind, parsed: _Parsed, period: Times | None, reading: Reading
 ) -> TypedColumn:
     """Less misfits and placeholders. How it is written goes into the plan, and the user is told."""
-    cells, unfit = column.cells, parsed.unfit
-    unset = np.zeros_like(unfit)
+    unfit, unset = parsed.unfit, np.zeros_like(parsed.unfit)
     if isinstance(parsed, Dates):
         record_assumptions(name, cells, parsed, reading)
         unset = placeholder_times(name, parsed.values, period, reading, judge=not reading.like)
@@ -211,11 +208,11 @@ def _settled(
                 reading.notes.append(f"'{name}' has a decimal comma (--decimal).")
     if unfit.any():
         reading.warnings.append(
-            f"'{name}' is a {column.kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
+            f"'{name}' is a {kind}, so {counted(cells.spread(unfit, False).sum(), 'value')} "
             f"that cannot be read as one count as missing: {quoted(cells.texts.filter(unfit), 3)}."
         )
     warn_of_placeholders(name, cells, unset, reading)
-    return TypedColumn(column.kind, cells.blanked(unfit | unset), parsed.values[~(unfit | unset)])
+    return TypedColumn(kind, cells.blanked(unfit | unset), parsed.values[~(unfit | unset)])
 
 
 def guess_decimal_mark(columns: Iterable[Cells], reading: Reading) -> None:

@@ -14,7 +14,7 @@ _ZONES_APART = np.timedelta64(36, "h")
 _RECORDED_HISTORY = np.array(["1700-01-01", "2999-01-01"], "datetime64[us]")
 _FAR = np.timedelta64(10 * 365, "D")
 
-_NINES = r"-?9{3,}(?:[.,](?:9+|0+))?|-?9{1,3}(?:[.,]999)+(?:[.,](?:99|00))?"
+NINES = r"-?9{3,}(?:[.,](?:9+|0+))?|-?9{1,3}(?:[.,]999)+(?:[.,](?:99|00))?"
 _NO_QUANTITY = 999_999_999
 _MANY_NUMBERS = 20
 _FAR_OF_MANY, _FAR_OF_FEW = 5, 1_000
@@ -46,13 +46,9 @@ def placeholder_times(
     return np.asarray(found)
 
 
-def nines_among(texts: Texts) -> Flags:
-    return matching(texts, _NINES)
-
-
 def placeholder_numbers(name: str, texts: Texts, numbers: Floats, reading: Reading) -> Flags:
     """Which of a column's numbers are runs of nines far outside the others."""
-    nines = nines_among(texts)
+    nines = matching(texts, NINES)
     if not nines.any():
         return np.zeros(len(numbers), bool)
     if reading.like:  # a later file may be too small to show a range

@@ -10,34 +10,16 @@ from procinv.core.errors import ProcinvError
 
 ABBREVIATION = "[A-Z]{1,4}T"
 
-_NAMES_BY_OFFSET = {
-    "-10:00": "HST",
-    "-09:00": "AKST",
-    "-08:00": "PST AKDT",
-    "-07:00": "MST PDT",
-    "-06:00": "MDT",
-    "-05:00": "EST CDT COT PET",
-    "-04:00": "EDT CLT",
-    "-03:30": "NST",
-    "-03:00": "ADT ART BRT CLST",
-    "-02:30": "NDT",
-    "-02:00": "BRST",
-    "+00:00": "Z UT UTC GMT WET",
-    "+01:00": "CET MET MEZ BST WEST WAT",
-    "+02:00": "CEST MEST MESZ EET SAST CAT",
-    "+03:00": "EEST MSK IDT TRT EAT",
-    "+05:00": "PKT",
-    "+07:00": "ICT WIB",
-    "+08:00": "HKT SGT MYT PHT AWST WITA",
-    "+09:00": "JST KST WIT",
-    "+09:30": "ACST",
-    "+10:00": "AEST",
-    "+10:30": "ACDT",
-    "+11:00": "AEDT",
-    "+12:00": "NZST",
-    "+13:00": "NZDT",
-}
-_OFFSETS = {name: offset for offset, names in _NAMES_BY_OFFSET.items() for name in names.split()}
+_OFFSETS = dict(
+    re.findall(
+        r"([A-Z]+)(\S+)",
+        """HST-10 AKST-9 PST-8 AKDT-8 MST-7 PDT-7 MDT-6 EST-5 CDT-5 COT-5 PET-5 EDT-4 CLT-4
+        NST-3:30 ADT-3 ART-3 BRT-3 CLST-3 NDT-2:30 BRST-2 Z+0 UT+0 UTC+0 GMT+0 WET+0 CET+1 MET+1
+        MEZ+1 BST+1 WEST+1 WAT+1 CEST+2 MEST+2 MESZ+2 EET+2 SAST+2 CAT+2 EEST+3 MSK+3 IDT+3 TRT+3
+        EAT+3 PKT+5 ICT+7 WIB+7 HKT+8 SGT+8 MYT+8 PHT+8 AWST+8 WITA+8 JST+9 KST+9 WIT+9 ACST+9:30
+        AEST+10 ACDT+10:30 AEDT+11 NZST+12 NZDT+13""",
+    )
+)
 _PLACES = {
     "ET": "America/New_York",
     "CT": "America/Chicago",
@@ -51,15 +33,15 @@ _AMBIGUOUS = {
     "AST": {"-04:00": "ADT", "+03:00": None},
 }
 _EXAMPLES = {"CST": "Asia/Shanghai", "IST": "Europe/Dublin", "AST": "Asia/Riyadh"}
-_SHIFT = re.compile(r"([+-])(\d\d?)(?::?(\d\d))?$")
+_OFFSET = re.compile(r"([+-])([01]?\d)(?::?([0-5]\d))?$")
 
 
 @dataclass
 class Zones:
     """The zones of one column."""
 
-    meanings: dict[str, int | str | None] = field(default_factory=dict)
-    """Minutes east of UTC, a place, or None for local time. What is no zone is not listed."""
+    meanings: dict[str, str | None] = field(default_factory=dict)
+    """An offset, a place, or None for local time. What is no zone is not listed."""
     assumed: dict[str, str] = field(default_factory=dict)
     """The offset taken for each ambiguous name."""
     notes: list[str] = field(default_factory=list)
@@ -81,15 +63,12 @@ def read_zones(written: Collection[str], local: str | None, before: Mapping[str,
         name = text.upper()
         if not text:
             zones.meanings[text] = None
-        elif shift := _SHIFT.search(text):
-            if _is_name(text[: shift.start()]):
-                zones.meanings[text] = _minutes(text)
-        elif name in _OFFSETS:
-            zones.meanings[text] = _minutes(_OFFSETS[name])
+        elif name in _OFFSETS or _OFFSET.search(text):
+            zones.meanings[text] = _offset(_OFFSETS.get(name, text))
         elif name in _AMBIGUOUS:
             if name not in zones.assumed:
-                _settle(name, names, local, before, zones)
-            zones.meanings[text] = _minutes(zones.assumed[name])
+                _choose_meaning(name, names, local, before, zones)
+            zones.meanings[text] = zones.assumed[name]
         elif text in _PLACES or ("/" in text and is_place(text)):
             zones.meanings[text] = _PLACES.get(text, text)
         elif re.fullmatch(ABBREVIATION, text) and len(names) == 1:
@@ -101,14 +80,12 @@ def read_zones(written: Collection[str], local: str | None, before: Mapping[str,
     return zones
 
 
-def _settle(
+def _choose_meaning(
     name: str, names: set[str], local: str | None, before: Mapping[str, str], zones: Zones
 ) -> None:
     """By the user's zone, else by the other season's name, else as before, else the likeliest."""
     meanings = _AMBIGUOUS[name]
-    told = [
-        offset for offset in meanings if local and _minutes(offset) in _offsets_called(name, local)
-    ]
+    told = [offset for offset in meanings if local and offset in _offsets_called(name, local)]
     paired = [offset for offset, other in meanings.items() if other in names]
     earlier = [offset for offset in meanings if offset == before.get(name)]
     offset = zones.assumed[name] = [*told, *paired, *earlier, *meanings][0]
@@ -124,21 +101,16 @@ def _settle(
         zones.warnings.append(f"{sentence} Beside other zones, it decides the order of events.")
 
 
-def _offsets_called(name: str, place: str) -> list[float]:
-    """In minutes. The zone database has only digits for the names of some places."""
+def _offsets_called(name: str, place: str) -> list[str]:
+    """The zone database has only digits for the names of some places."""
     seasons = (datetime(2020, month, 1, tzinfo=ZoneInfo(place)) for month in (1, 7))
-    return [
-        _minutes(f"{day:%z}") for day in seasons if f"{day:%Z}" == name or f"{day:%Z}"[0] in "+-"
-    ]
+    return [_offset(f"{day:%z}") for day in seasons if re.match(f"{name}|[+-]", f"{day:%Z}")]
 
 
-def _minutes(offset: str) -> int:
-    sign, hours, minutes = _SHIFT.findall(offset)[0]
-    return (int(hours) * 60 + int(minutes or 0)) * (-1 if sign == "-" else 1)
-
-
-def _is_name(text: str) -> bool:
-    return not text or text.upper() in _OFFSETS or bool(re.fullmatch(ABBREVIATION, text))
+def _offset(text: str) -> str:
+    """As pandas takes it: `+05:30` from `GMT+530`."""
+    sign, hours, minutes = _OFFSET.findall(text)[0]
+    return f"{sign}{hours:0>2}:{minutes:0>2}"
 
 
 def is_place(name: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from procinv.core.errors import ProcinvError
+from procinv.core.names import unprefixed
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.case_ids import with_cases
@@ -28,9 +29,9 @@ from procinv.reading.eventlog.roles.ranking import (
 from procinv.reading.reading import Reading
 from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import RawLog
-from procinv.reading.table.roles import named, no_attributes, not_found, record
+from procinv.reading.table.roles import named, not_found, record
 from procinv.reading.table.time_columns import Shape, shape_of
-from procinv.reading.values.cells import Cells, joined, matching
+from procinv.reading.values.cells import Cells, matching
 
 _MAIN_ROLES = ("case", "activity", "timestamp")
 _CLOCK_ROLES = ("timestamp", "start_timestamp")
@@ -92,8 +93,9 @@ class _Search:
     def free(self, role: str | None = None) -> Candidates:
         """The columns without a role; of a run's attributes, those headed as this `role`."""
         taken = set(self.has(*self.guesses))
-        left = {name: cells for name, cells in self.columns.items() if name not in taken}
-        names = list(no_attributes(left, self.reading))
+        known = {item.name for item in self.reading.like.attributes} if self.reading.like else ()
+        left = [name for name in self.columns if name not in taken]
+        names = [name for name in left if unprefixed(name)[1] not in known]
         if role and not candidates(role, names):
             names += candidates(role, left)
         return {name: self.all[name] for name in names}
@@ -103,7 +105,7 @@ class _Search:
         if not (self.own_ids or self.has("case")):
             free = self.free("case")
             activity = self.has("activity") or headed("activity", free)[:1]
-            steps = joined([self.columns[name] for name in activity], "+") if activity else None
+            steps = self.raw.events.joined(activity) if activity else None
             others = {name: column for name, column in free.items() if name not in activity}
             self.guesses["case"] = found = guess_case(others, steps)
             if not (found.columns or found.rivals):
@@ -145,7 +147,7 @@ class _Search:
                 found = Guess(start, "Steps begin then, and no column says when they end.")
             guesses["timestamp"] = found
         if self.has("timestamp") and not start:
-            if reading.like:  # a start is one of the run's attributes
+            if reading.like:  # the start is one of the run's attributes, and so is not free
                 clocks = [one for one in clocks_in(self.all, sample) if one.says_start]
             guesses["start_timestamp"] = guess_start(clocks, self.has("timestamp"))
         if not guesses["timestamp"].rivals:
@@ -177,7 +179,7 @@ class _Search:
         own = [free[name].distinct for name in candidates("activity", free) if "concept" in name]
         if classifier and max(own, default=0) <= 1 and set(classifier) <= set(self.columns):
             keys = [name for name in classifier if name not in self.has("lifecycle")]
-            if keys and joined([self.columns[name] for name in keys], "+").filled.all():
+            if keys and self.raw.events.joined(keys).filled.all():
                 self.guesses["activity"] = Guess(keys, "The log's classifier says so.")
                 return
         case, clock = (self.guesses[role] for role in ("case", "timestamp"))
