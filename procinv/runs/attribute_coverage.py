@@ -8,9 +8,10 @@ import pandas as pd
 
 from procinv.core.log import Attribute, EventLog
 from procinv.learning.features.coding import CategoryCoding
+from procinv.preparation.splitting import start_ranks
 
 _IMPLAUSIBLE = 0.01
-_FEWEST_EXPECTED = 20
+_FEWEST_EXPECTED, _FEWEST_USUAL, _CLOSED = 20, 5, 0.9
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class AttributeCoverage:
     """By attribute and activity: the share of training events at which a value was visible."""
     commonest: dict[str, float] = field(default_factory=dict)
     """By attribute: the share of cases that begin with its commonest value."""
+    closed_lists: tuple[str, ...] = ()
+    """The attributes whose later cases had hardly any value that the earlier half had not."""
 
     @classmethod
     def of(cls, log: EventLog, names: Collection[str]) -> "AttributeCoverage":
@@ -39,7 +42,11 @@ class AttributeCoverage:
             for name, values in firsts.items()
             if len(values)
         }
-        return cls(tuple(activities.categories), shares, commonest)
+        by_start = np.argsort(start_ranks(log), kind="stable")
+        closed = tuple(
+            name for name in commonest if _is_closed_list(log.latest(name).take(by_start))
+        )
+        return cls(tuple(activities.categories), shares, commonest, closed)
 
     def lost_in(self, log: EventLog) -> list[str]:
         """The attributes that `log` lacks although cases like its own would have shown them."""
@@ -58,6 +65,14 @@ class AttributeCoverage:
         if filled:
             return bool(by_case.sum() >= max(_FEWEST_EXPECTED, 3 * filled))
         return bool(np.prod(1 - by_case) < _IMPLAUSIBLE)
+
+
+def _is_closed_list(values: pd.Series) -> bool:
+    """Unlike a customer, a month or a number of the case's own, which keep getting new values."""
+    values = values.dropna()
+    earlier, later = values.iloc[: len(values) // 2], values.iloc[len(values) // 2 :]
+    usual = earlier.value_counts().loc[lambda counts: counts >= _FEWEST_USUAL].index
+    return bool(later.isin(usual).mean() >= _CLOSED)
 
 
 def first_values(log: EventLog, attribute: Attribute) -> pd.Series:

@@ -14,8 +14,6 @@ from procinv.runs.attribute_coverage import first_values
 from procinv.runs.trained import TrainedRun
 
 _FEWEST_CASES, _FEWEST_ALIKE = 5, 30
-_CLOSED_LIST = 30
-"""A category with more values, such as a customer, is expected to get new ones."""
 _BY_CHANCE, _VARIED = 1e-4, 0.9
 """Rarer values than a tenth come in bursts, and may well be absent for a week."""
 _OTHER_UNIT = 5
@@ -34,7 +32,7 @@ def broken_fields(run: TrainedRun, log: EventLog) -> dict[str, Notice]:
         if run.coverage.too_blank(name, len(values), log):
             problems.append(notice("field-blank", name=name, blank=log.case_count - len(values)))
         if category and attribute.kind == "category":
-            problems += _of_category(name, values, category)
+            problems += _of_category(name, values, category, name in run.coverage.closed_lists)
         if number and attribute.kind == "number":
             problems += _of_number(name, values.to_numpy(np.float64), number)
         share = run.coverage.commonest.get(name, 1)
@@ -46,7 +44,9 @@ def broken_fields(run: TrainedRun, log: EventLog) -> dict[str, Notice]:
     return found
 
 
-def _of_category(name: str, values: pd.Series, coding: CategoryCoding) -> Iterator[Notice]:
+def _of_category(
+    name: str, values: pd.Series, coding: CategoryCoding, closed: bool
+) -> Iterator[Notice]:
     codes, known = values.cat.codes.to_numpy(), set(coding.values)
     texts = values.cat.categories.tolist()
     unknown = [code for code in np.unique(codes) if texts[code] not in known]
@@ -59,7 +59,7 @@ def _of_category(name: str, values: pd.Series, coding: CategoryCoding) -> Iterat
         was = absent[simplified(respelled[0])]
         yield notice("field-respelled", name=name, now=respelled[0], was=was)
     new = int(np.isin(codes, unknown).sum())
-    if 0 < len(known) <= _CLOSED_LIST and new >= max(_FEWEST_CASES, len(codes) / 2):
+    if closed and known and new >= max(_FEWEST_CASES, len(codes) / 2):
         examples = [texts[code] for code in unknown[:3]]
         yield notice("field-unknown", name=name, cases=new, now=examples, was=coding.values[:3])
 

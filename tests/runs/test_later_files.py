@@ -63,6 +63,15 @@ def test_a_number_in_another_unit_gets_a_warning(tmp_path):
         assert kinds(run.worklist(events.assign(size=events["size"] * factor))) == expected
 
 
+def test_values_that_are_new_in_most_cases_of_any_export_get_no_warning(tmp_path):
+    events = pd.read_csv(FAULTS / "base.csv").drop(columns="due")
+    events["size"] = events["size"].where(events["case"].str.endswith("0"), events["case"])
+    data = procinv.prepare(events, categorical=["size"], dir=tmp_path)
+    run = procinv.train(data, method="erm", report=False, settings={"steps": 2})
+    assert "size" in run.record.reads
+    assert kinds(run.worklist()) == []
+
+
 def test_a_stray_date_does_not_date_the_list(run):
     found = run.worklist(FAULTS / "year_typo.csv", deadline="20d")
     assert (found.cases["as_of"].dt.year.unique().tolist(), overdue(found)) == ([2024], 0)
