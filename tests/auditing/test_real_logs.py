@@ -82,7 +82,8 @@ def test_the_names_of_coded_activities_are_found(read):
 def test_a_status_of_the_day_of_export_is_not_read(real_data, tmp_path):
     source = real_data / "exports/hadoop_bugs.csv.gz"
     run = procinv.train(procinv.prepare(source, dir=tmp_path), learner="boosting", report=False)
-    assert not {"Status", "Resolution"} & set(run.record.reads)
+    assert "Status" not in run.record.reads
+    assert run.record.known_after == {"Resolution": ("Resolved",)}
 
 
 def test_a_flattened_history_gives_up_its_later_fields_and_keeps_the_others(real_data):
