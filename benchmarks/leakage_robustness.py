@@ -18,10 +18,9 @@ from leakage_known import renamed
 from leakage_planted import LOGS
 from procinv.auditing.leakage.search import find_leakage
 from procinv.core.examples import CaseState, Examples
-from procinv.core.log import EventLog, Kind
+from procinv.core.log import Attribute, EventLog, Kind
 from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
-from procinv_datasets.planting import with_attribute
 from public_logs import log_path
 
 PAGE = Path(__file__).parent.parent / "docs" / "leakage.md"
@@ -29,7 +28,7 @@ PAGE = Path(__file__).parent.parent / "docs" / "leakage.md"
 
 def with_unrelated(log: EventLog, count: int, random: np.random.Generator) -> EventLog:
     """Amounts, counts, flags and codes, of which a third are 20% empty and a third 90%."""
-    size = log.case_count
+    size, columns, attributes = log.case_count, {}, list(log.schema.attributes)
     for place in range(count):
         kinds: list[tuple[Kind, pd.Series]] = [
             ("number", pd.Series(random.lognormal(5, 1, size).round(2))),
@@ -38,9 +37,11 @@ def with_unrelated(log: EventLog, count: int, random: np.random.Generator) -> Ev
             ("category", pd.Series(random.integers(8, size=size).astype(str), dtype="category")),
         ]
         kind, values = kinds[place % 4]
-        values = values.mask(random.random(size) < (0, 0.2, 0.9)[place % 3])
-        log = with_attribute(log, "z" * (place + 1), kind, values)
-    return log
+        name = "z" * (place + 1)
+        columns[name] = values.mask(random.random(size) < (0, 0.2, 0.9)[place % 3])
+        attributes.append(Attribute(name, "case", kind))
+    values = pd.concat([log.case_values, pd.DataFrame(columns)], axis=1)
+    return replace(log, case_values=values, schema=replace(log.schema, attributes=(*attributes,)))
 
 
 def variations(examples: Examples, random: np.random.Generator) -> Iterator[tuple[str, Examples]]:
