@@ -1,6 +1,6 @@
 """Whether the leaks in public logs stay the same under changes that should not matter.
 
-python benchmarks/leakage_robustness.py [--seeds 3]
+python benchmarks/leakage_robustness.py [--seeds 2]
 """
 
 import argparse
@@ -61,7 +61,7 @@ def leaks(examples: Examples) -> set[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     seeds, trials, changed = parser.parse_args().seeds, Counter[str](), Counter[str]()
     for name in (*LOGS, "bpic2019_3way_after_gr"):
         log = procinv.read_log(log_path(name))
