@@ -211,7 +211,7 @@ def _is_equal(field: Field, result: Floats, rows: Ints, terms: tuple[Field, Fiel
     if field.numbers is None or len(field.values) < thresholds.FEWEST_CASES:
         return False
     values = np.abs(field.numbers[rows])
-    is_equal = np.abs(values - np.abs(result[rows])) <= _CENT
+    is_equal = np.abs(values - np.abs(result[rows])) <= np.minimum(_CENT, _CENT * values)
     if is_equal.mean() < thresholds.OFTEN:
         return False
     for term in terms:

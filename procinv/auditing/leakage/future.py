@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import Field
@@ -48,7 +49,9 @@ class FutureCheck:
             return
         # A count from zero is what systems keep of reassignments, reminders and the like.
         is_tally = 0 in field.values[:2] and field.values.isin(range(FEW_VALUES)).all()
-        asked = (thresholds.DATE_FOLLOWS if is_tally else NUMBER_FOLLOWS)[0]
+        by_chance = -special.ndtri(thresholds.CHANCE) / np.sqrt(field.sizes.sum())
+        asked = max(thresholds.DATE_FOLLOWS[0] if is_tally else 1, by_chance)
+        asked = min(asked, NUMBER_FOLLOWS[0])
         branch = self.facts.branches[field]
         stage = 2 * self.facts.first + (branch.taken if branch else 0)
         for words, ranks in self.facts.ranks.items():
@@ -64,9 +67,9 @@ class FutureCheck:
         for words, amounts in {**facts.amounts, **spans}.items():
             pairs, is_time = neighbours(rows, amounts), words != LENGTH
             score, given = dependence(field.codes, pairs, *known), ""
-            if score < thresholds.NOISE or not (is_yes_or_no or _is_cut(field, pairs, amounts)):
+            if not (is_yes_or_no or _is_cut(field, pairs, amounts)):
                 continue
-            for other in self._priorities if len(field.values) == 2 and is_time else ():
+            for other in self._priorities if is_time and _leans(field, amounts) else ():
                 alone, limits = (neighbours(rows, by, other.codes) for by in (None, amounts))
                 if (better := dependence(field.codes, limits, alone, *known)) > score + SLIPS:
                     score, given = better, f", with a limit for each {quoted([other.name])}"
@@ -127,6 +130,13 @@ class FutureCheck:
 def _following(words: str, score: float, timing: Timing = None) -> Pattern:
     seen = f"follows {words}, with a rank correlation of {score:.2f}"
     return Pattern(seen, score >= NUMBER_FOLLOWS[1], timing=timing, score=score)
+
+
+def _leans(field: Field, amounts: Floats) -> bool:
+    """Whether two values have enough to do with a time to try a limit for each priority."""
+    by_chance = thresholds.STANDS_OUT / np.sqrt(field.sizes.sum())
+    least = max(thresholds.OFTEN, by_chance)
+    return len(field.values) == 2 and abs(correlation(field.ranks, ranks_of(amounts))) >= least
 
 
 def _is_cut(field: Field, pairs: Pairs, amounts: Floats) -> bool:

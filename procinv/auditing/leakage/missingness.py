@@ -199,7 +199,7 @@ class MissingnessCheck:
         running, closed = self.running.cases, ~self.table.open
         if min(len(running), closed.sum()) < thresholds.FEWEST_MATCHES:
             return
-        if 2 < len(field.values) <= thresholds.FEW_VALUES:
+        if len(field.values) > 2 and field.attribute.kind != "date":
             held, usual = (
                 np.bincount(codes + 1, minlength=len(field.values) + 1) * len(running) / len(codes)
                 for codes in (field.codes[running], field.codes[closed])

@@ -31,7 +31,7 @@ COPIES: Final = (0.7, 0.95)  # equal to a later value
 SETTLES: Final = (0.9, 0.96)  # honest groups overlap, and honest guesses miss
 FLAG_FOLLOWS: Final = (0.4, 0.9)  # a yes or no on a time limit, whose clock the log may not show
 NUMBER_FOLLOWS: Final = (0.7, 0.9)  # an estimate or a size may know the duration roughly
-DATE_FOLLOWS: Final = (0.3, 0.7)  # an honest date has no cause to know it
+DATE_FOLLOWS: Final = (0.3, 0.7)  # an honest date or tally has no cause to know it
 STEP_FIT: Final = (0.5, 0.8)  # phi with a step: for a blank, and for a flag, which tells less
 
 # Single rules
