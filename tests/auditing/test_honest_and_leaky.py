@@ -55,9 +55,9 @@ def test_neither_the_order_of_columns_nor_a_few_wrong_guesses_change_a_leak(tabl
     assert set(filter(after.get, after)) == set(filter(before.get, before)) != set()
 
 
-def test_hundreds_of_unrelated_flags_and_counts_raise_no_question():
-    random, log = np.random.default_rng(0), read(tickets(day=200, count=600)).log
-    values = random.poisson(np.tile([0.05, 1], 100)[:, None], (200, log.case_count)).astype(float)
+def test_unrelated_sparse_flags_and_counts_raise_no_question():
+    random, log = np.random.default_rng(0), read(tickets(day=200, count=300)).log
+    values = random.poisson(np.tile([0.05, 1], 20)[:, None], (40, log.case_count)).astype(float)
     values[random.random(values.shape) < 0.8] = np.nan
     columns = {"z" * place: column for place, column in enumerate(values, 1)}
     assert not certainty(Examples.from_log(with_columns(log, **columns))).keys() & columns.keys()

@@ -22,8 +22,6 @@ class Branch:
     taken: Flags
     foretold: Flags
     """The cases whose value goes with it."""
-    pairs: Pairs
-    """Closed cases that are alike in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +74,11 @@ class Facts:
     def branches(self) -> dict[Field, Branch | None]:
         return {field: self._branch(field) for field in self.table.fields.values()}
 
-    def beyond_branch(self, field: Field) -> list[Pairs]:
-        """What a field must beat to tell more than one activity does."""
-        return [branch.pairs] if (branch := self.branches[field]) else []
+    def alike(self, field: Field, rows: Ints) -> list[Pairs]:
+        """What a field must beat in `rows`, to tell more than the start or one activity does."""
+        known = [neighbours(rows, by, self.first) for by in (None, self.table.starts)]
+        branch = self.branches[field]
+        return [*known, neighbours(rows, within=1 * branch.taken)] if branch else known
 
     def _branch(self, field: Field) -> Branch | None:
         has, bins = self.table.has_step[:, : len(self.table.activities)], field.bins
@@ -92,4 +92,4 @@ class Facts:
             return None
         step = np.where(is_told, usual - wrong, 0).argmax()
         foretold = np.isin(bins, present[2 * with_it[:, step] > sizes])
-        return Branch(has[:, step], foretold, neighbours(self.rows, within=1 * has[:, step]))
+        return Branch(has[:, step], foretold)

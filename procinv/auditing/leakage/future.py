@@ -63,13 +63,17 @@ class FutureCheck:
         facts, is_yes_or_no = self.facts, is_flag(field)
         if not 2 <= len(field.values) <= thresholds.FEWEST_MATCHES:
             return
-        rows, known = facts.rows[~field.empty[facts.rows]], facts.known + facts.beyond_branch(field)
         for words, amounts in {**facts.amounts, **spans}.items():
-            pairs, is_time = neighbours(rows, amounts), words != LENGTH
-            score, given = dependence(field.codes, pairs, *known), ""
+            rows = facts.rows[(~field.empty & np.isfinite(amounts))[facts.rows]]
+            pairs, known = neighbours(rows, amounts), facts.alike(field, rows)
+            score, given, is_time = dependence(field.codes, pairs, *known), "", words != LENGTH
+            leaning = abs(correlation(field.ranks, ranks_of(amounts)))
+            if len(field.values) == 2 and leaning * np.sqrt(len(rows)) < thresholds.STANDS_OUT:
+                continue
             if not (is_yes_or_no or _is_cut(field, pairs, amounts)):
                 continue
-            for other in self._priorities if is_time and _leans(field, amounts) else ():
+            is_limit = is_time and len(field.values) == 2 and leaning >= thresholds.OFTEN
+            for other in self._priorities if is_limit else ():
                 alone, limits = (neighbours(rows, by, other.codes) for by in (None, amounts))
                 if (better := dependence(field.codes, limits, alone, *known)) > score + SLIPS:
                     score, given = better, f", with a limit for each {quoted([other.name])}"
@@ -130,13 +134,6 @@ class FutureCheck:
 def _following(words: str, score: float, timing: Timing = None) -> Pattern:
     seen = f"follows {words}, with a rank correlation of {score:.2f}"
     return Pattern(seen, score >= NUMBER_FOLLOWS[1], timing=timing, score=score)
-
-
-def _leans(field: Field, amounts: Floats) -> bool:
-    """Whether two values have enough to do with a time to try a limit for each priority."""
-    by_chance = thresholds.STANDS_OUT / np.sqrt(field.sizes.sum())
-    least = max(thresholds.OFTEN, by_chance)
-    return len(field.values) == 2 and abs(correlation(field.ranks, ranks_of(amounts))) >= least
 
 
 def _is_cut(field: Field, pairs: Pairs, amounts: Floats) -> bool:

@@ -28,7 +28,8 @@ class StateCheck:
         table, (by_end, by_start) = self.facts.table, self._by_time
         is_many = len(field.values) > thresholds.FEW_STATES
         column = field.ranks if is_many and field.numbers is not None else field.codes
-        score = dependence(column, by_end, by_start, *self.facts.beyond_branch(field))
+        rows = shuffled(by_end[0])
+        score = dependence(column, by_end, by_start, *self.facts.alike(field, rows))
         if score >= (0.5 if is_many else OFTEN):
             seen = "follows the date of the case's last event, more than that of its first"
             yield Pattern(seen, score >= thresholds.USUALLY, score=score)
@@ -36,7 +37,7 @@ class StateCheck:
         if is_many or field.empty.mean() > SLIPS or not self._phases or len(by_end[0]) < 10:
             return
         # Where cases are too short to tell the two dates apart, a status goes with their phase.
-        held, rows = 1.0 * (field.codes == 0), shuffled(by_end[0])
+        held = 1.0 * (field.codes == 0)
         with_end, with_start = (abs(correlation(held, days)) for days in (table.ends, table.starts))
         oldest, latest = (held[cases].mean() for cases in np.array_split(by_end[0], 10)[::9])
         if abs(latest - oldest) >= 0.5 and with_end + SLIPS >= with_start:
