@@ -13,6 +13,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints, Kind
+from procinv.core.names import attribute_named, performs
 from procinv.preparation.splitting import start_ranks
 
 SignalKind = Literal["category", "number"]
@@ -148,10 +149,10 @@ def with_attribute(log: EventLog, name: str, kind: Kind, values: Any) -> EventLo
 
 
 def contains(log: EventLog, activity: str) -> Flags:
-    """Per case, whether it has an event of `activity`."""
-    if activity not in log.activities.categories:
+    """Per case, whether it has an event of `activity`, which may be a wildcard."""
+    if not (found := performs(log, [activity])).any() and activity not in log.activities.categories:
         raise unknown_name("activity", activity, log.activities.categories)
-    return np.logical_or.reduceat(np.asarray(log.activities == activity), log.offsets[:-1])
+    return np.logical_or.reduceat(found, log.offsets[:-1])
 
 
 def start_order(log: EventLog) -> Floats:
@@ -160,9 +161,8 @@ def start_order(log: EventLog) -> Floats:
 
 
 def _group_numbers(log: EventLog, environment: str) -> Ints:
-    if environment not in log.case_values:
-        raise unknown_name("case attribute", environment, log.case_values.columns)
-    return pd.factorize(log.case_values[environment], sort=True)[0].astype(np.int64)
+    name = attribute_named(environment, list(log.case_values))
+    return pd.factorize(log.case_values[name], sort=True)[0].astype(np.int64)
 
 
 def _leak(log: EventLog, behaviour: str) -> tuple[Kind, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog
+from procinv.core.names import performs
 from procinv.core.point_in_time import log_as_of
 from procinv_datasets.assembly import assemble_log, office_times
 from procinv_datasets.planting import with_attribute
@@ -109,9 +110,7 @@ def simulate_purchasing(cases: int = 4000, seed: int = 0) -> EventLog:
 
 def with_filled_in_field(log: EventLog) -> EventLog:
     """A purchasing log with a case attribute that is empty unless the quantity was changed."""
-    changed = np.logical_or.reduceat(
-        np.asarray(log.activities == "Change quantity"), log.offsets[:-1]
-    )
+    changed = np.logical_or.reduceat(performs(log, ["Change quantity"]), log.offsets[:-1])
     units = np.random.default_rng(0).choice([-20.0, -10.0, -5.0, 5.0, 10.0, 20.0], log.case_count)
     return with_attribute(log, "quantity_change", "number", np.where(changed, units, np.nan))
 
