@@ -347,3 +347,16 @@ def test_a_state_is_the_activity_of_real_histories(real_data):
     log = read_event_log(real_data / "exports/aea_jira.csv.gz")
     rivals = {"role": "activity", "columns": ["Status"], "rivals": ["Changed.Fields"]}
     assert rivals in [getattr(warning, "figures", None) for warning in log.warnings]
+
+
+def test_the_stamp_of_a_nightly_load_is_not_the_end_of_a_step():
+    frame = events(days_apart=0.2)
+    frame.insert(0, "loaded", frame["time"].dt.ceil("D") + pd.Timedelta(hours=2))
+    log = read_event_log(anonymous(frame))
+    assert traces(log, "timestamps") == traces(told(frame), "timestamps")
+
+
+def test_ids_that_a_clock_could_show_are_no_time_of_day():
+    frame = events(cases=25)[["id", "step", "time"]]
+    frame = frame.assign(id=100_000 + frame.index // 4, time=frame["time"].dt.normalize())
+    assert traces(read_event_log(anonymous(frame))) == traces(told(frame))

@@ -38,7 +38,7 @@ ROLES: dict[str, tuple[str, ...]] = {
         "(event|activity)?(timestamp|datetime)(utc|ms)?|eventtime|zeitstempel|horodatage",
         f"(event|activity)?{_DONE}{_MOMENT}?|ende|endzeit",
         "(event|activity)?date|datum|fecha",
-        "(activity)?time|zeit|uhrzeit|zeitpunkt",
+        "(activity)?time(utc)?|zeit|uhrzeit|zeitpunkt",
     ),
     "start": (
         f"(event|activity)?(start|started|begin){_MOMENT}?|(timestamp|time)start|"

@@ -165,7 +165,8 @@ def _tells_the_time(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> 
     sixties = len({part for text in written for part in text.split(":")[1:]} - {"00"})
     fewest = _TELLING_SIXTIES // 3 if long else _TELLING_SIXTIES
     padded = matching(texts, r"0\d[.,]?\d\d.*").any() and _width(texts) != 2
-    return near_a_day and bool(padded or sixties >= fewest)
+    ids = _width(texts) and np.ptp(parse_numbers(texts, ".").values) < 2 * len(cells.texts)
+    return near_a_day and not ids and bool(padded or sixties >= fewest)  # ids run on by ones
 
 
 def _as_clock(texts: Texts, width: int | None) -> Texts:

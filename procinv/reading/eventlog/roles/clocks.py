@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.log import Flags, Times
 from procinv.core.names import unprefixed
@@ -67,6 +68,13 @@ class Clock:
         later = (self.times - day.times)[~np.isnat(day.times)]
         return bool(len(later) and ((later >= 0 * DAY) & (later < DAY)).mean() >= 0.8)
 
+    def is_batched(self, other: "Clock") -> bool:
+        """Whether many events share its times but not the other's, as those of a nightly load."""
+        own, others = (
+            pd.Series(clock.times).dropna().duplicated().mean() for clock in (self, other)
+        )
+        return self.shape is not Shape.DAY and self.sample.telling and bool(own > others + 0.25)
+
     def starts(self, other: "Clock") -> bool:
         """Whether its steps end at the other's times, which is mostly before the next begins."""
         if not (self.varies and other.varies) or hints_at("plan", other.names[0]):
@@ -120,7 +128,8 @@ def guess_clock(clocks: list[Clock]) -> Guess:
     signs: dict[Names, Signs] = {}
     for names, clock in by_names.items():
         others = [other for other in pool if other is not clock]
-        begins = clock.rank[0] == UNNAMED and any(map(clock.starts, others))
+        ends = (other for other in others if other.headed or not other.is_batched(clock))
+        begins = clock.rank[0] == UNNAMED and any(map(clock.starts, ends))
         if begins or any(other.refines(clock) for other in others):
             continue
         counted = clock.shape is Shape.COUNT and not hints_at("timestamp", names[0])
@@ -131,6 +140,7 @@ def guess_clock(clocks: list[Clock]) -> Guess:
             "it has the times of another column's days": 3 * any(map(clock.refines, others)),
             "it is finer than days": 0.9 * (clock.shape is not Shape.DAY),
             "the rows are in its order": 1.5 * bool(others and clock.runs_one_way()),
+            "it is written in batches": -2 * any(map(clock.is_batched, others)),
             "it is planned": -2.5 * hints_at("plan", names[0]),
             "it is mostly blank": -2.5 * (clock.cells.filled.mean() < 0.5),
         }

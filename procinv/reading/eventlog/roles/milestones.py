@@ -33,6 +33,8 @@ _GENERATION = np.timedelta64(20 * 365, "D")
 _OUR_TIME = np.array(["2000", "2030"], "datetime64[us]")
 _GROUPS_EVENTS = 5
 """The points of an id whose rows lie close together."""
+_CLEAR_ORDER = 5.5
+"""The points of an activity whose values follow each other far more surely than by chance."""
 
 
 def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading) -> RawLog | None:
@@ -112,12 +114,13 @@ def _are_events(
     clocks = [Clock([free[name] for name in names], sample) for names in steps.values()]
     changing = [clock for clock in clocks if clock.varies]
     lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
-    if not (lasting or (len(changing) < len(clocks) and (sample.telling or len(changing) == 1))):
-        return False
+    shared = len(changing) < len(clocks) and (sample.telling or len(changing) == 1)
     # Without headings, since a table of cases has a `Status` too.
     others = (free[name] for name in free if name not in (key, *group.columns))
     unheaded = {str(at): replace(column, name=str(at)) for at, column in enumerate(others)}
     activity = guess_activity(unheaded, sample.by((changing or clocks)[0].times))
+    if not (lasting or shared):
+        return sample.telling and activity.points >= _CLEAR_ORDER
     if activity.points and (sample.telling or not says_case):
         return True
     headed_so = bool(activity.columns or activity.rivals) and any(c.says_start for c in changing)
