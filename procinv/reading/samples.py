@@ -19,7 +19,7 @@ from procinv.reading.values.kinds import NULLS
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
 _SPLITS = "(?i:train|training|val|valid|validation|dev|test|testing)"
-_TELLING_ROWS = 20
+_FEWEST_ROWS = 20
 
 
 def class_labels(cells: Cells) -> Cells:
@@ -27,7 +27,7 @@ def class_labels(cells: Cells) -> Cells:
     return cells.reworded(pc.replace_substring_regex(cells.texts, r"^(-?\d+)\.0$", r"\1"))
 
 
-def usable(labels: Cells, noun: str, table: Table, reading: Reading) -> Flags:
+def labelled_rows(labels: Cells, noun: str, table: Table, reading: Reading) -> Flags:
     """The rows to keep: those with a label, or for a run, which can predict the others, all."""
     if reading.like:
         return np.ones(len(labels), bool)
@@ -56,7 +56,7 @@ def examples_of(
         )
     warn_of_lookalikes("The label", labels.texts, reading)
     held_out = _held_out(columns, reading)
-    if reading.like is None and len(labels) >= _TELLING_ROWS:
+    if reading.like is None and len(labels) >= _FEWEST_ROWS:
         _warn_of_labels(labels, columns, reading)
     rows = np.arange(len(ids))
     nothing = Cells(np.zeros(len(rows), np.int32), pa.array([""], TEXT))

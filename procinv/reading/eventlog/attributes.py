@@ -15,7 +15,13 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.values.cells import Cells, same_texts
-from procinv.reading.values.kinds import NULLS, TypedColumn, convert, guess_decimal_mark, inferred
+from procinv.reading.values.kinds import (
+    NULLS,
+    TypedColumn,
+    convert,
+    guess_decimal_mark,
+    infer_column,
+)
 
 _EVENT = "event:"
 _BOOKKEEPING = "@@"  # pm4py's own row and case numbers
@@ -52,7 +58,7 @@ def infer_attributes(
         if same_texts(cells, ids) or (not per_case and same_texts(cells, activities)):
             repeats.append(name)
         elif len(cells.without(NULLS).texts):
-            column = inferred(name, cells, ids, timeline.times, reading, told.get(name))
+            column = infer_column(name, cells, ids, timeline.times, reading, told.get(name))
             if not per_case and _repeats_the_time(column, timeline):
                 repeats.append(name)
                 continue

@@ -22,7 +22,7 @@ NO_IDS = NULLS.union(
 )
 _LARGEST_GROUP = 0.2
 """Of all cases. A larger one would leave no way to split them."""
-_TELLING_CASES = 20
+_SMALL_GROUP = 20
 
 
 def ids_in(names: list[str], table: Table) -> Cells:
@@ -91,7 +91,7 @@ def linked_cases(cases: Ints, events: Ints, reading: Reading) -> Ints | None:
     size = count + int(events.max()) + 1
     links = coo_array((np.ones(len(cases)), (cases, count + events)), shape=(size, size))
     groups = csgraph.connected_components(links, directed=False)[1][:count].astype(np.int64)
-    large = np.bincount(groups)[groups] > max(_LARGEST_GROUP * count, _TELLING_CASES)
+    large = np.bincount(groups)[groups] > max(_LARGEST_GROUP * count, _SMALL_GROUP)
     if large.any():
         reading.warnings.append(
             f"Shared events link {large.sum():,} of {counted(count, 'case')}, too many to keep on "

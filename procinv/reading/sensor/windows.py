@@ -10,7 +10,7 @@ from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats, Ints, Times
 from procinv.core.wording import counted
 from procinv.reading.reading import Reading
-from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.reading.samples import class_labels, examples_of, labelled_rows, numbered_ids
 from procinv.reading.sensor.overlaps import chains
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import Cells
@@ -47,7 +47,7 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
             f"Left out {counted((~finite).sum(), 'window')} with a missing or non-finite reading, "
             f"the first at {table.where(int(finite.argmin()))}."
         )
-    kept = finite & usable(labels, "window", table, reading)
+    kept = finite & labelled_rows(labels, "window", table, reading)
     values = values if kept.all() else values[kept]
     groups = None if windows.groups is None else windows.groups[kept]
     # An id for each window says nothing of which windows overlap.

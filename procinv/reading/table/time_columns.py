@@ -47,7 +47,7 @@ _DAY_SECONDS = 86_400
 _MOST = 0.9
 _EARLIEST_MEDIAN = 5
 """The hour. Little work is done before it, and most durations are shorter."""
-_TELLING_SIXTIES = 10
+_FEWEST_MINUTES = 10
 """So many different pairs of digits under 60, and none above, are minutes and no chance."""
 
 
@@ -64,7 +64,7 @@ class Shape(Enum):
 
 
 def shape_of(cells: Cells, reading: Reading) -> Shape:
-    texts = some_texts(cells)
+    texts = sample_texts(cells)
     texts = texts.filter(~matching(texts, "0+"))
     if not len(texts):
         return Shape.OTHER
@@ -78,14 +78,16 @@ def shape_of(cells: Cells, reading: Reading) -> Shape:
     if dates is not None and (known := ~np.isnat(dates.values)).mean() >= _MOST:
         whole = (dates.values.astype("datetime64[D]") == dates.values) | ~known
         return Shape.DAY if (whole | matching(texts, _LOCAL_MIDNIGHT)).all() else Shape.MOMENT
-    if _width(texts) or (matching(texts, _DOTTED).all() and matching(texts, _NO_FRACTION).any()):
+    if _digit_count(texts) or (
+        matching(texts, _DOTTED).all() and matching(texts, _NO_FRACTION).any()
+    ):
         return Shape.DIGITS
     if not matching(texts, NUMBER).all():
         return Shape.OTHER
-    return Shape.COUNT if _count_our_time(texts) else Shape.NUMBER
+    return Shape.COUNT if _are_recent_times(texts) else Shape.NUMBER
 
 
-def some_texts(cells: Cells, most: int = 100) -> Texts:
+def sample_texts(cells: Cells, most: int = 100) -> Texts:
     """Distinct values from all over the column."""
     spaced = cells.texts.take(np.arange(0, len(cells.texts), len(cells.texts) // most + 1))
     return _stated(Cells(np.zeros(0, np.int32), spaced)).texts
@@ -106,12 +108,12 @@ def _are_dates(texts: Texts) -> bool:
     return not np.isnat(parse_dates(texts, DateHints()).values).any()
 
 
-def _count_our_time(texts: Texts) -> bool:
+def _are_recent_times(texts: Texts) -> bool:
     times = parse_dates(texts, DateHints()).values
     return bool(((_COMPUTER_AGE[0] < times) & (times < _COMPUTER_AGE[1])).mean() >= _MOST)
 
 
-def _width(texts: Texts) -> int | None:
+def _digit_count(texts: Texts) -> int | None:
     """Of times of day in digits, if these are such."""
     longest = pc.max(pc.utf8_length(texts)).as_py() or 0
     width = longest + longest % 2
@@ -124,49 +126,53 @@ def days_of_times(columns: Columns, shapes: Mapping[str, Shape]) -> dict[str, st
     days = [name for name, shape in shapes.items() if shape is Shape.DAY]
     found = {}
     for name, shape in shapes.items():
-        if days and (shape in (Shape.TIME_OF_DAY, Shape.DIGITS) or _in_days(name, columns[name])):
-            day = max(days, key=lambda other: _kinship(other, name, place))
-            near = any(_kinship(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
-            if _tells_the_time(name, columns[name], shape, near):
+        if days and (
+            shape in (Shape.TIME_OF_DAY, Shape.DIGITS) or _is_fraction_of_a_day(name, columns[name])
+        ):
+            day = max(days, key=lambda other: _pairing_score(other, name, place))
+            near = any(_pairing_score(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
+            if _is_time_of_day(name, columns[name], shape, near):
                 found[name] = day
     return found
 
 
-def _in_days(name: str, cells: Cells) -> bool:
+def _is_fraction_of_a_day(name: str, cells: Cells) -> bool:
     """Whether it has a spreadsheet's times, such as 0.59375. Only a heading tells those."""
-    return hints_at("time of day", name) and _are_parts_of_a_day(some_texts(cells))
+    return hints_at("time of day", name) and _are_parts_of_a_day(sample_texts(cells))
 
 
 def _are_parts_of_a_day(texts: Texts) -> bool:
     return bool(matching(texts, _PART_OF_A_DAY).all() and matching(texts, ".{5,}").any())
 
 
-def _kinship(day: str, time: str, place: Mapping[str, int]) -> tuple[bool, bool, bool, float]:
+def _pairing_score(day: str, time: str, place: Mapping[str, int]) -> tuple[bool, bool, bool, float]:
     """As `Start date` has with `Start time`, `Date` with any, and `ERDAT` with `ERZET`."""
     akin = day[:2] == time[:2] and day[:2].isalpha()
     return stem(day) == stem(time), not stem(day), akin, -abs(place[time] - place[day] - 0.25)
 
 
-def _tells_the_time(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> bool:
+def _is_time_of_day(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> bool:
     """Whether it is a time of day, and neither a duration nor an amount."""
     if hints_at("duration", name) or names_a_quantity(name):
         return False
-    texts, headed = some_texts(cells), hints_at("time of day", name)
-    long = shape is Shape.TIME_OF_DAY or _width(texts) == 6
+    texts, headed = sample_texts(cells), hints_at("time of day", name)
+    long = shape is Shape.TIME_OF_DAY or _digit_count(texts) == 6
     if headed and long:
         return True
-    written = _as_clock(texts, _width(texts)).to_pylist()
+    written = _as_clock(texts, _digit_count(texts)).to_pylist()
     hours = [int(found[1]) for text in written if (found := re.match(r"(\d\d?)(?!.{0,3}-)", text))]
     halves = matching(texts, r".*[^\d:.,h+Z-].*").any()
     if hours and not halves and np.median(hours) < _EARLIEST_MEDIAN:
         return False
-    if shape is Shape.TIME_OF_DAY or (headed and (_width(texts) != 2 or hints_at("hour", name))):
+    if shape is Shape.TIME_OF_DAY or (
+        headed and (_digit_count(texts) != 2 or hints_at("hour", name))
+    ):
         return True
-    sixties = len({part for text in written for part in text.split(":")[1:]} - {"00"})
-    fewest = _TELLING_SIXTIES // 3 if long else _TELLING_SIXTIES
-    padded = matching(texts, r"0\d[.,]?\d\d.*").any() and _width(texts) != 2
-    ids = _width(texts) and np.ptp(parse_numbers(texts, ".").values) < 2 * len(cells.texts)
-    return near_a_day and not ids and bool(padded or sixties >= fewest)  # ids run on by ones
+    minutes = len({part for text in written for part in text.split(":")[1:]} - {"00"})
+    fewest = _FEWEST_MINUTES // 3 if long else _FEWEST_MINUTES
+    padded = matching(texts, r"0\d[.,]?\d\d.*").any() and _digit_count(texts) != 2
+    ids = _digit_count(texts) and np.ptp(parse_numbers(texts, ".").values) < 2 * len(cells.texts)
+    return near_a_day and not ids and bool(padded or minutes >= fewest)  # ids run on by ones
 
 
 def _as_clock(texts: Texts, width: int | None) -> Texts:
@@ -199,6 +205,6 @@ def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | 
     width = None
     if len(clock.texts) and matching(clock.texts, r"\d{1,6}").all():
         known = reading.earlier.clock_digits.get(names[1], 0)
-        width = reading.guesses.clock_digits[names[1]] = max(_width(clock.texts) or 6, known)
+        width = reading.guesses.clock_digits[names[1]] = max(_digit_count(clock.texts) or 6, known)
     clock = Cells(np.where(days.filled, clock.codes, -1), clock.texts)
     return joined([days, clock.reworded(_as_clock(clock.texts, width))], " ")

@@ -11,7 +11,7 @@ from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.clock import times_in
 from procinv.reading.reading import Reading
-from procinv.reading.samples import class_labels, examples_of, numbered_ids, usable
+from procinv.reading.samples import class_labels, examples_of, labelled_rows, numbered_ids
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
 from procinv.reading.values.cells import Cells
@@ -26,7 +26,7 @@ def read_texts(table: Table, reading: Reading) -> Examples:
         raise ProcinvError(f"{reading.source} has no rows, only a heading. Check the export.")
     roles = _roles(table, reading)
     labels = class_labels(table.joined(roles["label"]))
-    kept = usable(labels, "text", table, reading)
+    kept = labelled_rows(labels, "text", table, reading)
     table, labels = table.filter(kept), labels.take(kept)
     texts = table.joined(roles["text"], " ")
     _report_empty(texts, roles["text"], table, reading)

@@ -102,7 +102,7 @@ def are_codes(name: str, texts: Texts, cases: int) -> bool:
     return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))
 
 
-def are_jagged(name: str, cells: Cells, numbers: Floats, ids: Cells) -> bool:
+def occur_unevenly(name: str, cells: Cells, numbers: Floats, ids: Cells) -> bool:
     """Whether whole numbers are codes: of a quantity, 37 and 41 are about equally common."""
     if names_a_quantity(name) or len(numbers) < _FEWEST_NEIGHBOURS or (numbers % 1 > 0).any():
         return False

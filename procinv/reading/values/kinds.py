@@ -17,9 +17,9 @@ from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, Texts, matching
 from procinv.reading.values.column_signs import (
     are_codes,
-    are_jagged,
     names_a_date,
     names_a_label,
+    occur_unevenly,
     warn_of_lookalikes,
 )
 from procinv.reading.values.dates import DateHints, Dates, dates_of, formatted, resemble_dates
@@ -84,7 +84,7 @@ class TypedColumn:
         return cells.spread(self.values, np.nan)
 
 
-def inferred(
+def infer_column(
     name: str, cells: Cells, ids: Cells, period: Times | None, reading: Reading, told: Kind | None
 ) -> TypedColumn:
     """The column in the narrowest kind that its values fit, unless the user has `told` one.
@@ -103,7 +103,7 @@ def inferred(
             )
         if told or unfit.sum() <= min(_MOST_STRAY_TEXTS, len(unfit) // _FEWEST_AROUND_STRAYS):
             numbers = parsed.values if isinstance(parsed, Numbers) and not told else None
-            if numbers is not None and are_jagged(name, stated, numbers, ids):
+            if numbers is not None and occur_unevenly(name, stated, numbers, ids):
                 reading.notes.append(notice("codes", {"numeric": [name]}, name=name))
                 break
             return _accepted(name, stated, kind, parsed, period, reading)

@@ -10,15 +10,15 @@ from procinv.core.log import Flags, Ints, Times
 from procinv.reading.eventlog.case_ids import NO_IDS
 from procinv.reading.reading import Reading
 from procinv.reading.table.roles import Columns
-from procinv.reading.table.time_columns import Shape, shape_of, some_texts, time_cells
+from procinv.reading.table.time_columns import Shape, sample_texts, shape_of, time_cells
 from procinv.reading.values.cells import Cells, Texts, matching
 from procinv.reading.values.dates import dates_of
 from procinv.reading.values.kinds import NO_VALUE, date_hints
 
 _ROWS, _MOST_ROWS, _MOST_SCANNED = 5_000, 10_000, 1_000_000
 _FEWEST_CASES = 50
-TELLING_STEPS = 20
-"""So many events after their case's first show what changes within cases."""
+AMPLE_STEPS = 20
+"""Of events that follow another in their case."""
 MOST = 0.9
 
 
@@ -46,8 +46,9 @@ class Sample:
         return np.asarray(np.diff(self.cases) == 0)
 
     @property
-    def telling(self) -> bool:
-        return bool(self.steps.sum() >= TELLING_STEPS)
+    def ample(self) -> bool:
+        """Whether it has events enough to show what changes within cases."""
+        return bool(self.steps.sum() >= AMPLE_STEPS)
 
     def cells(self, column: Cells) -> Cells:
         return column.take(self.rows).without(NO_VALUE)
@@ -79,7 +80,7 @@ class Column:
     @cached_property
     def texts(self) -> Texts:
         """A hundred of its values."""
-        return some_texts(self._labels)
+        return sample_texts(self._labels)
 
     @cached_property
     def _labels(self) -> Cells:
@@ -103,7 +104,7 @@ class Column:
         return self.shape in (Shape.NUMBER, Shape.DIGITS, Shape.COUNT)
 
     @cached_property
-    def labelled(self) -> float:
+    def coverage(self) -> float:
         """The share of rows that it labels: none if it holds times or measurements."""
         digits = self.shape is Shape.DAY and matching(self.texts, r"\d+").all()
         timed = self.shape in (Shape.MOMENT, Shape.TIME_OF_DAY, Shape.DAY) and not digits

@@ -58,7 +58,7 @@ class Clock:
         """Whether each case's rows are in its order, as they are not in that of durations."""
         keys = numbers_of(self.cells) if self.shape in _UNDATED else self.times
         moves = rises_and_falls(keys, self.sample.cases)
-        return self.sample.telling and max(moves) > _NEARLY_ALL * sum(moves)
+        return self.sample.ample and max(moves) > _NEARLY_ALL * sum(moves)
 
     def refines(self, day: "Clock") -> bool:
         """Whether the other has only the days of these times."""
@@ -73,7 +73,7 @@ class Clock:
         own, others = (
             pd.Series(clock.times).dropna().duplicated().mean() for clock in (self, other)
         )
-        return self.shape is not Shape.DAY and self.sample.telling and bool(own > others + 0.25)
+        return self.shape is not Shape.DAY and self.sample.ample and bool(own > others + 0.25)
 
     def starts(self, other: "Clock") -> bool:
         """Whether its steps end at the other's times, which is mostly before the next begins."""
@@ -96,14 +96,14 @@ def clocks_in(free: Candidates, sample: Sample) -> list[Clock]:
     pairs = [
         Clock([free[day], free[time]], sample)
         for time, day in days_of_times({name: free[name].cells for name in free}, shapes).items()
-        if hints_at("time of day", time) or sample.varies(free[time].cells) or not sample.telling
+        if hints_at("time of day", time) or sample.varies(free[time].cells) or not sample.ample
     ]
     paired = {name for clock in pairs for name in clock.names}
     singles = (Clock([column], sample) for name, column in free.items() if name not in paired)
-    return [*pairs, *filter(_may_be, singles)]
+    return [*pairs, *filter(_may_be_a_clock, singles)]
 
 
-def _may_be(clock: Clock) -> bool:
+def _may_be_a_clock(clock: Clock) -> bool:
     name, texts = clock.names[0], clock.parts[0].texts
     if clock.shape in (Shape.MOMENT, Shape.DAY):
         return True
@@ -122,7 +122,7 @@ def guess_clock(clocks: list[Clock]) -> Guess:
     """None where all that is dated tells of whole cases, and must face the audit."""
     pool = [one for one in clocks if one.varies]
     pool = [one for one in pool if one.shape not in _UNDATED or one.runs_one_way()]
-    pool = pool or [one for one in clocks if one.headed or not one.sample.telling]
+    pool = pool or [one for one in clocks if one.headed or not one.sample.ample]
     surest = min((clock.rank for clock in pool), default=None)
     by_names = {tuple(clock.names): clock for clock in pool}
     signs: dict[Names, Signs] = {}
@@ -161,7 +161,7 @@ def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
     """When each step began. A date that stands still within cases may be a contract's start."""
     others = [clock for clock in clocks if clock.names != end and clock.shape in _DATED]
     for start in others:
-        if start.says_start and (start.varies or not start.sample.telling):
+        if start.says_start and (start.varies or not start.sample.ample):
             return Guess(start.names, "Its heading says so.")
     for clock in clocks:
         if clock.names == end and (clock.says_end or clock.parts[1:] or not clock.headed):
@@ -204,7 +204,7 @@ def has_ended(entered: Times, left: Times) -> Flags:
     return np.asarray((left >= entered - DAY) & (left <= np.fmax.reduce(entered) + 366 * DAY))
 
 
-def could_tell_the_time(column: Column, sample: Sample, of_day: bool) -> bool:
+def resembles_a_clock(column: Column, sample: Sample, of_day: bool) -> bool:
     """Whether a column that was not taken resembles a clock, or the time `of_day`."""
     name, texts = column.name, column.texts
     if column.shape in (Shape.MOMENT, Shape.DAY):

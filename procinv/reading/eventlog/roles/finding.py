@@ -14,9 +14,9 @@ from procinv.reading.eventlog.roles import milestones
 from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
 from procinv.reading.eventlog.roles.clocks import (
     clocks_in,
-    could_tell_the_time,
     guess_clock,
     guess_start,
+    resembles_a_clock,
     states_among,
 )
 from procinv.reading.eventlog.roles.ranking import (
@@ -156,7 +156,7 @@ class _Search:
     def _warn_of_clock(self, sample: Sample) -> None:
         """Where the log has no clock, one of days only, or one that stands still."""
         clock = [self.all[name] for name in self.has("timestamp")]
-        steady = sample.telling and not any(sample.varies(column.cells) for column in clock)
+        steady = sample.ample and not any(sample.varies(column.cells) for column in clock)
         if clock and steady and self.guesses["timestamp"].reason:
             self.reading.notes.append(
                 f"'{clock[0].name}' never changes within a case. If it tells when the case ended, "
@@ -165,7 +165,7 @@ class _Search:
         counts_days = [matching(column.texts, r"\d{5}").all() for column in clock] == [True]
         days = counts_days or [column.shape for column in clock] == [Shape.DAY]
         free = self.free() if days or not clock else {}
-        if unused := [name for name in free if could_tell_the_time(free[name], sample, days)]:
+        if unused := [name for name in free if resembles_a_clock(free[name], sample, days)]:
             fix = {"timestamp": ",".join([*self.has("timestamp"), unused[0]])}
             lack = "days only" if days else "no times"
             changing = any(sample.varies(free[name].cells) for name in unused)
@@ -196,7 +196,7 @@ class _Search:
     def refuse_doubts(self, sample: Sample) -> None:
         guesses = {role: self.guesses[role] for role in _MAIN_ROLES}
         of_case, of_activity = (set(guesses[role].rivals) for role in ("case", "activity"))
-        if not sample.telling and of_case - of_activity and of_activity - of_case:
+        if not sample.ample and of_case - of_activity and of_activity - of_case:
             # Each choice leans on the other, and so few rows bear out neither.
             for role in ("case", "activity"):
                 winner = [tuple(self.has(role))] if self.has(role) else []

@@ -89,8 +89,8 @@ def _key(free: Candidates, steps: Steps, rows: int, reading: Reading) -> list[st
     points = {
         name: (name in named, hints_at("case", name), hints_at("id", name), column.is_numbered)
         for name, column in free.items()
-        if name not in dated and (column.distinct == rows or name in named) and column.labelled
-        if name in named or column.labelled >= MOST
+        if name not in dated and (column.distinct == rows or name in named) and column.coverage
+        if name in named or column.coverage >= MOST
     }
     if not points:
         return []
@@ -114,14 +114,14 @@ def _are_events(
     clocks = [Clock([free[name] for name in names], sample) for names in steps.values()]
     changing = [clock for clock in clocks if clock.varies]
     lasting = len(changing) == 2 and any(a.starts(b) for a, b in permutations(changing))
-    shared = len(changing) < len(clocks) and (sample.telling or len(changing) == 1)
+    shared = len(changing) < len(clocks) and (sample.ample or len(changing) == 1)
     # Without headings, since a table of cases has a `Status` too.
     others = (free[name] for name in free if name not in (key, *group.columns))
     unheaded = {str(at): replace(column, name=str(at)) for at, column in enumerate(others)}
     activity = guess_activity(unheaded, sample.by((changing or clocks)[0].times))
     if not (lasting or shared):
-        return sample.telling and activity.points >= _CLEAR_ORDER
-    if activity.points and (sample.telling or not says_case):
+        return sample.ample and activity.points >= _CLEAR_ORDER
+    if activity.points and (sample.ample or not says_case):
         return True
     headed_so = bool(activity.columns or activity.rivals) and any(c.says_start for c in changing)
     if headed_so and says_case:

@@ -10,8 +10,8 @@ from procinv.core.log import Ints
 from procinv.core.names import unprefixed
 from procinv.core.wording import listed
 from procinv.reading.eventlog.roles.candidates import (
+    AMPLE_STEPS,
     MOST,
-    TELLING_STEPS,
     Candidates,
     Column,
     Sample,
@@ -83,7 +83,7 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
     named = headed("case", free)
     sure = [name for name in named if rank("case", name) < _SAYS_CASE]
     spreads = _spreads(free, sure or list(free)) if len(sure) != 1 else {}
-    labels = [column.cells for column in free.values() if spreads and column.labelled]
+    labels = [column.cells for column in free.values() if spreads and column.coverage]
     steps = [activity] if activity else labels
     # A heading that the values contradict wins only where nothing else looks like an id.
     signs: dict[Names, Signs] = {(name,): {HEADED: 4.5} for name in named}
@@ -96,12 +96,12 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
             "it is marked as an attribute": -1 * name.startswith(("case:", "(case)")),
             "its heading names an id": 0.7 * hints_at("id", name),
             "it is a person or an amount": -1.5 * (names_a_person(name) or names_a_quantity(name)),
-            "the rows of each value lie close": (2 + own.telling) * max(1 - spread, 0),
+            "the rows of each value lie close": (2 + own.ample) * max(1 - spread, 0),
             "they stand together": 0.8 * (np.diff(own.rows)[own.steps] == 1).all(),
             "it has many values": 3 * np.log(column.distinct) / np.log(len(column.cells)),
-            "its values are ids": (3 - own.telling) * column.is_numbered,
+            "its values are ids": (3 - own.ample) * column.is_numbered,
             "they are issued in turn": 0.5 * (sorted(lengths) in (lengths, lengths[::-1])),
-            "it has gaps": 3 * (column.labelled - 1),
+            "it has gaps": 3 * (column.coverage - 1),
             "nothing happens in it": -3 * (not any(map(own.varies, steps))),
         }
     return best(signs, lambda one, other: _group_alike(free[one[0]], free[other[0]]))
@@ -130,7 +130,7 @@ def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
     samples = {
         name: column.sample
         for name in names
-        if (column := free[name]).labelled >= (0.5 if column.is_numbered else MOST)
+        if (column := free[name]).coverage >= (0.5 if column.is_numbered else MOST)
         and (column.distinct > 1 or len(free) <= 2)
         and column.distinct * 1.2 <= len(column.cells)
         and name not in {*clock, *days, *days.values()}
@@ -170,11 +170,13 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
     # A heading that the values contradict wins only where nothing else looks like an activity.
     signs: dict[Names, Signs] = {(name,): {HEADED: ENOUGH} for name in headed("activity", free)}
     named = (name for name in free if candidates("activity", [name]))
-    sure = headed("activity", {name: free[name] for name in named if _fits(free[name], sample)})
+    sure = headed(
+        "activity", {name: free[name] for name in named if _fits_activity(free[name], sample)}
+    )
     for name in sure or [name for name in free if _could_be_an_activity(free[name], sample)]:
         column, codes = free[name], free[name].cells.codes[sample.rows].astype(np.int64) + 1
         shuffled = np.random.default_rng(0).permutation(codes)
-        order = _foretold(codes, sample) - _foretold(shuffled, sample) if sample.telling else 0
+        order = _regularity(codes, sample) - _regularity(shuffled, sample) if sample.ample else 0
         firsts = np.bincount(codes[np.append(True, ~sample.steps)])
         opening = firsts.max() / firsts.sum() - (codes == firsts.argmax()).mean()
         changes = np.diff(codes)[sample.steps]
@@ -183,7 +185,7 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
             "its heading names a step": 2.5 * hints_at("activity", name),
             "its heading names a state": 2 * hints_at("state", name),
             "it is a person": -3 * names_a_person(name),
-            "it changes within cases": 1 if sample.telling else 1.5 + 1.5 * changes.all(),
+            "it changes within cases": 1 if sample.ample else 1.5 + 1.5 * changes.all(),
             "its values follow each other in a usual order": 5 * order,
             "cases begin with the same value": 2 * opening,
             "its values are words": 1.5 - 0.5 * column.is_numbered - column.is_number,
@@ -203,25 +205,25 @@ def _trails(column: Column, other: Column, sample: Sample) -> bool:
     return bool(follows > MOST * sample.steps.sum() and (own != others).mean() > 0.5)
 
 
-def _fits(column: Column, sample: Sample) -> bool:
+def _fits_activity(column: Column, sample: Sample) -> bool:
     """Whether the values bear out an activity's heading."""
     outright = rank("activity", column.name) < _SAYS_ACTIVITY
-    if column.is_key and (column.is_numbered or column.distinct >= TELLING_STEPS):
+    if column.is_key and (column.is_numbered or column.distinct >= AMPLE_STEPS):
         return False
-    return not sample.telling or (
-        sample.varies(column.cells) and (outright or not _counts(column, sample))
+    return not sample.ample or (
+        sample.varies(column.cells) and (outright or not _is_counter(column, sample))
     )
 
 
 def _could_be_an_activity(column: Column, sample: Sample) -> bool:
-    few = 1 < column.distinct <= max(len(column.cells) / 2, TELLING_STEPS)
-    if not few or column.labelled < MOST or column.shape in (Shape.DAY, Shape.COUNT):
+    few = 1 < column.distinct <= max(len(column.cells) / 2, AMPLE_STEPS)
+    if not few or column.coverage < MOST or column.shape in (Shape.DAY, Shape.COUNT):
         return False
     flag = matching(column.texts, "(?i:true|false|yes|no|y|n)").all()
-    return not flag and _fits(column, sample) and sample.varies(column.cells)
+    return not flag and _fits_activity(column, sample) and sample.varies(column.cells)
 
 
-def _counts(column: Column, sample: Sample) -> bool:
+def _is_counter(column: Column, sample: Sample) -> bool:
     """Whether it is a number that only rises within cases, but for a few rows out of order."""
     if not column.is_number:
         return False
@@ -229,7 +231,7 @@ def _counts(column: Column, sample: Sample) -> bool:
     return bool((moves < 0).sum() < (moves > 0).sum() / 20)
 
 
-def _foretold(codes: Ints, sample: Sample) -> float:
+def _regularity(codes: Ints, sample: Sample) -> float:
     """The share of steps that lead to the commonest other value after the one before."""
     size = int(codes.max()) + 1
     changes = sample.steps & (np.diff(codes) != 0)
