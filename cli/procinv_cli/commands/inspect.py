@@ -106,7 +106,7 @@ def _show_attributes(found: dict[str, Any]) -> None:
             item["level"] + ("*" if item["recorded_late"] else ""),
             item["kind"],
             f"{item['distinct']:,}",
-            f"{item['missing'] / found[item['level'] + 's']:.1%}" if item["missing"] else "",
+            _share(item["missing"] / found[item["level"] + "s"]) if item["missing"] else "",
             _values(item),
         )
         for item in found["attributes"]
@@ -115,6 +115,11 @@ def _show_attributes(found: dict[str, Any]) -> None:
     terminal.table(columns, rows, right=["Distinct", "Missing"])
     if any(item["recorded_late"] for item in found["attributes"]):
         terminal.aside("* Recorded after the first event in some cases, and hidden until then.")
+
+
+def _share(share: float) -> str:
+    """A few values are neither all nor none."""
+    return "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
 def _values(item: dict[str, Any]) -> str:

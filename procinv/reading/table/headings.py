@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from procinv.core.names import simplified, unprefixed
@@ -132,13 +132,6 @@ def may_end_a_case(heading: str) -> bool:
     simple = simplified(heading)
     pattern = f"{_DONE}{_MOMENT}?|(timestamp|time){_DONE}|ende|endzeit"
     return simple != "completetimestamp" and bool(re.fullmatch(pattern, simple))
-
-
-def known_count(row: Sequence[str], named: Collection[str]) -> int:
-    """How many roles, or columns that the user named, a row's texts would account for."""
-    simple = {simplified(text) for text in row if len(text) < 100}
-    roles = sum(bool(candidates(role, simple)) for role in ROLES)
-    return roles + len(simple & set(named))
 
 
 def find(name: str, headings: Collection[str]) -> list[str]:

@@ -11,7 +11,7 @@ from procinv.core.names import simplified
 from procinv.core.wording import counted
 from procinv.reading.files import limits
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find, known_count, numbered
+from procinv.reading.table.headings import ROLES, candidates, find, numbered
 from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import Cells, matching
 
@@ -31,9 +31,11 @@ _MOST_FOOTER_ROWS = 10
 
 
 def recognised(row: Sequence[str], reading: Reading) -> int:
-    """How much the row looks like the heading that this reading expects."""
-    names = filter(None, map(reading.chosen, _COLUMN_OPTIONS))
-    return known_count(row, {simplified(part) for name in names for part in name.split(",")})
+    """How many roles, or columns that the user named, the row would account for as a heading."""
+    names = ",".join(filter(None, map(reading.chosen, _COLUMN_OPTIONS))).split(",")
+    texts = {simplified(text) for text in row if len(text) < 100}
+    roles = sum(bool(candidates(role, texts)) for role in ROLES)
+    return roles + len(texts.intersection(map(simplified, names)) - {""})
 
 
 def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str], int]:
@@ -123,7 +125,7 @@ def table_of(
     filled, repeated = np.zeros(length, bool), np.ones(length, bool)
     for name, cells in named.items():
         filled |= cells.filled
-        repeated &= cells.codes == _code_of(cells, name)
+        repeated &= cells.filled & (cells.codes == cells.texts.index(name).as_py())
     if named and repeated.any():
         reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
     return Table(named, length, where, np.arange(length)).filter(filled & ~repeated)
@@ -167,8 +169,3 @@ def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
 
 def _counts_rows(cells: Cells) -> bool:
     return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())
-
-
-def _code_of(cells: Cells, text: str) -> int:
-    code = int(cells.texts.index(text).as_py())
-    return code if code >= 0 else len(cells.texts)
