@@ -175,9 +175,6 @@ class MissingnessCheck:
             # A field and an activity that one release of a system brought in also go together.
             switches = int(np.count_nonzero(np.diff(match.has[table.start_order])))
             strong = is_absence and switches > thresholds.FEWEST_OF_A_KIND
-            # Boxes on a form are ticked for the steps to come, and the file says when.
-            if not is_absence and field.name in table.log.known_from:
-                return
         names, is_repeat = table.names(match.steps), match.steps[0] >= len(table.activities)
         with_it, without = map(percent, match.rates)
         seen = (
