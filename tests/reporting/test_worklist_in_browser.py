@@ -66,6 +66,9 @@ def test_10000_cases_are_sorted_and_filtered_whole_but_shown_a_page_at_a_time(op
     assert "Due, earliest first" in page.get_by_role("status").inner_text()
     page.get_by_role("button", name="Due").click()
     assert shown(page)[:2] == ["9999", "9998"]
+    page.get_by_role("button", name="Case", exact=True).click()
+    assert shown(page)[:2] == ["10", "11"]
+    page.get_by_role("button", name="Late").click()
     page.get_by_label("Search").fill("9")
     assert shown(page)[:2] == ["9", "9999"]
     page.get_by_label("Search").fill("100")

@@ -66,13 +66,19 @@ function showMore(group, most = pageSize) {
   return rows;
 }
 
+function ranksOf(texts) {
+  const places = new Map([...new Set(texts)].sort(compare).map((text, at) => [text, at + 1]));
+  return texts.map((text) => places.get(text));
+}
+
 function show() {
   const phrase = element("search").value.trim().toLowerCase();
   const only = element("group");
   const sorted = Number(element("order").value);
-  const { ranks, texts, kind, title } = columns[sorted];
+  const { texts, kind, title } = columns[sorted];
+  const ranks = (columns[sorted].ranks ??= ranksOf(texts));
   const sign = reversed ? -1 : 1;
-  const difference = ranks ? (a, b) => !ranks[a] - !ranks[b] || sign * (ranks[a] - ranks[b]) : (a, b) => sign * compare(texts[a], texts[b]);
+  const difference = (a, b) => !ranks[a] - !ranks[b] || sign * (ranks[a] - ranks[b]);
   const found = [...ids.keys()]
     .filter((index) => searched[index].includes(phrase) && (!only.value || data.groups[index] === Number(only.value)))
     .filter((index) => menus.every(({ value }, at) => !value || filters[at].texts[index] === value))
