@@ -140,7 +140,7 @@ class _Search:
         left, right = _sides(counts)
         enough = np.minimum(left[1], right[1]) >= self.edge
         # Open cases may yet show what seems rarer. Absent and headless ones could hold anything.
-        more = right[3:] / np.maximum(right[2], 1) - left[3:] / np.maximum(left[2], 1)
+        more = right[2:] / np.maximum(right[1], 1) - left[2:] / np.maximum(left[1], 1)
         doubt = (after < before) * before * np.maximum(more[0], 0) + np.abs(more[1:]).sum(axis=0)
         low, high = np.minimum(before, after), np.maximum(before, after)
         least = np.where(high >= _NOVEL_RATIO * low, _LEAST_NOVELTY, _LEAST_DIFFERENCE)

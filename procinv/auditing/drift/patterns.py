@@ -49,19 +49,23 @@ class Patterns:
         return next(pattern for pattern in self.each if pattern.activities == activities)
 
     def counts(self, places: Ints) -> Floats:
-        """Tables of places by patterns, with sums over the cases before each place.
+        """Five tables of places by patterns, with sums over the comparable cases before each place.
 
-        They are of the values and their number, and then, as far as a pattern is compared, of all
-        cases, the open ones, the absent ones and the headless ones.
+        They are of the values, the cases, and those of them that are open, absent and headless.
         """
-        counts = np.zeros((6, len(places), len(self.each)))
-        kinds = np.ones(len(self.absent)), self.open_cases, self.absent, self.headless
-        sums = np.pad(np.cumsum(kinds, axis=1), ((0, 0), (1, 0)))
+        counts = np.zeros((5, len(places), len(self.each)))
+        kinds = np.stack([np.ones(len(self.absent)), self.open_cases, self.absent, self.headless])
+        of_all = _running_sums(kinds)
         for column, pattern in enumerate(self.each):
-            seen = counts[1, :, column] = np.searchsorted(pattern.cases, places)
-            counts[0, :, column] = np.append(0, np.cumsum(pattern.values))[seen]
-            counts[2:, :, column] = sums[:, np.minimum(places, pattern.cases[-1:].sum() + 1)]
+            seen, cases = np.searchsorted(pattern.cases, places), pattern.cases
+            are_first = cases.max(initial=-1) < len(cases)
+            sums = of_all if are_first else _running_sums(kinds[:, cases])
+            counts[:, :, column] = np.vstack([_running_sums(pattern.values)[seen], sums[:, seen]])
         return counts
+
+
+def _running_sums(values: Floats | Flags) -> Floats:
+    return np.asarray(np.insert(np.cumsum(values, axis=-1, dtype=float), 0, 0, axis=-1))
 
 
 def patterns_of(log: EventLog, open_cases: Flags) -> Patterns:
