@@ -36,9 +36,10 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
     types = {text_of(name): text_of(type_) for name, type_ in log.types.items()}
     links = links.drop_duplicates().assign(
         type=lambda rows: rows["object"].map(types),
-        row=lambda rows: pd.Index(ids).get_indexer(rows["event"]),
+        row=lambda rows: pd.Index(ids).get_indexer(pd.Index(rows["event"])),
     )
-    type_ = chosen_type(links.groupby("type")["object"].nunique().to_dict(), reading)
+    counts = links.groupby("type")["object"].nunique()
+    type_ = chosen_type({str(name): count for name, count in counts.items()}, reading)
     links = links[(links["type"] == type_) & (links["row"] >= 0)].sort_values("row", kind="stable")
     rows, objects = links["row"].to_numpy(np.int64), links["object"].to_numpy(object)
     reading.notes.append(
