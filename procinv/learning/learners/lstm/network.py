@@ -133,7 +133,7 @@ class Network(nn.Module):
         assert self.lstm is not None
         states: list[Tensor] = []
         memory = None
-        for piece in steps.split(_CUDNN_STEPS) if len(steps) > _CUDNN_STEPS else [steps]:
+        for piece in torch.split(steps, _CUDNN_STEPS) if len(steps) > _CUDNN_STEPS else [steps]:
             state, memory = self.lstm(piece, memory)
             states.append(state)
         return torch.cat(states) if len(states) > 1 else states[0]
