@@ -78,7 +78,7 @@ def score(as_of, folder):
     print("| Forecast | Tickets | Said | Came | AUC | AUC of age |\n|---|--:|--:|--:|--:|--:|")
     for title, rows, said, came in (
         ("Resolved late", cases, "late_probability", "late"),
-        ("The same, if not yet overdue", cases.query("due_days >= 0"), "late_probability", "late"),
+        ("The same, if not yet overdue", cases.query("due_days > 0"), "late_probability", "late"),
         ("Breach", cases, "outcome:breach", "breach"),
     ):
         aucs = [f"{roc_auc_score(rows[came], rows[key]):.3f}" for key in (said, "age_days")]

@@ -199,7 +199,7 @@ _WORKLIST = {
     ),
     "rule-lacks-attribute": "This file lacks {names:quoted}, which the run needs for {purpose}.",
     "deadline-fits-no-case": (
-        "The deadline {rule:quoted} fits no case. The values are {values:quoted12}."
+        "No case has the value in the deadline {rule:quoted}. The values are {values:quoted12}."
     ),
     "deadline-is-leak": "{name:quoted} seems to be written afterwards, so it is no due date.",
     "replay-seen": (

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from procinv.core.errors import unknown_name
+from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import CaseState, Examples, States
 from procinv.core.log import Attribute, EventLog, Ints
 from procinv.core.names import attribute_named, attributes_matching, performs
@@ -28,6 +28,11 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
     for activity in (*options.known_after.values(), *options.end_activity, *options.until):
         if not performs(log, [activity]).any():
             raise unknown_name("activity", activity, log.activities.categories)
+    if options.until and performs(log, options.until)[log.offsets[:-1]].all():
+        raise ProcinvError(
+            f"With --until {quoted(options.until)}, every case is done at its first event, so "
+            "there is nothing to forecast. Name a later activity."
+        )
     late = {given: attributes_matching([given], names) for given in options.known_after}
     return replace(
         options,

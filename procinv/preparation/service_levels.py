@@ -15,37 +15,46 @@ from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions, time_text
 from procinv.core.wording import quoted
-from procinv.preparation.conditions import equals, present_values
+from procinv.preparation.conditions import Condition, equals, present_values
 from procinv.preparation.rules import with_known_names
 from procinv.preparation.working_time import MINUTE, Calendar, WorkingTime, checked_holidays
 
 SERVICE_OPTIONS = ("deadline", "working_hours", "holidays", "pause", "by")
 
-_TIME = re.compile(r"(\d+(?:\.\d+)?) ?([mhdw])", re.IGNORECASE)
+_TIME = re.compile(r"(\d+(?:\.\d+)?) ?([mhdwHDW])")  # a capital M would be meant as months
 _LONGEST_WEEKS = 15_000
 
 
 @dataclass(frozen=True)
 class DeadlineRule:
-    time: str | None
-    """From the case's start. None where the attribute holds the due date."""
-    attribute: str | None = None
-    value: str | None = None
-    """The rule is for the cases whose attribute has this value."""
+    """Either a `time` from the start, for the cases that meet any `condition`, or a `due_date`."""
+
+    time: str | None = None
+    condition: Condition | None = None
+    due_date: str | None = None
+    """The attribute that holds it."""
 
     @classmethod
     def parse(cls, text: str, log: EventLog) -> "DeadlineRule":
-        names = [item.name for item in log.attributes]
-        condition, _, time = (part.strip() for part in text.rpartition(":"))
-        attribute, equals, value = (part.strip() for part in condition.partition("="))
-        if text not in names and _TIME.fullmatch(time) and (equals or not condition):
-            return cls(time, attribute, value) if equals else cls(time)
-        return cls(None, text)
+        cases, _, time = (part.strip() for part in text.rpartition(":"))
+        condition = Condition.parse(cases)
+        if text not in log.field_names and _TIME.fullmatch(time) and (condition or not cases):
+            return cls(time, condition)
+        return cls(due_date=text)
 
     def __str__(self) -> str:
-        if self.value is None:
-            return self.time or str(self.attribute)
-        return f"{self.attribute}={self.value}:{self.time}"
+        return (
+            f"{self.condition}:{self.time}" if self.condition else self.time or f"{self.due_date}"
+        )
+
+    @property
+    def attribute(self) -> str | None:
+        return self.condition.attribute if self.condition else self.due_date
+
+    def covers(self, later: "DeadlineRule") -> bool:
+        if self.condition and later.condition:
+            return self.condition.covers(later.condition)
+        return (self.condition, self.due_date) == (later.condition, later.due_date)
 
 
 class ServiceLevel:
@@ -68,12 +77,12 @@ class ServiceLevel:
         due = np.full(log.case_count, "NaT", "datetime64[us]")
         for index, rule in enumerate(self.rules):
             fits = fitting < 0
-            if rule.attribute is not None:
-                values = log.latest(rule.attribute)
-                fits &= (
-                    values.notna().to_numpy() if rule.value is None else equals(values, rule.value)
-                )
-                if rule.time is None and fits.any():
+            if rule.condition:
+                fits &= rule.condition.holds(log.latest(rule.condition.attribute))
+            elif rule.due_date:
+                values = log.latest(rule.due_date)
+                fits &= values.notna().to_numpy()
+                if fits.any():
                     due[fits] = self._due_dates(values)[fits]
             fitting[fits], allowed[fits] = index, _allowed(rule.time, self.calendar)
         starts = case_starts(log)
@@ -83,7 +92,7 @@ class ServiceLevel:
             clock = self.calendar.working_time(np.nanmin(starts), last, allowed.max())
             ends = clock.reading(np.where(timed, starts, moment)) + allowed
             due[timed] = clock.reaches(ends + self._paused_before(ends, clock, moment))[timed]
-        paused = timed & self._pauses[log.offsets[1:] - 1] & (due >= moment)
+        paused = timed & self._pauses[log.offsets[1:] - 1] & (due > moment)
         return pd.DataFrame({"rule": fitting, "due": due, "paused": paused})
 
     @cached_property
@@ -138,6 +147,8 @@ def with_service_level(options: PrepareOptions, log: EventLog) -> PrepareOptions
     """For data to be prepared, which must show every activity and value that the options name."""
     options = checked_service_level(options, log)
     with_known_names(PrepareOptions(end_activity=options.pause), log)
+    if performs(log, options.pause).all():
+        raise ProcinvError("--pause fits every activity, so no clock would ever run. Name fewer.")
     for problem in unmet_rules(options, log):
         raise ProcinvError(problem)
     ignored = attributes_matching(options.ignore, [item.name for item in log.attributes])
@@ -164,36 +175,44 @@ def checked_service_level(options: PrepareOptions, log: EventLog) -> PrepareOpti
     for index, rule in enumerate(rules):
         _allowed(rule.time, level.calendar)
         for earlier in rules[:index]:
-            if (earlier.attribute, earlier.value) == (rule.attribute, rule.value):
-                raise ProcinvError(f"--deadline {earlier} leaves no case to {rule}. Give one.")
+            if earlier.covers(rule):
+                raise ProcinvError(
+                    f"--deadline {earlier} leaves no case to {rule}, since a case gets the first "
+                    "rule that fits it. Leave one out, or give the narrower one first."
+                )
     by = attributes_matching(options.by, log.field_names)
     return replace(options, deadline=tuple(map(str, rules)), by=by)
 
 
 def _with_known_name(rule: DeadlineRule, log: EventLog) -> DeadlineRule:
-    if rule.attribute is None:
+    if rule.condition:
+        name = attribute_named(rule.condition.attribute, log.field_names)
+        condition = replace(rule.condition, attribute=name)
+        condition.check(log.latest(name))
+        return replace(rule, condition=condition)
+    if rule.due_date is None:
         return rule
-    names = [item.name for item in log.attributes if rule.time or item.kind == "date"]
+    dates = [item.name for item in log.attributes if item.kind == "date"]
     try:
-        return replace(rule, attribute=attribute_named(rule.attribute, names))
+        return replace(rule, due_date=attribute_named(rule.due_date, dates))
     except ProcinvError:
-        if rule.time:
-            raise
         # No dates are suggested: most of an export's are written when a case ends.
         raise ProcinvError(
-            f"--deadline is '{rule}', which is no date attribute of this log. Give the attribute "
-            "that holds the due date, a time from the case's start with its unit, such as 36h, "
-            "30d or 6w, or a time for some cases, such as priority=1:4h."
+            f"--deadline is '{rule}', which is no time and no date attribute of this log. Give a "
+            "time with its unit, such as 90m, 36h, 30d or 6w, a time for some cases, such as "
+            "priority=1:4h, or the attribute that holds the due date."
         ) from None
 
 
 def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
     """A sentence for each rule whose value no event has. It may be mistyped."""
-    attributes = {item.name: item for item in log.attributes}
+    ever = {item.name: log.values(item) for item in log.attributes}
     for rule in (DeadlineRule.parse(text, log) for text in options.deadline):
-        if rule.value is not None and rule.attribute in attributes:
-            values = pd.concat([log.values(attributes[rule.attribute]), log.latest(rule.attribute)])
-            if not equals(values, rule.value).any():
+        condition = rule.condition
+        if condition and not condition.is_ordering and condition.attribute in log.field_names:
+            earlier = ever.get(condition.attribute, pd.Series(log.activities))
+            values = pd.concat([earlier, log.latest(condition.attribute)])
+            if not equals(values, condition.value).any():
                 yield notice("deadline-fits-no-case", rule=str(rule), values=present_values(values))
 
 

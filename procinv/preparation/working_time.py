@@ -115,6 +115,7 @@ def _week(working_hours: str) -> list[Shifts]:
             groups[-1][0].extend(day % 7 for day in range(first, first + (last - first) % 7 + 1))
         elif groups:
             start, end = (60 * int(found[at]) + int(found[at + 1] or 0) for at in (3, 5))
+            end = end or _WHOLE_DAY[1]  # as in 16:00-00:00
             if not start < end <= _WHOLE_DAY[1]:
                 raise refusal(f"{word} does not end later on the same day")
             groups[-1][1].append((start, end))

@@ -8,6 +8,7 @@ from procinv.core.times import iso_time
 from procinv.core.wording import counted, duration, listed, printable, quoted
 from procinv.operating.worklist.listing import Listing
 from procinv.operating.worklist.replay import FIRST, Hits
+from procinv.preparation.service_levels import DeadlineRule
 from procinv.preparation.summary import open_rule
 from procinv.reporting.documents import as_document, records
 from procinv.reporting.pages import Page, framed
@@ -17,12 +18,13 @@ from procinv.reporting.worklist_page import worklist_page
 
 _LIKELY = 0.5
 _UNITS = {"m": "minute", "h": "hour", "d": "day", "w": "week"}
+_COMPARISONS = {"!=": "not ", ">": "over ", ">=": "at least ", "<": "under ", "<=": "at most "}
 _TOTAL_TITLES = {
     "open": "Open",
     "overdue": "Past the deadline",
     "likely_late": "Likely to miss it",
     "expected_late": "Expected late in all",
-    "expected_done": "Done within {}",
+    "expected_done": "Expected done in {}",
 }
 
 
@@ -63,9 +65,21 @@ class Worklist(Page):
         return f"Open cases of {self._listing.log.source or 'the log'} on {day}"
 
     @property
+    def groups(self) -> dict[str, pd.DataFrame]:
+        """`cases` by title: those before their deadline, those past it, and those without one."""
+        if "due" not in self.cases:
+            return {"Open": self.cases}
+        days_left = self.cases["due_days"]
+        return {
+            "Can still be saved": self.cases[days_left > 0],
+            "Past the deadline": self.cases[days_left <= 0],
+            "Without a deadline": self.cases[days_left.isna()],
+        }
+
+    @property
     def savable(self) -> pd.DataFrame:
-        """The cases that are not yet past a deadline."""
-        return self.cases[~(self.cases["due_days"] < 0)] if "due" in self.cases else self.cases
+        """The first of `groups`."""
+        return next(iter(self.groups.values()))
 
     @property
     def headline(self) -> str:
@@ -75,7 +89,7 @@ class Worklist(Page):
         headline = f"{len(table):,} of {all_cases} {_are(len(table))} open."
         if "due" not in table:
             return headline
-        overdue, chances = len(table) - len(self.savable), self.savable["late_probability"]
+        overdue, chances = int((table["due_days"] <= 0).sum()), self.savable["late_probability"]
         headline += f" {overdue:,} {_are(overdue)} past the deadline"
         if chances.isna().all():
             return f"{headline}."
@@ -88,25 +102,23 @@ class Worklist(Page):
         level, rules = self._listing.level, self._listing.level.options
         if not level.rules:
             return ""
-        sentence = "Due " + ", else ".join(
-            f"on the date in '{rule.attribute}'"
-            if rule.time is None
-            else f"{_in_words(rule.time, bool(rules.working_hours))} after the start"
-            + f" if {rule.attribute} is {rule.value or 'empty'}" * (rule.value is not None)
-            for rule in level.rules
-        )
+        working = rules.working_hours is not None
+        text = "Due " + ", else ".join(_rule_in_words(rule, working) for rule in level.rules)
         if any(rule.time for rule in level.rules):
-            sentence += f", counting {rules.working_hours}" * bool(rules.working_hours)
-            sentence += f", without holidays ({listed(rules.holidays, 2)})" * bool(rules.holidays)
-            sentence += f". The clock stops after {quoted(rules.pause)}" * bool(rules.pause)
-        undated = int(self.cases["due"].isna().sum())
-        return f"{sentence}." + f" No rule fits {counted(undated, 'case')}." * bool(undated)
+            if working:
+                text += f", counting {rules.working_hours} {level.zone}"
+            if rules.holidays:
+                text += f", without holidays ({listed(rules.holidays, 2)})"
+            if rules.pause:
+                text += f". The clock stops during {quoted(rules.pause)}"
+        if undated := int(self.cases["due"].isna().sum()):
+            text += f". No rule fits {counted(undated, 'case')}"
+        return f"{text}."
 
     @property
     def notes(self) -> list[str]:
         """How the list was made."""
         rule = open_rule(self._listing.level.options)
-        stalled = f"{counted(len(self.stalled), 'more case')} may have stalled"
         notes = [
             *self._listing.doubts,
             f"Open are the cases {rule}."
@@ -115,9 +127,12 @@ class Worklist(Page):
             "activities and its idle time.",
             f"Times count from {self.local_time}.",
             self.deadline_rule or "With a deadline, the list gives the chance of being late.",
-            f"{stalled}: {listed(list(self.stalled['case']), 3)}." * bool(len(self.stalled)),
         ]
-        return list(filter(None, notes))
+        if stalled := list(self.stalled["case"]):
+            notes += [
+                f"{counted(len(stalled), 'more case')} may have stalled: {listed(stalled, 3)}."
+            ]
+        return notes
 
     @property
     def replay_sentences(self) -> list[str]:
@@ -127,10 +142,11 @@ class Worklist(Page):
             (replay.late_if_not_yet, " that were not yet past the deadline", "missed it"),
             (replay.outcome, "", f"came to '{short_name(self.sort)}'"),
         ]
+        sentences = [_scored(hits, *words) for hits, *words in scored if hits and hits.cases]
+        if replay.undecided:
+            sentences += [f"The log does not show how {counted(replay.undecided, 'case')} went."]
         return [
-            *(_scored(hits, *words) for hits, *words in scored if hits and hits.cases),
-            *[f"The log does not show how it went for {counted(replay.undecided, 'case')}."]
-            * bool(replay.undecided),
+            *sentences,
             f"{replay.went_on:,} of the {len(self.cases):,} listed had a later event; the list "
             f"missed {counted(replay.missed, 'case')} that had one.",
         ]
@@ -187,7 +203,7 @@ class Worklist(Page):
         table = self.cases
         counts = pd.DataFrame({"value": table[key], "open": 1})
         if "due" in table:
-            counts["overdue"] = overdue = table["due_days"] < 0
+            counts["overdue"] = overdue = table["due_days"] <= 0
         if "due" in table and table["late_probability"].count() == table["due"].count():
             counts["likely_late"] = ~overdue & (table["late_probability"] >= _LIKELY)
             counts["expected_late"] = table["late_probability"]
@@ -197,9 +213,15 @@ class Worklist(Page):
         return totals.sort_values("open", ascending=False, kind="stable").reset_index()
 
 
-def _in_words(time: str, working: bool) -> str:
-    number, unit = time[:-1].strip(), _UNITS[time[-1].lower()]
-    return f"{number} {'working ' * working}{unit}{'s' * (number != '1')}"
+def _rule_in_words(rule: DeadlineRule, working: bool) -> str:
+    if rule.time is None:
+        return f"on the date in '{rule.due_date}'"
+    number, unit = rule.time[:-1].strip(), _UNITS[rule.time[-1].lower()]
+    text = f"{number} {'working ' * working}{unit}{'s' * (number != '1')} after the start"
+    if cases := rule.condition:
+        comparison = _COMPARISONS.get(cases.comparison, "")
+        text += f" if {cases.attribute} is {comparison}{cases.value or 'empty'}"
+    return text
 
 
 def _scored(hits: Hits, which: str, what: str) -> str:

@@ -12,7 +12,7 @@ from procinv.reading.values.cells import text_of
 from procinv.reporting.figures import MISSING
 
 NO_VALUE = "(none)"
-_ALL_BUT_SURE = 0.995
+_ROUNDS_TO_CERTAIN = 0.005
 _SUFFIX_STEPS = 8
 _DAYS_WITH_HOURS = 1
 
@@ -67,10 +67,10 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
         )
         yield dated("finish", dates, spans)
     for title, key in (("Age", "age_days"), ("Idle", "idle_days")):
-        yield column(title, key, "days", (_days(days) for days in table[key]))
+        yield column(title, key, "days", map(_days, table[key]))
     yield column("Last activity", "last_activity", "filter", table["last_activity"])
     yield column("Reasons", "reasons", "sentences", map(" ".join, table["reasons"]))
-    likely = map("{} ({:.0%})".format, table["prediction"], table["probability"])
+    likely = map("{} ({})".format, table["prediction"], map(_chance, table["probability"]))
     yield column("Likely next", "prediction", "detail", likely)
     if "next_days" in table:
         waits = map("{} ({})".format, map(_days, table["next_days"]), _spans(table, "next_days"))
@@ -96,7 +96,9 @@ def local_texts(times: "pd.Series[Any]", zone: str) -> list[str]:
 def _chance(chance: float) -> str:
     if pd.isna(chance):
         return MISSING
-    return ">99%" if _ALL_BUT_SURE < chance < 1 else f"{chance:.0%}"
+    if 0 < min(chance, 1 - chance) < _ROUNDS_TO_CERTAIN:
+        return ">99%" if round(chance) else "<1%"
+    return f"{chance:.0%}"
 
 
 def _days(days: float) -> str:
@@ -104,7 +106,9 @@ def _days(days: float) -> str:
 
 
 def _due_in(days: float, paused: bool) -> str:
-    return f"{_days(-days)} ago" if days < 0 else f"in {_days(days)}{', paused' * paused}"
+    if days <= 0:
+        return f"{_days(-days)} ago" if days else "just now"
+    return f"in {_days(days)}, paused" if paused else f"in {_days(days)}"
 
 
 def _spans(table: pd.DataFrame, key: str) -> Iterator[str]:
@@ -114,5 +118,6 @@ def _spans(table: pd.DataFrame, key: str) -> Iterator[str]:
 
 
 def _steps(steps: list[str]) -> str:
-    more = [f"{len(steps) - _SUFFIX_STEPS} more"] * (len(steps) > _SUFFIX_STEPS)
-    return " → ".join([*steps[:_SUFFIX_STEPS], *more]) or MISSING
+    if len(steps) > _SUFFIX_STEPS:
+        steps = [*steps[:_SUFFIX_STEPS], f"{len(steps) - _SUFFIX_STEPS} more"]
+    return " → ".join(steps) or MISSING

@@ -19,22 +19,28 @@ from procinv.reporting.worklist_columns import local_texts
 if TYPE_CHECKING:
     from procinv.reporting.worklist import Worklist
 
-_GROUPS = {"good": "Can still be saved", "bad": "Past the deadline", "": "Without a deadline"}
+_TONES = ("good", "bad", "")
+"""Of `Worklist.groups`."""
 _MOST_EVENTS, _MOST_ATTRIBUTES = 100, 50
 """Of each case. They bound the page's size."""
 
 
 def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str:
     table, columns = listing.cases, found.columns()
-    left = table.get("due_days", pd.Series(np.nan, table.index))
-    groups = np.select([left >= 0, left < 0], [0, 1], 2)
+    groups = [
+        (tone, title, rows.index.tolist())
+        for tone, (title, rows) in zip(_TONES, found.groups.items(), strict=False)
+    ]
+    group_of_case = np.zeros(len(table), int)
+    for index, (_, _, cases) in enumerate(groups):
+        group_of_case[cases] = index
     script = (files("procinv.reporting") / "templates/worklist.js").read_text(encoding="utf-8")
     no_skill = [text for text in found.warnings if "forecast" in getattr(text, "figures", ())]
     data = {
         "columns": [
             {**vars(column), "ranks": _ranks(table[column.key], column.kind)} for column in columns
         ],
-        "groups": groups.tolist(),
+        "groups": group_of_case.tolist(),
         "doubts": [printable(doubt) for doubt in listing.doubts],
     }
     return render_page(
@@ -44,10 +50,7 @@ def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str
         warnings=[text for text in found.warnings if text not in no_skill],
         columns=[column for column in columns if column.kind != "detail"],
         sorted_by=SORT_COLUMNS.get(listing.sort, listing.sort),
-        groups=[
-            (tone, title * ("due" in table), np.flatnonzero(groups == index).tolist())
-            for index, (tone, title) in enumerate(_GROUPS.items())
-        ],
+        groups=groups,
         script=script * scripted,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=data,

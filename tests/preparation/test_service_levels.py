@@ -20,7 +20,7 @@ TICK = timedelta(minutes=30)
 WEEKS = {
     None: dict.fromkeys(range(7), range(48)),
     "Mon-Fri 08:00-16:30": dict.fromkeys(range(5), range(16, 33)),
-    "Sun-Tue 0-4, 13-24; Fri 9:30-12": {
+    "Sun-Tue 0-4, 13-0:00; Fri 9:30-12": {
         **{day: [*range(8), *range(26, 48)] for day in (6, 0, 1)},
         4: range(19, 24),
     },
@@ -122,6 +122,21 @@ def test_a_case_gets_the_first_rule_that_fits_its_latest_values(tickets):
     assert found == {"a": "23 19:00", "b": "", "c": "", "d": "22 23:00"}
 
 
+@pytest.mark.parametrize(
+    ("rules", "cases"),
+    [
+        (["priority!=1:4h"], "bcd"),
+        (["priority>=2:4h"], "bc"),
+        (["priority<2:4h", "priority<3:5h"], "ab"),
+        (["priority == 3:4h"], "c"),
+        (["activity=Open:4h"], "ad"),
+    ],
+)
+def test_a_rule_may_compare_as_an_outcome_does(tickets, rules, cases):
+    due = due_of(tickets, deadline=rules)
+    assert "".join(case for case in due if due[case]) == cases
+
+
 def test_the_clock_starts_with_the_first_step():
     log = log_of(["AB", "A"])
     log = replace(log, step_starts=np.array([START - 48 * HOUR, "NaT", "NaT"], log.times.dtype))
@@ -147,6 +162,13 @@ def test_a_workspace_keeps_the_dates_of_a_file_of_holidays(tickets, tmp_path):
         ({"deadline": {"1": "4h"}}, "priority=1:4h"),
         ({"deadline": "0d"}, "over 0"),
         ({"deadline": ["1d", "2d"]}, "leaves no case"),
+        ({"deadline": ["priority=*:1d", "priority=2:2d"]}, "narrower one first"),
+        ({"deadline": ["priority>1:1d", "priority>=3:2d"]}, "narrower one first"),
+        ({"deadline": "priority>high:1d"}, "'high' is none"),
+        ({"deadline": "priority!=9:1d"}, "'1', '2' and '3'"),
+        ({"deadline": "3M"}, "with its unit"),
+        ({"pause": "*"}, "every activity"),
+        ({"until": "Open"}, "done at its first event"),
         ({"deadline": "urgency=1:4h"}, "Unknown attribute"),
         ({"deadline": "priority=P1:4h"}, "'1', '2' and '3'"),
         ({"deadline": "sla:due", "ignore": "sla*"}, "--drop"),

@@ -34,7 +34,7 @@ def worklist_of(count, name="FINAL_APPROVED", team="team"):
             "finish": NOW,
             "deadline": "10d",
             "due": NOW + pd.to_timedelta(numbers - 10, "D"),
-            "due_days": numbers - 10.0,
+            "due_days": numbers - 9.5,
             "late_probability": np.where(numbers < 10, 1, numbers / count),
             f"outcome:{name}": 0.25,
             "reasons": [[f"{name} is the reason, as for 100 others."]] * count,
@@ -89,7 +89,7 @@ def test_a_click_shows_the_history_in_the_users_zone_and_what_is_expected(opened
     page.get_by_role("button", name="12", exact=True).click()
     history, expected, attributes = page.locator(".detail dl").all_inner_texts()
     assert history.split("\n") == ["13 Jan 2024, 09:00", "A", "13 Jan 2024, 10:00", "B"]
-    assert "Due\n3 Jan 2024 09:00, in 2 days" in expected
+    assert "Due\n3 Jan 2024 09:00, in 2.5 days" in expected
     assert "Likely next\nFINAL_APPROVED (50%)" in expected
     assert attributes == "team\nnorth"
     page.keyboard.press("Enter")

@@ -7,7 +7,7 @@ import click
 import procinv
 from procinv.core.registry import TARGETS
 from procinv_cli import flags, terminal
-from procinv_cli.flags.specs import pairs
+from procinv_cli.flags.specs import definitions
 
 earlier_flag = click.option(
     "--earlier",
@@ -23,14 +23,14 @@ earlier_flag = click.option(
     "--outcome",
     metavar="NAME=PATTERN",
     multiple=True,
-    callback=pairs,
+    callback=definitions,
     help="Judge for whether an activity that matches PATTERN is still to come.",
 )
 @click.option(
     "--outcome-if",
     metavar="NAME=ATTR==VALUE",
     multiple=True,
-    callback=pairs,
+    callback=definitions,
     help="Judge for whether this will hold of the attribute's last value.",
 )
 @flags.fail_on("spurious", "leak", "identifier", "uninformative", "inconclusive")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from procinv.reporting.worklist import Worklist
 
-_MOST_ROWS, _MOST_OVERDUE, _MOST_TOTALS = 15, 5, 8
+_MOST_ROWS, _MOST_OF_OTHERS, _MOST_TOTALS = 15, 5, 8
 _ROOMY = 120
 _RULES = "--open-when --end-activity --deadline --working-hours --holidays --pause --by"
 
@@ -65,9 +65,8 @@ def command(
 def _show(found: "Worklist") -> None:
     terminal.say(f"{found.title}, by the run {found.run_name}.")
     terminal.say(terminal.styled(found.headline, "bold"))
-    savable = found.savable
-    _show_cases(found, "Can still be saved" if "due" in savable else "Open", savable, _MOST_ROWS)
-    _show_cases(found, "Past the deadline", found.cases.drop(savable.index), _MOST_OVERDUE)
+    for index, (title, cases) in enumerate(found.groups.items()):
+        _show_cases(found, title, cases, _MOST_OF_OTHERS if index else _MOST_ROWS)
     totals = found.total_texts().items()
     terminal.tables({f"Totals by {name}": rows for name, rows in totals if rows[1:]}, _MOST_TOTALS)
     if found.replay:

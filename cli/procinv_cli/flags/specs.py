@@ -32,4 +32,12 @@ def pairs(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> d
     return found
 
 
+def definitions(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    """Pairs of which a later one must not replace an earlier one."""
+    found = pairs(ctx, param, given)
+    if len(found) < len(set(given)):
+        raise click.BadParameter("a name is given twice. Give each its own.")
+    return found
+
+
 SEED = value("N", "The same seed gives the same result.  [default: 0]", type=click.IntRange(0))

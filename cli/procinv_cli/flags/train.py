@@ -7,7 +7,7 @@ import click
 
 from procinv.core.options import training as options
 from procinv.core.registry import LEARNERS, METHODS, TARGETS, Entry
-from procinv_cli.flags.specs import SEED, choice, pairs, repeated, switch, value
+from procinv_cli.flags.specs import SEED, choice, definitions, pairs, repeated, switch, value
 
 
 def _registered(entries: Mapping[str, Entry], ending: str) -> dict[str, Any]:
@@ -22,12 +22,12 @@ FLAGS = {
     "--outcome": repeated(
         "NAME=PATTERN",
         "Forecast too whether an activity that matches, such as 'Reject*', is still to come.",
-        callback=pairs,
+        callback=definitions,
     ),
     "--outcome-if": repeated(
         "NAME=ATTR==VALUE",
         "Forecast too whether this will hold of the attribute's last value; also !=, >, >=, <, <=.",
-        callback=pairs,
+        callback=definitions,
     ),
     "--prefix": value(
         "N",

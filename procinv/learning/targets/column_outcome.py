@@ -1,6 +1,5 @@
 """Whether a condition will hold of an attribute's last value, once the case has ended."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,25 +18,21 @@ from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.outcome import Outcome
 from procinv.learning.targets.questions import Answer, Questions, yes_or_no
 from procinv.learning.targets.remaining_time import RemainingTime
-from procinv.preparation.conditions import ORDERINGS, equals, present_values
-
-_CONDITION = re.compile(r"\s*(\S.*?)\s*(==|!=|>=|<=|>|<)\s*(.*?)\s*", re.DOTALL)
+from procinv.preparation.conditions import Condition, present_values
 
 
 class ColumnOutcome(Outcome):
-    """A missing value equals only the empty text, and is neither above nor below any number."""
-
     needs_further_event = False
 
     def __init__(self, name: str, condition: str) -> None:
         super().__init__(name, condition)
-        if not (found := _CONDITION.fullmatch(condition)):
+        parsed = Condition.parse(condition)
+        if parsed is None or parsed.comparison == "=":  # as where the name was left out
             raise ProcinvError(
                 f"--outcome-if '{name}={condition}' has no condition. Write it as "
                 "'breach=made_sla==false': a name, an attribute, one of == != > >= < <=, a value."
             )
-        self.attribute, self.comparison, value = found.groups()
-        self.value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
+        self.condition = parsed
 
     def learner(self, chosen: str) -> str:
         """On real logs the network added nothing to the trees here, and took most of the time."""
@@ -46,13 +41,7 @@ class ColumnOutcome(Outcome):
     def check(self, examples: Examples) -> None:
         Target.check(self, examples)
         values = examples.as_read.log.latest(self._attribute_in(examples.as_read.log))
-        if self.comparison in ORDERINGS:
-            texts = pd.Series([self.value, *values.dropna().unique()], dtype=object)
-            if values.dtype.kind in "bM" or pd.to_numeric(texts, errors="coerce").isna().any():
-                raise ProcinvError(
-                    f"--outcome-if '{self.pattern}' compares numbers, but the attribute's values "
-                    f"are {quoted(present_values(values))}. Give == or !=, or a number."
-                )
+        self.condition.check(values)
         answers = self.last_values(examples)[1].dropna()
         if answers.nunique() == 1:
             raise ProcinvError(
@@ -74,11 +63,7 @@ class ColumnOutcome(Outcome):
         with suppress(ProcinvError):  # a later file need not have it
             name = self._attribute_in(whole.log)
         values = whole.log.latest(name or "").rename(name)
-        if self.comparison in ORDERINGS:
-            numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(np.float64)
-            holds = ORDERINGS[self.comparison](numbers, float(self.value))
-        else:
-            holds = equals(values, self.value) == (self.comparison == "==")
+        holds = self.condition.holds(values)
         ended = ~whole.open_cases & ~whole.stalled & (name is not None)
         return values.where(ended), pd.Series(holds, dtype=float).where(ended)
 
@@ -106,4 +91,4 @@ class ColumnOutcome(Outcome):
         return yes_or_no(examples.log, truth.known & self.asked(examples), came, answer)
 
     def _attribute_in(self, log: EventLog) -> str:
-        return attribute_named(self.attribute, [item.name for item in log.attributes])
+        return attribute_named(self.condition.attribute, log.field_names)

@@ -98,7 +98,7 @@ def list_open_cases(
         replayed = replay(dated, moment, whole, targets.get(sort))
     audit = run.record.main.verdicts
     findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []
-    due_dates = [rule.attribute for rule in level.rules if rule.time is None]
+    due_dates = [rule.due_date for rule in level.rules]
     warnings = (
         *doubtful_forecasts(run, outcomes),
         *now.warnings(),

@@ -57,14 +57,14 @@ def rank_cases(
             timed = np.array([rule.time is not None for rule in level.rules])[deadlines["rule"]]
             unpaused = np.where(timed, shares, 1)
         chances = (1 - remaining.within(left)) * unpaused if remaining else unknown
-        table["late_probability"] = np.where(left < 0, 1.0, chances).round(DIGITS)
+        table["late_probability"] = np.where(left <= 0, 1.0, chances).round(DIGITS)
     table["reasons"] = list(reasons.about_histories(examples.log, now.idle_days, now.waits))
 
     ascending = {SORT_COLUMNS.get(sort, sort): False} | ({"due": True} if sort == "late" else {})
     ascending |= {"age_days": False, "case": True}
     table = table.iloc[:count].sort_values(list(ascending), ascending=list(ascending.values()))
     if sort != "age":
-        top = (table[table["due_days"] >= 0] if sort == "late" else table).head(MOST_EXPLAINED)
+        top = (table[table["due_days"] > 0] if sort == "late" else table).head(MOST_EXPLAINED)
         _explain(top, now.take(top.index.to_numpy()), sort, unpaused[top.index])
     in_days = [
         name for name in table.columns if "_days" in name and name not in run.predictor.targets

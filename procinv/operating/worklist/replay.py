@@ -61,7 +61,7 @@ def replay(
         open_until = np.where(whole.known_open, later.exported_at, log.end_times)[cases]
         due = table["due_days"].to_numpy()
         late = (open_until - moment) / DAY > due
-        for name, among in {"late": ~np.isnan(due), "late_if_not_yet": due >= 0}.items():
+        for name, among in {"late": ~np.isnan(due), "late_if_not_yet": due > 0}.items():
             found[name] = _hits(late[among], (late | ended)[among])
         undecided = found["late"].undecided
     if outcome is not None:

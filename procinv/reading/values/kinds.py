@@ -48,7 +48,7 @@ NO_VALUE = NULLS.union(
 """Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
 
 _SURELY_BOOLEAN = "(?i:true|false|wahr|falsch|vrai|faux)"
-_YES, _NO = "(?i:true|wahr|vrai|yes|y|t|1)", "(?i:false|falsch|faux|no|n|f|0)"
+YES, NO = "(?i:true|wahr|vrai|yes|y|t|1)", "(?i:false|falsch|faux|no|n|f|0)"
 _WORDY = r"(?s:.*[A-Za-z]{4}.*|\D*|.*[A-Za-z].*\d.*[A-Za-z].*)"
 _MOST_STRAY_TEXTS = 3
 _FEWEST_AROUND_STRAYS = 50
@@ -168,8 +168,8 @@ _Parsed = _Booleans | Numbers | Dates
 def _parsed(name: str, cells: Cells, kind: Kind, reading: Reading) -> _Parsed:
     """For each of the cells' texts. It leaves no trace, so a kind can be tried."""
     if kind == "boolean":
-        yes = matching(cells.texts, _YES)
-        return _Booleans(yes, ~yes & ~matching(cells.texts, _NO))
+        yes = matching(cells.texts, YES)
+        return _Booleans(yes, ~yes & ~matching(cells.texts, NO))
     if kind == "date":
         return dates_of(cells, date_hints(name, reading))
     # Semicolons separate the columns where commas are taken.

@@ -125,7 +125,7 @@ function clicked({ target }) {
 }
 
 menus.forEach((menu, at) => [...new Set(filters[at].texts)].sort(compare).forEach((text) => menu.add(new Option(text, text))));
-document.querySelectorAll(".roomy").forEach((fold) => (fold.open = innerWidth > 1000));
+document.querySelectorAll(".roomy").forEach((fold) => (fold.open &&= innerWidth > 1000));
 for (const totals of document.querySelectorAll("[data-filter]")) {
   totals.addEventListener("click", ({ target }) => {
     menus[totals.dataset.filter].value = target.closest("button")?.value ?? menus[totals.dataset.filter].value;

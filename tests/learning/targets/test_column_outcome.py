@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import procinv
-from command_line import document
+from command_line import call, document
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.learning.targets.column_outcome import ColumnOutcome
@@ -53,11 +53,14 @@ def data(tickets, tmp_path_factory):
         ("cost!=2", [0, 1, 1]),
         ("cost==", [0, 0, 1]),
         ("sta*=='won*'", [1, 0, 0]),
+        ("paid==WAHR", [0, 1, 0]),
+        ("paid==0", [1, 0, 0]),
     ],
 )
 def test_the_answer_is_of_the_last_value_and_unknown_for_an_open_case(condition, answers):
     values = {
         "cost": [1, 2, 2, 1, np.nan, np.nan, 2, 2],
+        "paid": pd.array([None, False, False, True, None, None, True, True], "boolean"),
         "state": ["new", "Won't do", "Won't do", "done", None, None, "new", "Won't do"],
     }
     examples = Examples.from_log(log_of(["AB"] * 4, event_values=values), np.arange(4) == 3)
@@ -98,6 +101,17 @@ def test_values_that_are_dated_earlier_are_read(tickets, tmp_path):
     assert roc_auc_score(~early.groupby("case").met.last()[said.index], said) == 1
 
 
+def test_the_attribute_may_be_the_column_of_activities(tickets):
+    rows = tickets.query("case in ['t0', 't1']").iloc[:-1]
+    examples = Examples.from_log(procinv.read_log(rows), np.zeros(2, bool))
+    assert ColumnOutcome("x", "activity==Close").last_values(examples)[1].tolist() == [1, 0]
+
+
+def test_a_name_cannot_be_given_to_two_conditions(data):
+    words = ("--outcome-if", "x=overrun>0", "--outcome-if", "x=overrun>5", "--dir", data.workspace)
+    assert "given twice" in call("train", *words, status=2).stderr
+
+
 def test_the_audit_judges_for_the_outcome(data):
     found = document("audit", "--outcome-if", "breach=overrun>0", "--dir", data.workspace)
     verdicts = {row["name"]: row["verdict"] for row in found["attributes"]}
@@ -110,7 +124,8 @@ def test_the_audit_judges_for_the_outcome(data):
     [
         ("met=false", {}, "has no condition"),
         ("mett==false", {}, "Did you mean 'met'"),
-        ("met==no", {}, "'false' and 'true'"),
+        ("overrun=>1", {}, "has no condition"),
+        ("met==late", {}, "'false' and 'true'"),
         ("overrun<100", {}, "every case"),
         ("kind>1", {}, "compares numbers"),
         ("overrun>fine", {}, "compares numbers"),

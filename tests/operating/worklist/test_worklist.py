@@ -148,6 +148,9 @@ def test_totals_add_up_the_cases_of_each_value(run, events, truth):
     done = (truth.end <= AS_OF + 7 * DAY).groupby(truth.kind).sum()
     assert totals.expected_done.to_dict() == pytest.approx(done.to_dict(), rel=0.3)
     assert set(cases.kind[cases.due.isna()]) == {"simple"}
+    overdue = totals.overdue.sum()
+    sizes = [totals.open["complex"] - overdue, overdue, totals.open["simple"]]
+    assert [len(group) for group in found.groups.values()] == sizes
     assert f"fits {totals.open['simple']} cases" in found.deadline_rule
 
 
@@ -197,6 +200,12 @@ def test_a_day_is_due_at_its_end_in_the_zone_given_for_a_later_file(run, events)
     ends = pd.to_datetime(days.groupby("case").due.last()[found.cases.case]) + DAY
     assert found.cases.due.tolist() == ends.dt.tz_localize("America/New_York").tolist()
     assert found.title.endswith("30 Apr 2024")
+
+
+def test_a_case_that_was_due_yesterday_is_overdue_at_midnight(run, events):
+    found = run.worklist(events.assign(due="2024-04-30"), as_of="2024-05-01", deadline="due")
+    assert len(found.groups["Past the deadline"]) == len(found.cases) > 0
+    assert (found.cases.late_probability == 1).all()
 
 
 def test_a_forecast_that_is_no_better_than_a_plain_rule_says_so_first(workspace, events):
