@@ -30,7 +30,7 @@ class FutureCheck:
         rows, known = self.facts.rows, self.facts.known
         alike = neighbours(rows, within=field.codes)
         for words, fact in self.facts.labels.items():
-            kinds = np.count_nonzero(np.bincount(fact[rows] + 1))
+            kinds = int(np.count_nonzero(np.bincount(fact[rows] + 1)))
             # With many more values than the fact has, it names batches of like cases, not the fact.
             is_few = len(field.values) <= max(FEW_VALUES, 2 * kinds)
             # A few types of case may well take one path each.
