@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from procinv.core.log import EventLog, Flags, Floats
+from procinv.core.log import EventLog, Flags, Floats, Times
 from procinv.core.times import DAY
 from procinv.preparation.open_cases import silences
 
@@ -15,7 +15,8 @@ def case_days(log: EventLog, open_cases: Flags) -> Floats:
     if log.times is None or log.end_times is None:
         return np.full(log.case_count, np.nan)
     begun = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    days = np.asarray(log.end_times - np.fmin.reduceat(begun, log.offsets[:-1])) / DAY
+    starts: Times = np.fmin.reduceat(begun, log.offsets[:-1])
+    days = (log.end_times - starts) / DAY
     return np.asarray(days + np.where(open_cases, idle_days(log), 0))
 
 

@@ -44,10 +44,14 @@ def brief_page(
     titles |= {name: f"Which cases come to '{short_name(name)}'" for name in outcomes}
     scores = in_use.targets if in_use else {}
     doubts = [*warnings, *(worklist.warnings if worklist else ())]
+
+    def day(time: str) -> str:
+        return f"{pd.Timestamp(time).tz_convert(zone):%d %b %Y}".lstrip("0")
+
     return render_page(
         "brief.html",
         prepared=prepared,
-        day=lambda time: f"{pd.Timestamp(time).tz_convert(zone):%d %b %Y}".lstrip("0"),
+        day=day,
         last_weeks=dict(_last_weeks(prepared)),
         worklist=worklist,
         teams=list(_cases_to_save(worklist)) if worklist else [],

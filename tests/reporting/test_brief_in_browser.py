@@ -56,6 +56,7 @@ def test_the_brief_counts_as_the_whole_log_does_and_has_no_words_of_the_trade(ro
     assert page.locator("#ahead tbody tr").count() == 4
     text = page.locator("body").inner_text()
     assert not re.findall(r"--\w|\b(?:model|run|train\w*|AUC|baseline|backtest|audit)\b", text)
+    assert "latest forecasts were too" not in text
     assert page.locator("a").count() == 0
 
 
@@ -79,11 +80,16 @@ def test_a_forecast_without_skill_says_so_at_the_top(routine, opened, skill, war
     assert page.locator("#answer .warning", has_text=f"{skill} than a plain").count() == warnings
 
 
-def test_a_field_that_broke_is_named_at_the_top(routine, opened):
+def test_a_broken_field_and_a_poor_track_record_are_named_at_the_top(routine, opened):
+    prepared = load_prepared(routine[1])
+    poor = replace(prepared.track_record[0], said_done=334.0, done=483)
     broken = notice("field-constant", name="priority", value="low")
-    brief = write_brief(procinv.load_run(dir=routine[1]), load_prepared(routine[1]), [broken])
+    brief = write_brief(
+        procinv.load_run(dir=routine[1]), replace(prepared, track_record=(poor,)), [broken]
+    )
     page = opened(brief.read_text(encoding="utf-8"))
     assert page.locator("#answer .warning", has_text="'priority'").count() == 1
+    assert page.locator("#answer .warning", has_text="too low").count() == 1
 
 
 @pytest.mark.parametrize("timed", [True, False])

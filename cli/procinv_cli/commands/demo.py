@@ -43,7 +43,7 @@ def command(seed: int, workspace: str | None, as_json: bool) -> None:
         whole = simulator.simulate_purchasing(seed=seed)
         whole = simulator.with_change(simulator.with_slow_services(whole))
         first, later = (simulator.exported(whole, day) for day in simulator.EXPORT_DAYS)
-        assert later.end_times is not None
+        assert later.end_times is not None and first.exported_at is not None
         recent = later.take((later.end_times > first.exported_at).nonzero()[0])
         log, next_week = (
             write_beside(folder / "demo" / name, b"".join(xes_blocks(export)))
