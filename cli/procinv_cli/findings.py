@@ -19,6 +19,7 @@ _COLOURS = {
     "stable": "green",
     "inconclusive": "cyan",
 }
+_MARKS = {"*": "The model reads it", "†": "The model reads it once it is known"}
 _FEW_ROWS, _MOST_ROWS = 6, 12
 _MOST_REASONS = 3
 _MOST_NOTES = 3
@@ -38,11 +39,12 @@ def show_findings(report: AuditReport, *, in_full: bool = False) -> None:
         terminal.say()
         rows = ([topic.label, *map(_cell, topic.cells), topic.stake] for topic in shown)
         terminal.table(["Attribute", *report.table.rows, "At stake"], rows, right=["At stake"])
-        marks = "* its model reads it; † only once known. " * (shown[0].lead.used is not None)
-        terminal.aside(f"{marks}At stake: points of accuracy.")
+        marks = {_mark(cell) for topic in shown for cell in topic.cells}
+        legend = [f"{mark} {meaning}." for mark, meaning in _MARKS.items() if mark in marks]
+        terminal.aside(" ".join([*legend, "At stake: points of accuracy."]))
     if rest := Counter(WORDS[topic.lead.standing] for topic in topics if topic not in shown):
         counts = ", ".join(f"{count} {word}" for word, count in rest.items())
-        terminal.aside(f"--all and the page also have those that matter less: {counts}.")
+        terminal.aside(f"Not shown without --all: {counts}.")
     _show_reasons(shown if in_full else [t for t in shown if t.lead.is_finding][:_MOST_REASONS])
     for number, step in enumerate(report.answer.steps, 1):
         if number == 1:
@@ -79,11 +81,15 @@ def show_masks(report: Report, *, in_full: bool = False) -> None:
     terminal.aside(background.MASKS)
 
 
+def _mark(cell: Cell) -> str:
+    if not (read := [row for row in cell.rows if row.used]):
+        return ""
+    return "†" if all(row.read_after for row in read) else "*"
+
+
 def _cell(cell: Cell) -> terminal.Cell:
-    read = [row for row in cell.rows if row.used]
-    mark = "†" if all(row.read_after for row in read) else "*"
     standing = cell.lead.standing
-    return terminal.styled(WORDS[standing] + mark * bool(read), _COLOURS.get(standing, ""))
+    return terminal.styled(WORDS[standing] + _mark(cell), _COLOURS.get(standing, ""))
 
 
 def _show_reasons(topics: Sequence[Topic]) -> None:

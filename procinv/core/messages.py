@@ -224,15 +224,15 @@ _RUNS = {
         "masks:"
     ),
     "ask-about": (
-        "Ask someone who knows the system about {names:quoted}. Where a value was there from the "
-        "start, say so like this, and train again:"
+        "Ask someone who knows the system about {names:quoted}. If one is known from the start, "
+        "declare that and train again:"
     ),
     "ask-about-unread": (
         "Ask someone who knows the system about {names:quoted}. Until then the model does without "
-        "{name:quoted}, which may cost {points:.1f} points of accuracy. Where a value was there "
-        "from the start, say so like this, and train again:"
+        "{name:quoted}, which may cost {points:.1f} points of accuracy. If one is known from the "
+        "start, declare that and train again:"
     ),
-    "about-leak": "Let no model or dashboard read {names:quoted} ahead of time.",
+    "about-leak": "Check that no other model or dashboard uses {names:quoted} for running cases.",
     "about-spurious": (
         "Ask what happened when the effect of {names:quoted} changed. A new rule, system or team "
         "is enough: it need not mean that anything is wrong."
@@ -266,8 +266,12 @@ _MONITOR = {
         "halved or doubled."
     ),
     "seen-cases": (
-        "The period that the run was trained on holds {count:,} of these cases, which flatter it. "
-        "Check only later ones:"
+        "Too few cases began after the period that the run was trained on, so the {count:,} from "
+        "that period are judged too. Those that it learned from flatter it."
+    ),
+    "seen-cases-left-out": (
+        "Only the {later:#case} that began after the period that the run was trained on are "
+        "judged, since earlier ones would hide a change."
     ),
 }
 

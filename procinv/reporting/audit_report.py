@@ -105,7 +105,7 @@ class AuditReport:
         if names := short_names(self.table.safe):
             text = f"Safe{scope}, as far as these data show: {listed(names, most)}."
         slight = sum(t.lead.is_finding and not t.lead.matters for t in self.table.topics())
-        more = f" Not counted above, as of little or no cost: {counted(slight, 'finding')}."
+        more = f" Too slight to count: {counted(slight, 'further finding')}."
         return text + more if slight else text
 
     def to_dict(self) -> dict[str, Any]:

@@ -47,9 +47,8 @@ def in_use_basis(evaluation: Evaluation) -> str:
     days = [origin.as_of[:10] for origin in backtest.origins]
     when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
     return (
-        "From a backtest: models were trained on what was known before, and scored on the cases "
-        f"that were running on {when}. Times count only up to {duration(backtest.horizon_days)} "
-        "ahead."
+        f"From a quick backtest, with smaller models, of the cases that were running on {when}. "
+        f"Times count only up to {duration(backtest.horizon_days)} ahead."
     )
 
 

@@ -88,6 +88,8 @@ class Monitoring(Page):
             return " ".join(alarms)
         if not titles("holds"):
             return f"There are too few {UNITS[self.record.data.kind]}s to tell."
+        if self.checks.mostly_seen:
+            return "No change was seen, but most of these data are from the period of training."
         if unsure := titles("inconclusive"):
             return f"No change was seen in {titles('holds')}. For {unsure}, too few to tell."
         return "No change was seen."

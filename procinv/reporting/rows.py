@@ -160,7 +160,7 @@ def _with_measurements(row: AttributeRow, record: RunRecord) -> AttributeRow:
 
 def _remarks(row: AttributeRow, record: RunRecord) -> tuple[str, ...]:
     remarks = []
-    if row.training_verdict not in (None, row.verdict):
+    if row.training_verdict not in (None, row.verdict) and row.standing != "doubtful":
         fit = "the first fit, which was scored," if record.refitted else "training"
         remarks.append(
             f"On the training cases alone its verdict was “{row.training_verdict}”, and {fit} went "

@@ -51,7 +51,9 @@ def with_landmarks(
         found = _backtest(record, prepared, progress)
         worse = {name: score for name, score in found.targets.items() if score.skill == "worse"}
         landmarks = landmarks.answering_by({name: str(worse[name].baseline_name) for name in worse})
-        marked = {name: replace(worse[name], answered_by_baseline=True) for name in worse}
+        # The next activity is not forecast from now, so its model always answers.
+        replaced = worse.keys() & {*landmarks.models, *record.evaluation.targets}
+        marked = {name: replace(worse[name], answered_by_baseline=True) for name in replaced}
         record = _with_in_use(record, replace(found, targets=found.targets | marked))
     return replace(run, record=record, landmarks=landmarks)
 

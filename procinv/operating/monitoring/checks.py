@@ -11,7 +11,7 @@ from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog, Flags, Level
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
-from procinv.core.times import iso_period, iso_time, time_of
+from procinv.core.times import iso_period, time_of
 from procinv.learning.evaluation.effect_strengths import effect_tests
 from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.scores import EffectStrength, Evaluation, Reliance
@@ -31,7 +31,7 @@ from procinv.runs.trained import TrainedRun
 
 _MOST_EVENTS = 50_000
 _MOST_VALUES = 10
-_FEW_SEEN = 0.05
+_FEW_SEEN, _MOST = 0.05, 0.5
 _UNTESTED = EffectStrength(multiplier=1.0, error=10.0, size=0.0)
 
 
@@ -64,6 +64,8 @@ class Checks:
     first_time: str | None
     last_time: str | None
     evaluation: Evaluation
+    mostly_seen: bool
+    """Most of the cases judged are from the period that the run was trained on."""
     forecasts: tuple[ForecastCheck, ...]
     new_activities: tuple[str, ...]
     """Commonest first. For texts and sensor windows, the new labels."""
@@ -74,10 +76,10 @@ class Checks:
 def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent) -> Checks:
     """Check `examples`, which are read and labelled as the run's data were."""
     record, log = run.record, examples.log
-    evaluation = run.score(examples, "log")
     # Seen cases would drown a change in the new ones.
     unseen = np.flatnonzero(~_seen(record, log))
-    newer = examples.take(unseen) if len(unseen) >= FEWEST_TO_HOLD else examples
+    newer = examples.take(unseen) if FEWEST_TO_HOLD <= len(unseen) < log.case_count else examples
+    evaluation = run.score(newer, "log")
     forecasts = tuple(
         check_forecast(run, name, newer)
         if name in evaluation.targets
@@ -87,7 +89,7 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     if run.landmarks and log.times is not None:
         unasked = (name for name in run.landmarks.models if name not in record.targets)
         forecasts += tuple(check_pace(run, name, newer) for name in unasked)
-    checks = sorted(_check_attributes(run, examples, progress), key=_gravity)
+    checks = sorted(_check_attributes(run, newer, progress), key=_gravity)
     first_time, last_time = iso_period(log.times)
     return Checks(
         source=log.source,
@@ -96,13 +98,14 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
         first_time=first_time,
         last_time=last_time,
         evaluation=evaluation,
+        mostly_seen=bool(_seen(record, newer.log).mean() > _MOST),
         forecasts=forecasts,
         new_activities=_new_activities(run, examples),
         attributes=tuple(checks),
         warnings=(
             *log.warnings,
             *export_warnings(log, record.data.endings),
-            *_warnings(record, log),
+            *_warnings(record, log, newer.log),
         ),
     )
 
@@ -172,17 +175,17 @@ def _new_activities(run: TrainedRun, examples: Examples) -> tuple[str, ...]:
     return tuple(name for name in counts.index[counts > 0] if name not in known)
 
 
-def _warnings(record: RunRecord, log: EventLog) -> Iterator[str]:
+def _warnings(record: RunRecord, log: EventLog, judged: EventLog) -> Iterator[str]:
     if record.relies_on and not record.main.effect_strengths:
         yield notice("effects-unmeasured")
-    if (seen := int(_seen(record, log).sum())) and record.learned_until:
-        after = iso_time(time_of(record.learned_until) + np.timedelta64(1, "s"))
-        newer = log.start_times is not None and (log.start_times >= time_of(after)).any()
-        yield notice("seen-cases", {"since": after} if newer else None, count=seen)
+    if judged.case_count < log.case_count:
+        yield notice("seen-cases-left-out", later=judged.case_count)
+    elif seen := int(_seen(record, log).sum()):
+        yield notice("seen-cases", count=seen)
 
 
 def _seen(record: RunRecord, log: EventLog) -> Flags:
-    """The cases that start before the latest that the run learned from."""
+    """The cases that start no later than the latest that the run learned from."""
     if log.start_times is None or record.learned_until is None:
         return np.zeros(log.case_count, dtype=bool)
-    return np.asarray(log.start_times < time_of(record.learned_until))
+    return np.asarray(log.start_times <= time_of(record.learned_until))

@@ -16,6 +16,7 @@ from procinv.core.examples import CaseState, Examples
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.landmarking import fitting
 from procinv.reporting.backtest import BacktestReport
+from procinv.runs import in_use
 from toy_data import toy_log
 
 AS_OF = START + pd.Timedelta(days=150)
@@ -120,11 +121,18 @@ def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monke
     def learning_the_opposite(question, *arguments):
         return trees(replace(question, yes=~question.yes), *arguments)
 
+    def with_a_poor_next_activity(*arguments, backtest=in_use._backtest):
+        found = backtest(*arguments)
+        poor = replace(found.targets["next-activity"], skill="worse")
+        return replace(found, targets=found.targets | {"next-activity": poor})
+
     monkeypatch.setattr(fitting._Question, "trees", learning_the_opposite)
+    monkeypatch.setattr(in_use, "_backtest", with_a_poor_next_activity)
     procinv.train(procinv.prepare(events, as_of=str(AS_OF), dir=tmp_path), **QUICK)
     run = procinv.load_run(dir=tmp_path)
     score = run.evaluate().in_use.targets["remaining-time"]
     assert (score.skill, score.answered_by_baseline) == ("worse", True)
+    assert not run.evaluate().in_use.targets["next-activity"].answered_by_baseline
     assert run.worklist(within="14d").cases.done_probability.mean() == pytest.approx(0.8, abs=0.1)
 
 

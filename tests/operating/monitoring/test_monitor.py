@@ -118,11 +118,24 @@ def test_a_single_case_is_too_little_to_tell(run):
     assert [check.status for check in found.checks.forecasts] != ["holds"]
 
 
-def test_cases_from_the_training_period_are_pointed_out_and_can_be_left_out(run):
+def test_a_whole_export_is_judged_by_the_cases_since_training(run):
+    log = cases(2000)
+    turned = cases(2000, agreement=0.1).case_values
+    values = pd.concat([log.case_values[:1600], turned[1600:]])
+    found = run.monitor(replace(log, case_values=values))
+    assert (found.checks.cases, found.checks.evaluation.cases) == (2000, 400)
+    assert (found.changed, found.worse) == ([HINT], ["next-activity"])
+    assert found.checks.attributes[0].multiplier < 0
+
+
+def test_cases_that_the_run_learned_from_give_no_plain_all_clear(run):
+    checks = run.monitor(cases(1620)).checks
+    (seen,) = checks.warnings
+    assert (checks.mostly_seen, seen.figures["count"]) == (True, 1600)
+
+
+def test_since_leaves_out_earlier_cases(run):
     log = cases(3000, seed=2)
-    (seen,) = run.monitor(log).checks.warnings
-    unseen = run.monitor(log, **seen.fix.options).checks
-    assert (seen.figures["count"], unseen.cases, unseen.warnings) == (1599, 1400, ())
     since = str(pd.Timestamp(log.start_times[2500]).date())
     assert run.monitor(log, since=since).checks.cases == 500
     for since in ("last week", "2099-01-01"):
