@@ -97,3 +97,10 @@ def test_a_report_that_fails_keeps_the_run(tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         procinv.train(data, method="erm", learner="boosting")
     assert len(procinv.load_run(dir=tmp_path).predict(log_of(["A"]))) == 1
+
+
+def test_a_frame_as_an_option_is_refused_without_showing_its_cells():
+    cases = pd.DataFrame({"case_id": [1], "patient": ["Secret"]})
+    with pytest.raises(procinv.ProcinvError, match="'case_table' cannot be a DataFrame") as error:
+        procinv.read_log(pd.DataFrame({"case_id": [1], "activity": ["A"]}), case_table=cases)
+    assert "Secret" not in str(error.value)

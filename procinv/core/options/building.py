@@ -25,6 +25,11 @@ def build_options(shape: type[Options], given: Mapping[str, Any], what: str = "o
 
 
 def _converted(name: str, value: Any, declared: Any, what: str) -> Any:
+    if hasattr(value, "columns"):
+        raise ProcinvError(
+            f"The {what} '{name}' cannot be a DataFrame, since a run has to remember it. Give the "
+            "path of a file, or merge a table of cases into the events."
+        )
     expected = msgspec.inspect.type_info(declared)
     if isinstance(expected, msgspec.inspect.LiteralType) and value not in expected.values:
         raise unknown_name(name.replace("_", " "), str(value), map(str, expected.values))
