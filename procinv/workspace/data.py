@@ -35,6 +35,7 @@ from procinv.preparation.tables import (
     superseded_table,
 )
 from procinv.workspace import storage
+from procinv.workspace.migrations import migrate_cases
 
 _MANIFEST = "procinv-data.json"
 _NEEDED, _ARRAYS = ("cases.parquet", "events.parquet"), "arrays.safetensors"
@@ -118,6 +119,7 @@ def load_prepared(workspace: Path) -> Prepared:
         older = tables["earlier_cases"], tables["earlier_events"]
         earlier = from_tables(*older, *manifest.earlier).log
     examples = from_tables(cases, tables["events"], manifest.schema, manifest.summary.source)
+    examples = migrate_cases(examples, manifest.options)
     superseded = superseded_from(tables["superseded"]) if "superseded" in tables else None
     end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
     log = replace(

@@ -5,18 +5,31 @@ A step changes a decoded JSON document in place, from the format before it to it
 
 import re
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from procinv.core.names import simplified
+from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from procinv.core.examples import Examples
 
 FORMAT_VERSION = 3
 
 Json = dict[str, Any]
 _DATA, _RUN, _MODEL = "procinv-data.json", "run.json", "model.json"
+_FORMER_NAMES = {"leakage.json": "hindsight.json"}
 _START_HEADING = "(event|activity)?(start|started|begin)(timestamp|datetime|time|date|ts|at|on)?"
+
+
+def stored_at(path: Path) -> Path:
+    """`path`, or if that is missing, the same document under the name that it had before."""
+    former = path.with_name(_FORMER_NAMES.get(path.name, path.name))
+    return path if path.exists() else former
 
 
 def migrate(file_name: str, document: Json) -> Json:
@@ -26,6 +39,13 @@ def migrate(file_name: str, document: Json) -> Json:
             if file_name in file_names:
                 step(document)
     return document
+
+
+def migrate_cases(examples: "Examples", options: PrepareOptions) -> "Examples":
+    """Format 2 did not store the columns of `--open-when`, only which cases they left open."""
+    if options.open_when.keys() <= {*examples.log.field_names}:
+        return examples
+    return replace(examples, log=replace(examples.log, stated_open=examples.open_cases))
 
 
 def _nest_guesses(document: Json) -> None:
@@ -56,6 +76,7 @@ def _complete_the_plan(document: Json) -> None:
     guesses = document["schema"]["guesses"]
     if not guesses.pop("first_rules", False):
         return
+    guesses["verbatim"] = True
     settled = guesses["options"]
     settled["encoding"] = settled.get("encoding") or "cp1252"
     guesses["clock_digits"] = dict.fromkeys((settled.get("timestamp") or "").split(",")[1:], 6)

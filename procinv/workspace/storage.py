@@ -15,7 +15,7 @@ import msgspec
 
 from procinv.core.errors import ProcinvError
 from procinv.core.notices import restored, to_stored
-from procinv.workspace.migrations import FORMAT_VERSION, migrate
+from procinv.workspace.migrations import FORMAT_VERSION, migrate, stored_at
 
 UNFINISHED = ".procinv-unfinished"
 """How the name of a file or folder ends until it is whole."""
@@ -155,7 +155,7 @@ def write_document(path: Path, value: object) -> None:
 
 def read_document(path: Path, shape: type[Document], *, fix: str = "Make it again.") -> Document:
     """The dataclass that `write_document` stored. `fix` ends the message for a damaged file."""
-    content = read_file(path, fix=fix)
+    content = read_file(stored_at(path), fix=fix)
     try:
         version = msgspec.json.decode(content, type=_Header).format_version
         if version > FORMAT_VERSION:

@@ -1,6 +1,8 @@
 """Workspaces stored by earlier releases, with the predictions that they gave then.
 
-The data are simulated. These folders are never rebuilt: a new format gets a new one.
+The data are simulated. `ties` runs newest first, with tied events and placeholders; `rules` was
+prepared with --open-when and audited with --earlier. These folders are never rebuilt: a new
+format gets a new one.
 """
 
 import json
@@ -23,7 +25,7 @@ WORKSPACES = sorted({run[:2] for run in RUNS})
 
 def test_every_format_kind_method_and_learner_has_a_stored_run():
     assert {int(version) for version, _, _ in RUNS} == set(range(1, FORMAT_VERSION))
-    assert {kind for _, kind, _ in RUNS} == {"log", "text", "sensor"}
+    assert {kind for _, kind, _ in RUNS} >= {"log", "text", "sensor"}
     assert {name for _, _, name in RUNS} == {*METHODS, *LEARNERS}
 
 
@@ -57,3 +59,19 @@ def test_prepared_data_train_a_new_run(version, kind, tmp_path):
     assert run.record.data == earlier.record.data
     assert run.evaluate().examples == earlier.evaluate().examples
     assert len(procinv.audit(dir=workspace).attributes) == len(earlier.record.attributes)
+
+
+def test_what_an_earlier_export_proved_holds_without_that_file(tmp_path):
+    workspace = shutil.copytree(FORMATS / "2" / "rules", tmp_path / "rules")
+
+    verdicts = procinv.audit(dir=workspace).attributes.set_index("name")["verdict"]
+
+    assert verdicts["owner"] == "leak"
+
+
+def test_cases_stay_open_by_a_column_that_was_not_stored(tmp_path):
+    workspace = shutil.copytree(FORMATS / "2" / "rules", tmp_path / "rules")
+    marked = {f"C{number}" for number in range(0, 100, 10)}
+
+    assert set(procinv.load_run(dir=workspace).worklist().cases["case"]) == marked
+    assert procinv.prepare(dir=workspace, test_share=0.3).summary.open_cases == len(marked)

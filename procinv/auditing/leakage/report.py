@@ -50,12 +50,17 @@ _UNSTORED: WeakKeyDictionary[Prepared, LeakageReport] = WeakKeyDictionary()
 
 def known_leakage(prepared: Prepared) -> LeakageReport | None:
     """What was found before in exactly these data."""
+    found = _last_report(prepared)
+    is_current = found and found.method == _METHOD and (found.earlier or prepared.earlier is None)
+    return found if is_current else None
+
+
+def _last_report(prepared: Prepared) -> LeakageReport | None:
     found = _UNSTORED.get(prepared)
     if found is None and prepared.workspace is not None:
         with suppress(ProcinvError):
             found = read_document(_path(prepared.workspace), LeakageReport)
-    is_current = found and (found.fingerprint, found.method) == (prepared.fingerprint, _METHOD)
-    return found if found and is_current and (found.earlier or prepared.earlier is None) else None
+    return found if found and found.fingerprint == prepared.fingerprint else None
 
 
 def leakage_in(
@@ -76,6 +81,10 @@ def report_leakage(prepared: Prepared, earlier: Any, progress: Progress) -> Leak
     progress("Looking for leakage", 0, None)
     found = leakage_in(prepared.examples, prepared.options, older)
     name = None if older is None else older.source or "an earlier export"
+    if older is None and (last := _last_report(prepared)) and last.earlier:
+        # That export is not at hand, so what it proved cannot be found again.
+        found |= {leak: seen for leak, seen in last.by_name.items() if seen.hindsight.certain}
+        name = last.earlier
     report = _UNSTORED[prepared] = LeakageReport(prepared.fingerprint, _METHOD, found, name)
     if prepared.workspace is not None:
         with suppress(ProcinvError):  # it can be found again, and only costs time

@@ -22,7 +22,9 @@ def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Rea
     given = [key for key in keys if key is not None]
     if not given or reading.told("keep_order"):
         return order
-    if keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
+    if reading.earlier.verbatim:
+        given = given[:1]
+    elif keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
         order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")
     cases = cases[order]
     return order[np.lexsort([*(_carried(key[order], cases) for key in reversed(given)), cases])]

@@ -29,7 +29,7 @@ def placeholder_times(
     `period` has real times, for a column with none. Unless `judge`, a day that may be real, as a
     birthday in 1970 is, counts only if it did in the run's file.
     """
-    if np.isnat(times).all():
+    if reading.earlier.verbatim or np.isnat(times).all():
         return np.zeros(len(times), bool)
     found = (times < _RECORDED_HISTORY[0]) | (times > _RECORDED_HISTORY[1])
     least, most = np.fmin.reduce(times) - _ZONES_APART, np.fmax.reduce(times) + _ZONES_APART
@@ -49,7 +49,7 @@ def placeholder_times(
 def placeholder_numbers(name: str, texts: Texts, numbers: Floats, reading: Reading) -> Flags:
     """Which of a column's numbers are runs of nines far outside the others."""
     nines = matching(texts, NINES)
-    if not nines.any():
+    if reading.earlier.verbatim or not nines.any():
         return np.zeros(len(numbers), bool)
     if reading.like:  # a later file may be too small to show a range
         known = np.isin(numbers, list(map(float, reading.earlier.placeholders.get(name, ()))))
