@@ -21,7 +21,8 @@ _STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
 the longest usual one: the more there are, the further off they must lie."""
 _STRAY_PAUSE, _WRONG_YEAR, _FEWEST_EVENTS = 7 * DAY, 300 * DAY, 5
 """A shorter pause than a week may be a holiday."""
-_STRAY_DAYS = 3
+_STRAY_DAYS, _RECENT_EVENTS = 3, 10
+"""Where events thin out, a pause is held against the time that the last few took together."""
 _USUAL_BEGINNINGS, _MANY_UNBEGUN, _FEWEST_UNBEGUN = 0.99, 0.05, 3
 
 _DEEPEST = 4
@@ -180,7 +181,8 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
     """When the log was exported. If not known, its latest time, less a few stray dates."""
     if log.exported_at is not None or log.times is None:
         return log.exported_at
-    times = np.sort(log.times[~np.isnat(log.times)])
+    times = log.times if log.changes is None else np.append(log.times, log.changes["time"])
+    times = np.sort(times[~np.isnat(times)])
     if len(times) == 0:
         return None
     for share, count, factor in _STRAYS:
@@ -192,7 +194,9 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
             # Late events on many days are the thin tail of an export that is filtered by start.
             days_from = np.cumsum(np.append(days[1:] != days[:-1], True)[::-1])[::-1]
             is_slip = (days_from <= _STRAY_DAYS) | (pauses > _WRONG_YEAR / 2)
-            jumps = np.flatnonzero((pauses > longest) & is_slip)
+            before = np.arange(first - 1, len(times) - 1)
+            rhythm = times[before] - times[(before - _RECENT_EVENTS).clip(min=0)]
+            jumps = np.flatnonzero((pauses > np.maximum(longest, 2 * rhythm)) & is_slip)
             times = times[: first + jumps[0]] if len(jumps) else times
     if len(times) > _FEWEST_EVENTS:  # a short file shows no usual pause, but a wrong year
         is_stray = times[-1] - times[-2] > max(2 * (times[-2] - times[0]), _WRONG_YEAR)

@@ -57,6 +57,12 @@ def test_stray_future_dates_do_not_move_the_end_of_the_export(complete, strays, 
     assert found_open(mistyped)[going_on].mean() > 0.9
 
 
+def test_the_last_events_of_a_log_that_thins_out_are_no_strays():
+    log = log_of(["AB"] * 500)
+    log.times[-24:] += np.cumsum([*[4] * 23, 20]) * np.timedelta64(1, "D")
+    assert end_of_export(log) == log.times.max()
+
+
 def test_one_very_long_wait_does_not_reopen_the_cases_that_ended():
     log = log_of(["ABC"] + ["AB"] * 100)
     log.times[:2] -= 70 * YEAR
