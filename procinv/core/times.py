@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.log import Times
 
@@ -20,6 +21,11 @@ def iso_times(times: Times) -> list[str | None]:
         None if text == "NaT" else text.removesuffix(".000000").removesuffix("000") + "Z"
         for text in texts
     ]
+
+
+def local_day(time: np.datetime64, zone: str | None) -> str:
+    """The date in the user's zone, as 2024-05-22."""
+    return str(pd.DatetimeIndex([time], tz="UTC").tz_convert(zone)[0]).partition(" ")[0]
 
 
 def time_of(text: str) -> np.datetime64:

@@ -10,7 +10,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.notices import notice
 from procinv.core.progress import Progress
-from procinv.core.times import DAY, iso_time, time_of
+from procinv.core.times import DAY, local_day, time_of
 from procinv.learning.evaluation.backtest import HORIZON_DAYS
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.evaluation.scoring import clustered_margin
@@ -83,7 +83,7 @@ def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
         target.title: _lead(target, pairs, later) for target in backtested_targets(record.options)
     }
     better, worse = ([name for name in leads if leads[name] == sign] for sign in (1, -1))
-    since = iso_time(day)[:10]
+    since = local_day(day, record.schema.options.timezone)
     if better and not worse:
         return Decision(True, notice("retrain-better", since=since, forecasts=" and ".join(better)))
     return Decision(False, notice("retrain-no-better", since=since))

@@ -8,7 +8,7 @@ import pandas as pd
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.log import EventLog
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.times import iso_period, iso_time
+from procinv.core.times import iso_period, local_day
 from procinv.core.wording import counted
 from procinv.preparation.prepared import DataSummary, Endings, Part
 from procinv.preparation.splitting import CaseSplit
@@ -65,7 +65,7 @@ def _split_rule(examples: Examples, split: CaseSplit, options: PrepareOptions) -
     elif examples.held_out is not None:
         rule = f"The held-out cases are those of the test {'file' if options.test_log else 'set'}"
     elif split.held_out_from is not None:
-        since = iso_time(split.held_out_from)[:10]
+        since = local_day(split.held_out_from, examples.log.schema.options.timezone)
         what = "cases" if examples.groups is None else "cases, by group,"
         rule = f"The latest-starting {share:.0%} of {what} are held out (from {since})"
     else:
@@ -112,7 +112,8 @@ def open_rule(options: PrepareOptions) -> str:
 
 
 def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endings) -> str:
-    count, end = int(examples.open_cases.sum()), examples.log.exported_at
+    log = examples.log
+    count, end = int(examples.open_cases.sum()), log.exported_at
     if rule := open_rule(options):
         return f"Open: {counted(count, 'case')} {rule}."
     if options.open_cases == "none" or (end is None and not count):
@@ -120,14 +121,15 @@ def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endin
         return f"{why}, every case counts as finished. --open-when gives your own rule."
     known, stalled = int(examples.known_open.sum()), int(examples.stalled.sum())
     stated = f"'{endings.status.attribute}'" if endings.status else "a missing end"
-    found = [f"{known:,} by {stated}"] * bool(known)
-    found += [f"{count - known:,} by a guess"] * (count > known)
-    return (
-        f"Open{'' if end is None else f' on {iso_time(end)[:10]}'}: {counted(count, 'case')}"
-        + f" ({', '.join(found)})" * bool(found)
-        + f"; {stalled:,} more have stalled where few cases end" * bool(stalled)
-        + ". --open-when, --end-activity or --open-cases none overrules this."
-    )
+    note = "Open" if end is None else f"Open on {local_day(end, log.schema.options.timezone)}"
+    note += f": {counted(count, 'case')}"
+    if 0 < known < count:
+        note += f" ({known:,} by {stated}, {count - known:,} by a guess)"
+    elif count:
+        note += f", by {stated if known else 'a guess'}"
+    if stalled:
+        note += f"; {stalled:,} more have stalled where few cases end"
+    return f"{note}. --open-when, --end-activity or --open-cases none overrules this."
 
 
 def _about_vectors(examples: Examples, vectors: WordVectors | None) -> tuple[list[str], list[str]]:

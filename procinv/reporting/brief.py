@@ -70,7 +70,7 @@ def _last_weeks(prepared: Prepared) -> Iterator[tuple[str, list[int]]]:
     """How many cases started and finished in the last seven days, and in the seven before."""
     log = prepared.examples.log
     if log.exported_at is not None and log.start_times is not None and log.end_times is not None:
-        ends = log.end_times[~prepared.examples.open_cases]
+        ends = log.end_times[~prepared.examples.open_cases & ~prepared.examples.stalled]
         for verb, times in (("started", log.start_times), ("finished", ends)):
             weeks_ago = np.floor((log.exported_at - times) / (7 * DAY))
             yield verb, [int(np.sum(weeks_ago == week)) for week in (0, 1)]

@@ -55,15 +55,18 @@ def command(
 
 
 def show_update(found: "Update") -> None:
+    from procinv.core.times import local_day, time_of  # late: --help needs no pandas
+
     added = found.added
     news = f"{counted(added.cases, 'new case')} and {counted(added.events, 'new event')}"
     terminal.say("Read ", terminal.styled(added.source, "bold"), f": {news}.")
     if found.track_record:
         terminal.heading("How the forecasts did")
-        rows = []
+        rows, zone = [], found.run.record.schema.options.timezone
         for past in found.track_record[-_LATEST:]:
             counts = (past.open, past.said_done, past.done, past.undecided)
-            rows.append((past.as_of[:10], past.until[:10], *(f"{n:,.0f}" for n in counts)))
+            days = (local_day(time_of(time), zone) for time in (past.as_of, past.until))
+            rows.append((*days, *(f"{count:,.0f}" for count in counts)))
         terminal.table(["Made on", "Until", "Open", "Said done", "Were done", "Undecided"], rows)
     terminal.say()
     monitor = found.monitoring.headline if found.monitoring else "No new case can be checked yet."
