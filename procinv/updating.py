@@ -11,8 +11,8 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
-from procinv.core.log import sample_of
-from procinv.core.notices import notice
+from procinv.core.log import EventLog, sample_of
+from procinv.core.notices import Notice, notice
 from procinv.core.options.reading import ReadOptions
 from procinv.core.options.training import Retrain
 from procinv.core.progress import Progress
@@ -118,7 +118,7 @@ def update_workspace(
         if is_news:
             decision = decide(trained, after, rewritten, bool(alarms), progress)
     warnings = [*lacking, *_new_warnings(before, after)]
-    warnings += cautions(trained, new_cases) if new_cases.case_count else ()
+    warnings += _about_new_cases(trained, new_cases) if new_cases.case_count else ()
     successor = None
     if decision.retrain:
         successor = train_run(after, trained.record.options, findings=True, progress=progress)
@@ -173,6 +173,15 @@ def _new_warnings(before: Prepared, after: Prepared) -> Iterator[str]:
     """Advice that the data got when they were prepared is not repeated every week."""
     for warning in after.summary.warnings:
         if warning not in before.summary.warnings and getattr(warning, "kind", "") != "fixed-delay":
+            yield warning
+
+
+def _about_new_cases(run: TrainedRun, new_cases: EventLog) -> Iterator[str]:
+    """The usual advice for cases without their beginning is `update`, which has not helped."""
+    for warning in cautions(run, new_cases):
+        if isinstance(warning, Notice) and warning.kind == "lacks-beginning":
+            yield notice("beginning-in-no-export", **warning.figures)
+        else:
             yield warning
 
 

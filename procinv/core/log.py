@@ -18,6 +18,8 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Times = NDArray[np.datetime64]
+PER_EVENT = ("times", "step_starts", "rows")
+PER_CASE = ("groups", "stated_open", "cut_short", "inferred_start")
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ class EventLog:
     cut_short: Flags | None = None
     """Per case, in a log as of an earlier moment: whether the file has more of it. This is the
     future, and serves only to tell that the case's undated values are newer than its events."""
+    inferred_start: Flags | None = None
+    """Per case of a change log: whether its first event is no change, only the state that it was
+    or is assumed to have been in. It is not stored."""
     superseded: pd.DataFrame | None = None
     """Earlier rows of `case_values`, oldest first, by `case` id and the date `until` which each
     held: that of the export that changed it."""
@@ -169,12 +174,7 @@ class EventLog:
             return values
         last = self.changes[self.changes["field"] == name].drop_duplicates("case", keep="last")
         ids = pd.Series(self.case_ids)
-        texts = values.astype("str").mask(
-            ids.isin(last["case"]), ids.map(last.set_index("case")["value"])
-        )
-        if values.dtype == "boolean":
-            return texts.map({"True": True, "False": False}).astype("boolean")
-        return texts.astype("category" if values.dtype == "category" else values.dtype)
+        return with_texts(values, ids.isin(last["case"]), ids.map(last.set_index("case")["value"]))
 
     def first_positions(self, happens: Flags) -> Ints:
         """Per case, the position of its first event for which `happens` holds; else its length."""
@@ -205,17 +205,18 @@ class EventLog:
             case_ids=self.case_ids[cases],
             offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
             activities=self.activities[events],
-            times=None if self.times is None else self.times[events],
             case_values=case_values,
             event_values=self.event_values.take(events).reset_index(drop=True),
             known_from=known_from,
             changes=changes,
-            step_starts=None if self.step_starts is None else self.step_starts[events],
-            rows=None if self.rows is None else self.rows[events],
-            groups=None if self.groups is None else self.groups[cases],
-            stated_open=None if self.stated_open is None else self.stated_open[cases],
-            cut_short=None if self.cut_short is None else self.cut_short[cases],
+            **self.arrays_at(events, cases),
         )
+
+    def arrays_at(self, events: Ints | Flags, cases: Ints | slice) -> dict[str, Any]:
+        """These rows of the arrays that a log may lack, by the names of their fields."""
+        rows = dict.fromkeys(PER_EVENT, events) | dict.fromkeys(PER_CASE, cases)
+        arrays = {name: getattr(self, name) for name in rows}
+        return {name: array[rows[name]] for name, array in arrays.items() if array is not None}
 
     def only(self, kept: Flags) -> "EventLog":
         """The log of these events. A case attribute recorded on another shows at the next."""
@@ -226,22 +227,35 @@ class EventLog:
             self,
             offsets=offsets,
             activities=self.activities[kept].remove_unused_categories(),
-            times=None if self.times is None else self.times[kept],
-            step_starts=None if self.step_starts is None else self.step_starts[kept],
-            rows=None if self.rows is None else self.rows[kept],
+            **self.arrays_at(kept, slice(None)),
             event_values=self.event_values[kept].reset_index(drop=True),
             known_from={name: first - offsets[:-1] for name, first in firsts.items()},
         )
         return thinned.take(np.flatnonzero(thinned.lengths))
 
     def without(self, names: Collection[str]) -> "EventLog":
-        """The log less the columns of these attributes. The schema still lists them."""
+        """The log less all values of these attributes. The schema still lists them."""
+        changes, superseded = self.changes, self.superseded
+        if changes is not None and names:
+            changes = changes[~changes["field"].isin(list(names))]
+        if superseded is not None:
+            superseded = superseded.drop(columns=list(names), errors="ignore")
         return replace(
             self,
+            changes=changes,
+            superseded=superseded,
             case_values=self.case_values.drop(columns=list(names), errors="ignore"),
             event_values=self.event_values.drop(columns=list(names), errors="ignore"),
             known_from={name: at for name, at in self.known_from.items() if name not in names},
         )
+
+
+def with_texts(values: "pd.Series[Any]", where: Any, texts: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The column with some values replaced by texts of `EventLog.changes`, read as its type."""
+    texts = values.astype("str").mask(where, texts)
+    if values.dtype == "boolean":
+        return texts.map({"True": True, "False": False}).astype("boolean")
+    return texts.astype("category" if values.dtype == "category" else values.dtype)
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:

@@ -146,6 +146,10 @@ _PREPARING = {
         "{source} begins {days:days} after the last export ended, a longer pause than usual. "
         "Events in between may be missing; an export that reaches further back adds them."
     ),
+    "beginning-in-no-export": (
+        "No export has the beginning of {count:#case}: they start with steps such as "
+        "{first:quoted}, so their ages are too low. An export that reaches further back adds it."
+    ),
     "only-open-cases": (
         "No case in {source} has ended, and it lacks {count:#case} that had been open. Those stay "
         "open here. If the export is filtered to open cases, export the closed ones too."

@@ -27,7 +27,7 @@ _SAME_PROCESS = 0.5
 """Two exports are of one process if this share of their events, or of their cases, agree."""
 _MOST_WITHDRAWN = 0.2
 """Corrections change a few of the events that two exports share; a filter or a zone, more."""
-_FEWEST_WITHDRAWN, _MANY_CASES = 5, 30
+_FEWEST_WITHDRAWN, _MANY_MISSED, _MANY_CASES = 5, 10, 30
 _ROLES = ("case", "activity", "timestamp")
 
 
@@ -143,6 +143,16 @@ def _check_follows(stored: EventLog, later: EventLog) -> None:
             f"the workspace has events up to {iso_time(reached)}. Give a newer one, or compare "
             "with this one by `procinv audit --earlier FILE`."
         )
+    known = pd.Index(later.case_ids).isin(stored.case_ids)
+    missed = (
+        int(np.sum(later.end_times <= stored.exported_at)) if later.end_times is not None else 0
+    )
+    if not known.any() and missed >= _MANY_MISSED:
+        raise ProcinvError(
+            f"{later.source} seems to be of another process or team: it has no case of "
+            f"{stored.source}, but {missed:,} others from the same period. Analyze it in "
+            "a workspace of its own, with --dir."
+        )
 
 
 def _with_lost_columns(stored: EventLog, later: EventLog, options: PrepareOptions) -> EventLog:
@@ -201,7 +211,7 @@ def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Itera
 
 def _first_seen(earlier: EventLog | None, examples: Examples) -> EventLog | None:
     """Each case as the first export to have it showed it. Those that had ended show little."""
-    log = replace(examples.log, superseded=None)
+    log = replace(examples.log, superseded=None, changes=None)
     if log.schema.cut:  # its undated values are newer than its events
         return earlier
     if earlier is None:

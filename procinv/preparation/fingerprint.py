@@ -25,6 +25,8 @@ def fingerprint(
             digest.update(repr(name).encode())
             for piece in _pieces(column):
                 digest.update(piece)
+    if (changes := examples.log.changes) is not None:  # joining exports reorders them
+        digest.update(np.unique(pd.util.hash_pandas_object(changes, index=False)).tobytes())
     if examples.windows is not None:
         digest.update(np.ascontiguousarray(examples.windows).data)
     if vectors is not None:

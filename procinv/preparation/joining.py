@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import EventLog, Flags, Ints
+from procinv.core.log import EventLog, Flags, Ints, with_texts
+
+_KEPT_AFTER_END = 2
+"""Rows of replaced values for an ended case. A column such as an age changes at every export."""
 
 
 def concatenated(first: EventLog, second: EventLog) -> EventLog:
@@ -27,6 +30,7 @@ def concatenated(first: EventLog, second: EventLog) -> EventLog:
         cut_short=_joined(first, second, "cut_short", False),
         groups=None,  # the examples hold them
         rows=None,
+        inferred_start=None,
         case_values=_joined_frames(first.case_values, second.case_values, cases),
         event_values=_joined_frames(first.event_values, second.event_values, events),
         known_from={
@@ -61,7 +65,8 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
     So a whole export, an overlapping one and one of only the recent events all give the same log.
     The past values of `statuses` are not kept, since a case's events date its end more closely.
     """
-    both, count = concatenated(stored, later), stored.case_count
+    both = replace(concatenated(stored, later), changes=_joined_changes(stored, later))
+    count = stored.case_count
     case_of, ids = pd.factorize(both.case_ids)
     of_event = case_of[both.case_of_event]
     is_new = np.arange(both.event_count) >= stored.event_count
@@ -70,8 +75,8 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
     begun = times if both.step_starts is None else np.fmin(both.step_starts, times)
     keys = pd.DataFrame({"case": of_event, "time": begun, "activity": both.activities.codes})
     kept = is_new.copy()
-    if later.schema.options.old_value or later.schema.guesses.options.old_value:
-        kept[both.offsets[count:-1]] = ~_restates(both, case_of[count:], count)
+    if later.inferred_start is not None:  # the workspace knows how its own cases began
+        kept[both.offsets[count:-1]] = ~later.inferred_start | (case_of[count:] >= count)
     keys["repeat"] = keys.groupby([is_new, kept, *keys], dropna=False).cumcount()
     repeated = keys.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
 
@@ -91,17 +96,15 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         offsets=np.concatenate([[0], np.cumsum(np.bincount(of_event[events]))]),
         activities=both.activities[events],
         event_values=_carried_on(both, events, of_event, is_new),
-        **{name: _taken(both, name, events) for name in ("times", "step_starts")},
-        **{name: _taken(both, name, newest) for name in ("stated_open", "cut_short")},
-        changes=_joined_changes(stored, later),
+        **both.arrays_at(events, newest),
         source=later.source,
         notes=later.notes,
         warnings=later.warnings,
     )
     log = _with_newest_values(log, own, newest, older, later)
-    went_on = log.lengths[:count] > stored.lengths
+    active = was_open | (log.lengths[:count] > stored.lengths) | ~_often_superseded(stored)
     before = both.case_values[:count].drop(columns=statuses, errors="ignore")
-    log = _with_superseded(log, before, was_open | went_on, later.exported_at)
+    log = _with_superseded(log, before, active, later.exported_at)
     cut = log.cut_short is not None and bool(log.cut_short.any())
     return Overlay(
         replace(log, schema=replace(log.schema, cut=cut)),
@@ -121,17 +124,6 @@ def _joined_changes(stored: EventLog, later: EventLog) -> pd.DataFrame | None:
     return both.drop_duplicates(keep="last").sort_values("time", kind="stable")
 
 
-def _restates(both: EventLog, cases: Ints, count: int) -> Flags:
-    """Per case of a later change log: whether its first event only says where it stood before."""
-    assert both.times is not None
-    firsts, first_times = both.offsets[count:-1], np.full(both.case_count, "NaT", both.times.dtype)
-    known = cases < count
-    first_times[cases[known]] = both.times[firsts[known]]
-    before = np.bincount(both.case_of_event, both.times < first_times[both.case_of_event])
-    stood = (both.offsets[:-1] + (before.astype(np.int64) - 1).clip(min=0))[cases]
-    return np.asarray(known & (both.activities.codes[stood] == both.activities.codes[firsts]))
-
-
 def _carried_on(both: EventLog, events: Ints, of_event: Ints, is_new: Flags) -> pd.DataFrame:
     """A dated field that the later export does not mention stays as it was."""
     values = both.event_values.take(events).reset_index(drop=True)
@@ -142,7 +134,24 @@ def _carried_on(both: EventLog, events: Ints, of_event: Ints, is_new: Flags) -> 
         before = np.maximum.accumulate(np.where(unmentioned, 0, np.arange(len(events))))
         before = np.where(cases[before] == cases, before, np.arange(len(events)))
         values[name] = values[name].array.take(before)
+        if both.changes is not None and both.times is not None:  # it may have changed since
+            asked = pd.DataFrame({"case": both.case_ids[both.case_of_event], "time": both.times})
+            asked = asked.take(events).reset_index(drop=True)[unmentioned].dropna()
+            found = _last_changes(asked, both.changes[both.changes["field"] == name])
+            values[name] = with_texts(values[name], values.index.isin(found.index), found)
     return values
+
+
+def _last_changes(asked: pd.DataFrame, changes: pd.DataFrame) -> "pd.Series[str]":
+    """For the rows of `asked` whose `case` had a change by their `time`: the latest value."""
+    asked, changes = (
+        table.astype({"case": "str"}).dropna(subset="time").sort_values("time", kind="stable")
+        for table in (asked, changes)
+    )
+    found = pd.merge_asof(asked, changes.assign(at=changes["time"]), on="time", by="case")
+    found = found.set_axis(asked.index).dropna(subset="at")
+    # A change at the event's own time is in the same export, which shows the event without it.
+    return found["value"].where(found["at"] < found["time"])
 
 
 def _with_newest_values(
@@ -167,10 +176,20 @@ def _with_newest_values(
     return replace(log, case_values=frame, known_from=known_from)
 
 
+def _often_superseded(log: EventLog) -> Flags:
+    """Per case: whether enough of its values have been replaced since its last event."""
+    if log.superseded is None or log.end_times is None:
+        return np.zeros(log.case_count, dtype=bool)
+    ids, until = (log.superseded.index.get_level_values(name) for name in ("case", "until"))
+    cases = pd.Index(log.case_ids).get_indexer(ids)
+    after_end = cases[(cases >= 0) & (until.to_numpy() >= log.end_times[cases])]
+    return np.bincount(after_end, minlength=log.case_count) >= _KEPT_AFTER_END
+
+
 def _with_superseded(
     log: EventLog, before: pd.DataFrame, active: Flags, until: np.datetime64 | None
 ) -> EventLog:
-    """Only for active cases, or a column such as an age would copy all cases at every export."""
+    """With the rows of `before` that the export has changed, for the `active` cases."""
     now = log.case_values[before.columns][: len(before)]
     changed = ~(before.eq(now).fillna(False) | (before.isna() & now.isna())).all(axis=1) & active
     if not changed.any():
@@ -203,10 +222,6 @@ def _joined(first: EventLog, second: EventLog, field: str, blank: Any) -> Any:
     sizes = (log.event_count if blank else log.case_count for log in (first, second))
     blanks = (np.full(size, blank, present[0].dtype) for size in sizes)
     return np.concatenate([b if a is None else a for a, b in zip(arrays, blanks, strict=True)])
-
-
-def _taken(log: EventLog, field: str, rows: Ints) -> Any:
-    return None if (array := getattr(log, field)) is None else array[rows]
 
 
 def _known_from(log: EventLog, name: str) -> Ints:

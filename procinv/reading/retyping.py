@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from procinv.core.log import EventLog, Schema
+from procinv.core.log import PER_CASE, EventLog, Schema
 from procinv.core.options.reading import ReadOptions
 from procinv.reading.eventlog.assembly import assemble
 from procinv.reading.eventlog.lifecycle import COMPLETE
@@ -42,9 +42,10 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
         schema=replace(like, attributes=result.schema.attributes),
         exported_at=log.exported_at,
         step_starts=log.step_starts if result.event_count == log.event_count else None,
-        groups=log.groups if result.case_count == log.case_count else None,
-        stated_open=log.stated_open if result.case_count == log.case_count else None,
-        cut_short=log.cut_short if result.case_count == log.case_count else None,
+        **{
+            name: getattr(log, name) if result.case_count == log.case_count else None
+            for name in PER_CASE
+        },
         changes=log.changes,
         notes=log.notes,
         warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),

@@ -13,7 +13,7 @@ from procinv.preparation.build import examples_as_of
 from procinv.preparation.exports import with_export
 from procinv.reading.source import read_event_log
 from procinv.workspace.data import load_prepared, save_prepared
-from weekly_exports import EVENTS, export, tickets
+from weekly_exports import EVENTS, START, export, tickets
 
 
 def updated(prepared, rows):
@@ -155,20 +155,73 @@ def test_a_role_that_is_guessed_otherwise_than_before_is_named(tmp_path):
     assert (warning.figures["now"], warning.fix.options) == ("activity", {"activity": "team"})
 
 
-@pytest.mark.parametrize("since", [20, 17], ids=["recent", "overlapping"])
-def test_recent_changes_continue_a_change_log(since, tmp_path):
-    def changes(until, since=-1):
-        rows = export(until)
-        parts = [
-            rows[["case", "time"]].assign(
-                field=name, old=rows.groupby("case")[column].shift(), new=rows[column]
-            )
-            for name, column in (("status", "activity"), ("team", "team"))
-        ]
-        rows = pd.concat(parts).dropna().query("old != new").sort_values("time", kind="stable")
-        return rows[rows.time > EVENTS.time.min() + pd.Timedelta(days=since)]
+CHANGE_LOG = {"field": "field", "value": "new", "old_value": "old", "activity": "status"}
 
-    options = {"field": "field", "value": "new", "old_value": "old", "activity": "status"}
-    data = updated(procinv.prepare(changes(20), dir=tmp_path, **options), changes(26, since))
-    whole = procinv.read_log(changes(26), **options)
-    pd.testing.assert_frame_equal(table(data.examples.log), table(whole))
+
+def changes(until, since=-1):
+    """`owner` and `urgent` change between events, and in some cases after the last one."""
+    parts = [
+        EVENTS[["case", "time"]].assign(
+            field=name, old=EVENTS.groupby("case")[column].shift(), new=EVENTS[column]
+        )
+        for name, column in (("status", "activity"), ("team", "team"))
+    ]
+    firsts = EVENTS.drop_duplicates("case")[["case", "time"]]
+    parts.append(firsts.assign(field="status", new="Open"))
+    for field, old, new, hours in [
+        ("owner", None, "ann", 0),
+        ("owner", "ann", "bob", 30),
+        ("owner", "bob", None, 100),
+        ("urgent", None, "false", 0),
+        ("urgent", "false", "true", 55),
+    ]:
+        later = firsts.time + pd.Timedelta(hours=hours)
+        parts.append(firsts.assign(time=later, field=field, old=old, new=new))
+    rows = pd.concat(parts).query("old != new").sort_values("time", kind="stable")
+    rows = rows[rows.old.notna() | rows.field.isin(["owner", "urgent"]) | (rows.new == "Open")]
+    days = (rows.time - START) / pd.Timedelta(days=1)
+    return rows[(since < days) & (days <= until)].drop_duplicates()
+
+
+@pytest.mark.parametrize("since", [20, 17, -1], ids=["recent", "overlapping", "whole"])
+def test_recent_changes_continue_a_change_log(since, tmp_path):
+    first = procinv.prepare(changes(20), dir=tmp_path, **CHANGE_LOG)
+    data = updated(first, changes(26, since))
+    joined, whole = data.examples.as_read.log, procinv.read_log(changes(26), **CHANGE_LOG)
+    seen = procinv.prepare(whole, dir=tmp_path / "whole").examples.log
+    pd.testing.assert_frame_equal(table(data.examples.log), table(seen))
+    for name in ("owner", "urgent"):
+        latest = [log.latest(name).astype(str).set_axis(log.case_ids) for log in (joined, whole)]
+        pd.testing.assert_series_equal(*latest, check_like=True)
+    assert updated(load_prepared(tmp_path), changes(26, since)).fingerprint == data.fingerprint
+
+
+def test_a_change_of_a_field_alone_is_news_but_no_event(tmp_path):
+    first = procinv.prepare(changes(20), dir=tmp_path, **CHANGE_LOG)
+    row = changes(20)[-1:].assign(case="T30", field="owner", old=None, new="cy")
+    data = updated(first, row)
+    log = load_prepared(tmp_path).examples.as_read.log
+    assert log.latest("owner")[log.case_ids == "T30"].tolist() == ["cy"]
+    assert data.exports[-1].events == 0 and data.fingerprint != first.fingerprint
+
+
+def test_an_ignored_field_is_not_kept_among_changes_or_replaced_values(first, tmp_path):
+    updated(first, export(25))
+    procinv.prepare(ignore="code", dir=tmp_path)
+    procinv.prepare(changes(20), ignore="owner", dir=tmp_path / "changes", **CHANGE_LOG)
+    stored = "".join(pd.read_parquet(file).to_csv() for file in tmp_path.rglob("*.parquet"))
+    assert "desk" in stored and "value:code" not in stored and "bob" not in stored
+
+
+def test_a_value_rewritten_after_the_end_reaches_no_earlier_day(first):
+    data = first
+    for day in range(21, 26):
+        data = updated(data, export(day).assign(size=f"rewritten on {day}"))
+    then = examples_as_of(data, np.datetime64(START + pd.Timedelta(days=10))).log
+    assert set(then.case_values["size"]) == {"S", "L"}
+    assert len(data.examples.as_read.log.superseded.loc["T0"]) == 2  # and it stops growing
+
+
+def test_the_export_of_another_team_is_refused(first):
+    with pytest.raises(ProcinvError, match="another process or team"):
+        updated(first, export(25).assign(case=lambda rows: "Z" + rows.case))

@@ -66,7 +66,12 @@ def replay(raw: RawLog, reading: Reading) -> EventLog | None:
         lost = ids.filter(eventless).to_pylist()
         reading.warnings.append(notice("cases-without-changes", count=len(lost), cases=lost[:3]))
     log = assemble(raw.take(np.arange(len(rows))) if eventless.any() else raw, reading)
-    return replace(log, changes=_dated_values(changes, by_field, log, reading))
+    inferred = ids.take(cases[rows < 0]).to_pylist()
+    return replace(
+        log,
+        changes=_dated_values(changes, by_field, log, reading),
+        inferred_start=pd.Index(log.case_ids).isin(inferred),
+    )
 
 
 def _as_they_stood(
