@@ -45,7 +45,7 @@ def test_the_brief_counts_as_the_whole_log_does_and_has_no_words_of_the_trade(ro
     assert [*map(int, numbers[:3])] == [is_open.sum(), (starts <= DAYS[1]).sum(), overdue.sum()]
     week = [times.between(*DAYS, inclusive="right").sum() for times in (starts, ends)]
     assert [*map(int, page.locator(".tiles b").all_inner_texts()[:2])] == week
-    opened, _, done, _ = map(int, page.locator("#record td").all_inner_texts())
+    opened, _, done = map(int, page.locator("#record td").all_inner_texts())
     assert (opened, done) == (was_open.sum(), (was_open & ~is_open).sum())
     listed = page.locator("#save td.name").all_inner_texts()
     assert set() < {name.strip() for name in listed} <= set(log.case_ids[is_open & ~overdue])
