@@ -34,17 +34,26 @@ _IN_JSON = {"NaN": "null", "Infinity": "1e999"}
 Infinity becomes a number out of range, so that it is refused by its field's name."""
 
 
+# A list would hold millions of items before its length is checked. This skips the excess.
+_FirstCases: Any = msgspec.defstruct(
+    "_FirstCases",
+    [(f"case_{at}", msgspec.Raw, None) for at in range(MOST_CASES + 1)],
+    array_like=True,
+)
+
+
 class _Envelope(Question, kw_only=True):
-    cases: list[msgspec.Raw]
+    cases: _FirstCases
 
 
 def decode_question(body: bytes, case_shape: type[Case]) -> tuple[Question, list[Record]]:
     """What is asked, and of which cases."""
     question = _envelope(body)
+    contents = list(filter(None, msgspec.structs.astuple(question.cases)))
     cases: list[Record] = []
     problems: list[Problem] = []
     events = 0
-    for at, content in enumerate(question.cases):
+    for at, content in enumerate(contents):
         try:
             case = _decoded(content, case_shape, f"cases[{at}]")
             events += len(getattr(case, "events", ()))
@@ -57,7 +66,7 @@ def decode_question(body: bytes, case_shape: type[Case]) -> tuple[Question, list
                 break
     if problems:
         raise BadRequestError(*problems)
-    if len(cases) < len(question.cases):
+    if len(cases) < len(contents):
         problem = f"Send at most {MOST_CASES:,} cases and {MOST_EVENTS:,} events at a time."
         raise bad_field("cases", problem, status=413)
     return question, cases
