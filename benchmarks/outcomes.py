@@ -50,7 +50,7 @@ def compared(prepared: Prepared, outcomes: dict[str, str]) -> harness.Result:
     for name, pattern in outcomes.items():
         target = Outcome(name, pattern)
         came = target.truth(examples).values > 0
-        asked = target.asked(examples) & (log.positions < LONGEST_PREFIX) & uncut
+        asked = target.evaluation_mask(examples) & (log.positions < LONGEST_PREFIX) & uncut
         test = asked & (parts == Part.TEST)
         ours = table[target.name].to_numpy()[test]
         theirs = boosting.probabilities(features[asked], came[asked].astype(int), parts[asked])

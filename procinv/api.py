@@ -98,7 +98,7 @@ def changes(source: Any, *, progress: Progress = silent, **options: Any) -> "Cha
     ...     for case, day in enumerate(pd.date_range("2024-01-01", periods=200))
     ...     for step in (["Order", "Check", "Pay"] if case < 120 else ["Order", "Pay"])
     ... )
-    >>> [(it.when, it.differences[0].what) for it in procinv.changes(events).changes]
+    >>> [(found.when, found.differences[0].what) for found in procinv.changes(events).changes]
     [('30 Apr 2024', 'Check')]
     """
     from procinv.reporting.changes import report_changes

@@ -96,7 +96,7 @@ def _drop_unwritable_output() -> None:
 def _set_up_streams() -> None:
     """Stand in for a closed stream, and escape what the terminal's encoding cannot show."""
     sys.stdout, sys.stderr = (
-        it or io.TextIOWrapper(io.BytesIO()) for it in (sys.stdout, sys.stderr)
+        stream or io.TextIOWrapper(io.BytesIO()) for stream in (sys.stdout, sys.stderr)
     )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

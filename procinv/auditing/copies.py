@@ -59,7 +59,7 @@ def activity_copies(log: EventLog) -> list[str]:
     return copies
 
 
-def spoken_names(log: EventLog, copies: Iterable[str]) -> dict[str, str]:
+def display_names(log: EventLog, copies: Iterable[str]) -> dict[str, str]:
     """Where activities are codes, their names in the first of the `copies` that is in words."""
     for column in () if _are_words(log.activities.categories) else copies:
         pairs = pd.DataFrame({"label": log.activities, "name": log.event_values[column]}).dropna()

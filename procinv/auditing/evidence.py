@@ -110,7 +110,7 @@ class Seen:
 
 def seen_effects(evidence: Evidence) -> list[Seen]:
     """The effects of the environments that have enough examples on both sides."""
-    rows = [(it.effect, it.low, it.high, it.rate, it.other_rate) for it in evidence.effects]
+    rows = [(row.effect, row.low, row.high, row.rate, row.other_rate) for row in evidence.effects]
     return [
         Seen(index, *(value or 0.0 for value in row))
         for index, row in enumerate(rows)

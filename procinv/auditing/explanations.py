@@ -222,19 +222,25 @@ class _Change:
             return bool(fit @ logs >= residuals @ logs / 2), float(fit @ residuals)
 
         crossed = [
-            it for it in others if _overlap(it.coarse, environment) >= thresholds.LEAST_OVERLAP
+            item
+            for item in others
+            if _overlap(item.coarse, environment) >= thresholds.LEAST_OVERLAP
         ]
-        scores = {it: screen(it) for it in (_Candidate((item,)) for item in crossed)}
+        scores = {
+            candidate: screen(candidate) for candidate in (_Candidate((item,)) for item in crossed)
+        }
         if own.numbers is not None:
             numbers = [item for item in others if item.numbers is not None]
-            singles = {it: screen(it) for it in _sums(numbers, 1)}
-            ranked = sorted(singles, key=lambda it: -singles[it][1])
-            terms = list(dict.fromkeys(it.others[0] for it in ranked))[: thresholds.MOST_TERMS]
-            scores |= singles | {it: screen(it) for it in _sums(terms, 2)}
+            singles = {candidate: screen(candidate) for candidate in _sums(numbers, 1)}
+            ranked = sorted(singles, key=lambda candidate: -singles[candidate][1])
+            terms = list(dict.fromkeys(candidate.others[0] for candidate in ranked))[
+                : thresholds.MOST_TERMS
+            ]
+            scores |= singles | {candidate: screen(candidate) for candidate in _sums(terms, 2)}
         best = max(scores, key=scores.__getitem__, default=None)
         if best is None or not scores[best][0]:
             return None
-        whole = {it.name: it for it in self.others}
+        whole = {item.name: item for item in self.others}
         return replace(best, others=tuple(whole[item.name] for item in best.others))
 
 

@@ -18,4 +18,8 @@ def families(names: Iterable[str]) -> dict[str, str]:
     matches = filter(None, map(_LAST_NUMBER.fullmatch, names))
     patterns = {match[0]: f"{match[1]}*{match[2]}" for match in matches}
     sizes = Counter(patterns.values())
-    return {name: it for name, it in patterns.items() if sizes[it] >= thresholds.FEWEST_IN_FAMILY}
+    return {
+        name: family
+        for name, family in patterns.items()
+        if sizes[family] >= thresholds.FEWEST_IN_FAMILY
+    }

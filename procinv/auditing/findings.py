@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from procinv.auditing.auditor import Auditor
 from procinv.auditing.clusters import sample_cases
-from procinv.auditing.copies import activity_copies, as_spoken, near_copies, spoken_names
+from procinv.auditing.copies import activity_copies, as_spoken, display_names, near_copies
 from procinv.auditing.drift.changes import Change, find_changes
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
@@ -44,10 +44,10 @@ def audit_examples(
     target, cases = target or NextActivity(), sample_cases(whole)
     examples, attributes = in_own_order(whole, cases), whole.log.attributes
     aliases = activity_copies(examples.log)
-    spoken = spoken_names(examples.log, aliases)
+    activity_names = display_names(examples.log, aliases)
     leakage = {name: item for name, item in leakage.items() if name not in aliases}
     design = design_of(examples, held_out[cases], given_apart=given_apart)
-    auditor = Auditor(examples, target.questions(examples, spoken), design, vectors)
+    auditor = Auditor(examples, target.questions(examples, activity_names), design, vectors)
 
     stage = f"Auditing {'attributes' if scope == 'all' else 'the training cases'} for {target.name}"
     findings, measured = {}, {}
@@ -69,16 +69,20 @@ def audit_examples(
             _CHANGES[whole] = find_changes(examples.log, examples.open_cases)
         return _CHANGES.get(whole, ())
 
-    findings |= Judge(auditor, spoken, trusted, changes).findings(measured)
+    findings |= Judge(auditor, activity_names, trusted, changes).findings(measured)
 
     copies: dict[str, tuple[str, ...]] = {}
     for level in ("case", "event"):
-        copies |= near_copies({it.name: auditor.bins(it) for it in measured if it.level == level})
+        copies |= near_copies(
+            {item.name: auditor.bins(item) for item in measured if item.level == level}
+        )
     copies |= {name: tuple(other for other in aliases if other != name) for name in aliases}
     family_of = families(item.name for item in attributes)
     complete = tuple(
         replace(
-            _with_leakage(findings[item.name], leakage.get(item.name), spoken, known_in_time),
+            _with_leakage(
+                findings[item.name], leakage.get(item.name), activity_names, known_in_time
+            ),
             near_copies=copies.get(item.name, ()),
             family=family_of.get(item.name),
         )
@@ -86,15 +90,18 @@ def audit_examples(
     )
     progress(stage, len(attributes), len(attributes))
     notes = notes_on(examples, design, whole.log.case_count) if measured else ()
-    return Audit(scope, complete, notes, spoken)
+    return Audit(scope, complete, notes, activity_names)
 
 
 def _with_leakage(
-    finding: Finding, leak: LeakEvidence | None, spoken: Mapping[str, str], vouched: Sequence[str]
+    finding: Finding,
+    leak: LeakEvidence | None,
+    activity_names: Mapping[str, str],
+    vouched: Sequence[str],
 ) -> Finding:
     if leak is None:
         return finding
-    hindsight, reason = leak.hindsight, as_spoken(leak.reason, spoken)
+    hindsight, reason = leak.hindsight, as_spoken(leak.reason, activity_names)
     evidence = replace(finding.evidence, statistics=finding.evidence.statistics | leak.statistics)
     finding = replace(finding, hindsight=hindsight, evidence=evidence)
     if hindsight.certain:

@@ -28,7 +28,7 @@ class Judge:
     """Rules on each measurement, and backs the ruling with evidence and a reason."""
 
     auditor: Auditor
-    spoken: Mapping[str, str]
+    activity_names: Mapping[str, str]
     """What people call the activities that are codes."""
     trusted: tuple[Attribute, ...]
     """The measured attributes that show no sign of leakage."""
@@ -37,7 +37,9 @@ class Judge:
 
     def findings(self, measured: Mapping[Attribute, Measurement | None]) -> dict[str, Finding]:
         """The more attributes help, the more evidence each alarm takes."""
-        significance = significance_for(sum(bool(it and it.helps) for it in measured.values()))
+        significance = significance_for(
+            sum(bool(found and found.helps) for found in measured.values())
+        )
         findings, explained, adrift = {}, {}, []
         for item, found in measured.items():
             ruling = rule(found, self.auditor.design, significance)
@@ -49,9 +51,9 @@ class Judge:
         # A number that only drifts out of its known range is cleared with the rule that it is in.
         for name, (other, given) in product(adrift, list(explained.items())):
             if name in given.names and not given.stands_in:
-                rest = (other, *(it for it in given.names if it != name))
+                rest = (other, *(each for each in given.names if each != name))
                 explained[name] = replace(given, names=rest)
-        return findings | {name: _cleared(findings[name], it) for name, it in explained.items()}
+        return findings | {name: _cleared(findings[name], why) for name, why in explained.items()}
 
     def _finding(
         self, attribute: Attribute, found: Measurement | None, ruling: Ruling, significance: float
@@ -65,7 +67,7 @@ class Judge:
         circumstances = Circumstances(
             auditor.design.span,
             auditor.questions.answers,
-            self.spoken,
+            self.activity_names,
             parent_of(auditor.examples.log, attribute, auditor.parents),
             self._new_share(attribute, ruling),
             self._process_change(ruling, evidence),

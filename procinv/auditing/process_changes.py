@@ -23,7 +23,7 @@ def change_between(
 
     def shared(change: Change) -> int:
         decision = {evidence.after, evidence.outcome}
-        return max(len(decision.intersection(it.activities)) for it in change.differences)
+        return max(len(decision.intersection(shift.activities)) for shift in change.differences)
 
     def fits(change: Change) -> bool:
         reach = thresholds.SAME_DECISION_REACH if shared(change) else 0.5

@@ -19,7 +19,7 @@ class Circumstances:
 
     span: str
     answers: tuple[Answer, ...]
-    spoken: Mapping[str, str]
+    activity_names: Mapping[str, str]
     """What people call the activities that are codes."""
     parent: str | None = None
     """The attribute, such as an order, whose cases were counted as one."""
@@ -85,7 +85,7 @@ def _when(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> s
     if (change := circumstances.change) is not None:
         main = change.differences[0]
         steps = " straight before ".join(
-            f"'{circumstances.spoken.get(it, it)}'" for it in main.activities
+            f"'{circumstances.activity_names.get(name, name)}'" for name in main.activities
         )
         return (
             f" It goes with a change in the process on {change.when}, when {steps} went from "
@@ -100,5 +100,5 @@ def _decision(evidence: Evidence, circumstances: Circumstances) -> str:
     clause = next(item.clause for item in circumstances.answers if item.label == evidence.outcome)
     if evidence.after is None:
         return f"With {evidence.condition}, {clause}"
-    after = circumstances.spoken.get(evidence.after, evidence.after)
+    after = circumstances.activity_names.get(evidence.after, evidence.after)
     return f"After '{after}', with {evidence.condition}, {clause}"

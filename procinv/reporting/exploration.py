@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from procinv.auditing.copies import activity_copies, spoken_names
+from procinv.auditing.copies import activity_copies, display_names
 from procinv.auditing.leakage.report import leakage_in
 from procinv.auditing.leakage.screens import at_first_event
 from procinv.core.examples import Examples
@@ -157,5 +157,5 @@ def explore_examples(
         warnings,
         log.without(names),
         running,
-        spoken_names(log, aliases),
+        display_names(log, aliases),
     )

@@ -58,8 +58,8 @@ def write_run(run: TrainedRun, folder: Path) -> None:
     if predictor.vectors is not None:
         arrays["vectors"] = predictor.vectors
     for index, fitted in enumerate(predictor.targets.values()):
-        usual = {} if fitted.usual is None else {"usual": fitted.usual}
-        arrays |= prefixed(f"target{index}", fitted.model.arrays() | usual)
+        rates = {} if fitted.baseline_rates is None else {"usual": fitted.baseline_rates}
+        arrays |= prefixed(f"target{index}", fitted.model.arrays() | rates)
     if run.landmarks is not None:
         arrays |= prefixed("landmarks", run.landmarks.arrays())
     content = safetensors.numpy.save({name: np.ascontiguousarray(arrays[name]) for name in arrays})

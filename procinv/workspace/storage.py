@@ -103,7 +103,7 @@ def make_folder(folder: Path) -> None:
 def check_writable(folder: Path) -> None:
     """Fail now, not after long work, if no file can be put in `folder`. Nothing is left behind."""
     with _explaining_failure(folder):
-        nearest = next(it for it in (folder, *folder.absolute().parents) if it.exists())
+        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         with TemporaryFile(dir=nearest, buffering=0) as file:
             file.write(b"\0")
 
@@ -140,7 +140,7 @@ def writing_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 def write_beside(path: Path, content: bytes) -> Path:
     """Write `content` at `path`, or at a numbered name if another file is there. Return which."""
     paths = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    path = next(it for it in paths if not it.exists() or it.read_bytes() == content)
+    path = next(free for free in paths if not free.exists() or free.read_bytes() == content)
     if not path.exists():
         write_file(path, content)
     return path

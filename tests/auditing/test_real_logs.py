@@ -6,7 +6,7 @@ import pytest
 
 import procinv
 from branching_logs import findings_of, verdicts_of
-from procinv.auditing.copies import activity_copies, spoken_names
+from procinv.auditing.copies import activity_copies, display_names
 from procinv.auditing.leakage.search import find_leakage
 from procinv_datasets.planting import LEAKS, plant, shuffle_start_times
 
@@ -76,7 +76,7 @@ def test_the_names_of_coded_activities_are_found(read):
     log = read("bpic2015_1")
     copies = activity_copies(log)
     assert set(copies) == {"action_code", "activityNameEN", "activityNameNL"}
-    assert spoken_names(log, copies)["01_BB_540"] == "objection lodged against decision"
+    assert display_names(log, copies)["01_BB_540"] == "objection lodged against decision"
 
 
 def test_a_status_of_the_day_of_export_is_not_read(real_data, tmp_path):

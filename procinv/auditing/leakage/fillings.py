@@ -29,7 +29,7 @@ been set in advance. `choice`: there are proper values on both sides."""
 
 
 @dataclass(frozen=True, eq=False)
-class Filling:
+class MissingnessSplit:
     """One way to part a field's cases into the filled and the blank."""
 
     filled: Flags
@@ -44,7 +44,7 @@ class Filling:
         return self.form != "choice" and (self.form == "absence" or is_unset(self.blank))
 
     @classmethod
-    def of_values(cls, field: Field, filled: Flags) -> "Filling":
+    def of_values(cls, field: Field, filled: Flags) -> "MissingnessSplit":
         """Proper values on both sides."""
         held, others = (np.unique(field.codes[side & ~field.empty]) for side in (filled, ~filled))
         if len(others) == 1 < len(held):
@@ -54,22 +54,24 @@ class Filling:
         return cls(filled, None, f"a value such as {words}" if len(held) > 3 else words, "choice")
 
 
-def fillings(field: Field) -> Iterator[Filling]:
+def fillings(field: Field) -> Iterator[MissingnessSplit]:
     """The likeliest first."""
     count, empty = len(field.values), field.empty
     empties = empty.sum() >= FEWEST_OF_A_KIND
     if empties and count:
-        yield Filling(~empty, None, "present", "absence" if count > 1 else "flag")
+        yield MissingnessSplit(~empty, None, "present", "absence" if count > 1 else "flag")
     form: Form = "absence" if count > 2 else "flag"
     for code in _fillers(field) if count > 1 else ():
         held, value = field.codes == code, field.values[code]
-        yield Filling(~held, plain(value), f"other than {in_words(value)}", form)
+        yield MissingnessSplit(~held, plain(value), f"other than {in_words(value)}", form)
         if empties:
             commoner = plain(value) if held.sum() > empty.sum() else None
-            yield Filling(~held & ~empty, commoner, f"neither empty nor {in_words(value)}", form)
+            yield MissingnessSplit(
+                ~held & ~empty, commoner, f"neither empty nor {in_words(value)}", form
+            )
     for code in (0, 1) if count == 2 else ():
         value, other = field.values[code], plain(field.values[1 - code])
-        yield Filling(
+        yield MissingnessSplit(
             field.codes == code, other, in_words(value), form if is_flag(field) else "choice"
         )
 

@@ -11,7 +11,7 @@ from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.evidence import Pattern, any_of, percent
 from procinv.auditing.leakage.facts import Branch
-from procinv.auditing.leakage.fillings import Filling, fillings
+from procinv.auditing.leakage.fillings import MissingnessSplit, fillings
 from procinv.auditing.leakage.running import RunningCases, Waiting
 from procinv.auditing.leakage.steps import StepFinder, phi
 from procinv.auditing.leakage.thresholds import NEARLY_ALL, OFTEN, SELDOM, SLIPS, STEP_FIT
@@ -22,7 +22,7 @@ from procinv.core.log import Flags
 class _Match:
     """A field's filled cases beside the cases that have some steps."""
 
-    filling: Filling
+    filling: MissingnessSplit
     steps: list[int]
     has: Flags
     lacks: Flags
@@ -91,7 +91,7 @@ class MissingnessCheck:
         ways = [way for way in fillings(field) if not self._is_usual_date(field, way)]
         if branch and len(field.values) > 2 and field.attribute.kind != "date":
             sides = branch.foretold, ~branch.foretold
-            ways += [Filling.of_values(field, side & ~field.empty) for side in sides]
+            ways += [MissingnessSplit.of_values(field, side & ~field.empty) for side in sides]
         matches = [match for way in ways if (match := self._match(way))]
         matches.sort(key=lambda match: (not match.filling.starts_unset, -round(match.fit, 2)))
         for match in matches:
@@ -106,14 +106,14 @@ class MissingnessCheck:
         table = self.table
         return StepFinder(table.has_step, table.moment_of_step, len(table.activities))
 
-    def _is_usual_date(self, field: Field, filling: Filling) -> bool:
+    def _is_usual_date(self, field: Field, filling: MissingnessSplit) -> bool:
         """A busy day is no filler, as 9999-12-31 is."""
         if field.attribute.kind != "date" or field.numbers is None or filling.blank is None:
             return False
         day = np.nanmax((field.numbers + self.table.starts)[~filling.filled], initial=-np.inf)
         return bool(np.fmin.reduce(self.table.starts) - 1 <= day <= self.table.export_day)
 
-    def _match(self, filling: Filling) -> _Match | None:
+    def _match(self, filling: MissingnessSplit) -> _Match | None:
         filled = filling.filled
         if min(filled.sum(), (~filled).sum()) < thresholds.FEWEST_OF_A_KIND:
             return None
@@ -125,7 +125,7 @@ class MissingnessCheck:
                     return self._with_steps(filling, [awaited, *steps[1:]], among)
         return None
 
-    def _periods(self, filling: Filling) -> Iterator[tuple[StepFinder, Flags]]:
+    def _periods(self, filling: MissingnessSplit) -> Iterator[tuple[StepFinder, Flags]]:
         """All cases; then, for a field that the system gained later, the cases since."""
         table, place = self.table, self.table.start_rank
         yield self._finder, place >= 0
@@ -134,7 +134,9 @@ class MissingnessCheck:
             steps = table.has_step[since], table.moment_of_step[since]
             yield StepFinder(*steps, len(table.activities)), since
 
-    def _with_steps(self, filling: Filling, steps: list[int], among: Flags) -> _Match | None:
+    def _with_steps(
+        self, filling: MissingnessSplit, steps: list[int], among: Flags
+    ) -> _Match | None:
         has = self.table.has_any(steps)
         has, others = has & among, ~has & among
         closed = others & ~self.table.open
@@ -191,7 +193,7 @@ class MissingnessCheck:
         at_repeat = bool(at_repeat and names)
         yield Pattern(seen, strong and match.is_clean, names, filling.blank, at_repeat, timing)
 
-    def _at_end(self, field: Field, ways: list[Filling]) -> Iterator[Pattern]:
+    def _at_end(self, field: Field, ways: list[MissingnessSplit]) -> Iterator[Pattern]:
         """Where no one step stands out, as when cases end in many ways."""
         running, closed = self.running.cases, ~self.table.open
         if min(len(running), closed.sum()) < thresholds.FEWEST_MATCHES:
@@ -202,7 +204,10 @@ class MissingnessCheck:
                 for codes in (field.codes[running], field.codes[closed])
             )
             is_final = (held < SELDOM * usual) & (usual >= thresholds.FEWEST_OF_A_KIND)
-            ways = [Filling.of_values(field, is_final[field.codes + 1] & ~field.empty), *ways]
+            ways = [
+                MissingnessSplit.of_values(field, is_final[field.codes + 1] & ~field.empty),
+                *ways,
+            ]
         for way in ways:
             share = way.filled[closed].mean()
             if share < OFTEN or way.filled[running].mean() > OFTEN * share:

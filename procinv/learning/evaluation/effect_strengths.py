@@ -107,7 +107,7 @@ def effect_tests(
         labels = fitted.head.labels(fitted.target.truth(sample))
         wanted = (labels.classes >= 0) & sample.in_windows(options.prefix, options.windows)
         if fitted.target.per_case:
-            wanted &= fitted.target.asked(sample)
+            wanted &= fitted.target.evaluation_mask(sample)
         if predictor.relies_on(name) and wanted.any():
             choices = _choices(predictor, name, sample, features, labels, np.flatnonzero(wanted))
             if len(choices.events):

@@ -42,7 +42,7 @@ def error_levels(
     """At each horizon where enough cases show the answer."""
     chosen = sample_of(examples.log.lengths, _MOST_EVENTS, np.random.default_rng(0))
     target, cases = predictor.targets[name].target, examples.log.case_of_event
-    asked = target.asked(examples) & examples.in_windows(options.prefix, options.windows)
+    asked = target.evaluation_mask(examples) & examples.in_windows(options.prefix, options.windows)
     events = np.flatnonzero(asked & np.isin(cases, chosen))
     if not len(events):
         return ()

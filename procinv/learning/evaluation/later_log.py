@@ -71,7 +71,9 @@ class LaterLog:
         by = np.full(len(cases), -1) if settled_by is None else settled_by[events]
         silent_until = np.where(self.running, self.exported_at, log.end_times)[cases]
         days = (np.where(by >= 0, log.times[by], silent_until) - moment) / DAY
-        asked = target.asked(examples.with_log(log, np.ones(log.case_count, np.int8)))[events]
+        asked = target.evaluation_mask(examples.with_log(log, np.ones(log.case_count, np.int8)))[
+            events
+        ]
         followed = float((self.exported_at - moment) / DAY)
         # Of a case without a later event, the log seldom shows whether it was running at all.
         settled = (by >= 0) & ((days > 0) | self.examples.known_ended[cases])

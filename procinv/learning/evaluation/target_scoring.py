@@ -17,7 +17,7 @@ def score_target(
 ) -> TargetScore:
     target, cases = predictor.targets[name].target, examples.log.case_of_event
     truth = target.truth(examples)
-    asked = target.asked(examples) & examples.in_windows(options.prefix, options.windows)
+    asked = target.evaluation_mask(examples) & examples.in_windows(options.prefix, options.windows)
     events, unscored = np.flatnonzero(asked & truth.known), int((asked & ~truth.known).sum())
     if not len(events):
         return TargetScore(examples=0, unscored=unscored)

@@ -31,7 +31,9 @@ class BlendedModel(Model):
         return self.network.masks
 
     def probabilities(self, features: Features, events: Ints) -> Floats:
-        first, second = (it.probabilities(features, events) for it in (self.network, self.booster))
+        first, second = (
+            model.probabilities(features, events) for model in (self.network, self.booster)
+        )
         return np.asarray(first + np.float32(self.booster_share) * (second - first))
 
     def arrays(self) -> Arrays:

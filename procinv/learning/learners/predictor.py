@@ -26,7 +26,7 @@ class FittedTarget:
     model: Model
     unread: tuple[int, ...] = ()
     """The encoder's inputs that this model never sees."""
-    usual: Floats | None = None
+    baseline_rates: Floats | None = None
     """The baseline: the rates of the head's questions after each activity, and last after any."""
 
 
@@ -87,9 +87,9 @@ class Predictor:
 
     def baseline(self, features: Features, events: Ints, target: str) -> Forecast:
         fitted = self.targets[target]
-        assert fitted.usual is not None
-        usual = fitted.usual[features.activities[events]]
-        return Forecast(fitted.head, features.log, events, fitted.head.combined(usual))
+        assert fitted.baseline_rates is not None
+        rates = fitted.baseline_rates[features.activities[events]]
+        return Forecast(fitted.head, features.log, events, fitted.head.combined(rates))
 
     def pieces(self, events: Ints) -> Iterator[Ints]:
         """`events` in one piece or more, so that a forecast for each stays small."""

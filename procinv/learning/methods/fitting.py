@@ -106,8 +106,8 @@ def _fit_target(
     if len(task.checked):
         checked = model.probabilities(features.without(hidden), task.checked)
         head = head.calibrated(checked, task.labels, task.checked)
-    usual = Rates.of(task, np.union1d(task.training, task.validation)).chances
-    return FittedTarget(target, head, name, model, tuple(sorted(hidden)), usual), learner
+    rates = Rates.of(task, np.union1d(task.training, task.validation)).chances
+    return FittedTarget(target, head, name, model, tuple(sorted(hidden)), rates), learner
 
 
 def _drawn_anew(data: TrainingData, rng: np.random.Generator) -> Flags:

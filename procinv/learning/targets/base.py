@@ -134,7 +134,7 @@ class Target(ABC):
         """
         return None
 
-    def asked(self, examples: Examples) -> Flags:
+    def evaluation_mask(self, examples: Examples) -> Flags:
         """Per event: whether someone would ask there, so that it is fair to score."""
         running = examples.open_cases[examples.log.case_of_event]
         return running | ~last_events(examples.log)

@@ -81,14 +81,14 @@ class ColumnOutcome(Outcome):
     def settled_by(self, examples: Examples) -> Ints:
         return RemainingTime().settled_by(examples)
 
-    def asked(self, examples: Examples) -> Flags:
-        return Target.asked(self, examples)
+    def evaluation_mask(self, examples: Examples) -> Flags:
+        return Target.evaluation_mask(self, examples)
 
     def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
         truth, condition = self.truth(examples), f"'{self.pattern}'"
         answer = Answer(f"{condition} in the end", f"{condition} held in the end")
         came = np.asarray(truth.values) > 0
-        return yes_or_no(examples.log, truth.known & self.asked(examples), came, answer)
+        return yes_or_no(examples.log, truth.known & self.evaluation_mask(examples), came, answer)
 
     def _attribute_in(self, log: EventLog) -> str:
         return attribute_named(self.condition.attribute, log.field_names)

@@ -78,19 +78,19 @@ class Outcome(Target):
     def answers(self, examples: Examples) -> Floats:
         return np.asarray(self.truth(examples).values)
 
-    def asked(self, examples: Examples) -> Flags:
+    def evaluation_mask(self, examples: Examples) -> Flags:
         """Only before the deciding activity: after it, the answer is known."""
         log = examples.log
         first = log.first_positions(self.matches(log))
         undecided = log.positions < first[log.case_of_event]
-        return np.asarray(super().asked(examples) & undecided)
+        return np.asarray(super().evaluation_mask(examples) & undecided)
 
     def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
         """Open cases hide the slow answers. That shifts a period's rate, and hardly its odds."""
         truth, name = self.truth(examples), f"'{display_names.get(self.pattern, self.pattern)}'"
         answer = Answer(f"{name} still to come", f"{name} was still to come")
         came = np.asarray(truth.values) > 0
-        return yes_or_no(examples.log, truth.known & self.asked(examples), came, answer)
+        return yes_or_no(examples.log, truth.known & self.evaluation_mask(examples), came, answer)
 
     def columns(self, forecast: Forecast) -> dict[str, Any]:
         return {self.name: forecast.probabilities[:, 1].astype(np.float64).round(DIGITS)}

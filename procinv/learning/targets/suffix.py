@@ -56,7 +56,7 @@ class Suffix(Target):
         commonest = forecast.head.continuations.commonest
         ours, theirs = (
             float(np.mean(list(map(DamerauLevenshtein.normalized_similarity, each, actual))))
-            for each in (self._suffixes(forecast), [commonest(it) for it in activities[events]])
+            for each in (self._suffixes(forecast), [commonest(last) for last in activities[events]])
         )
         return TargetScore(len(events), baseline=theirs, similarity=ours)
 

@@ -33,18 +33,21 @@ def made_readable(data: bytes, sheets: list[str], source: str) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return data
-        mended = {}
+        replaced = {}
         for sheet in sheets:
             part = _part_of(sheet, archive)
             content = archive.read(part)
             _check_extent(content, sheet, source)
-            if _HUGE_VALUE.search(content) and (tamed := _tamed(content, archive)) != content:
-                mended[part] = tamed
-        if not mended:
+            if (
+                _HUGE_VALUE.search(content)
+                and (marked := _with_huge_values_marked(content, archive)) != content
+            ):
+                replaced[part] = marked
+        if not replaced:
             return data
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as copy:
             for name in archive.namelist():
-                copy.writestr(name, mended.get(name) or archive.read(name))
+                copy.writestr(name, replaced.get(name) or archive.read(name))
         return buffer.getvalue()
 
 
@@ -88,7 +91,7 @@ def _column(letters: bytes) -> int:
     return reduce(lambda number, letter: number * 26 + letter - ord("@"), letters, 0)
 
 
-def _tamed(content: bytes, archive: zipfile.ZipFile) -> bytes:
+def _with_huge_values_marked(content: bytes, archive: zipfile.ZipFile) -> bytes:
     """Calamine fails on a huge duration and on a hugely negative date."""
     if "xl/styles.xml" not in archive.namelist():
         return content
@@ -102,11 +105,11 @@ def _tamed(content: bytes, archive: zipfile.ZipFile) -> bytes:
         for at, style in enumerate(styles.iterfind("{*}cellXfs/*"))
     }
 
-    def tamed(cell: re.Match[bytes]) -> bytes:
+    def marked(cell: re.Match[bytes]) -> bytes:
         code, days = codes.get(cell["style"], ""), float(cell["value"])
         fails = abs(days) > OUT_OF_RANGE and (
             _DURATION.search(code) or (days < 0 and _DATE.match(code))
         )
         return cell["before"] + b"%d" % OUT_OF_RANGE if fails else cell[0]
 
-    return _HUGE_CELL.sub(tamed, content)
+    return _HUGE_CELL.sub(marked, content)

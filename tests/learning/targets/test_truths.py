@@ -44,7 +44,7 @@ def test_a_cut_case_forgets_its_real_end():
 def test_an_outcome_is_known_once_it_has_come_or_the_case_has_ended():
     target = Outcome("b", "B*")
     np.testing.assert_array_equal(target.truth(two_cases()).values, [1, 0, 0, 1, NAN])
-    assert target.asked(two_cases()).tolist() == [True, False, False, True, False]
+    assert target.evaluation_mask(two_cases()).tolist() == [True, False, False, True, False]
 
 
 def test_an_outcome_is_not_learned_from_events_too_recent_to_have_it():

@@ -120,7 +120,7 @@ class Continuations:
         drawn, times = np.unique(np.searchsorted(before, marks) - 1, return_counts=True)
         places = self._places[start + drawn]
         return _Pool(
-            [self._suffix(it) for it in places.tolist()], self._routes[places], times / times.sum()
+            [self._suffix(at) for at in places.tolist()], self._routes[places], times / times.sum()
         )
 
     def _suffix(self, place: int) -> str:
