@@ -88,7 +88,7 @@ def changes(source: Any, *, progress: Progress = silent, **options: Any) -> "Cha
     Returns
     -------
     ChangeReport
-        With `changes`, `to_dict()` and `to_html()`.
+        With `changes`, `to_dict()`, `to_frame()` and `to_html()`.
 
     Examples
     --------

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from procinv.auditing.drift.change_points import FEWEST_CASES
 from procinv.auditing.drift.changes import (
@@ -94,6 +95,15 @@ class ChangeReport(Page):
         """The document of `procinv changes --json`."""
         keys = ("changes", "source", "cases", "notes", "warnings")
         return as_document({key: getattr(self, key) for key in keys})
+
+    def to_frame(self) -> pd.DataFrame:
+        """For a database: a row for each difference of each change."""
+        rows = [
+            vars(change) | vars(shift) for change in self.changes for shift in change.differences
+        ]
+        columns = ["time", "cases_before", "what", "before", "after", "days_before", "days_after"]
+        frame = pd.DataFrame(rows, columns=columns)
+        return frame.assign(time=pd.to_datetime(frame["time"], utc=True, format="ISO8601"))
 
     def to_html(self) -> str:
         """One page that needs no other file, no network and no script."""

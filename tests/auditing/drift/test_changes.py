@@ -55,6 +55,8 @@ def test_a_step_that_ends_is_dated_and_told_with_its_rates():
     )
     rates = {it.what: (round(it.before, 2), it.after) for it in change.differences}
     assert rates == {"P": (0.5, 0), "A → P": (0.5, 0), "P → C": (0.5, 0), "A → C": (0.5, 1)}
+    frame = report.to_frame().set_index("what")
+    assert (frame["after"]["A → C"], str(frame["time"]["P"])) == (1, "2024-10-26 00:00:00+00:00")
 
 
 @pytest.mark.parametrize(
