@@ -36,6 +36,7 @@ EXPORT_DAYS = "2024-12-09", "2024-12-16"
 
 _FIRST_DAY = "2023-01-02"
 _OFFICE_HOURS = 2 * 260 * 9
+_WEEK = np.timedelta64(1, "W")
 _APPROVAL_LIMIT = 2500
 # Up to each share of the cases, in order of start: how often `channel` tells of a blocked invoice.
 _CHANNEL_AGREEMENT = ((0.3, 0.97), (0.55, 0.85), (0.8, 0.7), (1.0, 0.1))
@@ -150,6 +151,14 @@ def exported(log: EventLog, day: str) -> EventLog:
     ended = then.lengths == log.lengths[: then.case_count]
     values = then.case_values.assign(days_to_close=then.case_values["days_to_close"].where(ended))
     return with_filled_in_field(replace(then, case_values=values))
+
+
+def later_orders(log: EventLog) -> EventLog:
+    """A purchasing log's first 13 weeks of orders under new ids, moved to after its end."""
+    assert log.start_times is not None
+    first = log.take(np.flatnonzero(log.start_times < log.start_times[0] + 13 * _WEEK))
+    assert first.times is not None
+    return replace(first, case_ids="N" + first.case_ids, times=first.times + 117 * _WEEK)
 
 
 def _new_order(random: Random) -> _Order:

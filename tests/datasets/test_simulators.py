@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 
 from procinv.core.errors import ProcinvError
-from procinv_datasets.simulator import ENDED_STEP, PLANTED, simulate_purchasing, with_change
+from procinv_datasets.simulator import (
+    ENDED_STEP,
+    PLANTED,
+    later_orders,
+    simulate_purchasing,
+    with_change,
+)
 from procinv_datasets.subsidies import REAL_CASES, simulate_subsidies
 
 
@@ -66,3 +72,9 @@ def test_the_demos_step_ends_after_a_quarter_of_the_cases():
     assert 40 < len(keyed) <= log.case_of_event[keyed].max() + 1 <= 50
     assert set(log.activities[keyed + 1]) == {"Check invoice"}
     assert (np.diff(log.times)[log.positions[1:] > 0] >= np.timedelta64(0)).all()
+
+
+def test_later_orders_are_new_and_start_after_the_log_has_ended(log):
+    later = later_orders(log)
+    assert later.times.min() > log.times.max()
+    assert not set(later.case_ids) & set(log.case_ids)
