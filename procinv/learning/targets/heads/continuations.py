@@ -86,7 +86,7 @@ class Continuations:
                 spans = tuple(
                     zip(starts[row, steps].tolist(), stops[row, steps].tolist(), strict=True)
                 )
-                suffixes[row] = self._named(self._medoid(spans, chances[row, steps], routes[row]))
+                suffixes[row] = self.named(self._medoid(spans, chances[row, steps], routes[row]))
         return suffixes
 
     def _commonest(self, activity: str) -> list[str]:
@@ -96,7 +96,7 @@ class Continuations:
         for place in np.flatnonzero(self._codes == code).tolist():
             if suffix := self._suffix(place):
                 weights[suffix] = weights.get(suffix, 0.0) + self._weights[place]
-        return self._named(max(weights, key=weights.__getitem__, default=""))
+        return self.named(max(weights, key=weights.__getitem__, default=""))
 
     def _medoid(self, spans: tuple[tuple[int, int], ...], chances: Floats, routes: Floats) -> str:
         pools = [self._pool(span) for span in spans]
@@ -126,7 +126,7 @@ class Continuations:
     def _suffix(self, place: int) -> str:
         return self._text[place + 1 : min(self._ends[place], place + 1 + LONGEST_SUFFIX)]
 
-    def _named(self, suffix: str) -> list[str]:
+    def named(self, suffix: str) -> list[str]:
         return [self._activities[ord(letter) - _FIRST_LETTER] for letter in suffix]
 
 

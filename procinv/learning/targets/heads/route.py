@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from procinv.core.log import EventLog, Floats, Ints, sample_of
+from procinv.core.wording import counted, quoted
 from procinv.learning.features.coding import CategoryCoding
 from procinv.learning.targets.heads.base import Labels, Truth, weights_of
 from procinv.learning.targets.heads.classes import ClassHead
@@ -58,6 +59,14 @@ class RouteHead(ClassHead):
     @cached_property
     def continuations(self) -> Continuations:
         return Continuations(self.activities, self.traces)
+
+    def words(self, index: int) -> str:
+        """A route's number tells a reader nothing, so its commonest trace stands for it."""
+        own = (trace for trace in self.traces if trace.route == index)
+        if (usual := max(own, key=lambda trace: trace.weight, default=None)) is None:
+            return "took a rare route"
+        steps = self.continuations.named(usual.steps)
+        return f"took the route of about {counted(len(steps), 'step')} to {quoted(steps[-1:])}"
 
     def labels(self, truth: Truth) -> Labels:
         routes = self._routes(truth.log)[truth.log.case_of_event]
