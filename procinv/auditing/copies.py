@@ -1,7 +1,7 @@
 """Attributes that say nearly the same as one another, or as the activity."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -71,11 +71,6 @@ def display_names(log: EventLog, copies: Iterable[str]) -> dict[str, str]:
             shared = names.duplicated(keep=False)
             return dict(names.mask(shared, names + " (" + names.index + ")"))
     return {}
-
-
-def as_spoken(text: str, spoken: Mapping[str, str]) -> str:
-    """The text with what people call each activity that it quotes."""
-    return re.sub("'([^']+)'", lambda match: f"'{spoken.get(match[1], match[1])}'", text)
 
 
 def _are_words(texts: Iterable[str]) -> bool:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from procinv.auditing.auditor import Auditor
 from procinv.auditing.clusters import sample_cases
-from procinv.auditing.copies import activity_copies, as_spoken, display_names, near_copies
+from procinv.auditing.copies import activity_copies, display_names, near_copies
 from procinv.auditing.drift.changes import Change, find_changes
 from procinv.auditing.environments import design_of
 from procinv.auditing.families import families
@@ -21,6 +21,7 @@ from procinv.core.log import Flags
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Finding, Scope
+from procinv.core.wording import quoted
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.next_activity import NextActivity
 
@@ -101,7 +102,9 @@ def _with_leakage(
 ) -> Finding:
     if leak is None:
         return finding
-    hindsight, reason = leak.hindsight, as_spoken(leak.reason, activity_names)
+    hindsight, reason = leak.hindsight, leak.reason
+    for code in set(hindsight.steps) & activity_names.keys():
+        reason = reason.replace(quoted([code]), quoted([activity_names[code]]))
     evidence = replace(finding.evidence, statistics=finding.evidence.statistics | leak.statistics)
     finding = replace(finding, hindsight=hindsight, evidence=evidence)
     if hindsight.certain:
