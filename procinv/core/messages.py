@@ -108,24 +108,24 @@ _PREPARING = {
     ),
     "new-activities": "Training never saw {names:quoted}; after those, the run can only guess.",
     "field-blank": (
-        "The run relies on {name:quoted}, which is blank in {blank:#case} here, far more than "
+        "The run relies on {name:quoted}, which is blank in {blank:#case} {where}, far more than "
         "in training. Its forecasts are poorer than its scores suggest."
     ),
     "field-respelled": (
-        "The run relies on {name:quoted}, which is spelled otherwise here: {now:quoted} for "
+        "The run relies on {name:quoted}, which is spelled otherwise {where}: {now:quoted} for "
         "{was:quoted}. It takes such values for unknown ones."
     ),
     "field-unknown": (
-        "The run relies on {name:quoted}, which has unknown values in {cases:#case}: {now:quoted}, "
-        "where training had {was:quoted}."
+        "The run relies on {name:quoted}, which has unknown values in {cases:#case} {where}: "
+        "{now:quoted}, where training had {was:quoted}."
     ),
     "field-constant": (
         "The run relies on {name:quoted}, which varied in training and is {value:quoted} in every "
         "case here."
     ),
     "field-other-unit": (
-        "The run relies on {name:quoted}, whose median is {now:,.4g} here and was {was:,.4g} in "
-        "training. It may be in another unit."
+        "The run relies on {name:quoted}, whose median is {now:,.4g} {where} and was {was:,.4g} "
+        "in training. It may be in another unit."
     ),
     "inputs-rewritten": (
         "The run reads {names:quoted} from a case's start, and this export has changed such "

@@ -19,8 +19,9 @@ from procinv.preparation.statuses import learn_status, reads_as_reopening, state
 _STRAYS = ((0.02, 0, 20), (0.001, 10, 2))
 """The last events, up to this share or count, are strays if they follow a pause this many times
 the longest usual one: the more there are, the further off they must lie."""
-_STRAY_PAUSE, _WRONG_YEAR, _FEWEST_EVENTS = 7 * DAY, 300 * DAY, 5
-"""A shorter pause than a week may be a holiday."""
+_STRAY_PAUSE = 7 * DAY
+"""A shorter pause may be a holiday."""
+_WRONG_YEAR, _MOST_WRONG, _FEWEST_EVENTS = 300 * DAY, 0.05, 5
 _STRAY_DAYS, _RECENT_EVENTS = 3, 10
 """Where events thin out, a pause is held against the time that the last few took together."""
 _USUAL_BEGINNINGS, _MANY_UNBEGUN, _FEWEST_UNBEGUN = 0.99, 0.05, 3
@@ -198,9 +199,10 @@ def end_of_export(log: EventLog) -> np.datetime64 | None:
             rhythm = times[before] - times[(before - _RECENT_EVENTS).clip(min=0)]
             jumps = np.flatnonzero((pauses > np.maximum(longest, 2 * rhythm)) & is_slip)
             times = times[: first + jumps[0]] if len(jumps) else times
-    if len(times) > _FEWEST_EVENTS:  # a short file shows no usual pause, but a wrong year
-        is_stray = times[-1] - times[-2] > max(2 * (times[-2] - times[0]), _WRONG_YEAR)
-        times = times[:-1] if is_stray else times
+    # A short file shows no usual pause, but it shows a wrong year.
+    wrong = np.diff(times) > np.maximum(2 * (times[:-1] - times[0]), _WRONG_YEAR)
+    wrong[: max(_FEWEST_EVENTS, int((1 - _MOST_WRONG) * len(times))) - 1] = False
+    times = times[: wrong.argmax() + 1] if wrong.any() else times
     return np.datetime64(times[-1])
 
 
@@ -213,7 +215,7 @@ def export_warnings(log: EventLog, endings: Endings) -> Iterator[str]:
     if not endings.first_activities:
         return
     firsts = _with_ties_in(endings.usual_order, log).activities[log.offsets[:-1]]
-    unbegun = ~np.asarray(firsts.isin(endings.first_activities))
+    unbegun = np.asarray(firsts.isin(set(endings.usual_order) - set(endings.first_activities)))
     if unbegun.sum() >= max(_FEWEST_UNBEGUN, _MANY_UNBEGUN * log.case_count):
         first = str(firsts[int(unbegun.argmax())])
         yield notice("lacks-beginning", count=int(unbegun.sum()), first=first)

@@ -23,6 +23,8 @@ class AttributeCoverage:
     """By attribute: the share of cases that begin with its commonest value."""
     closed_lists: tuple[str, ...] = ()
     """The attributes whose later cases had hardly any value that the earlier half had not."""
+    steady: tuple[str, ...] = ()
+    """Those that the newest cases had like all others, unlike a field that is filled in late."""
 
     @classmethod
     def of(cls, log: EventLog, names: Collection[str]) -> "AttributeCoverage":

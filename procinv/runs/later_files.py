@@ -13,7 +13,7 @@ from procinv.core.progress import Progress
 from procinv.preparation.build import labelled
 from procinv.preparation.open_cases import export_warnings
 from procinv.reading.source import read_examples
-from procinv.runs.broken_fields import broken_fields
+from procinv.runs.broken_fields import broken_fields, lately_broken
 from procinv.runs.trained import TrainedRun
 
 
@@ -64,6 +64,6 @@ def cautions(run: TrainedRun, log: EventLog) -> tuple[str, ...]:
     return (
         *log.warnings,
         *export_warnings(log, run.record.data.endings),
-        *broken_fields(run, log).values(),
+        *(lately_broken(run, log) | broken_fields(run, log)).values(),
         *([notice("new-activities", names=new)] if new else []),
     )

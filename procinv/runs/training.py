@@ -28,6 +28,7 @@ from procinv.learning.targets.choosing import targets_of
 from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.attribute_coverage import AttributeCoverage
+from procinv.runs.broken_fields import with_steady_fields
 from procinv.runs.checking import check_options, withheld
 from procinv.runs.in_use import with_landmarks
 from procinv.runs.masks import learned_masks, set_masks
@@ -100,7 +101,7 @@ def train_run(
         record = with_worth(record, scored.predictor, scored.examples, progress)
         record = _with_validation_findings(record, prepared, first, obeyed, progress)
     coverage = AttributeCoverage.of(fit.learner.task.features.log, record.reads)
-    run = TrainedRun(record, predictor, ngram, coverage)
+    run = with_steady_fields(TrainedRun(record, predictor, ngram, coverage), log)
     if landmarks:
         run = with_landmarks(run, prepared, findings, progress)
     return replace(run, record=replace(run.record, seconds=round(time.perf_counter() - started, 2)))

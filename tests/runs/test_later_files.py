@@ -13,7 +13,8 @@ from procinv.preparation.build import prepare_examples
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 FAULTS = INPUTS / "faults"
-OPEN = pd.read_csv(FAULTS / "open.csv")
+BASE, OPEN = (pd.read_csv(FAULTS / f"{name}.csv") for name in ("base", "open"))
+EARLY = BASE.groupby("case")["time"].transform("min") < "2024-05-18"
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,10 @@ def test_a_clean_file_gets_no_warning(run, name):
         (FAULTS / "lower_size.csv", "field-respelled"),
         (OPEN.replace({"size": {"S": "small", "L": "large"}}), "field-unknown"),
         (OPEN.assign(size="S"), "field-constant"),
+        (BASE.assign(size=BASE["size"].where(EARLY)), "field-blank"),
+        (BASE.assign(size=BASE["size"].where(EARLY, BASE["size"].str.lower())), "field-respelled"),
+        (BASE.assign(size=BASE["size"].where(EARLY, "medium")), "field-unknown"),
+        (OPEN.assign(activity=OPEN["activity"].str.lower()), "new-activities"),
         (FAULTS / "year_typo.csv", "stray-date"),
     ],
 )
@@ -70,6 +75,20 @@ def test_values_that_are_new_in_most_cases_of_any_export_get_no_warning(tmp_path
     run = procinv.train(data, method="erm", report=False, settings={"steps": 2})
     assert "size" in run.record.reads
     assert kinds(run.worklist()) == []
+
+
+def test_a_field_that_new_cases_always_lack_gets_no_warning(tmp_path):
+    events = BASE.drop(columns="due").assign(size=BASE["size"].where(EARLY))
+    data = procinv.prepare(events, dir=tmp_path)
+    run = procinv.train(data, method="erm", report=False, settings={"steps": 2})
+    assert "size" in run.record.reads
+    assert "field-blank" not in kinds(run.worklist(events))
+
+
+def test_two_wrong_years_do_not_date_a_short_file(run):
+    events = OPEN[-40:].copy()
+    events.loc[events.index[-2:], "time"] = "2025-05-31 12:00"
+    assert run.worklist(events).as_of == events["time"][:-2].max().replace(" ", "T") + ":00Z"
 
 
 def test_a_stray_date_does_not_date_the_list(run):
