@@ -217,4 +217,6 @@ def _first_seen(earlier: EventLog | None, examples: Examples) -> EventLog | None
     if earlier is None:
         return log
     new = examples.open_cases & ~pd.Index(log.case_ids).isin(earlier.case_ids)
-    return concatenated(log.take(np.flatnonzero(new)), earlier) if new.any() else earlier
+    if not new.any():
+        return earlier
+    return replace(concatenated(log.take(np.flatnonzero(new)), earlier), source="earlier exports")

@@ -11,7 +11,7 @@ from procinv.core.log import EventLog, Floats
 from procinv.core.names import simplified
 from procinv.core.notices import Notice, notice
 from procinv.learning.features.coding import RAMPS, CategoryCoding, NumberCoding
-from procinv.learning.features.encoder import SEQUENCE
+from procinv.learning.features.encoder import SEQUENCE, hidden_until_known
 from procinv.preparation.splitting import start_ranks
 from procinv.runs.attribute_coverage import first_values
 from procinv.runs.trained import TrainedRun
@@ -28,7 +28,7 @@ _NEWEST = 30
 
 def broken_fields(run: TrainedRun, log: EventLog, where: str = "here") -> dict[str, Notice]:
     """By attribute: that it is blank, spelled otherwise, constant, or in another unit."""
-    reads = set(run.record.reads)
+    reads, log = set(run.record.reads), hidden_until_known(log, run.record.known_after)
     inputs = {item.name: item for item in run.predictor.encoder.inputs if item.feature != SEQUENCE}
     found = {}
     for attribute in (item for item in log.attributes if item.name in reads & inputs.keys()):

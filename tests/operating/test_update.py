@@ -96,6 +96,16 @@ def test_a_field_that_exports_show_to_be_set_later_is_no_longer_read(tmp_path, n
     assert "size" not in record.reads or record.known_after == {"size": ("Close",)}
 
 
+def test_what_open_cases_hold_in_a_late_field_is_no_alarm(tmp_path, no_pages):
+    def rows(until):
+        return export(until, events=EVENTS).fillna({"code": "none yet"})
+
+    run = trained_in(tmp_path, rows(21), method="easp-audit")
+    assert run.record.known_after == {"code": ("Close",)} and "code" in run.record.reads
+    found = procinv.update(rows(24), dir=tmp_path, retrain="never")
+    assert (found.alarms, found.warnings) == ([], ())
+
+
 def test_an_export_without_a_column_that_the_run_reads_is_refused(desk):
     before = stored_fingerprint(desk)
     with pytest.raises(ProcinvError, match="relies on 'size'"):

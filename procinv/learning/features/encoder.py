@@ -149,7 +149,7 @@ class Encoder:
 
     def encode(self, examples: Examples, vectors: Floats | None = None) -> Features:
         """An attribute that `examples` lack is read as having no value."""
-        log = _until_known(examples.log, self.known_after)
+        log = hidden_until_known(examples.log, self.known_after)
         columns = _columns(self.kind, log, self.attributes, self.times, skipped=self._unvarying)
         cases = self._slots(columns, True, log.case_count)
         events = self._slots(columns, False, log.event_count)
@@ -206,7 +206,7 @@ def fit_encoder(
     known_after: Mapping[str, tuple[str, ...]] = {},
 ) -> tuple[Encoder, Floats | None]:
     """The encoder for these training examples, and the word vectors that go with it."""
-    log = _until_known(examples.log, known_after)
+    log = hidden_until_known(examples.log, known_after)
     times = times and log.times is not None
     inputs = tuple(
         _fit_input(feature, name, column, log)
@@ -228,7 +228,8 @@ def fit_encoder(
     return replace(encoder, scaling=Scaling.fit(means)), kept.matrix
 
 
-def _until_known(log: EventLog, known_after: Mapping[str, tuple[str, ...]]) -> EventLog:
+def hidden_until_known(log: EventLog, known_after: Mapping[str, tuple[str, ...]]) -> EventLog:
+    """The log as a model sees it: each of these attributes is blank until one of its steps."""
     found = {name: Hindsight(certain=True, steps=steps) for name, steps in known_after.items()}
     return log_as_of(log, written=found)
 
