@@ -6,6 +6,7 @@ import numpy as np
 
 from procinv.auditing import thresholds
 from procinv.auditing.environments import Design
+from procinv.auditing.leakage.names import words_of
 from procinv.core.examples import Examples
 from procinv.core.notices import notice
 from procinv.core.ties import tied
@@ -47,12 +48,11 @@ def _likely_environments(examples: Examples) -> list[str]:
     """Case attributes that are named like a part of an organisation and have a few large values."""
     log, found = examples.log, []
     for attribute in log.attributes:
-        words = re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", attribute.name).lower()
         is_category = attribute.level == "case" and attribute.kind == "category"
-        if is_category and _ENVIRONMENT_WORDS.search(words):
+        if is_category and _ENVIRONMENT_WORDS.search(words_of(attribute.name)):
             shares = log.values(attribute).value_counts() / log.case_count
-            if (shares >= thresholds.SIZEABLE_ENVIRONMENT).sum() > 1 and shares.iloc[
-                : thresholds.MOST_NAMED
-            ].sum() >= thresholds.ENVIRONMENTS_COVER:
+            sizeable = (shares >= thresholds.SIZEABLE_ENVIRONMENT).sum()
+            covered = shares.iloc[: thresholds.MOST_NAMED].sum()
+            if sizeable > 1 and covered >= thresholds.ENVIRONMENTS_COVER:
                 found.append(attribute.name)
     return found

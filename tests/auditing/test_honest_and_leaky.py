@@ -55,6 +55,22 @@ def test_neither_the_order_of_columns_nor_a_few_wrong_guesses_change_a_leak(tabl
     assert set(filter(after.get, after)) == set(filter(before.get, before)) != set()
 
 
+@pytest.mark.parametrize("count", [3, 12])
+def test_unrelated_columns_that_are_numbered_do_not_share_a_leak(count):
+    random, log = np.random.default_rng(0), branching_log(400)
+    values = random.lognormal(5, 1, (count, 400)).round(2)
+    values[1] *= contains(log, "X")
+    log = with_columns(log, **{f"field_{place}": column for place, column in enumerate(values)})
+    assert certainty(Examples.from_log(log)) == {"field_1": True}
+
+
+def test_a_name_raises_a_question_unless_it_is_a_plan_or_about_the_customer():
+    names = ["Order Status", "assignee", "marital_status", "planned end", "EndUser", "last_name"]
+    values = np.random.default_rng(0).choice(list("abc"), (len(names), 200))
+    log = with_columns(branching_log(200), **dict(zip(names, values, strict=True)))
+    assert certainty(Examples.from_log(log)) == {"Order Status": False, "assignee": False}
+
+
 def test_unrelated_sparse_flags_and_counts_raise_no_question():
     random, log = np.random.default_rng(0), read(tickets(day=200, count=300)).log
     values = random.poisson(np.tile([0.05, 1], 20)[:, None], (40, log.case_count)).astype(float)

@@ -190,16 +190,26 @@ class DerivedCheck:
             leak = next((leaks[field.name] for field in family if field.name in leaks), None)
             if leak is None:
                 continue
-            # Each is filled only beside the one before. Unlike columns may be numbered too.
             filled = [~field.blank_as(leak.pattern.blank) for field in family]
-            beside = sum(np.sum(before & cases) for before, cases in pairwise(filled))
-            thins_out = np.sum(filled[1]) <= NEARLY_ALL * np.sum(filled[0])
-            if thins_out and beside >= NEARLY_ALL * np.sum(filled[1:]):
-                for place, field in enumerate(family):
-                    passed = leak.passed_on("is of a numbered family with")
+            if not _is_series(filled):
+                continue
+            passed = leak.passed_on("is of a numbered family with")
+            for place, field in enumerate(family):
+                if field is leak.field or not filled[place].all():
                     own = leak.pattern if field is leak.field else passed
                     found[field.name] = replace(own, at_repeat=bool(place and own.steps))
         return found
+
+
+def _is_series(filled: list[Flags]) -> bool:
+    """Whether each column is filled only beside the one before, and the second in fewer cases.
+
+    Unrelated columns are numbered too, as `custom_field_1` is.
+    """
+    return bool(filled[1].sum() <= NEARLY_ALL * filled[0].sum()) and all(
+        np.sum(cases & ~before) < max(thresholds.FEWEST_OF_A_KIND, (1 - NEARLY_ALL) * cases.sum())
+        for before, cases in pairwise(filled)
+    )
 
 
 def _follows(field: Field, amounts: Floats, rows: Ints) -> float:

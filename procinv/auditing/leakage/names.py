@@ -5,14 +5,30 @@ import re
 _LATER = re.compile(
     r"\b(end(ed|ing|date|time)?|final|last|latest|clos(e|ed|ing|ure)|finished|complet(ed|ion)|"
     r"resol(ved|ver|ution)|outcome|result|status|phase|duration|throughput|variant|actual|updated?|"
-    r"modified|mod count|(re)?assign(ee|ed|ment)|reopen(ed)?|breach(ed)?|overdue|made sla)\b"
+    r"modified|(re)?assign(ee|ed|ment)|reopen(ed)?|breach(ed)?|overdue)\b"
+)
+_PLANNED = re.compile(
+    r"\b(planned|expected|estimated|target|due|requested|desired|promised|scheduled|agreed|"
+    r"initial|original|previous|prior)\b"
+)
+_NOT_OF_THE_CASE = re.compile(
+    r"\b((end|final) (user|customer)|last name|(marital|employment|customer) status|"
+    r"(loan|contract) (duration|end)|product variant)\b"
 )
 
 
 def sounds_later(name: str) -> bool:
     """Whether systems give such names to what they write, or write over, as a case goes on.
 
-    >>> sounds_later("closeCode"), sounds_later("vendor")
-    (True, False)
+    The model does without a field in question, so a plan or a fact about a customer raises none.
+
+    >>> [sounds_later(name) for name in ("closeCode", "vendor", "planned_end", "End User")]
+    [True, False, False, False]
     """
-    return bool(_LATER.search(re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = _NOT_OF_THE_CASE.sub("", words_of(name))
+    return bool(_LATER.search(words)) and not _PLANNED.search(words)
+
+
+def words_of(name: str) -> str:
+    """`close code` for `closeCode` or `CLOSE_CODE`."""
+    return re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
