@@ -80,9 +80,9 @@ class AttributeRow:
 
     @property
     def matters(self) -> bool:
-        """Whether it is a finding that costs enough to call for the reader's attention."""
+        """Whether it calls for the reader's attention. A leak does, for other models' sake."""
         slight = self.at_stake is not None and self.at_stake < _SLIGHT_BELOW
-        return self.is_finding and not (slight or self.still_helps)
+        return self.verdict == "leak" or (self.is_finding and not (slight or self.still_helps))
 
 
 def audit_rows(audit: Audit) -> tuple[AttributeRow, ...]:

@@ -28,6 +28,7 @@ def test_findings_come_in_order_of_cost_and_slight_ones_stay_out_of_the_headline
         "fact (flag)."
     )
     assert "small" not in report_on(costing("small", "spurious", 0.002)).answer.headline
+    assert "small" in report_on(costing("small", "leak", 0.002)).answer.headline
 
 
 def test_a_family_and_near_copies_count_once_but_keep_their_rows_in_json():
