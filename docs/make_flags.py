@@ -1,10 +1,16 @@
 """Writes docs/flags.md from the commands' own help: `python docs/make_flags.py`."""
 
+import ast
 import inspect
+from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
 import click
 
+from procinv.learning.learners.settings import KIND_DEFAULTS, Settings
+from procinv.learning.methods.easp import EaspSettings
+from procinv.learning.methods.irm import IrmSettings
 from procinv_cli.main import main
 
 PAGE = Path(__file__).with_name("flags.md")
@@ -38,9 +44,9 @@ def _sections(command):
     return sections
 
 
-def _table(records):
+def _table(records, heading="Flag"):
     rows = [f"`{usage}`\t{' '.join(text.split())}".replace("|", r"\|") for usage, text in records]
-    lines = ["Flag\tMeaning", "---\t---", *(row.replace("*", r"\*") for row in rows)]
+    lines = [f"{heading}\tMeaning", "---\t---", *(row.replace("*", r"\*") for row in rows)]
     return "\n".join("| " + line.replace("\t", " | ") + " |" for line in lines)
 
 
@@ -63,6 +69,39 @@ def _described(name, command, shared):
             yield f"It takes the {link}" + f", but for {named}" * bool(missing) + "."
 
 
+def _meanings(settings_type):
+    """The docstring below each field, its base classes' included."""
+    return {
+        field.target.id: " ".join(below.value.value.split())
+        for owner in reversed(settings_type.__mro__[:-1])
+        for field, below in pairwise(ast.parse(inspect.getsource(owner)).body[0].body)
+        if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)
+    }
+
+
+def _settings():
+    def written(key, value):
+        return f"{key}={str(value).lower()}"
+
+    common = asdict(Settings())
+    yield "## Settings"
+    yield "For `--set KEY=VALUE`, or `settings={...}` in Python, with their defaults."
+    for title, settings_type in (
+        ("Every method", Settings),
+        ("`easp`", EaspSettings),
+        ("`irm`", IrmSettings),
+    ):
+        meanings, defaults = _meanings(settings_type), asdict(settings_type())
+        own = [
+            key for key in defaults if settings_type is Settings or defaults[key] != common.get(key)
+        ]
+        yield f"### {title}"
+        yield _table([(written(key, defaults[key]), meanings[key]) for key in own], "Setting")
+    for kind, defaults in KIND_DEFAULTS.items():
+        if named := ", ".join(f"`{written(*setting)}`" for setting in defaults.items()):
+            yield f"With `--kind {kind}`, the defaults are {named}."
+
+
 def page():
     shared = {}
     for _, command in commands():
@@ -73,7 +112,7 @@ def page():
     blocks += [block for entry in commands() for block in _described(*entry, shared)]
     for title, flags in shared.items():
         blocks += [f"## {title}", _table(flags.values())]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, *_settings()]) + "\n"
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class EaspSettings(PenaltySettings):
     attribute_prior: Weight = 0.0  # it would hold still the very weights whose movement is measured
     weight_decay: Weight = 0.0
     masks: bool = True
+    """False leaves every gate open."""
     scaling: Weight = 10.0
     """The paper's alpha."""
     mean_rate: Rate = 0.01
@@ -30,10 +31,11 @@ class EaspSettings(PenaltySettings):
     variance_memory: Share = 0.99
     """The paper's delta."""
     warm_up: Count = 50
+    """Steps before the masks move."""
     settling: Count = 350
     """Steps after the warm-up and the penalty's start before a state may be kept."""
     absolute: Literal["sequence", "attributes", "all", "none"] = "sequence"
-    """The masks that are kept from turning negative."""
+    """The masks kept from turning negative: `sequence`, `attributes`, `all` or `none`."""
     trust_events: bool = True
     """Event attributes are sequences too, so the paper's Assumption 1 covers their masks."""
 
