@@ -9,8 +9,8 @@ import procinv
 PAGE = Path(__file__).with_name("api.md")
 _OPENING = """# API reference
 
-Made from the docstrings by `python docs/make_api.py`. [Commands](commands.md#python) lists the
-keywords that stand for flags, and the keys of the results.
+Made from the docstrings by `python docs/make_api.py`. [The guide](guides/python.md) says how
+flags become keywords, and [Conventions](commands.md#json) has the keys of the results.
 """
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S.*)\n?((?:^ +.*\n?|^\n)*)", re.MULTILINE)

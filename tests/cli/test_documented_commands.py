@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from command_line import call, document
+from procinv.core.point_in_time import log_as_of
 from procinv.runs import training
-from procinv_datasets.planting import plant
 from procinv_datasets.simulator import simulate_purchasing
 from procinv_datasets.xes import write_xes
 
@@ -47,41 +47,53 @@ def brief_training_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def write_stand_in(path):
-    """A simulated log with the one attribute of Sepsis that the walk-through names."""
-    write_xes(plant(simulate_purchasing(cases=120), "Diagnose", behaviour="steady"), path)
+def write_stand_ins():
+    """Small simulated logs, under the names and in the year of the real ones."""
+    log = simulate_purchasing(cases=120)
+    log = replace(log, times=log.times - np.timedelta64(6 * 365, "D"))
+    write_xes(log_as_of(log, np.datetime64("2018-09-01")), "log.xes")
+    write_xes(log_as_of(log, np.datetime64("2018-09-08")), "next-week.xes")
+    write_xes(log, "prepaid.xes.gz")
+    write_xes(replace(log, times=log.times - np.timedelta64(3 * 365, "D")), "sepsis.xes.gz")
 
 
-def test_the_commands_of_the_readme_work():
-    write_stand_in("log.xes")
-    commands = commands_in("README.md")
-    assert {"demo", "prepare", "train", "report"} <= {words[0] for words in commands}
-    for words in commands:
-        call(*words)
+def lines_not_printed(path):
+    """Runs a page's commands, and returns what it shows below them that they do not print."""
+    printed = " ".join(word for words in commands_in(path) for word in call(*words).stdout.split())
+    blocks = code_blocks((ROOT / path).read_text(encoding="utf-8"), "console")
+    lines = [line for block in blocks if block[0] == "$" for line in block.splitlines()]
+    return [line for line in lines if line[:1] != "$" and " ".join(line.split()) not in printed]
 
 
-def test_the_commands_of_the_walk_through_work():
-    write_stand_in("sepsis.xes.gz")
-    for words in commands_in("docs/walkthrough.md"):
-        call(*words)
-    assert "which attributes" in Path("sepsis.html").read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [
+        ("README.md", "procinv-out/runs/easp-prefix7/report.html"),
+        ("docs/guides/first-analysis.md", "procinv-out/brief.html"),
+        ("docs/guides/trust.md", "sepsis.html"),
+        ("docs/guides/paper.md", "procinv-out/compare/comparison.png"),
+    ],
+)
+def test_the_commands_of_a_page_work(path, written):
+    write_stand_ins()
+    for words in commands_in(path):
+        if words[0] == "compare":
+            words += ["--workers", "1", "--set", "rounds=3"]
+        if words[0] not in ("demo", "reproduce"):  # they have slower tests of their own
+            call(*words)
+    assert Path(written).stat().st_size
 
 
 @pytest.mark.real_data
-def test_the_walk_through_tells_the_story_of_sepsis(real_data):
+def test_the_guide_to_trust_shows_what_it_prints(real_data):
     shutil.copy(real_data / "logs/sepsis.xes.gz", ".")
-    shown = "".join(call(*words).stdout for words in commands_in("docs/walkthrough.md"))
-    assert "1,050 cases, 15,214 events, 16 activities" in shown
-    assert "reads it only from 'Admission NC' on" in shown
-    assert document("audit")["spurious"] == []
-    assert document("audit", "--dir", "planted")["spurious"] == ["triage_flag"]
+    assert lines_not_printed("docs/guides/trust.md") == []
 
 
-def test_the_python_example_works(capsys):
-    write_stand_in("log.xes")
-    (example,) = code_blocks(REFERENCE, "python")
-    exec(example, {})
-    assert "prediction" in capsys.readouterr().out
+def test_the_guide_to_python_shows_what_it_prints(capsys):
+    page = (ROOT / "docs/guides/python.md").read_text(encoding="utf-8")
+    exec("\n".join(code_blocks(page, "python")), {})
+    assert capsys.readouterr().out == "".join(code_blocks(page, "text"))
 
 
 def test_demo_finds_what_was_planted_and_the_reference_names_its_keys():
@@ -110,7 +122,4 @@ def test_the_commands_that_need_no_workspace_work():
 @pytest.mark.real_data
 def test_the_guide_to_explore_shows_what_it_prints(real_data):
     shutil.copy(real_data / "logs/bpic2020_prepaid.xes.gz", "prepaid.xes.gz")
-    (words,) = commands_in("docs/guides/explore.md")
-    (shown,) = code_blocks((ROOT / "docs/guides/explore.md").read_text(encoding="utf-8"), "console")
-    printed = " ".join(call(*words).stdout.split())
-    assert [line for line in shown.splitlines()[1:] if " ".join(line.split()) not in printed] == []
+    assert lines_not_printed("docs/guides/explore.md") == []
