@@ -67,8 +67,8 @@ def test_an_attribute_that_turned_is_named_and_no_other(run, agreement, word):
 
 
 def test_the_multiplier_is_the_ratio_of_the_log_odds(run):
-    then, now = (run.monitor(newer(4000, agreement=it)).attributes for it in (0.9, 0.7))
-    then, now = (it.set_index("name")["multiplier"][HINT] for it in (then, now))
+    then, now = (run.monitor(newer(4000, agreement=share)).attributes for share in (0.9, 0.7))
+    then, now = (rows.set_index("name")["multiplier"][HINT] for rows in (then, now))
     assert now / then == pytest.approx(np.log(0.7 / 0.3) / np.log(0.9 / 0.1), abs=0.06)
 
 
