@@ -3,6 +3,7 @@
 import click
 
 from procinv.core.calls import Call, prepares
+from procinv.core.options.reading import ReadOptions
 from procinv.core.sources import is_url, without_password
 
 
@@ -15,7 +16,8 @@ def command_for(fix: Call) -> str:
     where = {"dir": call.options["dir"]} if "dir" in call.options else {}
     if fix.command is not None:
         return Call(fix.command, fix.arguments, fix.options | where).shell()
-    if taken.issuperset(fix.options):
+    reads = fix.options.keys() & vars(ReadOptions()).keys()
+    if taken.issuperset(fix.options) and (call.arguments or not reads):
         # The run of this name exists by now, and is not to be replaced unasked.
         unnamed = {"name": None} if "overwrite" in taken - call.options.keys() else {}
         return call.changed(fix.options | unnamed).shell()

@@ -36,7 +36,8 @@ class Call:
         return Call(self.command, self.arguments, kept)
 
     def shell(self) -> str:
-        words = ["procinv", self.command, *self.arguments] if self.command else []
+        files = [f"./{text}" if text.startswith("-") else text for text in self.arguments]
+        words = ["procinv", self.command, *files] if self.command else []
         for name, value in self.options.items():
             flag = "--set" if name == "settings" else f"--{name.replace('_', '-')}"
             words += [flag] * (value is True)

@@ -134,3 +134,10 @@ def test_each_command_of_a_warning_runs_keeps_the_options_and_ends_that_warning(
     for command, warning in fixes.items():
         assert warning not in call(*shlex.split(command)[1:]).stderr
         assert procinv.prepare(dir=tmp_path / "my work").options.test_share == 0.3
+
+
+def test_a_reading_option_is_not_suggested_to_a_command_that_reads_no_file(tmp_path):
+    call("prepare", export(tmp_path), "--dir", tmp_path)
+    lines = call("prepare", "--test-share", "0.3", "--dir", tmp_path).stderr.splitlines()
+    (fix,) = (line.strip() for line in lines if "--date-format" in line)
+    assert fix.startswith("add --date-format")
