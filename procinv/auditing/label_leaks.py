@@ -4,26 +4,22 @@ from typing import Any
 
 import pandas as pd
 
+from procinv.auditing.leakage.screens import at_first_event, computed_from
+from procinv.auditing.leakage.thresholds import CHANCE
 from procinv.learning.targets.base import Target
 from procinv.preparation.prepared import Prepared
-
-_BY_CHANCE = 1e-6
 
 
 def label_leaks(prepared: Prepared, target: Target) -> dict[str, str]:
     """Each with the reason. Values that the file dates are no leak, since they were known then."""
     if (label := target.last_values(prepared.examples)) is None:
         return {}
-    from procinv.auditing.leakage.screens import computed_from  # late: few runs need it
-
     log, (last, answers) = prepared.examples.log, label
     computed = {*computed_from(log, last), *computed_from(log, answers)}
-    leaks = {}
+    first, leaks = at_first_event(log), {}
     for attribute in log.attributes:
         name = attribute.name
-        follows = name in computed or _set_only_if(
-            log.visible(attribute)[log.offsets[:-1]], answers
-        )
+        follows = name in computed or _set_only_if(first[name], answers)
         follows &= not attribute.dated and name not in prepared.options.known_in_time
         if name == last.name and (follows or log.per_case(attribute)):
             leaks[name] = f"It holds the last value, by which {target.title} is defined."
@@ -40,4 +36,4 @@ def _set_only_if(values: "pd.Series[Any]", answers: "pd.Series[float]") -> bool:
     some of the late cases incur."""
     codes = pd.Series(pd.factorize(values)[0])
     among = answers[codes != codes.mode()[0]].dropna()
-    return bool(among.all() and answers.mean() ** len(among) < _BY_CHANCE)
+    return bool(among.all() and answers.mean() ** len(among) < CHANCE)

@@ -11,6 +11,7 @@ import numpy as np
 from procinv.auditing.label_leaks import label_leaks
 from procinv.auditing.leakage.evidence import LeakEvidence
 from procinv.auditing.leakage.report import LeakageReport, known_leakage, report_leakage
+from procinv.auditing.leakage.screens import never_wrong
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Hindsight
 from procinv.core.notices import notice
@@ -77,8 +78,7 @@ def _path(workspace: Path, scope: Scope, target: Target | None) -> Path:
 def _work_out(
     prepared: Prepared, scope: Scope, target: Target, leakage: LeakageReport, progress: Progress
 ) -> Audit:
-    from procinv.auditing.findings import audit_examples  # late: a stored audit needs no scipy
-    from procinv.auditing.leakage.screens import never_wrong
+    from procinv.auditing.findings import audit_examples  # late: a stored audit needs none of it
 
     if scope == "training":
         examples = prepared.select(Part.TRAIN, Part.VALIDATION)
@@ -87,10 +87,10 @@ def _work_out(
         examples = prepared.examples
         held_out = prepared.parts == (Part.TEST if Part.TEST in prepared.parts else Part.VALIDATION)
     questions, found = target.questions(prepared.examples, {}), leakage.by_name
-    if len(questions.answers) == 1 and questions.per_case and not leakage.earlier:
+    if len(questions.answers) == 1 and questions.per_case:
         settled = never_wrong(prepared.examples, questions)
-        vouched = prepared.options.known_in_time
-        found = {name: settled[name] for name in settled if name not in vouched} | found
+        cleared = {*prepared.options.known_in_time, *leakage.unchanged}
+        found = {name: settled[name] for name in settled if name not in cleared} | found
     of_label = {
         name: LeakEvidence(Hindsight(certain=True), reason)
         for name, reason in label_leaks(prepared, target).items()

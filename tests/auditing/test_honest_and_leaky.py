@@ -108,6 +108,28 @@ def test_a_code_that_settles_an_outcome_is_a_question_for_that_forecast_alone():
     assert [len(audit.attributes[0].warnings) for audit in audits] == [0, 1]
 
 
+def test_an_earlier_export_answers_that_question_only_if_its_cases_went_on():
+    table = tickets(400, 300)[["case", "activity", "time"]]
+    table["x"] = table["case"].isin(table.loc[table["activity"] == "Reopen", "case"])
+    table["x"] = table["x"].map({True: "x1", False: "y1"})
+
+    def questions(earlier):
+        prepared = prepared_of(read(table).log)
+        audit = audit_prepared(prepared, target=Outcome("r", "Reopen"), earlier=earlier)
+        return [finding.name for finding in audit.attributes if finding.warnings]
+
+    assert questions(table[table["case"].isin(table["case"].unique()[:100])]) == ["x"]
+    assert questions(table.drop_duplicates("case")) == []
+
+
+def test_what_repeats_a_field_in_question_is_in_question_too():
+    random, log = np.random.default_rng(0), branching_log(400)
+    result, budget, spent = random.choice(3, 400), *random.lognormal(6, 0.8, (2, 400)).round(2)
+    columns = {"result": np.array(list("abc"))[result], "x": np.array(list("qpr"))[result]}
+    log = with_columns(log, **columns, budget=budget, actual=spent, y=budget - spent)
+    assert certainty(Examples.from_log(log)) == dict.fromkeys(["result", "x", "actual", "y"], False)
+
+
 @pytest.mark.parametrize("as_of", [None, "2024-04-01"])
 def test_a_priority_that_sets_the_pace_is_honest(as_of):
     prepared = procinv.prepare(FAULTS / "priority.csv", as_of=as_of)

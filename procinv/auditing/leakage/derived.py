@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from procinv.auditing.families import families
@@ -25,7 +26,9 @@ _CENT = 0.011
 
 
 @dataclass(frozen=True, eq=False)
-class Leak:
+class Suspect:
+    """A field that is a leak, or may be one."""
+
     field: Field
     pattern: Pattern
 
@@ -37,6 +40,7 @@ class Leak:
         """The same finding for another field, of which this was `seen`."""
         steps = self.pattern.steps
         when = f"comes with {any_of(steps)}" if steps else "is a leak"
+        when = when if self.pattern.strong else "may be written later"
         seen = f"{seen} {quoted([self.field.name])}, which {when}"
         return replace(self.pattern, seen=seen, score=None, **changes)  # type: ignore[arg-type]
 
@@ -46,7 +50,7 @@ class DerivedCheck:
     table: CaseTable
     fields: list[Field]
 
-    def patterns(self, fresh: list[Leak], leaks: Mapping[str, Leak]) -> dict[str, Pattern]:
+    def patterns(self, fresh: list[Suspect], leaks: Mapping[str, Suspect]) -> dict[str, Pattern]:
         """For the fields that go with one of the `fresh` among all `leaks`."""
         others = [field for field in self.fields if field.name not in leaks]
         found = {}
@@ -64,9 +68,21 @@ class DerivedCheck:
                 found[field.name] = pattern
         return found | self._by_family(leaks)
 
+    def questions(self, suspects: Mapping[str, Suspect]) -> dict[str, Pattern]:
+        """For the fields that would give a model what it is denied in one of the `suspects`."""
+        found = {}
+        for suspect in (one for one in suspects.values() if not one.pattern.strong):
+            for _, field, *_ in self.formulas(suspect, suspects):
+                found[field.name] = suspect.passed_on("is computed from", blank=None)
+        by_split = {_split(suspect.field): suspect for suspect in suspects.values()}
+        for field in self.fields:
+            if (split := _split(field)) and (twin := by_split.get(split)):
+                found[field.name] = twin.passed_on("says the same as", blank=None, strong=False)
+        return {name: pattern for name, pattern in found.items() if name not in suspects}
+
     def formulas(
-        self, leak: Leak, leaks: Mapping[str, Leak]
-    ) -> Iterator[tuple[float, Field, Leak, Field | None]]:
+        self, leak: Suspect, leaks: Mapping[str, Suspect]
+    ) -> Iterator[tuple[float, Field, Suspect, Field | None]]:
         """Each field that follows from the leak, or from it and a partner, with how closely."""
         source = leak.field
         if source not in self._numbers or len(source.values) <= 2:
@@ -108,7 +124,7 @@ class DerivedCheck:
         sizes = np.abs(ranks @ ranks.T) * ~np.eye(len(ranks), dtype=bool)
         return np.where(sizes * np.sqrt(len(rows)) > -special.ndtri(1 / thresholds.ODDS), sizes, 0)
 
-    def _related(self, source: Field, leaks: Mapping[str, Leak]) -> list[Field]:
+    def _related(self, source: Field, leaks: Mapping[str, Suspect]) -> list[Field]:
         """The columns that go with `source`, and those that go closely with one another.
 
         Where a small sum is taken from a large one, the rest hardly goes with the small one.
@@ -126,7 +142,7 @@ class DerivedCheck:
         chosen += [closeness[place].argmax() for place in chosen if not is_leak[place]]
         return [fields[place] for place in dict.fromkeys(chosen) if fields[place] is not source]
 
-    def _rests_with(self, field: Field, leak: Leak) -> bool:
+    def _rests_with(self, field: Field, leak: Suspect) -> bool:
         """A sum that was asked for may be the one paid, but it is there in unpaid cases too."""
         unfilled = field.codes[~leak.filled] + 1
         if len(unfilled) < thresholds.FEWEST_OF_A_KIND:
@@ -134,7 +150,7 @@ class DerivedCheck:
         return bool(np.bincount(unfilled).max() >= NEARLY_ALL * len(unfilled))
 
     def _is_result(
-        self, field: Field, partner: Field, leak: Leak, leaks: Mapping[str, Leak]
+        self, field: Field, partner: Field, leak: Suspect, leaks: Mapping[str, Suspect]
     ) -> bool:
         """Each of three columns follows from the other two. The result is the one that can be
         negative, or shows more plainly whether the leak is filled in, or follows it better."""
@@ -152,7 +168,7 @@ class DerivedCheck:
         )
         return abs(ours) > abs(theirs)
 
-    def _is_later(self, leak: Leak, other: Leak) -> bool:
+    def _is_later(self, leak: Suspect, other: Suspect) -> bool:
         """Whether it may be read only after the other, or never."""
         moments = []
         for pattern in (leak.pattern, other.pattern):
@@ -160,7 +176,7 @@ class DerivedCheck:
             moments.append(self.table.moment_of_step[:, steps].min(axis=1, initial=NEVER))
         return bool(np.sum(moments[0] > moments[1]) > np.sum(moments[0] < moments[1]))
 
-    def _by_blanks(self, field: Field, leaks: list[Leak]) -> Iterator[Pattern]:
+    def _by_blanks(self, field: Field, leaks: list[Suspect]) -> Iterator[Pattern]:
         """By the cases in which the field is blank, where they are too few to find a step by."""
         for filling, leak in product(list(fillings(field)), leaks):
             filled, source, blank = filling.filled, leak.filled, filling.blank
@@ -180,7 +196,7 @@ class DerivedCheck:
                     seen = f"is {filling.words} only where a step is repeated, and only beside"
                     yield leak.passed_on(seen, blank=blank, at_repeat=True)
 
-    def _by_family(self, leaks: Mapping[str, Leak]) -> dict[str, Pattern]:
+    def _by_family(self, leaks: Mapping[str, Suspect]) -> dict[str, Pattern]:
         """For each family that has a leak and one column for each repeat, all its members."""
         members, found = defaultdict(list), {}
         for name, wildcard in families(field.name for field in self.fields).items():
@@ -199,6 +215,14 @@ class DerivedCheck:
                     own = leak.pattern if field is leak.field else passed
                     found[field.name] = replace(own, at_repeat=bool(place and own.steps))
         return found
+
+
+def _split(field: Field) -> bytes | None:
+    """How it groups the cases, whatever it calls the groups. None if chance could match that."""
+    groups, values = pd.factorize(field.codes)
+    is_few = len(values) <= len(groups) / thresholds.FEWEST_OF_A_KIND
+    varies = len(groups) - np.bincount(groups).max() >= thresholds.FEWEST_OF_A_KIND
+    return groups.tobytes() if is_few and varies else None
 
 
 def _is_series(filled: list[Flags]) -> bool:

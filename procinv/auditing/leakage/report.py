@@ -12,6 +12,7 @@ import msgspec
 from procinv.auditing.clusters import sample_cases
 from procinv.auditing.leakage.earlier import check_earlier
 from procinv.auditing.leakage.evidence import LeakEvidence
+from procinv.auditing.leakage.screens import unchanged_since
 from procinv.auditing.leakage.search import find_leakage
 from procinv.auditing.row_order import case_order, in_own_order
 from procinv.core.errors import ProcinvError
@@ -24,7 +25,7 @@ from procinv.preparation.prepared import Prepared
 from procinv.workspace.data import keep_earlier
 from procinv.workspace.storage import read_document, write_document
 
-_METHOD = 7
+_METHOD = 8
 """Raise it when the same data would get other findings, so that stored ones are not reused."""
 
 
@@ -37,6 +38,8 @@ class LeakageReport:
     by_name: dict[str, LeakEvidence]
     earlier: str | None = None
     """The name of the earlier export that the data were compared with."""
+    unchanged: tuple[str, ...] = ()
+    """The attributes that it shows to be set in advance."""
 
     @property
     def digest(self) -> str:
@@ -81,11 +84,13 @@ def report_leakage(prepared: Prepared, earlier: Any, progress: Progress) -> Leak
     progress("Looking for leakage", 0, None)
     found = leakage_in(prepared.examples, prepared.options, older)
     name = None if older is None else older.source or "an earlier export"
+    unchanged = () if older is None else unchanged_since(prepared.examples, older)
     if older is None and (last := _last_report(prepared)) and last.earlier:
         # That export is not at hand, so what it proved cannot be found again.
         found |= {leak: seen for leak, seen in last.by_name.items() if seen.hindsight.certain}
-        name = last.earlier
-    report = _UNSTORED[prepared] = LeakageReport(prepared.fingerprint, _METHOD, found, name)
+        name, unchanged = last.earlier, last.unchanged
+    report = LeakageReport(prepared.fingerprint, _METHOD, found, name, unchanged)
+    _UNSTORED[prepared] = report
     if prepared.workspace is not None:
         with suppress(ProcinvError):  # it can be found again, and only costs time
             write_document(_path(prepared.workspace), report)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from procinv.auditing.leakage.cases import CaseTable
 from procinv.auditing.leakage.dependence import dependence, neighbours, shuffled
-from procinv.auditing.leakage.derived import DerivedCheck, Leak
+from procinv.auditing.leakage.derived import DerivedCheck, Suspect
+from procinv.auditing.leakage.earlier import TwoExports
 from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.thresholds import SETTLES, USUALLY
@@ -25,7 +26,9 @@ def computed_from(log: EventLog, label: "pd.Series[Any]") -> list[str]:
     shown, is_number = np.zeros(log.case_count, dtype=np.int64), label.dtype.kind == "f"
     source = table.field(Attribute("", "case", "number" if is_number else "category"), label, shown)
     fields = [table.field(item, first[item.name], shown) for item in log.attributes]
-    formulas = DerivedCheck(table, [source, *fields]).formulas(Leak(source, Pattern("", True)), {})
+    formulas = DerivedCheck(table, [source, *fields]).formulas(
+        Suspect(source, Pattern("", True)), {}
+    )
     found, rows = {field.name for _, field, *_ in formulas}, shuffled(np.flatnonzero(label.notna()))
     for field in fields:
         for one, other in ((field, source), (source, field)):
@@ -51,6 +54,14 @@ def never_wrong(examples: Examples, questions: Questions) -> dict[str, LeakEvide
             seen = f"settles from the first event whether {questions.answers[0].clause}"
             found[field.name] = LeakEvidence.of(Pattern(seen, strong=False))
     return found
+
+
+def unchanged_since(examples: Examples, earlier: EventLog) -> tuple[str, ...]:
+    """The attributes that kept their value in enough cases that went on after `earlier`."""
+    exports, question = TwoExports(CaseTable(examples), earlier), Pattern("", strong=False)
+    return tuple(
+        item.name for item in examples.log.attributes if exports.clears(item.name, question)
+    )
 
 
 def at_first_event(log: EventLog) -> pd.DataFrame:

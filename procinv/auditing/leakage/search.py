@@ -10,7 +10,7 @@ from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.copies import CopiedValueCheck
 from procinv.auditing.leakage.dates import date_patterns
-from procinv.auditing.leakage.derived import DerivedCheck, Leak
+from procinv.auditing.leakage.derived import DerivedCheck, Suspect
 from procinv.auditing.leakage.earlier import TwoExports
 from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
 from procinv.auditing.leakage.facts import Facts
@@ -20,7 +20,7 @@ from procinv.auditing.leakage.names import sounds_later
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.states import StateCheck
 from procinv.core.examples import Examples
-from procinv.core.log import Attribute, EventLog
+from procinv.core.log import Attribute, EventLog, Floats
 from procinv.core.wording import quoted
 
 
@@ -74,6 +74,7 @@ class _Search:
         self.future = FutureCheck(self.facts, self.running)
         self.states = StateCheck(self.facts, self.running)
         self.undated = {name: field for name, field in table.fields.items() if not field.is_dated}
+        self.derived = DerivedCheck(table, list(self.undated.values()))
 
     def patterns(self, judged: list[Attribute]) -> dict[str, Pattern | None]:
         seen = {item.name: list(self._patterns(item)) for item in judged}
@@ -84,17 +85,14 @@ class _Search:
         found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
         in_doubt = {name for name in seen if not _is_in_advance(seen[name])}
         leaks = self._follow_leaks(found, in_doubt)
-        dates = [leak.field for leak in leaks.values() if leak.field.attribute.kind == "date"]
-        dates = sorted(dates, key=lambda field: field.empty.sum())[: thresholds.SHORTLIST]
-        spans = {
-            f"the time until {quoted([date.name])}": np.asarray(date.numbers) for date in dates
-        }
+        spans = _times_until(leak.field for leak in leaks.values())
         for name in (seen.keys() & self.undated.keys()) - leaks.keys():
             field = self.undated[name]
             patterns = [*seen[name], *self.future.bands(field, spans), *self.states.lagging(field)]
             is_cleared = name not in in_doubt and len(field.values) <= 2
             found[name] = _weighed(patterns, is_live=is_live) or self._by_name(field, is_cleared)
-        return found
+        asked = self.derived.questions(self._suspects(found))
+        return found | {name: asked[name] for name in asked.keys() & in_doubt}
 
     def _patterns(self, attribute: Attribute) -> Iterator[Pattern]:
         """By the attribute alone, those that name the surest step first."""
@@ -106,12 +104,12 @@ class _Search:
             checks = self.future.endings, self.states.patterns, self.future.amounts
             patterns = [one for check in (self.copies.patterns, *checks) for one in check(field)]
         yield from patterns
-        # The step that first fills a field in is not the last to write it, if it tells yet more.
-        tells_more = any(pattern.strong and not pattern.steps for pattern in patterns)
-        for pattern in (
-            self.missingness.patterns(field, self.facts.branches[field]) if field else ()
-        ):
-            if not tells_more or self._ends_case(pattern):
+        if field is None:
+            return
+        # If its values tell of what follows the step that fills it in, it is written again later.
+        is_rewritten = any(pattern.strong and not pattern.steps for pattern in patterns)
+        for pattern in self.missingness.patterns(field, self.facts.branches[field]):
+            if not is_rewritten or self._ends_case(pattern):
                 yield pattern
 
     def _ends_case(self, pattern: Pattern) -> bool:
@@ -121,19 +119,28 @@ class _Search:
         goes_on = (table.moment_of_step[:, steps][cases] < last[:, None]).any(axis=1)
         return bool(goes_on.sum() <= thresholds.SELDOM * len(cases))
 
-    def _follow_leaks(self, found: dict[str, Pattern | None], doubted: set[str]) -> dict[str, Leak]:
+    def _follow_leaks(
+        self, found: dict[str, Pattern | None], doubted: set[str]
+    ) -> dict[str, Suspect]:
         """Adds the `doubted` fields that go with a leak, and those that go with these in turn."""
-        fields, leaks = self.table.fields, dict[str, Leak]()
-        check = DerivedCheck(self.table, list(self.undated.values()))
+        leaks: dict[str, Suspect] = {}
         while fresh := [
-            Leak(fields[name], pattern)
-            for name, pattern in found.items()
-            if pattern and pattern.strong and name in fields and name not in leaks
+            suspect
+            for name, suspect in self._suspects(found).items()
+            if suspect.pattern.strong and name not in leaks
         ]:
             leaks |= {leak.field.name: leak for leak in fresh}
-            derived = check.patterns(fresh, leaks)
+            derived = self.derived.patterns(fresh, leaks)
             found |= {name: derived[name] for name in derived.keys() & doubted}
         return leaks
+
+    def _suspects(self, found: dict[str, Pattern | None]) -> dict[str, Suspect]:
+        fields = self.table.fields
+        return {
+            name: Suspect(fields[name], pattern)
+            for name, pattern in found.items()
+            if pattern and name in fields
+        }
 
     def _by_name(self, field: Field, is_cleared: bool) -> Pattern | None:
         varies = len(field.values) + field.empty.any() > 1
@@ -143,6 +150,13 @@ class _Search:
         if not sounds_later(field.name) or (is_few and self.running.hold_as_usual(field)):
             return None
         return Pattern("has a name that suggests that it is written later", strong=False)
+
+
+def _times_until(fields: Iterable[Field]) -> dict[str, Floats]:
+    """The days from each case's start to the dates among `fields`, of which a limit may be set."""
+    dates = [field for field in fields if field.attribute.kind == "date"]
+    fullest = sorted(dates, key=lambda field: field.empty.sum())[: thresholds.SHORTLIST]
+    return {f"the time until {quoted([date.name])}": np.asarray(date.numbers) for date in fullest}
 
 
 def _weighed(patterns: list[Pattern], *, is_live: bool) -> Pattern | None:
