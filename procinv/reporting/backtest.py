@@ -44,7 +44,7 @@ class BacktestReport(Page):
     def tables(self) -> dict[str, list[list[str]]]:
         """By title, as people read them. The first row of each has the headings."""
         origins = [
-            [day.as_of[:10], *(f"{count:,.0f}" for count in list(vars(day).values())[1:])]
+            [_when(day), *(f"{count:,.0f}" for count in list(vars(day).values())[1:])]
             for day in self.origins
         ]
         weeks = [
@@ -85,4 +85,8 @@ class BacktestReport(Page):
             Line("Done", "series-0", list(enumerate(day.done for day in self.origins)), True),
         ]
         ends = (0, len(self.origins) - 1)
-        return line_chart(lines, {end: self.origins[end].as_of[:10] for end in ends}, COUNTS)
+        return line_chart(lines, {end: _when(self.origins[end]) for end in ends}, COUNTS)
+
+
+def _when(origin: Origin) -> str:
+    return f"{origin.as_of[:10]} {origin.as_of[11:16]} UTC".removesuffix(" 00:00 UTC")

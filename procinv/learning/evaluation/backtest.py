@@ -44,10 +44,10 @@ class Trial:
 def choose_origins(
     later: LaterLog, count: int, horizon_days: float | None
 ) -> tuple[float, list[np.datetime64]]:
-    """The horizon, and up to `count` midnights that each have it before and after them.
+    """The horizon, and up to `count` moments that each have it before and after them.
 
     They lie a horizon apart or less, the last as late as can be, and the first after a third of
-    the time up to the last.
+    the time up to the last. They are midnights, unless few cases run overnight.
     """
     log, export = later.examples.log, later.exported_at
     assert log.start_times is not None and log.end_times is not None
@@ -77,8 +77,9 @@ def choose_origins(
     step = step // 7 * 7 or step // 1 or step
     days = busy[0] - step * np.arange(min(count, 1 + room // step))[::-1]
     moments = export + (days * 86_400).astype("timedelta64[s]")
-    unit = "D" if horizon >= 1 else "s"
-    return horizon, list(moments.astype(f"datetime64[{unit}]").astype("datetime64[us]"))
+    midnights = moments.astype("datetime64[D]").astype("datetime64[us]")
+    overnight = step >= 1 and is_busy((midnights - export) / DAY, ends).any()
+    return horizon, list(midnights if overnight else moments)
 
 
 def _horizon(durations: Floats, span: float) -> float:
@@ -89,8 +90,8 @@ def _horizon(durations: Floats, span: float) -> float:
     horizon = HORIZON_DAYS
     while done_within(horizon) < _FEWEST_DONE and 16 * horizon < span:
         horizon *= 2
-    while span < 4 * horizon and done_within(horizon // 2) > _MOST_DONE:
-        horizon //= 2
+    while span < 4 * horizon and done_within(half := horizon // 2 or horizon / 2) > _MOST_DONE:
+        horizon = half
     return horizon
 
 

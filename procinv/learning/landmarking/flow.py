@@ -64,9 +64,9 @@ class Flow:
         finished_variance = summed(done * (1 - done)) + started * new_done
         finished_variance += np.square(ends_by_week * finished) + start_swing * new_done**2 / ahead
         open_variance = summed(still * (1 - still)) + started * new_open
-        open_variance += (
-            np.square(ends_by_week * finished) * ahead**0.5 + start_swing * new_open**1.5
-        )
+        # Where cases are quick, many finish in a week, and few are there to be held up.
+        held_up = ends_by_week * np.minimum(finished, open_)
+        open_variance += np.square(held_up) * ahead**0.5 + start_swing * new_open**1.5
         columns: dict[str, Any] = {"started": np.broadcast_to(started, finished.shape)}
         columns |= _with_interval("finished", finished, finished_variance)
         columns |= _with_interval("open", open_, open_variance)

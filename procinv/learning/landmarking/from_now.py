@@ -133,7 +133,9 @@ class FromNow:
         if target in self.by_baseline:
             return self.rules(target)[_LAST_ACTIVITY]
         forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
-        return self.predictor.targets[target].target.outlook(forecast, self._idleness)
+        waits = self.landmarks.next_waits if self.landmarks else {}
+        idleness = replace(self._idleness, next_waits=waits)
+        return self.predictor.targets[target].target.outlook(forecast, idleness)
 
     def _from_landmarks(
         self, target: str, hide: Collection[str] = (), rule: str | None = None

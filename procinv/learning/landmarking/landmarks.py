@@ -15,6 +15,7 @@ from procinv.learning.landmarking.hazards import HazardModel
 from procinv.learning.landmarking.sampling import sample_landmarks
 from procinv.learning.learners.base import Arrays, prefixed, under
 from procinv.learning.targets.base import Target
+from procinv.learning.targets.next_waits import NextWaits, next_waits
 from procinv.learning.targets.outlook import Outlook
 
 _MOST_COUNTED = 20
@@ -26,6 +27,7 @@ class _Stored:
     prefix: int | None
     reads: dict[str, tuple[str, ...]]
     need_further_event: tuple[str, ...]
+    next_waits: dict[str, NextWaits] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Landmarks:
     """A target has none if too few cases have had its answer."""
     reads: dict[str, tuple[str, ...]]
     need_further_event: tuple[str, ...]
+    next_waits: dict[str, NextWaits]
     rules: dict[str, dict[str, HazardModel]] = field(default_factory=dict)
     """Each target's plain rules, by name. They are not stored."""
 
@@ -64,7 +67,11 @@ class Landmarks:
 
     def arrays(self) -> Arrays:
         stored = _Stored(
-            self.layout.encoder, self.layout.prefix, self.reads, self.need_further_event
+            self.layout.encoder,
+            self.layout.prefix,
+            self.reads,
+            self.need_further_event,
+            self.next_waits,
         )
         document = msgspec.json.encode(stored)
         arrays: Arrays = {"json": np.frombuffer(document, np.uint8), "counted": self.layout.counted}
@@ -78,7 +85,7 @@ class Landmarks:
         names = enumerate(stored.reads)
         models = {name: HazardModel.load(under(str(index), arrays)) for index, name in names}
         layout = FlatLayout(stored.encoder, arrays["counted"], stored.prefix)
-        return cls(layout, models, stored.reads, stored.need_further_event)
+        return cls(layout, models, stored.reads, stored.need_further_event, stored.next_waits)
 
 
 def fit_landmarks(
@@ -97,14 +104,15 @@ def fit_landmarks(
     features = encoder.encode(examples)
     counted = np.argsort(-np.bincount(features.activities + 1)[1:], kind="stable")[:_MOST_COUNTED]
     needing = tuple(target.name for target, _ in targets if target.needs_further_event)
-    landmarks = Landmarks(FlatLayout(encoder, counted, options.prefix), {}, {}, needing)
+    layout = FlatLayout(encoder, counted, options.prefix)
+    landmarks = Landmarks(layout, {}, {}, needing, next_waits(log))
     for target, names in targets:
         rng, settled_by = np.random.default_rng(options.seed), target.settled_by(examples)
         if settled_by is None:
             continue
         if rows := sample_landmarks(log, settled_by, examples.open_cases, rng, effort):
             answers, shown = target.answers(examples), _only(names, features)
-            fitted = fit_hazards(rows, answers, shown, landmarks.layout, rng, effort)
+            fitted = fit_hazards(rows, answers, shown, layout, rng, effort)
             landmarks.models[target.name], landmarks.rules[target.name] = fitted
             landmarks.reads[target.name] = names
     return landmarks

@@ -19,6 +19,8 @@ from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer, Questions, longer_than
 
 ENDINGS = ("", "_low", "_high")
+_FEWEST_JUDGED = 20
+"""Where cases are slow, few intervals end within the log's reach, and their share is luck."""
 
 
 class DurationTarget(Target):
@@ -83,15 +85,17 @@ class DurationTarget(Target):
         return rows[later.settled | (days >= horizon)]
 
     def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:
-        means = compared.mean()
+        judged = compared.notna().groupby(level=0).any().sum()
+        means = compared.mean().where(judged >= _FEWEST_JUDGED)
         coverage, too_short = (
             None if np.isnan(share) else max(float(share), 0.0)
             for share in (means["low"] - means["high"], means["median"])
         )
+        errors = compared["error"].to_numpy()
         score = ScoreInUse(
-            len(compared), mae_days=float(means["error"]), coverage=coverage, too_short=too_short
+            len(compared), mae_days=float(errors.mean()), coverage=coverage, too_short=too_short
         )
-        return score, -compared["error"].to_numpy()
+        return score, -errors
 
     def _named(self, interval: tuple[Floats, ...]) -> dict[str, Any]:
         named = zip(ENDINGS, interval, strict=True)

@@ -5,12 +5,14 @@ event, and the rest are the steps after that. Idle time rules out the shorter wa
 those steps still to come.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from procinv.core.log import Floats
 from procinv.learning.targets.heads.duration import COVERAGE
+from procinv.learning.targets.next_waits import NextWaits
 from procinv.learning.targets.outlook import TimeDistribution
 
 SHARES = (np.arange(200) + 0.5) / 200
@@ -25,6 +27,7 @@ class Idleness:
     """Per case, since its last event."""
     wait_shares: Floats
     """How much of its remaining time the wait for the next event usually is."""
+    next_waits: Mapping[str, NextWaits] = field(default_factory=dict)
 
 
 def after_idling(

@@ -1,6 +1,7 @@
 """The next activity, or the label of a text or a sensor window. Every run predicts it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from procinv.core.log import Floats
 from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
+from procinv.learning.targets.idle_time import Idleness
+from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Questions, which_label
 
 NEXT_ACTIVITY = "next-activity"
@@ -64,6 +67,22 @@ class NextActivity(Target):
             for each in (forecast, baseline)
         )
         return TargetScore(len(actual), baseline=theirs, accuracy=ours)
+
+    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+        """Given how long each case has waited. The chance that it has ended stays as it is."""
+        assert isinstance(forecast.head, ClassHead)
+        column = {name: index for index, name in enumerate(forecast.head.names)}
+        last = np.asarray(forecast.log.activities[forecast.events])
+        before, idle = forecast.probabilities, np.nan_to_num(idleness.days)
+        chances = before.astype(np.float64)
+        for after in idleness.next_waits.keys() & set(last):
+            rows, waits = last == after, idleness.next_waits[after]
+            for name in waits.factors.keys() & column.keys():
+                chances[rows, column[name]] *= waits.factor(name, idle[rows])
+        steps = np.array(forecast.head.names) != END
+        was, now = (each[:, steps].sum(axis=1, dtype=np.float64) for each in (before, chances))
+        chances[:, steps] *= np.divide(was, now, out=np.ones(len(now)), where=now > 0)[:, None]
+        return Outlook(forecast=replace(forecast, probabilities=chances))
 
 
 def chance_of_end(forecast: Forecast) -> Floats:

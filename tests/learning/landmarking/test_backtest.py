@@ -13,10 +13,11 @@ from browsers import MARKUP
 from claims import START, claims
 from command_line import document
 from procinv.core.examples import CaseState, Examples
+from procinv.learning.evaluation.backtest import run_trial
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.landmarking import fitting
 from procinv.reporting.backtest import BacktestReport
-from procinv.runs import in_use
+from procinv.runs import backtesting, in_use
 from toy_data import toy_log
 
 AS_OF = START + pd.Timedelta(days=150)
@@ -53,9 +54,9 @@ def running(cases, moment):
 
 
 def test_each_origin_counts_what_the_log_shows(run, cases):
-    in_use = run.evaluate().in_use
-    assert (in_use.horizon_days, len(in_use.origins)) == (14, 4)
-    for origin in in_use.origins:
+    found = run.evaluate().in_use
+    assert (found.horizon_days, len(found.origins)) == (14, 4)
+    for origin in found.origins:
         then = running(cases, pd.Timestamp(origin.as_of))
         done = (then.end <= pd.Timestamp(origin.as_of) + 2 * WEEK).sum()
         assert (origin.open, origin.done) == (len(then), done)
@@ -85,18 +86,35 @@ def test_the_next_event_never_comes_after_the_end(run, events):
             assert (table[f"next_days{ending}"] <= table[f"remaining_days{ending}"]).all()
 
 
-def test_nothing_after_an_origin_reaches_its_forecasts(events, tmp_path):
-    def first_origin(log, name):
-        data = procinv.prepare(log, as_of=str(AS_OF), dir=tmp_path / name)
-        found = procinv.train(data, target="remaining-time", report=False, **QUICK)
-        return found.backtest(origins=1, horizon="4w").origins[0]
+def test_nothing_after_an_origin_reaches_its_forecasts(events, tmp_path, monkeypatch):
+    """In both backtests, for every case and target."""
+    moment, said = START + pd.Timedelta(days=70), []
 
-    origin = first_origin(events, "true")
-    moment = pd.Timestamp(origin.as_of)
-    slower = events.time.mask(events.time > moment, moment + 3 * (events.time - moment))
-    changed = first_origin(events.assign(time=slower), "slower")
-    assert changed.done < origin.done
-    assert replace(changed, done=origin.done, undecided=origin.undecided) == origin
+    def noting(now, *arguments):
+        said.append(pd.DataFrame(now.columns(), now.whole.log.case_ids[now.cases]))
+        return run_trial(now, *arguments)
+
+    for module in (backtesting, in_use):
+        monkeypatch.setattr(module, "run_trial", noting)
+        monkeypatch.setattr(
+            module, "choose_origins", lambda *_: (14, [moment.tz_localize(None).asm8])
+        )
+    later = events.time > moment
+    begun_later = later.groupby(events.case).transform("all")
+    changed = events.assign(
+        time=events.time.mask(later, moment + 3 * (events.time - moment)),
+        activity=events.activity.mask(later & (events.activity == "Pay"), "Settle"),
+        kind=events.kind.mask(begun_later, "new"),
+        team=events.team.mask(begun_later, "south"),
+    )
+    done = []
+    for name, log in {"true": events, "changed": changed}.items():
+        data = procinv.prepare(log, as_of="2024-04-20", dir=tmp_path / name)
+        found = procinv.train(data, target="remaining-time", outcome={"paid": "Pay"}, **QUICK)
+        done.append(found.backtest().origins[0].done)
+    assert done[1] < done[0] and len(said) == 4 and len(said[0]) > 20
+    for true, other in zip(said[:2], said[2:], strict=True):
+        pd.testing.assert_frame_equal(true, other)
 
 
 def test_a_case_that_is_only_guessed_open_or_ended_is_undecided():
@@ -169,6 +187,28 @@ def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(tmp_path):
     listed = run.worklist().cases
     came = approved[listed.case.astype(int)]
     assert listed["outcome:ok"].mean() == pytest.approx(came.mean(), abs=0.06)
+    # By its last event alone, either could come next. A long wait settles it.
+    assert set(listed.prediction[listed.idle_days > 20]) == {"Approve"}
+    scores = run.report().to_dict()["in_use"]["targets"]
+    assert scores["next-activity"]["accuracy"] > 0.8
+    assert scores["remaining-time"].get("coverage") in (None, pytest.approx(0.8, abs=0.15))
+
+
+def test_cases_of_minutes_are_backtested_in_office_hours(tmp_path):
+    random = np.random.default_rng(0)
+    starts = random.integers(0, 60, 1500) * 24 + random.uniform(8, 11, 1500)
+    hours = np.stack([starts, starts + random.uniform(0.5, 2, 1500)], axis=1)
+    events = pd.DataFrame({"case": np.arange(1500).repeat(2), "activity": ["Call", "End"] * 1500})
+    events["time"] = START + pd.to_timedelta(hours.ravel(), "h")
+    data = procinv.prepare(events, as_of=str(START + pd.Timedelta("59D 10:30:00")), dir=tmp_path)
+    run = procinv.train(data, **QUICK)
+    origins = run.evaluate().in_use.origins
+    assert len(origins) == 4
+    for origin in origins:
+        hour = (pd.Timestamp(origin.as_of) - START) / pd.Timedelta(hours=1)
+        assert origin.open == ((hours[:, 0] <= hour) & (hour < hours[:, 1])).sum() > 0
+    weeks = run.backlog().weeks
+    assert (weeks.open_high < 2 * weeks.open).all()
 
 
 def test_the_backlog_agrees_with_the_worklist_and_with_what_came(run, cases):
