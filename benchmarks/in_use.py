@@ -46,6 +46,7 @@ OUTCOMES = {
 }
 DEVELOPED_ON = list(OUTCOMES)[:5]
 BEGUN = (50, 60, 70, 80)
+MOST_CASES = 7000
 HORIZONS = (7, 28)
 SEEDS = range(20)
 
@@ -53,10 +54,12 @@ SEEDS = range(20)
 @cache
 def honest_log(name: str) -> EventLog:
     folder = Path(os.environ["PROCINV_DATA"])
-    if name == SAMPLE:
-        return procinv.read_log(folder / "logs/bpic2019_sample.csv.gz")
     if name != INCIDENTS:
-        return harness.prepared_log(name).examples.log
+        sample = folder / "logs/bpic2019_sample.csv.gz"
+        log = (
+            procinv.read_log(sample) if name == SAMPLE else harness.prepared_log(name).examples.log
+        )
+        return log.take(np.sort(np.random.default_rng(0).permutation(log.case_count)[:MOST_CASES]))
     roles = {"case": "number", "activity": "ident_state", "timestamp": "sys_updated_at"}
     log = procinv.read_log(folder / "exports/uci_incidents.zip", **roles)
     return log.without(["resolved_at", "closed_at", "resolved_by", "closed_code"])
