@@ -41,7 +41,6 @@ OUTCOMES = {
     "Sepsis": "Release A",
     SAMPLE: "9",
     "BPIC 2012": "A_APPROVED*",
-    "BPIC 2013 closed problems": "Queued*",
     "BPIC 2020 international": "*REJECTED*",
 }
 DEVELOPED_ON = list(OUTCOMES)[:5]
