@@ -201,6 +201,8 @@ def status(running, closed, cancelled):
     [
         {"Ticket status": status("In Progress", "Done", "Cancelled")},
         {"Zustand": status("in Prüfung", "fertig", "Storniert")},
+        {"IsClosed": pd.array(status(False, True, True))},
+        {"active": pd.array(status(True, False, False))},
         {"closed_at": pd.to_datetime(status(None, "2024-06-01", "2024-06-01"), utc=True)},
     ],
     ids=lambda column: next(iter(column)),
@@ -208,6 +210,16 @@ def status(running, closed, cancelled):
 def test_a_status_or_a_blank_closing_date_says_which_cases_are_open(column):
     log = log_of(STUCK, starts=[*range(0, 640, 10), 631, 631], case_values=column)
     assert states_of(log) == status("KNOWN_OPEN", "KNOWN_ENDED", "KNOWN_ENDED")
+
+
+@pytest.mark.parametrize("words", [("Open", "Closed"), ("En trámite", "Finalizado")])
+def test_a_status_knows_which_cases_are_open_at_the_step_where_most_end(words):
+    running = [case % 8 == 0 for case in range(80)] + [True] * 6
+    column = {"Status": np.where(running, *words)}
+    log = log_of(
+        ["ABZ"] * 80 + ["A"] * 6, starts=[*range(0, 800, 10), *[795] * 6], case_values=column
+    )
+    assert found_open(log).tolist() == running
 
 
 @pytest.mark.parametrize(
