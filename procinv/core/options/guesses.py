@@ -24,7 +24,7 @@ class Guesses:
     """By column of times of day in digits: 6 for HHMMSS, 4 for HHMM, 2 for hours."""
     newest_first: bool = False
     verbatim: bool = False
-    """No value is a placeholder, and events of one time keep the file's order."""
+    """No value is a placeholder, and only a counter reorders the events of one time."""
     milestones: dict[str, str] = field(default_factory=dict)
     """For a table with a row for each case, the columns of each step's time."""
     state_end: str | None = None

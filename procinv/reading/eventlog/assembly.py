@@ -128,7 +128,8 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     if moments is None:
         by = f"the order of {quoted(roles.order)}" if roles.order else "the file's order"
         reading.notes.append(f"There are no timestamps, so the events keep {by}.")
-    keys = [moments, counter_of(roles.order, table, reading), starts]
+    keys = [moments, counter_of(roles.order, table, reading)]
+    keys += [] if reading.earlier.verbatim else [starts]
     order = event_order(raw.case_ids.codes.astype(np.int64), [] if raw.replayed else keys, reading)
     activities = table.joined(roles.activity)
     times = dated(moments)

@@ -22,9 +22,7 @@ def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Rea
     given = [key for key in keys if key is not None]
     if not given or reading.told("keep_order"):
         return order
-    if reading.earlier.verbatim:
-        given = given[:1]
-    elif keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
+    if keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
         order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")
     cases = cases[order]
     return order[np.lexsort([*(_carried(key[order], cases) for key in reversed(given)), cases])]
@@ -47,6 +45,8 @@ def counter_of(names: list[str], table: Table, reading: Reading) -> Floats | Non
 
 
 def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading: Reading) -> bool:
+    if reading.earlier.verbatim:
+        return False
     rises, falls = rises_and_falls(times[order], cases[order])
     fewest = 0 if reading.earlier.newest_first else _FEWEST_FALLS
     if falls == 1:  # too few within cases, unless the whole file bears it out

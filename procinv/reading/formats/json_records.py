@@ -117,7 +117,8 @@ def _named_columns(reading: Reading) -> list[str]:
 
 def _history_in(records: list[Any], reading: Reading) -> list[str]:
     """The column of fields in a history that each case holds, unless the records are events."""
-    for record in records[:_SAMPLE] if not reading.chosen("field") else ():
+    is_settled = reading.chosen("field") or reading.earlier.milestones
+    for record in () if is_settled else records[:_SAMPLE]:
         fields = _flattened(record, reading.source) if isinstance(record, dict) else {}
         activity = reading.chosen("activity") or ""
         if candidates("activity", fields) or "." in activity or activity in fields:
