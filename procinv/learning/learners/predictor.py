@@ -45,7 +45,7 @@ class Predictor:
 
     @property
     def further_targets(self) -> list[str]:
-        return [name for name in self.targets if name != NEXT_ACTIVITY]
+        return list(self.targets)[1:]
 
     def relies_on(self, target: str = NEXT_ACTIVITY) -> tuple[str, ...]:
         """The attributes that vary, and that the target's model reads through an open gate."""
