@@ -73,12 +73,14 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
     times = pd.Series(both.times).groupby(both.case_of_event).ffill().to_numpy()
     # A step that was under way is known again by its start, since its time is now its end.
     begun = times if both.step_starts is None else np.fmin(both.step_starts, times)
-    keys = pd.DataFrame({"case": of_event, "time": begun, "activity": both.activities.codes})
     kept = is_new.copy()
     if later.inferred_start is not None:  # the workspace knows how its own cases began
         kept[both.offsets[count:-1]] = ~later.inferred_start | (case_of[count:] >= count)
-    keys["repeat"] = keys.groupby([is_new, kept, *keys], dropna=False).cumcount()
-    repeated = keys.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
+    repeated = np.zeros(both.event_count, dtype=bool)
+    for moments in [times] if begun is times else [times, begun]:  # one side may lack the start
+        keys = pd.DataFrame({"case": of_event, "time": moments, "activity": both.activities.codes})
+        keys["repeat"] = keys.groupby([is_new, kept, *keys], dropna=False).cumcount()
+        repeated |= keys.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
 
     exported = np.full(len(ids), -1)
     exported[case_of[count:]] = np.arange(later.case_count)

@@ -81,6 +81,12 @@ def test_a_step_that_was_under_way_gets_its_end(tmp_path):
     assert np.sort(data.examples.log.times).tolist() == sorted(steps.end)
 
 
+def test_events_are_known_again_in_an_export_without_their_starts(tmp_path):
+    steps = export(20).assign(start=export(20).time - pd.Timedelta("5h"))
+    data = updated(procinv.prepare(steps, dir=tmp_path), export(25))
+    assert data.summary.events == len(export(25))
+
+
 def test_a_corrected_event_replaces_the_stored_one(first):
     rows = export(25).drop(index=1)
     data = updated(first, rows)
