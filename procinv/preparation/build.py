@@ -12,9 +12,8 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import DataKind, ReadOptions
 from procinv.core.point_in_time import begun_by, log_as_of
 from procinv.core.progress import Progress, silent
-from procinv.core.wording import counted
 from procinv.preparation.fingerprint import fingerprint
-from procinv.preparation.held_out import also_held_out, with_test_cases
+from procinv.preparation.held_out import about_test_file, with_test_cases, without_held_out_twins
 from procinv.preparation.milestones import suggested_milestone
 from procinv.preparation.open_cases import end_of_export, export_warnings, learn_endings
 from procinv.preparation.prepared import Endings, Export, Part, Prepared
@@ -24,7 +23,6 @@ from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
 from procinv.preparation.usual_waits import usual_waits
 from procinv.reading.source import read_examples
-from procinv.reading.text.texts import MANY_REPEATS
 from procinv.reading.text.vectors import read_vectors
 
 
@@ -66,7 +64,7 @@ def prepare_examples(
     endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
     exports, warnings = [examples.log], []
     if test is not None:
-        warnings += _absent_from(test, examples) + _repeated_texts(test, examples)
+        warnings += about_test_file(test, examples)
         examples = with_test_cases(examples, test)
         exports.append(test.log)
     elif options.test_share == 0:
@@ -80,10 +78,8 @@ def prepare_examples(
     if examples.kind == "log":
         endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
         warnings += () if options.until else suggested_milestone(examples)
-    held_out = examples.held_out
-    if held_out is not None and (twice := also_held_out(examples, held_out)).any():
-        warnings.append(_overlap_warning(int(twice.sum()), int((~held_out).sum())))
-        examples = examples.take(np.flatnonzero(~twice))
+    examples, left_out = without_held_out_twins(examples)
+    warnings += left_out
 
     split = split_cases(examples, options)
     warnings += _without_examples(examples, split)
@@ -151,39 +147,6 @@ def _check(options: PrepareOptions, kind: DataKind) -> None:
             "--known-after, --until, --end-activity and --open-when need activities, and "
             f"{kind} data have none. Leave them out."
         )
-
-
-def _absent_from(test: Examples, training: Examples) -> list[str]:
-    """A warning if the test file lacks what the training file has."""
-    present = {item.name for item in test.log.attributes}
-    absent = [f"'{item.name}'" for item in training.log.attributes if item.name not in present]
-    if test.log.times is None and training.log.times is not None:
-        absent.append("times")
-    return [f"The test file lacks {', '.join(absent)}: missing in its cases."] if absent else []
-
-
-def _repeated_texts(test: Examples, training: Examples) -> list[str]:
-    """They stay in training, since short texts such as "thanks" do recur in real use."""
-    if test.texts is None or training.texts is None:
-        return []
-    seen = set(training.texts) - {""}
-    share = sum(text in seen for text in test.texts) / len(test.texts)
-    if share <= MANY_REPEATS:
-        return []
-    return [f"The training file has {share:.0%} of the test file's texts, which flatters scores."]
-
-
-def _overlap_warning(overlapping: int, training_cases: int) -> str:
-    if training_cases - overlapping < 2:
-        raise ProcinvError(
-            "The training cases are among the held-out ones too, or share their groups or "
-            "readings, so none is left to train on. Hold out other cases, or let procinv choose "
-            "them: leave out --test-log, or the source's own division into train and test."
-        )
-    return (
-        f"Left out of training: {counted(overlapping, 'case')} also among the held-out cases, "
-        "or sharing a group or readings with one."
-    )
 
 
 def _without_examples(examples: Examples, split: CaseSplit) -> list[str]:

@@ -1,5 +1,6 @@
-"""Held-out cases that come from a file of their own."""
+"""Held-out cases that come from a file of their own, or that the source marks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,11 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats
+from procinv.core.wording import counted
 from procinv.preparation.joining import concatenated, joined_categories
 from procinv.preparation.rules import NO_ENVIRONMENT
 from procinv.reading.sensor.overlaps import chains
+from procinv.reading.text.texts import MANY_REPEATS
 
 
 def with_test_cases(training: Examples, test: Examples) -> Examples:
@@ -36,7 +39,41 @@ def with_test_cases(training: Examples, test: Examples) -> Examples:
     return joined
 
 
-def also_held_out(examples: Examples, held_out: Flags) -> Flags:
+def about_test_file(test: Examples, training: Examples) -> Iterator[str]:
+    present = {item.name for item in test.log.attributes}
+    absent = [f"'{item.name}'" for item in training.log.attributes if item.name not in present]
+    if test.log.times is None and training.log.times is not None:
+        absent.append("times")
+    if absent:
+        yield f"The test file lacks {', '.join(absent)}: missing in its cases."
+    if test.texts is not None and training.texts is not None:
+        # Repeats stay in training, since short texts such as "thanks" do recur in real use.
+        share = pd.Series(test.texts).isin(set(training.texts) - {""}).mean()
+        if share > MANY_REPEATS:
+            yield (
+                f"The training file has {share:.0%} of the test file's texts, which flatters "
+                "scores."
+            )
+
+
+def without_held_out_twins(examples: Examples) -> tuple[Examples, list[str]]:
+    """Less the training cases that would give held-out ones away, with a warning of those."""
+    held_out = examples.held_out
+    if held_out is None or not (twins := _also_held_out(examples, held_out)).any():
+        return examples, []
+    if (~held_out & ~twins).sum() < 2:
+        raise ProcinvError(
+            "The training cases are among the held-out ones too, or share their groups or "
+            "readings, so none is left to train on. Hold out other cases, or let procinv choose "
+            "them: leave out --test-log, or the source's own division into train and test."
+        )
+    return examples.take(np.flatnonzero(~twins)), [
+        f"Left out of training: {counted(int(twins.sum()), 'case')} also among the held-out cases, "
+        "or sharing a group or readings with one."
+    ]
+
+
+def _also_held_out(examples: Examples, held_out: Flags) -> Flags:
     """The training cases that are among the held-out ones too, or share a group or readings.
 
     Two exports may both number their cases from 1, so an equal id alone proves nothing.

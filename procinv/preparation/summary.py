@@ -70,10 +70,11 @@ def _split_rule(examples: Examples, split: CaseSplit, options: PrepareOptions) -
         rule = f"The latest-starting {share:.0%} of {what} are held out (from {since})"
     else:
         rule = f"A random {share:.0%} of cases are held out"
-    rule += "; the latest" if split.by_time else "; a random"
-    rule += f" fifth of the {'others' if share else 'cases'} validate."
-    if not split.by_time:
-        rule = f"{rule[:-1]} (seed {options.seed})."
+    rest = "others" if share else "cases"
+    if split.by_time:
+        rule += f"; the latest fifth of the {rest} validate."
+    else:
+        rule += f"; a random fifth of the {rest} validate (seed {options.seed})."
     if split.usable_lengths is not None:
         cut = int((split.usable_lengths < examples.log.lengths).sum())
         rule += f" Events from the held-out period are cut from {counted(cut, 'training case')}."
