@@ -143,11 +143,8 @@ def _check_follows(stored: EventLog, later: EventLog) -> None:
             f"the workspace has events up to {iso_time(reached)}. Give a newer one, or compare "
             "with this one by `procinv audit --earlier FILE`."
         )
-    known = pd.Index(later.case_ids).isin(stored.case_ids)
-    missed = (
-        int(np.sum(later.end_times <= stored.exported_at)) if later.end_times is not None else 0
-    )
-    if not known.any() and missed >= _MANY_MISSED:
+    missed = 0 if later.end_times is None else int(np.sum(later.end_times < reached))
+    if missed >= _MANY_MISSED and not pd.Index(later.case_ids).isin(stored.case_ids).any():
         raise ProcinvError(
             f"{later.source} seems to be of another process or team: it has no case of "
             f"{stored.source}, but {missed:,} others from the same period. Analyze it in "
