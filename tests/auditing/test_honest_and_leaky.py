@@ -136,6 +136,17 @@ def test_a_priority_that_sets_the_pace_is_honest(as_of):
     assert certainty(prepared.examples) == {}
 
 
+@pytest.mark.parametrize("levels", [(1, 2, 3), (0, 1, 2), (4.0, 24.0, 72.0), (True, False, False)])
+def test_a_priority_is_no_leak_as_a_number_or_a_flag(levels):
+    table = pd.read_csv(FAULTS / "priority.csv")
+    table["priority"] = table["priority"].map(dict(zip(["P1", "P2", "P3"], levels, strict=True)))
+    examples = read(table)
+    # Zero or false may be what a field starts as, so there a question is fair.
+    allowed = [{}] if all(levels) else [{}, {"priority": False}]
+    assert certainty(examples) in allowed
+    assert certainty(examples.take(np.flatnonzero(~examples.open_cases))) in allowed
+
+
 def test_bands_of_the_duration_are_a_leak_unless_young_open_cases_hold_them():
     random, log = np.random.default_rng(0), log_of(["ABC"] * 600, starts=6 * np.arange(600))
     days = random.uniform(10, 50, 600)
@@ -145,6 +156,20 @@ def test_bands_of_the_duration_are_a_leak_unless_young_open_cases_hold_them():
     assert certainty(Examples.from_log(log)) == {"site": True}
     lengths = np.add.reduceat(log.times <= log.start_times[-1], log.offsets[:-1], dtype=np.int64)
     assert certainty(Examples.from_log(log.take(np.arange(600), lengths), lengths < 3)) == {}
+
+
+def test_young_open_cases_clear_a_cause_of_delay_and_no_record_of_it():
+    random, rows = np.random.default_rng(0), []
+    for case, opened in enumerate(np.sort(random.uniform(0, 200, 1200))):
+        effort, limit = random.lognormal(2, 0.6), random.choice([5, 12])
+        days = effort * random.lognormal(0, 0.4)
+        age = min(days, 200 - opened)
+        fields = effort, limit, age * random.lognormal(0, 0.4), days <= min(age, limit), age > limit
+        for activity, day in (("Open", opened), ("Close", opened + days)):
+            time = pd.Timestamp("2024-01-01") + pd.Timedelta(days=day)
+            rows += [(case, activity, time, *fields)] * bool(day <= 200)
+    columns = ["case", "activity", "time", "effort", "limit", "hours", "met", "late"]
+    assert set(certainty(read(pd.DataFrame(rows, columns=columns)))) == {"hours", "met", "late"}
 
 
 def test_a_team_that_is_overwritten_shows_in_the_youngest_cases():

@@ -1,7 +1,7 @@
 """Attributes that follow a fact of the case's future: its duration, path, ending or next step."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,10 +45,14 @@ class FutureCheck:
                 yield Pattern(f"gives away {words}", strong, timing=timing, score=score)
 
     def amounts(self, field: Field) -> Iterator[Pattern]:
+        """A number that rises or falls with the case's duration or length."""
         if field.numbers is None or len(field.values) <= 2:
             return
         # A count from zero is what systems keep of reassignments, reminders and the like.
         is_tally = 0 in field.values[:2] and field.values.isin(range(FEW_VALUES)).all()
+        may_be_priority = len(field.values) <= thresholds.FEW_STATES
+        if may_be_priority and not is_tally:
+            return  # `bands` judges it, as it does a category
         by_chance = -special.ndtri(thresholds.CHANCE) / np.sqrt(field.sizes.sum())
         asked = max(thresholds.DATE_FOLLOWS[0] if is_tally else 1, by_chance)
         asked = min(asked, NUMBER_FOLLOWS[0])
@@ -56,7 +60,8 @@ class FutureCheck:
         stage = 2 * self.facts.first + (branch.taken if branch else 0)
         for words, ranks in self.facts.ranks.items():
             if (score := abs(correlation(field.ranks, ranks, stage))) >= asked:
-                yield _following(words, score, self._runs_ahead(field, words))
+                pattern = _following(words, score, self._runs_ahead(field, words))
+                yield replace(pattern, strong=False) if may_be_priority else pattern
 
     def bands(self, field: Field, spans: Mapping[str, Floats]) -> Iterator[Pattern]:
         """A category that says how long the case took, or a flag for a limit on one of `spans`."""
@@ -70,18 +75,20 @@ class FutureCheck:
             leaning = abs(correlation(field.ranks, ranks_of(amounts)))
             if len(field.values) == 2 and leaning * np.sqrt(len(rows)) < thresholds.STANDS_OUT:
                 continue
-            if not (is_yes_or_no or _is_cut(field, pairs, amounts)):
+            is_limit = _is_limit(field, pairs, amounts)
+            if not (is_limit or is_yes_or_no):
                 continue
-            is_limit = is_time and len(field.values) == 2 and leaning >= thresholds.OFTEN
-            for other in self._priorities if is_limit else ():
+            may_vary = is_time and len(field.values) == 2 and leaning >= thresholds.OFTEN
+            for other in self._priorities if may_vary else ():
                 alone, limits = (neighbours(rows, by, other.codes) for by in (None, amounts))
                 if (better := dependence(field.codes, limits, alone, *known)) > score + SLIPS:
                     score, given = better, f", with a limit for each {quoted([other.name])}"
+                    is_limit = True
             asked, sure = thresholds.FLAG_FOLLOWS if is_yes_or_no and is_time else SETTLES
             if score >= asked:
                 timing = self._runs_ahead(field, words) if words in facts.amounts else None
                 seen = f"follows from {words}{given}, which explains {percent(score)} of it"
-                strong = score >= sure and is_time and (is_yes_or_no or not timing)
+                strong = score >= sure and is_time and is_limit and (is_yes_or_no or not timing)
                 yield Pattern(seen, strong, timing=timing, score=score)
 
     def of_events(self, attribute: Attribute) -> Iterator[Pattern]:
@@ -95,9 +102,8 @@ class FutureCheck:
                 ("the number of events still to come", log.lengths[cases] - log.positions[rows]),
                 ("the case's remaining time", table.ends[cases] - table.event_days[rows]),
             ):
-                if (
-                    score := abs(correlation(ranks, ranks_of(1.0 * left), stage))
-                ) >= NUMBER_FOLLOWS[0]:
+                score = abs(correlation(ranks, ranks_of(1.0 * left), stage))
+                if score >= NUMBER_FOLLOWS[0]:
                     yield _following(words, score)
         if len(values) <= max(FEW_VALUES, 2 * len(log.activities.categories)):
             # Which of tied events comes next is up to the export.
@@ -108,14 +114,23 @@ class FutureCheck:
                 yield Pattern("gives away the next activity", score >= SETTLES[1], score=score)
 
     def _runs_ahead(self, field: Field, words: str) -> Timing:
-        """Whether running cases hold values that only cases which went much further have."""
-        table, running = self.facts.table, self.running.cases
-        closed = pd.Series(self.facts.amounts[words])
-        least = closed.groupby(field.bins).quantile(SLIPS)[field.bins[running]].to_numpy()
+        """In advance if young running cases hold the values of long cases, and those of short
+        ones, about as often as the closed cases that got as far.
+
+        A cause of delay is there from the start. A record of it builds up as the case goes on.
+        """
+        table, running, final = self.facts.table, self.running.cases, self.facts.amounts[words]
+        usual_rank = pd.Series(self.facts.ranks[words]).groupby(field.bins).transform("mean")
+        is_long = (usual_rank > 0.5).to_numpy()
         so_far = table.log.lengths if words == LENGTH else table.export_day - table.starts
-        telling = least > closed.quantile(thresholds.SELDOM)
-        enough = max(thresholds.FEWEST_OF_A_KIND, thresholds.OFTEN * telling.sum())
-        return "in advance" if np.sum(telling & (so_far[running] < least)) >= enough else None
+        young = running[so_far[running] < pd.Series(final[is_long]).quantile(thresholds.SELDOM)]
+        if is_long[young].sum() < thresholds.FEWEST_OF_A_KIND:
+            return None
+        sides = (np.sort(final[side & np.isfinite(final)]) for side in (is_long, ~is_long))
+        got_as_far = np.array([len(side) - side.searchsorted(so_far[young]) for side in sides])
+        expected = (got_as_far / got_as_far.sum(axis=0)).sum(axis=1)
+        held = np.array([is_long[young].sum(), (~is_long[young]).sum()])
+        return "in advance" if (held >= thresholds.USUALLY * expected).all() else None
 
     @cached_property
     def _priorities(self) -> list[Field]:
@@ -136,7 +151,7 @@ def _following(words: str, score: float, timing: Timing = None) -> Pattern:
     return Pattern(seen, score >= NUMBER_FOLLOWS[1], timing=timing, score=score)
 
 
-def _is_cut(field: Field, pairs: Pairs, amounts: Floats) -> bool:
+def _is_limit(field: Field, pairs: Pairs, amounts: Floats) -> bool:
     """A limit cuts through the bulk of the cases. A cause of delay leaves a gap between groups."""
     ordered = np.log(np.maximum(amounts[pairs[0]], np.finfo(np.float32).eps))
     cuts = np.flatnonzero(field.codes[pairs[0]] != field.codes[pairs[1]])
