@@ -151,10 +151,12 @@ class Run:
             With the keys of `evaluate --json` as attributes.
         """
         if source is not None:
+            from procinv.runs.in_use import backtest_on
             from procinv.runs.later_files import cautions
 
             examples = self._read(source, read_options, allow_missing, progress)
             scores = self._trained.score(examples, "log")
+            scores = replace(scores, in_use=backtest_on(self._trained, examples))
             return replace(scores, notes=(*cautions(self._trained, examples.log), *scores.notes))
         scores = self.record.evaluation
         if self._has_its_data():

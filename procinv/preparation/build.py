@@ -110,13 +110,18 @@ def examples_as_of(
     prepared: Prepared, moment: np.datetime64, endings: Endings | None = None
 ) -> Examples:
     """The cases as they stood then. How cases end is learned from those alone, unless given."""
-    return labelled(_stored_as_of(prepared, moment), prepared.options, endings)
+    return labelled(_stored_as_of(prepared, moment), _options_as_of(prepared), endings)
 
 
 def prepared_as_of(prepared: Prepared, moment: np.datetime64) -> Prepared:
     """What `prepare` would have made of an export of that moment, with the same options."""
-    options = replace(prepared.options, test_log=None)
+    options = _options_as_of(prepared)
     return prepare_examples(_stored_as_of(prepared, moment), options, remembered=True)
+
+
+def _options_as_of(prepared: Prepared) -> PrepareOptions:
+    """Even if every case has ended by now, some were running then."""
+    return replace(prepared.options, test_log=None, open_cases="auto")
 
 
 def _stored_as_of(prepared: Prepared, moment: np.datetime64) -> Examples:

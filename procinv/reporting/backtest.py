@@ -35,7 +35,7 @@ class BacktestReport(Page):
         self.targets, self.backlog = found.targets, found.backlog
         evaluation = replace(record.evaluation, in_use=found)
         self.qualities = forecast_quality.in_use(record, evaluation)
-        self.basis = forecast_quality.in_use_basis(evaluation)
+        self.basis = forecast_quality.in_use_basis(evaluation, quick=False)
 
     def __repr__(self) -> str:
         skills = ", ".join(f"{name}: {score.skill}" for name, score in self.targets.items())
@@ -52,7 +52,7 @@ class BacktestReport(Page):
             for week in self.backlog
         ]
         tables = {
-            f"Open cases done within {duration(self.horizon_days)}": [
+            f"Day by day: open cases done within {duration(self.horizon_days)}": [
                 ["Day", "Open", "Forecast", "Done", "Undecided"],
                 *origins,
             ],

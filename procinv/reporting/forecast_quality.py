@@ -40,14 +40,17 @@ def in_use(record: RunRecord, evaluation: Evaluation) -> list[Quality]:
     return [_in_use(target, scores[target.name]) for target in targets if target.name in scores]
 
 
-def in_use_basis(evaluation: Evaluation) -> str:
+def in_use_basis(evaluation: Evaluation, *, quick: bool = True) -> str:
     backtest = evaluation.in_use
     if not (backtest and backtest.origins):
         return ""
-    days = [origin.as_of[:10] for origin in backtest.origins]
+    days = sorted({origin.as_of[:10] for origin in backtest.origins})
     when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
+    test = "a quick backtest, with smaller models," if quick else "a backtest"
+    if evaluation.scored_on == "log":
+        test = "this run's forecasts"
     return (
-        f"From a quick backtest, with smaller models, of the cases that were running on {when}. "
+        f"From {test} of the cases that were running on {when}. "
         f"Times count only up to {duration(backtest.horizon_days)} ahead."
     )
 

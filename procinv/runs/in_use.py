@@ -15,6 +15,7 @@ from procinv.core.examples import Examples
 from procinv.core.hindsight import Hindsight
 from procinv.core.point_in_time import log_as_of
 from procinv.core.progress import Progress
+from procinv.core.times import time_of
 from procinv.learning.evaluation.backtest import choose_origins, run_trial, summarise
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.evaluation.scores import Backtest
@@ -26,7 +27,8 @@ from procinv.learning.methods.fitting import TrainingData, fit_predictor
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.censoring import days_followed
 from procinv.learning.targets.choosing import backtested_targets
-from procinv.preparation.build import examples_as_of
+from procinv.preparation.build import examples_as_of, labelled
+from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import Prepared
 from procinv.preparation.splitting import VALIDATION_SHARE
 from procinv.runs.recent import started_since
@@ -65,6 +67,35 @@ def with_backtest(
     if run.landmarks is None or not _can_landmark(prepared):
         return record
     return _with_in_use(record, _backtest(record, prepared, progress))
+
+
+def backtest_on(run: TrainedRun, examples: Examples) -> Backtest | None:
+    """The run as it is, on another log. None if that has no origin after the run's own data."""
+    record, seen_until = run.record, run.record.data.last_time
+    if run.landmarks is None or seen_until is None or end_of_export(examples.log) is None:
+        return None
+    later, targets = LaterLog(examples), backtested_targets(record.options)
+    horizon, origins = origins_like(record, later)
+    trials = [
+        trial
+        for moment in origins
+        if moment > time_of(seen_until)
+        and (trial := run_trial(replayed(run, examples, moment), targets, later, horizon))
+    ]
+    return summarise(trials, targets, examples, horizon) if trials else None
+
+
+def origins_like(record: RunRecord, later: LaterLog) -> tuple[float, list[np.datetime64]]:
+    """With the horizon of the run's own figures, so that they can be compared."""
+    own = record.evaluation.in_use
+    return choose_origins(later, _ORIGINS, own.horizon_days if own else None)
+
+
+def replayed(run: TrainedRun, examples: Examples, moment: np.datetime64) -> FromNow:
+    """What the run would have forecast from an export of that moment."""
+    record, then = run.record, Examples.from_log(log_as_of(examples.as_read.log, moment))
+    then = labelled(then, replace(record.preparation, open_cases="auto"), record.data.endings)
+    return run.from_now(as_exported(then, record), moment)
 
 
 def _with_in_use(record: RunRecord, found: Backtest) -> RunRecord:

@@ -28,6 +28,7 @@ class _Stored:
     reads: dict[str, tuple[str, ...]]
     need_further_event: tuple[str, ...]
     next_waits: dict[str, NextWaits] = field(default_factory=dict)
+    rules: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Landmarks:
     need_further_event: tuple[str, ...]
     next_waits: dict[str, NextWaits]
     rules: dict[str, dict[str, HazardModel]] = field(default_factory=dict)
-    """Each target's plain rules, by name. They are not stored."""
+    """Each target's plain rules, by name."""
 
     def outlook(
         self,
@@ -72,20 +73,29 @@ class Landmarks:
             self.reads,
             self.need_further_event,
             self.next_waits,
+            rules=tuple(next(iter(self.rules.values()), ())),
         )
         document = msgspec.json.encode(stored)
         arrays: Arrays = {"json": np.frombuffer(document, np.uint8), "counted": self.layout.counted}
         for index, name in enumerate(self.reads):
             arrays |= prefixed(str(index), self.models[name].arrays())
+            for rule, model in self.rules[name].items():
+                arrays |= prefixed(f"{rule} {index}", model.arrays())
         return arrays
 
     @classmethod
     def load(cls, arrays: Arrays) -> "Landmarks":
         stored = msgspec.json.decode(arrays["json"].tobytes(), type=_Stored)
-        names = enumerate(stored.reads)
-        models = {name: HazardModel.load(under(str(index), arrays)) for index, name in names}
+        models, rules = {}, {}
+        for index, name in enumerate(stored.reads):
+            models[name] = HazardModel.load(under(str(index), arrays))
+            rules[name] = {
+                rule: HazardModel.load(under(f"{rule} {index}", arrays)) for rule in stored.rules
+            }
         layout = FlatLayout(stored.encoder, arrays["counted"], stored.prefix)
-        return cls(layout, models, stored.reads, stored.need_further_event, stored.next_waits)
+        return cls(
+            layout, models, stored.reads, stored.need_further_event, stored.next_waits, rules
+        )
 
 
 def fit_landmarks(

@@ -109,8 +109,8 @@ class Outcome(Target):
     def remark(self, score: TargetScore | ScoreInUse) -> str | None:
         return (
             f"of two cases that end differently it picks the right one {score.auc:.0%} of the "
-            f"time, where a coin would pick 50%. It said {score.mean_probability:.0%} on average, "
-            f"and {score.rate:.0%} came true"
+            f"time, where a coin would pick 50%. Where the answer has come, it said "
+            f"{score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
         )
 
     def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from procinv.core.examples import Examples
 from procinv.core.notices import notice
-from procinv.core.point_in_time import log_as_of
-from procinv.learning.evaluation.backtest import choose_origins
 from procinv.learning.evaluation.error_levels import error_levels
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.evaluation.scores import ErrorLevel, Evaluation, Origin
-from procinv.preparation.build import labelled
-from procinv.runs.in_use import as_exported
+from procinv.runs.in_use import origins_like, replayed
 from procinv.runs.trained import TrainedRun
 
 Status = Literal["worse", "holds", "inconclusive"]
@@ -26,7 +23,7 @@ _LEAST_RISE = 0.25
 """Of an error, as a share of what it was. Real logs vary by less from month to month."""
 _LEAST_GAP = 0.12
 """In the share of running cases that are done. Backtests of real logs are off by less."""
-_ORIGINS, _STANDARD_ERRORS = 4, 3
+_STANDARD_ERRORS = 3
 _RULED_OUT = 3
 """A forecast holds if the new cases rule out this many times the least change that counts."""
 FEWEST_TO_HOLD = 50
@@ -87,13 +84,11 @@ def check_forecast(run: TrainedRun, name: str, examples: Examples) -> ForecastCh
 
 def check_pace(run: TrainedRun, name: str, examples: Examples) -> ForecastCheck:
     """For the time that worklists forecast unasked: were as many running cases done as expected?"""
-    record, later = run.record, LaterLog(examples)
-    backtest = record.evaluation.in_use
-    horizon, moments = choose_origins(later, _ORIGINS, backtest.horizon_days if backtest else None)
-    rules, origins, seen = replace(record.preparation, open_cases="auto"), [], set()
+    backtest, later = run.record.evaluation.in_use, LaterLog(examples)
+    horizon, moments = origins_like(run.record, later)
+    origins, seen = [], set()
     for moment in moments:
-        then = Examples.from_log(log_as_of(examples.as_read.log, moment))
-        now = run.from_now(as_exported(labelled(then, rules, record.data.endings), record), moment)
+        now = replayed(run, examples, moment)
         if len(now.cases) and (remaining := now.remaining()) is not None:
             cases = later.cases_named(now.whole.log.case_ids[now.cases].tolist())
             origins.append(later.origin(cases, moment, horizon, remaining.within(horizon)))

@@ -80,6 +80,19 @@ def test_the_printed_error_is_that_of_the_cases_that_are_running(run, cases):
     assert checked.remaining_days.between(1, 2).all() and len(checked) > 10
 
 
+def test_a_later_file_is_scored_on_the_cases_that_ran_after_training(run, events, cases):
+    found = run.evaluate(events, as_of=str(AS_OF + 3 * WEEK)).in_use
+    (origin,) = found.origins
+    moment = pd.Timestamp(origin.as_of)
+    listed = run.worklist(events, as_of=origin.as_of).cases.set_index("case")
+    days = (cases.end[listed.index] - moment) / pd.Timedelta(days=1)
+    error = (listed.remaining_days.clip(upper=14) - days.clip(upper=14)).abs().mean()
+    assert moment > AS_OF and (origin.open, origin.done) == (len(days), (days <= 14).sum())
+    assert found.targets["remaining-time"].mae_days == pytest.approx(error, abs=0.001)
+    assert found.targets["outcome:escalated"].baseline > 0.5
+    assert run.evaluate(events, as_of=str(AS_OF)).in_use is None
+
+
 def test_the_next_event_never_comes_after_the_end(run, events):
     for table in (run.worklist().cases, run.predict(events, every_prefix=True)):
         for ending in ("", "_low", "_high"):
@@ -152,6 +165,15 @@ def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monke
     assert (score.skill, score.answered_by_baseline) == ("worse", True)
     assert not run.evaluate().in_use.targets["next-activity"].answered_by_baseline
     assert run.worklist(within="14d").cases.done_probability.mean() == pytest.approx(0.8, abs=0.1)
+
+
+def test_an_export_of_ended_cases_alone_had_running_ones_on_earlier_days(events, cases, tmp_path):
+    data = procinv.prepare(
+        events[events.case.isin(cases.index[::3])], open_cases="none", dir=tmp_path
+    )
+    origins = procinv.train(data, **QUICK).evaluate().in_use.origins
+    were_running = [len(running(cases[::3], pd.Timestamp(origin.as_of))) for origin in origins]
+    assert len(origins) == 4 and [origin.open for origin in origins] == were_running
 
 
 def test_a_short_log_says_that_it_cannot_tell(tmp_path):
