@@ -1,4 +1,4 @@
-"""Every number that the audit's verdicts rest on. Those of hindsight are in its own package."""
+"""Every number that the audit's verdicts rest on. Those of leakage are in its own package."""
 
 from typing import Final
 

@@ -16,7 +16,7 @@ cases, and of those that will have it. The loss is then too small to count as a 
 MOST_ABSENT = 0.3
 """An export of finished cases lacks the slow ones among the latest, which shifts every share."""
 _KEPT_OPEN = 0.75
-"""An export is such a one if it has under this share of the open cases that its durations imply."""
+"""An export is of finished cases if it has under this share of the open ones to be expected."""
 _LEAST_FOLLOWED = 0.2
 """A delay that only a few cases were old enough to show is weighted up, at most five times."""
 

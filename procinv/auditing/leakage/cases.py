@@ -57,9 +57,8 @@ class Field:
     def bins(self) -> Ints:
         """Each common value apart. Rare ones go together, or by tenths if they have an order."""
         is_common = np.append(self.sizes >= thresholds.FEWEST_FOR_A_RATE, True)[self.codes]
-        return pd.factorize(np.where(is_common, self.codes, -2 - np.nan_to_num(self.ranks // 0.1)))[
-            0
-        ]
+        tenths = np.nan_to_num(self.ranks // 0.1)
+        return pd.factorize(np.where(is_common, self.codes, -2 - tenths))[0]
 
     @cached_property
     def is_dated(self) -> bool:

@@ -114,7 +114,8 @@ class CopiedValueCheck:
 
     @cached_property
     def _counts(self) -> tuple[list[str], Ints]:
-        """Cases by what can be counted, the activities first. Then all again but for the first."""
+        """The words for each count, and a table of cases by counts. Those of the activities come
+        first. The second half is the first less one, as a count of reopenings is."""
         table = self.table
         words = [f"how often {quoted([name])} occurs" for name in table.activities]
         words += ["the number of events in the case"]

@@ -93,7 +93,7 @@ class DerivedCheck:
         every = shuffled(np.arange(len(source.codes)))[: thresholds.SCREENING_ROWS]
         alone = {field: _follows(field, source.ranks, rows) for field in targets}
         for field in targets:
-            if alone[field] >= SETTLES[0] and self._rests_with(field, leak):
+            if alone[field] >= SETTLES[0] and self._is_blank_with(field, leak):
                 yield _follows(field, source.ranks, every), field, leak, None
         partners = [field for field in related if len(field.values) > 2]
         for partner, formula in product(partners if targets else (), _FORMULAS):
@@ -142,8 +142,11 @@ class DerivedCheck:
         chosen += [closeness[place].argmax() for place in chosen if not is_leak[place]]
         return [fields[place] for place in dict.fromkeys(chosen) if fields[place] is not source]
 
-    def _rests_with(self, field: Field, leak: Suspect) -> bool:
-        """A sum that was asked for may be the one paid, but it is there in unpaid cases too."""
+    def _is_blank_with(self, field: Field, leak: Suspect) -> bool:
+        """Whether the field has just one value where the leak is blank.
+
+        A sum that was asked for may equal the one paid, but it varies in unpaid cases too.
+        """
         unfilled = field.codes[~leak.filled] + 1
         if len(unfilled) < thresholds.FEWEST_OF_A_KIND:
             return len(field.values) <= FEWEST_FOR_A_RATE or leak.field.attribute.kind == "date"
@@ -157,7 +160,7 @@ class DerivedCheck:
         if len(field.values) == 2:
             return True
         if partner.name in leaks:  # a budget also follows from the sum spent and the sum left
-            return field.attribute.kind != "date" and self._rests_with(field, leak)
+            return field.attribute.kind != "date" and self._is_blank_with(field, leak)
         signed = [np.mean(self._numbers[other] < 0) > SLIPS for other in (field, partner)]
         if signed[0] != signed[1]:
             return bool(signed[0])
@@ -183,7 +186,7 @@ class DerivedCheck:
             is_absence, steps = filling.form == "absence" or blank is None, leak.pattern.steps
             fewer = min(np.count_nonzero(source), np.count_nonzero(~source))
             if fewer >= FEWEST_FOR_A_RATE and np.count_nonzero(filled != source) <= SLIPS * fewer:
-                # A flag set in advance goes with the step. A computed one has the slips too.
+                # Where the leak strays from its step, a flag that is computed from it strays too.
                 slips = (filled == source)[self.table.has_any(self.table.steps(steps)) != source]
                 if is_absence or (len(slips) >= thresholds.FEWEST_OF_A_KIND and slips.all()):
                     yield leak.passed_on("is filled in for just the same cases as", blank=blank)

@@ -54,7 +54,7 @@ class TwoExports:
         shares = old.value_counts(normalize=True, dropna=False)
         blank = plain(shares.index[0])
         had_blank = shares.iloc[0] >= thresholds.USUALLY
-        # A field that is seldom filled in has few changes too, but they are no corrections.
+        # A few changes may be corrections, unless they fill in what was blank.
         rate = 1.0 if had_blank and is_unset(blank) else changed.sum() / max(went_on.sum(), 1)
         if rate < thresholds.NOISE or changed.sum() < FEWEST_OF_A_KIND / 2:
             return None
@@ -67,7 +67,7 @@ class TwoExports:
             key=lambda steps: (not steps, np.sum(self._finder.any_of(steps) != changed)),
         )
         between, blank = self._finder.any_of(steps), blank if had_blank else None
-        # If all that went on have ended, the last step fits a running total too.
+        # A running total changes in every case that went on, so a step must fit better than that.
         is_total = np.sum(went_on != changed) <= np.sum(between != changed)
         if between[changed].mean() < NEARLY_ALL or (is_total and not (had_blank or suggested)):
             seen = f"differs from the earlier export in {changed.sum():,} of {len(changed):,} cases"

@@ -30,7 +30,7 @@ class Facts:
 
     @cached_property
     def rows(self) -> Ints:
-        """The closed cases, in random order. If there are few, all: they too stand somewhere."""
+        """The closed cases, in random order. All cases if too few are closed."""
         closed = ~self.table.open
         return shuffled(np.flatnonzero(closed | (closed.sum() < FEWEST_CASES)))
 
@@ -58,6 +58,7 @@ class Facts:
     def labels(self) -> dict[str, Ints]:
         table, log = self.table, self.table.log
         codes = log.activities.codes.astype(np.int64)
+        # A path's hash: random numbers for its activities, times those for their positions.
         marks = np.random.default_rng(0).integers(1, 2**62, (2, max(codes.max() + 1, *log.lengths)))
         paths = np.add.reduceat(marks[0, codes] * marks[1, log.positions], log.offsets[:-1])
         labels = {PATH: pd.factorize(paths)[0], LAST: codes[log.offsets[1:] - 1]}
@@ -75,7 +76,7 @@ class Facts:
         return {field: self._branch(field) for field in self.table.fields.values()}
 
     def alike(self, field: Field, rows: Ints) -> list[Pairs]:
-        """What a field must beat in `rows`, to tell more than the start or one activity does."""
+        """Neighbours among `rows` by what an honest field may follow: the start, or one branch."""
         known = [neighbours(rows, by, self.first) for by in (None, self.table.starts)]
         branch = self.branches[field]
         return [*known, neighbours(rows, within=1 * branch.taken)] if branch else known

@@ -52,7 +52,7 @@ class _Match:
 
     @property
     def is_clean(self) -> bool:
-        """It is filled just with the steps, next to never without, or always with them."""
+        """Filled exactly with the steps; or, if the blank is no value, only or always with them."""
         (with_it, without), is_absence = self.rates, self.filling.form == "absence"
         is_optional = with_it >= OFTEN and without <= SLIPS * with_it
         is_required = with_it >= 1 - SLIPS / 2 and without <= 1 / 3
@@ -72,7 +72,7 @@ class _Match:
 
     @property
     def is_one_sided(self) -> bool:
-        """Next to never filled without the steps. Phi is low all the same if they are usual."""
+        """Hardly ever filled without the steps. Phi misses that if most cases have them."""
         others, every = (
             self.filling.filled[side] for side in (self.others, self.others | self.has)
         )
@@ -107,7 +107,7 @@ class MissingnessCheck:
         return StepFinder(table.has_step, table.moment_of_step, len(table.activities))
 
     def _is_usual_date(self, field: Field, filling: MissingnessSplit) -> bool:
-        """A busy day is no filler, as 9999-12-31 is."""
+        """Whether the blank is merely a busy day, and no filler such as 9999-12-31."""
         if field.attribute.kind != "date" or field.numbers is None or filling.blank is None:
             return False
         day = np.nanmax((field.numbers + self.table.starts)[~filling.filled], initial=-np.inf)
@@ -142,11 +142,9 @@ class MissingnessCheck:
         closed = others & ~self.table.open
         fewest = thresholds.FEWEST_FOR_A_RATE
         lacks = closed if closed.sum() >= max(fewest, SELDOM * others.sum()) else others
-        return (
-            _Match(filling, steps, has, lacks, others)
-            if min(has.sum(), lacks.sum()) >= fewest
-            else None
-        )
+        if min(has.sum(), lacks.sum()) < fewest:
+            return None
+        return _Match(filling, steps, has, lacks, others)
 
     def _comes_in_time(self, field: Field, match: _Match) -> bool:
         """Whether one of the steps has happened by the time that the file shows the value."""
@@ -171,7 +169,7 @@ class MissingnessCheck:
         if timing == "in advance" and not filling.starts_unset:
             return  # a flag that one step sets looks like its opposite, set in advance of another
         if timing == "later":
-            # A proper value that just the open cases hold says that they are open.
+            # A choice of proper values is a leak only if the other one is seen to mean "open".
             strong = filling.form != "choice" or bool(table.open[match.lacks].any())
         else:
             # A field and an activity that one release of a system brought in also go together.

@@ -102,7 +102,8 @@ class RunningCases:
         return min(1.0, float(filled[peers].mean() / filled[settled].mean()))
 
     def _shares(self, marked: Flags, among: Flags, cases: Ints) -> Floats:
-        """Per open case, the share that are `marked` of the like events `among` closed cases'."""
+        """Per open case, the share of `marked` events among those like its last one: events of
+        closed cases, `among` the given, with the same activity and a silence at least as long."""
         past = self._past[among[self._past]]
         keys, asked = self._states[past], self._states[self.table.log.offsets[cases + 1] - 1]
         first, end = (keys.real.searchsorted(asked.real + more) for more in (0, 1))

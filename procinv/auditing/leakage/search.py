@@ -78,11 +78,12 @@ class _Search:
 
     def patterns(self, judged: list[Attribute]) -> dict[str, Pattern | None]:
         seen = {item.name: list(self._patterns(item)) for item in judged}
-        # Open cases show values in advance if the events were cut at a date and the fields not.
-        is_live = bool(self.table.examples.known_open.any()) or any(
+        # Had the events been cut at a date and the fields not, open cases would show every value
+        # in advance. So they are trusted only if known to be open, or seen to lack some value.
+        trusted = bool(self.table.examples.known_open.any()) or any(
             one.strong and one.timing == "later" for patterns in seen.values() for one in patterns
         )
-        found = {name: _weighed(patterns, is_live=is_live) for name, patterns in seen.items()}
+        found = {name: _weighed(patterns, trusted) for name, patterns in seen.items()}
         in_doubt = {name for name in seen if not _is_in_advance(seen[name])}
         leaks = self._follow_leaks(found, in_doubt)
         spans = _times_until(leak.field for leak in leaks.values())
@@ -90,7 +91,7 @@ class _Search:
             field = self.undated[name]
             patterns = [*seen[name], *self.future.bands(field, spans), *self.states.lagging(field)]
             is_cleared = name not in in_doubt and len(field.values) <= 2
-            found[name] = _weighed(patterns, is_live=is_live) or self._by_name(field, is_cleared)
+            found[name] = _weighed(patterns, trusted) or self._by_name(field, is_cleared)
         asked = self.derived.questions(self._suspects(found))
         return found | {name: asked[name] for name in asked.keys() & in_doubt}
 
@@ -159,17 +160,16 @@ def _times_until(fields: Iterable[Field]) -> dict[str, Floats]:
     return {f"the time until {quoted([date.name])}": np.asarray(date.numbers) for date in fullest}
 
 
-def _weighed(patterns: list[Pattern], *, is_live: bool) -> Pattern | None:
+def _weighed(patterns: list[Pattern], trusted: bool) -> Pattern | None:
     """Open cases that hold the value in advance answer every question about it.
 
-    They overturn a strong pattern only if they are `is_live`: known to be open, or seen to lack
-    other values. Otherwise they make it a question.
+    They overturn a strong pattern only if they are trusted. Otherwise they make it a question.
     """
     if _is_in_advance(patterns):
         patterns = [
             replace(pattern, strong=False) if pattern.timing == "in advance" else pattern
             for pattern in patterns
-            if pattern.timing == "later" or (pattern.strong and not (pattern.timing and is_live))
+            if pattern.timing == "later" or (pattern.strong and not (pattern.timing and trusted))
         ]
     return _strongest(patterns)
 

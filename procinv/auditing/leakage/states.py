@@ -24,8 +24,9 @@ class StateCheck:
     running: RunningCases
 
     def patterns(self, field: Field) -> Iterator[Pattern]:
-        """A value that came into fashion goes with the case's start, and a status with its end."""
-        table, (by_end, by_start) = self.facts.table, self._by_time
+        """A status goes with the date of a case's last event. An honest value goes at most with
+        that of its first, as when a new product was brought in."""
+        by_end, by_start = self._by_time
         is_many = len(field.values) > thresholds.FEW_STATES
         column = field.ranks if is_many and field.numbers is not None else field.codes
         rows = shuffled(by_end[0])
@@ -33,18 +34,26 @@ class StateCheck:
         if score >= (0.5 if is_many else OFTEN):
             seen = "follows the date of the case's last event, more than that of its first"
             yield Pattern(seen, score >= thresholds.USUALLY, score=score)
-        yield from [self._phases[field]] if field in self._phases else []
-        if is_many or field.empty.mean() > SLIPS or not self._phases or len(by_end[0]) < 10:
-            return
-        # Where cases are too short to tell the two dates apart, a status goes with their phase.
+        if field in self._phases:
+            yield self._phases[field]
+        if not is_many and field.empty.mean() <= SLIPS and self._phases and len(rows) >= 10:
+            yield from self._with_phase(field)
+
+    def _with_phase(self, field: Field) -> Iterator[Pattern]:
+        """Where cases are too short to tell their two dates apart, a status shows in two ways:
+        old cases hold another value than recent ones, and it goes with the case's phase."""
+        table, by_end = self.facts.table, self._by_time[0][0]
         held = 1.0 * (field.codes == 0)
         with_end, with_start = (abs(correlation(held, days)) for days in (table.ends, table.starts))
-        oldest, latest = (held[cases].mean() for cases in np.array_split(by_end[0], 10)[::9])
-        if abs(latest - oldest) >= 0.5 and with_end + SLIPS >= with_start:
-            tenth = 10 * table.ends.argsort().argsort() // len(held)
-            for phase in (other for other, found in self._phases.items() if found.strong):
-                alike, known = (neighbours(rows, within=tenth + 10 * by) for by in (phase.codes, 0))
-                if phase is not field and dependence(field.codes, alike, known) >= thresholds.NOISE:
+        oldest, *_, latest = (held[cases].mean() for cases in np.array_split(by_end, 10))
+        if not (abs(latest - oldest) >= 0.5 and with_end + SLIPS >= with_start):
+            return
+        rows, tenth = shuffled(by_end), 10 * table.ends.argsort().argsort() // len(held)
+        same_time = neighbours(rows, within=tenth)
+        for phase, pattern in self._phases.items():
+            if pattern.strong and phase is not field:
+                same_phase = neighbours(rows, within=tenth + 10 * phase.codes)
+                if dependence(field.codes, same_phase, same_time) >= thresholds.NOISE:
                     seen = f"goes with the date of the last event, and with {quoted([phase.name])}"
                     yield Pattern(f"{seen}, the case's phase", strong=True)
 
@@ -59,11 +68,12 @@ class StateCheck:
             return
         if dependence(bins, self._by_time[1], neighbours(rows)) > 0.5:
             return  # it marks the date, and of the latest cases only quick ones have closed
+        # How long a closed case was, in time and events; and how long each case's value foretells.
         extent = np.nan_to_num(np.array([*self.facts.ranks.values()]) - 0.5).sum(axis=0)[rows]
         sums, sizes = (np.bincount(bins[rows], each, bins.max() + 1) for each in (extent, None))
-        told = (sums / np.maximum(sizes, 1))[bins]
-        youngest, _, *older = told[cohorts].mean(axis=1)  # the second are young too
-        spread = max(np.diff(older).std() / np.sqrt(2), told.std() / np.sqrt(cohorts.shape[1]))
+        foretold = (sums / np.maximum(sizes, 1))[bins]
+        youngest, _, *older = foretold[cohorts].mean(axis=1)  # the second are young too
+        spread = max(np.diff(older).std() / np.sqrt(2), foretold.std() / np.sqrt(cohorts.shape[1]))
         least = max(thresholds.STANDS_OUT * spread, thresholds.SELDOM * extent.std())
         if np.mean(older[:FEWEST_OF_A_KIND]) - youngest > least:
             seen = "has values that go with long cases, and the youngest cases seldom hold them yet"
@@ -77,7 +87,8 @@ class StateCheck:
     def _phase(self, field: Field) -> Iterator[Pattern]:
         """Each value stands for an activity, and a case holds that of the latest.
 
-        Cases on different branches pass through no other value, and levels of approval end alike.
+        Two honest fields look similar. A type that picks a branch differs in that its cases never
+        pass another value's activity; a level of approval, in that its cases all end alike.
         """
         table, count = self.facts.table, int(np.sum(field.sizes >= thresholds.FEWEST_FOR_A_RATE))
         if not 2 < count <= thresholds.FEW_VALUES or field.attribute.kind == "date":
@@ -102,6 +113,7 @@ class StateCheck:
 
     @cached_property
     def _by_time(self) -> list[Pairs]:
+        """Neighbours by the date of the last event, and by that of the first."""
         table = self.facts.table
         rows = shuffled(np.arange(table.log.case_count))
         return [neighbours(rows, days) for days in (table.ends, table.starts)]

@@ -1,4 +1,4 @@
-"""Every number that a finding of leakage rests on. docs/leakage.md has the method."""
+"""The thresholds of the search for leakage. docs/leakage.md has the method."""
 
 from typing import Final
 
@@ -29,15 +29,15 @@ NEARLY_ALL: Final = 0.85
 # Scores, from 0 for chance to 1: where a question is asked, and where it is a leak
 COPIES: Final = (0.7, 0.95)  # equal to a later value
 SETTLES: Final = (0.9, 0.96)  # honest groups overlap, and honest guesses miss
-FLAG_FOLLOWS: Final = (0.4, 0.9)  # a yes or no on a time limit, whose clock the log may not show
+FLAG_FOLLOWS: Final = (0.4, 0.9)  # loose, since a time limit may count working hours only
 NUMBER_FOLLOWS: Final = (0.7, 0.9)  # an estimate or a size may know the duration roughly
-DATE_FOLLOWS: Final = (0.3, 0.7)  # an honest date or tally has no cause to know it
+DATE_FOLLOWS: Final = (0.3, 0.7)  # an honest date or tally seldom follows the duration
 STEP_FIT: Final = (0.5, 0.8)  # phi with a step: for a blank, and for a flag, which tells less
 
 # Single rules
 MOST_STEPS: Final = 4  # with more, some set of activities fits any column
 STANDS_OUT: Final = 3  # times the count of the next value, or what chance would give
-VALLEY: Final = 2  # groups with durations this much sparser between them were not cut by a limit
+VALLEY: Final = 2  # durations so much sparser between two groups show a cause, not a limit
 STILL_RUNNING: Final = 0.7  # some cases that seem to wait have ended
 SAME_MOMENT_MINUTES: Final = 1  # one action may be stamped by two clocks
 ZONE_HOURS: Final = 3  # a date that was written without its zone is off by about so much
