@@ -62,7 +62,8 @@ def prepare_examples(
     options = options if remembered else with_known_names(options, examples.log)
     examples = _with_end_of_export(examples)
     endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
-    exports, warnings = [examples.log], []
+    exports = [examples.log]
+    warnings: list[str] = []
     if test is not None:
         warnings += about_test_file(test, examples)
         examples = with_test_cases(examples, test)

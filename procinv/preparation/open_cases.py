@@ -215,7 +215,7 @@ def export_warnings(log: EventLog, endings: Endings) -> Iterator[str]:
     if not endings.first_activities:
         return
     firsts = _with_ties_in(endings.usual_order, log).activities[log.offsets[:-1]]
-    unbegun = np.asarray(firsts.isin(set(endings.usual_order) - set(endings.first_activities)))
+    unbegun = np.asarray(firsts.isin(endings.usual_order) & ~firsts.isin(endings.first_activities))
     if unbegun.sum() >= max(_FEWEST_UNBEGUN, _MANY_UNBEGUN * log.case_count):
         first = str(firsts[int(unbegun.argmax())])
         yield notice("lacks-beginning", count=int(unbegun.sum()), first=first)

@@ -141,7 +141,7 @@ def _about_vectors(examples: Examples, vectors: WordVectors | None) -> tuple[lis
         return ["Word vectors will be learned; --vectors gives ready-made ones."], []
     sample = examples.texts[:: max(1, len(examples.texts) // _SAMPLED_TEXTS)]
     known = set(vectors.words)
-    coverage = np.mean([word in known for text in sample for word in words_of(text)] or [0])
+    coverage = np.mean([word in known for text in sample for word in words_of(text)] or [False])
     warning = (
         "The word vectors lack most of the words, which the model then cannot read. Give "
         "--vectors in the texts' language, or leave it out to have them learned."
