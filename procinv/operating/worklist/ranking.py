@@ -33,7 +33,8 @@ def rank_cases(
     if not count:  # a model needs a case to read, so an empty list takes its columns from any one
         now = replace(now, cases=np.arange(1))
     examples, remaining = now.whole.take(now.cases), now.remaining()
-    table = predict_table(run, examples).drop(columns=["position", "last_time"])
+    from_now = [name for name, fitted in run.predictor.targets.items() if fitted.target.backtested]
+    table = predict_table(run, examples, skip=from_now).drop(columns=["position", "last_time"])
     table.insert(1, "age_days", np.maximum((now.moment - case_starts(examples.log)) / DAY, 0))
     table.insert(2, "idle_days", now.idle_days)
     table.insert(3, "last_activity", table.pop("last_activity"))
