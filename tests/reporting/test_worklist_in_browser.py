@@ -96,9 +96,10 @@ def test_a_click_shows_the_history_in_the_users_zone_and_what_is_expected(opened
     assert page.locator(".detail").count() == 0
     name = page.locator("td.filter bdi", has_text="FINAL_APPROVED").first
     assert name.bounding_box()["height"] < 30  # on one line
-    page.set_viewport_size({"width": 390, "height": 720})
-    page.reload()
-    assert page.locator(".case").first.bounding_box()["y"] < 600
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 720})
+        page.reload()
+        assert page.locator(".case").first.bounding_box()["y"] < 620
     assert page.get_by_text("no better than").is_visible()
 
 

@@ -125,7 +125,8 @@ function clicked({ target }) {
 }
 
 menus.forEach((menu, at) => [...new Set(filters[at].texts)].sort(compare).forEach((text) => menu.add(new Option(text, text))));
-document.querySelectorAll(".roomy").forEach((fold) => (fold.open &&= innerWidth > 1000));
+// Folds close where they would push the first case off the screen.
+document.querySelectorAll(".roomy").forEach((fold) => (fold.open &&= innerWidth > 1000 && (innerHeight > 900 || !fold.closest("#list"))));
 for (const totals of document.querySelectorAll("[data-filter]")) {
   totals.addEventListener("click", ({ target }) => {
     menus[totals.dataset.filter].value = target.closest("button")?.value ?? menus[totals.dataset.filter].value;
