@@ -227,7 +227,7 @@ def _rule_in_words(rule: DeadlineRule, working: bool) -> str:
 def _scored(hits: Hits, which: str, what: str) -> str:
     if hits.cases == hits.first_cases:
         return f"Of {counted(hits.cases, 'case')}{which}, {hits.hits} {what}."
-    known = f" of the {hits.first_cases} whose end is known" * (hits.first_cases < FIRST)
+    known = f" of the {hits.first_cases} whose end is known" if hits.first_cases < FIRST else ""
     return (
         f"Of the first {FIRST}{which}, {hits.first_hits}{known} {what}, against "
         f"{hits.hits / hits.cases:.0%} of all {hits.cases:,}."

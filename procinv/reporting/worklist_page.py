@@ -51,7 +51,7 @@ def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str
         columns=[column for column in columns if column.kind != "detail"],
         sorted_by=SORT_COLUMNS.get(listing.sort, listing.sort),
         groups=groups,
-        script=script * scripted,
+        script=script if scripted else "",
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=data,
         histories=scripted and len(table) and _histories(listing.log, listing.level.zone),

@@ -88,7 +88,9 @@ def _show_cases(found: "Worklist", title: str, cases: "pd.DataFrame", most: int)
         for column in found.columns(cases.head(most))
         if column.kind not in ("sentences", "detail") and column.key not in left_out
     ]
-    terminal.heading(title + f" (the first {most} of {len(cases):,})" * (len(cases) > most))
+    if len(cases) > most:
+        title += f" (the first {most} of {len(cases):,})"
+    terminal.heading(title)
     terminal.table(
         [column.title for column in columns],
         zip(*([text.partition("\n")[0] for text in each.texts] for each in columns), strict=True),

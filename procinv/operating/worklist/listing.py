@@ -115,20 +115,21 @@ def list_open_cases(
     )
     leaks = [finding.name for finding in findings]
     hidden = {*leaks, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
+    doubts = [doubt for doubt in doubtful_forecasts(run, list(targets)) if doubt not in warnings]
     return Listing(
-        table,
-        listed.without(hidden),
-        log.case_count,
-        moment,
-        sort,
-        within_days,
-        level,
-        by,
-        outcomes,
-        _stalled(examples, moment),
-        warnings,
-        replayed,
-        tuple(doubt for doubt in doubtful_forecasts(run, list(targets)) if doubt not in warnings),
+        cases=table,
+        log=listed.without(hidden),
+        all_cases=log.case_count,
+        moment=moment,
+        sort=sort,
+        within_days=within_days,
+        level=level,
+        by=by,
+        outcomes=outcomes,
+        stalled=_stalled(examples, moment),
+        warnings=warnings,
+        replay=replayed,
+        doubts=tuple(doubts),
     )
 
 

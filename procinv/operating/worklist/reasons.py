@@ -22,7 +22,7 @@ def about_histories(
     arrives = (codes != np.roll(codes, 1)) | (log.positions == 0)
     visits = np.add.reduceat(arrives & (codes == codes[last][log.case_of_event]), log.offsets[:-1])
     for activity, idle, count in zip(log.activities[last], idle_days, visits, strict=True):
-        told = [f"It has come to this step {count} times."] * int(count > 1)
+        told = [f"It has come to this step {count} times."] if count > 1 else []
         if activity in waits:
             long = max(waits[activity].long_days, _MINUTE)
             verdict = "An unusually long wait" if idle > long else "No unusual wait"
