@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from command_line import call, document
@@ -108,6 +109,37 @@ def test_demo_finds_what_was_planted_and_the_reference_names_its_keys():
     row = found["attributes"][0]
     parts = [found, found["answer"], found["evaluation"], found["data"], row, row["evidence"]]
     assert {key for part in parts for key in part} <= set(re.findall(r"`(\w+)`", REFERENCE))
+
+
+def incidents():
+    """A made-up desk, with the headings and spellings of the UCI incident log."""
+    random, rows = np.random.default_rng(0), []
+    for number, start in enumerate(pd.date_range("2016-03-21 09:00", "2016-05-16", freq="7h")):
+        days = np.cumsum([0, random.exponential(0.5), random.exponential(4), 5])
+        priority = "3 - Moderate" if number % 4 else "1 - Critical"
+        for state, day in zip(["New", "Active", "Resolved", "Closed"], days, strict=True):
+            time, met = (start + pd.Timedelta(days=day)).round("min"), state != "Closed" or day < 9
+            rows.append((f"INC{number:07}", state, met, time, priority, f"Group {number % 3}"))
+    headings = "number incident_state made_sla sys_updated_at priority assignment_group"
+    return pd.DataFrame(rows, columns=headings.split())
+
+
+def test_the_commands_of_a_service_desks_week_work():
+    rows = incidents()
+    for name, until in (("incident_event_log.csv", "2017-01-01"), ("export.csv", "2016-05-16")):
+        exported = rows[rows.sys_updated_at <= until]
+        exported.to_csv(name, index=False, date_format="%d/%m/%Y %H:%M")
+    commands = commands_in("docs/guides/service-desk.md")
+    _, worklist, backlog, _, by_cron = (document(*words) for words in commands)
+
+    times = rows.pivot(index="number", columns="incident_state", values="sys_updated_at")
+    running = times[(times.New <= "2016-05-02") & (times.Resolved > "2016-05-02")]
+    assert {case["case"] for case in worklist["cases"]} == set(running.index)
+    assert {case["deadline"] for case in worklist["cases"]} == {"priority=1*:4h", "3d"}
+    first_week, _ = by_cron["track_record"]
+    assert backlog["open"] == first_week["open"] == len(running)
+    assert first_week["done"] == (running.Resolved <= "2016-05-09").sum()
+    assert "Group 1" in Path("brief.html").read_text(encoding="utf-8")
 
 
 def test_the_commands_that_need_no_workspace_work():
