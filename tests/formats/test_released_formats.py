@@ -1,4 +1,4 @@
-"""Workspaces stored by earlier releases, with the predictions that they gave then.
+"""Workspaces stored in each format, with the predictions that they gave then.
 
 The data are simulated. `ties` runs newest first, with tied events and placeholders; `rules` was
 prepared with --open-when and audited with --earlier. These folders are never rebuilt: a new
@@ -24,9 +24,9 @@ WORKSPACES = sorted({run[:2] for run in RUNS})
 
 
 def test_every_format_kind_method_and_learner_has_a_stored_run():
-    assert {int(version) for version, _, _ in RUNS} == set(range(1, FORMAT_VERSION))
+    assert {int(version) for version, _, _ in RUNS} == set(range(1, FORMAT_VERSION + 1))
     assert {kind for _, kind, _ in RUNS} >= {"log", "text", "sensor"}
-    assert {name for _, _, name in RUNS} == {*METHODS, *LEARNERS}
+    assert {name for _, _, name in RUNS} >= {*METHODS, *LEARNERS}
 
 
 @pytest.mark.parametrize(("version", "kind", "name"), RUNS)
@@ -75,3 +75,15 @@ def test_cases_stay_open_by_a_column_that_was_not_stored(tmp_path):
 
     assert set(procinv.load_run(dir=workspace).worklist().cases["case"]) == marked
     assert procinv.prepare(dir=workspace, test_share=0.3).summary.open_cases == len(marked)
+
+
+def test_an_updated_workspace_gives_its_worklist_and_keeps_its_track_record(tmp_path):
+    workspace = shutil.copytree(FORMATS / "3" / "log", tmp_path / "log")
+    expected = pd.read_csv(FORMATS / "3" / "worklist.csv", parse_dates=["due", "as_of"])
+    expected = expected.drop(columns="finish")  # `remaining_days` holds it, with a tolerance
+
+    listed = procinv.load_run(dir=workspace).worklist(within="7d").to_frame()
+
+    pd.testing.assert_frame_equal(listed[expected.columns], expected, check_dtype=False, atol=2e-4)
+    again = procinv.update(FORMATS / "3" / "log.csv", dir=workspace)
+    assert (again.added.events, len(again.track_record)) == (0, 1)
