@@ -119,7 +119,9 @@ def replayed(name: str, percent: int) -> harness.Result:
     timed, reads = replace(now.whole, log=timed), (*now.reads(outcome.name), "month", "serial")
     tracking = fit_landmarks(timed, [(outcome, reads)], {}, run.record.options)
     for key, each in {"": now, " with time": replace(now, whole=timed, landmarks=tracking)}.items():
-        result[f"outcome{key}"] = abs(each.outlook(outcome.name).chance.mean() - came.mean())
+        result[f"outcome{key}"] = abs(
+            each.residual_forecast(outcome.name).chance.mean() - came.mean()
+        )
 
     flow = Flow(now)
     weeks, ahead = flow.weeks(4), np.ceil((log.end_times - day) / DAY / 7)

@@ -120,5 +120,7 @@ def _compared(
             cases = later.cases_named(old.whole.log.case_ids[old.cases].tolist())
             days = float((later.exported_at - old.moment) / DAY)
             follow_up = later.follow_up(target, cases, old.moment, days)
-            tables = [target.compared(now.outlook(target.name), follow_up) for now in pair]
+            tables = [
+                target.compared(now.residual_forecast(target.name), follow_up) for now in pair
+            ]
             yield [table.set_axis(cases[table.index]) for table in tables]

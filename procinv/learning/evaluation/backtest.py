@@ -107,8 +107,8 @@ def run_trial(
     for target in targets:
         if rules := now.rules(target.name):
             follow_up = later.follow_up(target, cases, now.moment, horizon_days)
-            outlooks = {_MODEL: now.outlook(target.name), **rules}
-            tables = {name: target.compared(outlooks[name], follow_up) for name in outlooks}
+            residuals = {_MODEL: now.residual_forecast(target.name), **rules}
+            tables = {name: target.compared(residuals[name], follow_up) for name in residuals}
             compared[target.name] = {
                 name: table.set_axis(cases[table.index]) for name, table in tables.items()
             }

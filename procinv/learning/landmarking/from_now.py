@@ -18,8 +18,8 @@ from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.choosing import agreeing
 from procinv.learning.targets.idle_time import Idleness
 from procinv.learning.targets.next_activity import chance_of_end
-from procinv.learning.targets.outlook import Outlook, TimeDistribution
 from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.learning.targets.residual import ResidualForecast, TimeDistribution
 from procinv.preparation.prepared import UsualWait
 
 _LAST_ACTIVITY = "last activity"
@@ -46,7 +46,7 @@ class FromNow:
     """The targets whose model did worse than a plain rule."""
     learned_days: float = np.inf
     """The span of the log that the models learned from."""
-    _outlooks: dict[str, Outlook] = field(default_factory=dict, init=False)
+    _residuals: dict[str, ResidualForecast] = field(default_factory=dict, init=False)
 
     def take(self, rows: Ints) -> "FromNow":
         return replace(self, cases=self.cases[rows])
@@ -64,17 +64,17 @@ class FromNow:
 
     def remaining(self, hide: Collection[str] = ()) -> TimeDistribution | None:
         """The days until each case is done. None if the data cannot tell."""
-        return self.outlook(_REMAINING, hide).time
+        return self.residual_forecast(_REMAINING, hide).time
 
-    def outlook(self, target: str, hide: Collection[str] = ()) -> Outlook:
+    def residual_forecast(self, target: str, hide: Collection[str] = ()) -> ResidualForecast:
         """With the attributes in `hide` kept from the model."""
         if hide:
-            return self._outlook(target, hide)
-        if target not in self._outlooks:
-            self._outlooks[target] = self._outlook(target)
-        return self._outlooks[target]
+            return self._residual_forecast(target, hide)
+        if target not in self._residuals:
+            self._residuals[target] = self._residual_forecast(target)
+        return self._residuals[target]
 
-    def rules(self, target: str) -> dict[str, Outlook]:
+    def rules(self, target: str) -> dict[str, ResidualForecast]:
         """What each plain rule says, by name."""
         if self.landmarks and target in self.landmarks.models:
             names = self.landmarks.rules[target]
@@ -83,7 +83,7 @@ class FromNow:
             return {}
         forecast = self.predictor.baseline(self.features, self._last_events, target)
         fitted = self.predictor.targets[target]
-        return {_LAST_ACTIVITY: fitted.target.outlook(forecast, self._idleness)}
+        return {_LAST_ACTIVITY: fitted.target.residual_forecast(forecast, self._idleness)}
 
     def reads(self, target: str = _REMAINING) -> tuple[str, ...]:
         """The attributes that can move this forecast."""
@@ -99,12 +99,12 @@ class FromNow:
         ]
         columns: dict[str, Any] = {}
         for target in targets if len(self.cases) else ():
-            columns |= target.columns_from_now(self.outlook(target.name))
+            columns |= target.columns_from_now(self.residual_forecast(target.name))
         if not columns or self.landmarks is None or self.remaining() is None:
             return columns
         # A worklist says when a case will finish even if the run was not asked for that.
         agreed = agreeing(
-            targets, RemainingTime().columns_from_now(self.outlook(_REMAINING)) | columns
+            targets, RemainingTime().columns_from_now(self.residual_forecast(_REMAINING)) | columns
         )
         return {name: agreed[name] for name in columns}
 
@@ -123,25 +123,27 @@ class FromNow:
         """Of `cases`, which are one or more. Its log shows the attributes as the models do."""
         return self.predictor.features(self._examples)
 
-    def _outlook(self, target: str, hide: Collection[str] = ()) -> Outlook:
+    def _residual_forecast(self, target: str, hide: Collection[str] = ()) -> ResidualForecast:
         if not len(self.cases):
-            return Outlook(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
+            return ResidualForecast(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
         if self.landmarks and target in self.landmarks.models:
             return self._from_landmarks(target, hide)
         if target not in self.predictor.targets:
-            return RemainingTime().outlook_without_model(self.whole, self.cases, self._idleness)
+            return RemainingTime().residual_without_model(self.whole, self.cases, self._idleness)
         if target in self.by_baseline:
             return self.rules(target)[_LAST_ACTIVITY]
         forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
         waits = self.landmarks.next_waits if self.landmarks else {}
         idleness = replace(self._idleness, next_waits=waits)
-        return self.predictor.targets[target].target.outlook(forecast, idleness)
+        return self.predictor.targets[target].target.residual_forecast(forecast, idleness)
 
     def _from_landmarks(
         self, target: str, hide: Collection[str] = (), rule: str | None = None
-    ) -> Outlook:
+    ) -> ResidualForecast:
         assert self.landmarks
-        found = self.landmarks.outlook(target, self._landmark_features, self.idle_days, hide, rule)
+        found = self.landmarks.residual_forecast(
+            target, self._landmark_features, self.idle_days, hide, rule
+        )
         if found.chance is None or target not in self.landmarks.need_further_event:
             return found
         return replace(found, chance=found.chance * self._goes_on)

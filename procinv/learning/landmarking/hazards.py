@@ -14,7 +14,7 @@ from procinv.core.log import EventLog, Floats, Ints
 from procinv.core.times import DAY
 from procinv.learning.features.flat import Table
 from procinv.learning.learners.base import Arrays
-from procinv.learning.targets.outlook import Outlook, TimeDistribution
+from procinv.learning.targets.residual import ResidualForecast, TimeDistribution
 
 ACTIVITY, IDLE, AGE = 0, -2, -1
 """Columns of a table: the flat features come first, and the clock's last."""
@@ -55,7 +55,9 @@ class HazardModel:
     cuts: Floats = field(default_factory=lambda: np.empty(0))
     """Where a rule divides that column into groups."""
 
-    def outlook(self, flat: Table, log: EventLog, events: Ints, idle_days: Floats) -> Outlook:
+    def residual_forecast(
+        self, flat: Table, log: EventLog, events: Ints, idle_days: Floats
+    ) -> ResidualForecast:
         """`flat` has a row for each of `events`, the last of its case."""
         by_bin = []
         for index, span in enumerate(zip(self.edges[:-1], self.edges[1:], strict=True)):
@@ -69,14 +71,14 @@ class HazardModel:
         settled = np.pad(1 - np.cumprod(1 - hazards, axis=1), ((0, 0), (1, 0)))
         time = TimeDistribution(np.broadcast_to(edges, settled.shape), settled)
         if not yes:
-            return Outlook(time)
+            return ResidualForecast(time)
         came = np.pad(np.cumsum(np.diff(settled) * yes[0], axis=1), ((0, 0), (1, 0)))
-        outlook = Outlook(time, came[:, -1], replace(time, shares=came))
+        residual = ResidualForecast(time, came[:, -1], replace(time, shares=came))
         if self.column == ACTIVITY:
-            return outlook
+            return residual
         # A team lead sorts by age or idle time itself, and not by its tenths.
         rising = (groups - groups.mean()) @ came[:, -1] >= 0
-        return replace(outlook, ranking=table[:, self.column] * (1 if rising else -1))
+        return replace(residual, ranking=table[:, self.column] * (1 if rising else -1))
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"edges": self.edges, "cuts": self.cuts, "column": np.array([self.column])}

@@ -16,7 +16,7 @@ from procinv.learning.landmarking.sampling import sample_landmarks
 from procinv.learning.learners.base import Arrays, prefixed, under
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.next_waits import NextWaits, next_waits
-from procinv.learning.targets.outlook import Outlook
+from procinv.learning.targets.residual import ResidualForecast
 
 _MOST_COUNTED = 20
 
@@ -45,19 +45,21 @@ class Landmarks:
     rules: dict[str, dict[str, HazardModel]] = field(default_factory=dict)
     """Each target's plain rules, by name."""
 
-    def outlook(
+    def residual_forecast(
         self,
         target: str,
         features: Features,
         idle_days: Floats,
         hide: Collection[str] = (),
         rule: str | None = None,
-    ) -> Outlook:
+    ) -> ResidualForecast:
         """For each case of `features`, as it stands after its last event."""
         model = self.models[target] if rule is None else self.rules[target][rule]
         shown = _only(set(self.reads[target]) - set(hide), features)
         last = features.log.offsets[1:] - 1
-        return model.outlook(self.layout.table(shown, last), features.log, last, idle_days)
+        return model.residual_forecast(
+            self.layout.table(shown, last), features.log, last, idle_days
+        )
 
     def answering_by(self, rules: Mapping[str, str]) -> "Landmarks":
         """With these targets' plain rules in place of their trees."""

@@ -16,8 +16,8 @@ from procinv.learning.targets.censoring import last_events
 from procinv.learning.targets.heads.base import Head, Truth
 from procinv.learning.targets.idle_time import Idleness
 from procinv.learning.targets.in_use import FollowUp, ScoreInUse
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Questions
+from procinv.learning.targets.residual import ResidualForecast
 
 DIGITS = 6
 
@@ -167,19 +167,19 @@ class Target(ABC):
         """Per event 1, 0 or NaN, if the landmark model is also to give the chance of a yes."""
         return None
 
-    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+    def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
         """Where there is no landmark model: from the `forecast` at each case's last event."""
-        return Outlook(forecast=forecast)
+        return ResidualForecast(forecast=forecast)
 
-    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
-        assert outlook.forecast is not None
-        return self.columns(outlook.forecast)
+    def columns_from_now(self, residual: ResidualForecast) -> dict[str, Any]:
+        assert residual.forecast is not None
+        return self.columns(residual.forecast)
 
-    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
+    def compared(self, residual: ResidualForecast, later: FollowUp) -> pd.DataFrame:
         """What was said and what came, by case, for those whose answer the log shows."""
-        assert outlook.forecast is not None
-        actual = outlook.forecast.head.labels(later.truth).classes[later.events]
-        hits = outlook.forecast.probabilities.argmax(axis=1) == actual
+        assert residual.forecast is not None
+        actual = residual.forecast.head.labels(later.truth).classes[later.events]
+        hits = residual.forecast.probabilities.argmax(axis=1) == actual
         return pd.DataFrame({"hit": hits})[later.truth.known[later.events]]
 
     def score_in_use(self, compared: pd.DataFrame) -> tuple[ScoreInUse, Floats] | None:

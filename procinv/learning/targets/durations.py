@@ -15,8 +15,8 @@ from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.duration import DurationHead
 from procinv.learning.targets.idle_time import SHARES, Idleness, after_idling
 from procinv.learning.targets.in_use import FollowUp, ScoreInUse
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer, Questions, longer_than
+from procinv.learning.targets.residual import ResidualForecast
 
 ENDINGS = ("", "_low", "_high")
 _FEWEST_JUDGED = 20
@@ -64,19 +64,23 @@ class DurationTarget(Target):
         coverage = score.coverage
         return None if coverage is None else f"{coverage:.0%} fell within the 80% interval"
 
-    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+    def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
         head = forecast.head
         assert isinstance(head, DurationHead)
         days = np.stack([head.quantile(forecast.probabilities, share) for share in SHARES], axis=1)
-        return Outlook(after_idling(days, idleness.days, idleness.wait_shares, head.reach))
+        return ResidualForecast(after_idling(days, idleness.days, idleness.wait_shares, head.reach))
 
-    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
-        assert outlook.time is not None
-        return self._named(outlook.time.interval())
+    def columns_from_now(self, residual: ResidualForecast) -> dict[str, Any]:
+        assert residual.time is not None
+        return self._named(residual.time.interval())
 
-    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
-        assert outlook.time is not None
-        (median, low, high), days, horizon = outlook.time.interval(), later.days, later.horizon_days
+    def compared(self, residual: ResidualForecast, later: FollowUp) -> pd.DataFrame:
+        assert residual.time is not None
+        (median, low, high), days, horizon = (
+            residual.time.interval(),
+            later.days,
+            later.horizon_days,
+        )
         rows = pd.DataFrame({"error": np.abs(median.clip(max=horizon) - days.clip(max=horizon))})
         for name, said in {"median": median, "low": low, "high": high}.items():
             # Only what lay within the log's reach is judged, or the quick cases would decide.

@@ -13,7 +13,7 @@ import numpy as np
 from procinv.core.log import Floats
 from procinv.learning.targets.heads.duration import COVERAGE
 from procinv.learning.targets.next_waits import NextWaits
-from procinv.learning.targets.outlook import TimeDistribution
+from procinv.learning.targets.residual import TimeDistribution
 
 SHARES = (np.arange(200) + 0.5) / 200
 _SURPRISE = 0.01

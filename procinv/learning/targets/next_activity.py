@@ -12,8 +12,8 @@ from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
 from procinv.learning.targets.idle_time import Idleness
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Questions, which_label
+from procinv.learning.targets.residual import ResidualForecast
 
 NEXT_ACTIVITY = "next-activity"
 
@@ -68,7 +68,7 @@ class NextActivity(Target):
         )
         return TargetScore(len(actual), baseline=theirs, accuracy=ours)
 
-    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
+    def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
         """Given how long each case has waited. The chance that it has ended stays as it is."""
         assert isinstance(forecast.head, ClassHead)
         column = {name: index for index, name in enumerate(forecast.head.names)}
@@ -82,7 +82,7 @@ class NextActivity(Target):
         steps = np.array(forecast.head.names) != END
         was, now = (each[:, steps].sum(axis=1, dtype=np.float64) for each in (before, chances))
         chances[:, steps] *= np.divide(was, now, out=np.ones(len(now)), where=now > 0)[:, None]
-        return Outlook(forecast=replace(forecast, probabilities=chances))
+        return ResidualForecast(forecast=replace(forecast, probabilities=chances))
 
 
 def chance_of_end(forecast: Forecast) -> Floats:

@@ -12,8 +12,8 @@ from procinv.learning.targets.censoring import days_followed, days_until, last_e
 from procinv.learning.targets.durations import ENDINGS, DurationTarget
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.idle_time import Idleness
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer
+from procinv.learning.targets.residual import ResidualForecast
 
 
 class NextTime(DurationTarget):
@@ -33,5 +33,7 @@ class NextTime(DurationTarget):
         waiting = last & examples.open_cases[log.case_of_event]
         return np.where(waiting, -1, np.arange(log.event_count) + ~last)
 
-    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
-        return super().outlook(forecast, replace(idleness, wait_shares=np.ones(len(idleness.days))))
+    def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
+        return super().residual_forecast(
+            forecast, replace(idleness, wait_shares=np.ones(len(idleness.days)))
+        )

@@ -16,8 +16,8 @@ from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.chance import ChanceHead
 from procinv.learning.targets.idle_time import Idleness
 from procinv.learning.targets.in_use import FollowUp, ScoreInUse
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer, Questions, yes_or_no
+from procinv.learning.targets.residual import ResidualForecast
 
 OUTCOME = "outcome:"
 _FEWEST_ANSWERS = 5
@@ -113,22 +113,22 @@ class Outcome(Target):
             f"{score.mean_probability:.0%} on average, and {score.rate:.0%} came true"
         )
 
-    def outlook(self, forecast: Forecast, idleness: Idleness) -> Outlook:
-        return Outlook(chance=forecast.probabilities[:, 1].astype(np.float64))
+    def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
+        return ResidualForecast(chance=forecast.probabilities[:, 1].astype(np.float64))
 
-    def columns_from_now(self, outlook: Outlook) -> dict[str, Any]:
-        assert outlook.chance is not None
-        return {self.name: outlook.chance.round(DIGITS)}
+    def columns_from_now(self, residual: ResidualForecast) -> dict[str, Any]:
+        assert residual.chance is not None
+        return {self.name: residual.chance.round(DIGITS)}
 
-    def compared(self, outlook: Outlook, later: FollowUp) -> pd.DataFrame:
+    def compared(self, residual: ResidualForecast, later: FollowUp) -> pd.DataFrame:
         """Only the quicker answers have come, so the level is that forecast for such answers."""
-        level = outlook.chance
-        if level is not None and outlook.time and outlook.yes_time:
+        level = residual.chance
+        if level is not None and residual.time and residual.yes_time:
             came_by, settled_by = (
-                each.within(later.followed_days) for each in (outlook.yes_time, outlook.time)
+                each.within(later.followed_days) for each in (residual.yes_time, residual.time)
             )
-            level = level * came_by / (settled_by * outlook.yes_time.shares[:, -1])
-        ranking = outlook.chance if outlook.ranking is None else outlook.ranking
+            level = level * came_by / (settled_by * residual.yes_time.shares[:, -1])
+        ranking = residual.chance if residual.ranking is None else residual.ranking
         came = np.asarray(later.truth.values)[later.events]
         rows = pd.DataFrame({"came": came > 0, "ranking": ranking, "level": level})
         return rows.iloc[np.flatnonzero(later.asked & ~np.isnan(came))]

@@ -11,8 +11,8 @@ from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.duration import kaplan_meier_quantiles
 from procinv.learning.targets.idle_time import SHARES, Idleness, after_idling
 from procinv.learning.targets.next_activity import chance_of_end
-from procinv.learning.targets.outlook import Outlook
 from procinv.learning.targets.questions import Answer
+from procinv.learning.targets.residual import ResidualForecast
 
 _ALL_BUT_ENDED = 0.9
 _FEWEST_ENDED = 20
@@ -48,16 +48,18 @@ class RemainingTime(DurationTarget):
         log = examples.log
         return np.where(examples.open_cases, -1, log.offsets[1:] - 1)[log.case_of_event]
 
-    def outlook_without_model(self, whole: Examples, cases: Ints, idleness: Idleness) -> Outlook:
+    def residual_without_model(
+        self, whole: Examples, cases: Ints, idleness: Idleness
+    ) -> ResidualForecast:
         """From how long the log's own cases took after the same activity, if enough have ended."""
         log, truth = whole.log, self.truth(whole)
         known, usable, codes = truth.known, truth.usable, log.activities.codes
         if known.sum() < _FEWEST_ENDED:
-            return Outlook()
+            return ResidualForecast()
         last = codes[log.offsets[1:][cases] - 1]
         days = np.tile(kaplan_meier_quantiles(truth, usable, SHARES), (len(cases), 1))
         for code in np.unique(last):
             alike = usable & (codes == code)
             if known[alike].sum() >= _FEWEST_ENDED:
                 days[last == code] = kaplan_meier_quantiles(truth, alike, SHARES)
-        return Outlook(after_idling(days, idleness.days, idleness.wait_shares))
+        return ResidualForecast(after_idling(days, idleness.days, idleness.wait_shares))

@@ -78,11 +78,11 @@ def _explain(rows: pd.DataFrame, now: FromNow, sort: str, unpaused: Floats) -> N
     target = RemainingTime.name if sort == "late" else sort
 
     def chances(hide: Collection[str]) -> Floats:
-        outlook = now.outlook(target, hide)
-        if sort == "late" and outlook.time is not None:
-            return (1 - outlook.time.within(rows["due_days"].to_numpy())) * unpaused
-        assert outlook.chance is not None
-        return outlook.chance
+        residual = now.residual_forecast(target, hide)
+        if sort == "late" and residual.time is not None:
+            return (1 - residual.time.within(rows["due_days"].to_numpy())) * unpaused
+        assert residual.chance is not None
+        return residual.chance
 
     if len(rows) and now.reads(target):
         of_what = "being late" if sort == "late" else now.predictor.targets[sort].target.title

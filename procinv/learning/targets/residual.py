@@ -37,8 +37,8 @@ class TimeDistribution:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
-    """One target's forecast for some open cases."""
+class ResidualForecast:
+    """What remains of some open cases, for one target."""
 
     time: TimeDistribution | None = None
     """Until the answer is known: the case's end, its next event, or the outcome's settling."""
