@@ -75,7 +75,7 @@ class Waits:
         hazards[followed_until + _BINS_BEYOND + 1 :] = 0
         return np.asarray(np.cumprod(1 - hazards[::-1])[::-1] / np.sqrt(1 - hazards))
 
-    def patience(self, chance_ended: Floats) -> float | None:
+    def inactivity_timeout(self, chance_ended: Floats) -> float | None:
         """The seconds after which a case has more likely ended than not. None if none has."""
         first = int(np.sum(chance_ended <= 0.5))
         censored = self.bins[self.last]

@@ -67,10 +67,10 @@ def learn_endings(log: EventLog) -> Endings:
         if fork is None:
             # A new step looks like an end until it has been watched as long as cases usually wait.
             watched = own.bins.max() >= usual_wait or own.bins.min() < 0
-            if watched and (patience := own.patience(ended)) is not None:
-                stopped = int((own.last & ~(silence[log.case_of_event[events]] < patience)).sum())
+            if watched and (timeout := own.inactivity_timeout(ended)) is not None:
+                stopped = int((own.last & ~(silence[log.case_of_event[events]] < timeout)).sum())
                 share = stopped / (stopped + (~own.last).sum() + _PRIOR_CASES)
-                yield Ending(seen, unseen, patience, share=round(float(share), 4))
+                yield Ending(seen, unseen, timeout, share=round(float(share), 4))
             return
         earlier = first[log.case_of_event[events], fork] < log.positions[events]
         yield from leaves(events[earlier], (*seen, names[common[fork]]), unseen)
@@ -156,7 +156,7 @@ def _despite_strays(log: EventLog, endings: Endings, states: States) -> States:
 
 
 def _by_silence(log: EventLog, endings: Endings) -> States:
-    patience, shares = np.full((2, log.case_count), np.nan)
+    timeout, shares = np.full((2, log.case_count), np.nan)
     rules = [(name, rule) for name, found in endings.by_history.items() for rule in found]
     asked = sorted({name for _, rule in rules for name in (*rule.seen, *rule.unseen)})
     code_of = {name: code for code, name in enumerate(log.activities.categories)}
@@ -169,8 +169,8 @@ def _by_silence(log: EventLog, endings: Endings) -> States:
         if rule.previous is not None:
             fits.append(previous == code_of.get(rule.previous, -2))
         cases = np.all([last == code_of.get(activity, -1), *fits], axis=0)
-        patience[cases], shares[cases] = rule.patience, rule.share
-    going_on = np.isnan(patience) | (silences(log) < patience)
+        timeout[cases], shares[cases] = rule.inactivity_timeout, rule.share
+    going_on = np.isnan(timeout) | (silences(log) < timeout)
     return np.select(
         [going_on, shares >= _CLOSING_SHARE, shares < _STALLING_SHARE],
         [CaseState.GUESSED_OPEN, CaseState.KNOWN_ENDED, CaseState.STALLED],

@@ -22,12 +22,12 @@ class Part(IntEnum):
 
 @dataclass(frozen=True)
 class Ending:
-    """A case that has had all of `seen` and none of `unseen` has ended after `patience` seconds."""
+    """A case that has had all of `seen` and none of `unseen` has ended after so long a silence."""
 
     seen: tuple[str, ...]
     unseen: tuple[str, ...]
-    patience: float | None
-    """None if such a case goes on."""
+    inactivity_timeout: float | None
+    """In seconds. None if such a case goes on."""
     previous: str | None = None
     """If given, the activity before the last must be this."""
     share: float = 0.5

@@ -87,7 +87,7 @@ def _complete_the_plan(document: Json) -> None:
 
 def _endings_as_rules(document: Json) -> None:
     """They were told by the last activity, or the last two. Of two rules the later holds."""
-    endings = document["data" if "data" in document else "summary"]["endings"]
+    endings = _endings(document)
     if not endings.get("after_activity"):
         return
     alone, pairs = endings.get("after_activity", {}), endings.get("after_pair", {})
@@ -98,6 +98,17 @@ def _endings_as_rules(document: Json) -> None:
         ]
         for last in alone | pairs
     }
+
+
+def _name_the_timeouts(document: Json) -> None:
+    for rules in _endings(document).get("by_history", {}).values():
+        for rule in rules:
+            rule["inactivity_timeout"] = rule.pop("patience")
+
+
+def _endings(document: Json) -> Json:
+    endings: Json = document["data" if "data" in document else "summary"]["endings"]
+    return endings
 
 
 def _list_the_one_target(model: Json) -> None:
@@ -136,6 +147,7 @@ _STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
     3: [
         # Format 2 runs that were trained on data of format 1 have those endings too.
         ((_DATA, _RUN), _endings_as_rules),
+        ((_DATA, _RUN), _name_the_timeouts),
         ((_DATA, _RUN), _complete_the_plan),
         ((_MODEL,), _name_array_prefixes),
         ((_RUN,), _one_record_a_target),
