@@ -1,9 +1,10 @@
 """How many cases will start, finish and be open in each of the coming weeks.
 
 The open cases finish as their forecasts say. New ones start at the rate of the last four weeks, and
-finish as the cases of recent weeks did, by a life table over the weeks since their start.
+finish as their group's did in recent weeks, by a life table over the weeks since their start.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
-from procinv.core.log import Floats, Ints
+from procinv.core.log import Flags, Floats, Ints
 from procinv.core.times import DAY
 from procinv.learning.landmarking.from_now import FromNow
 
@@ -21,6 +22,8 @@ _RATE_WEEKS = 4
 _HISTORY_WEEKS, _HALF_LIFE_WEEKS = 52, 8
 _OLDEST = 26
 """Cases of this many weeks and more share one row of the life table."""
+_PRIOR_CASES = 5
+"""In a group's life table, that of all cases counts as much as this many of its own."""
 _Z80 = 1.2816
 _UNEXPLAINED = (0.6, 0.8, 0.9)
 """By weeks ahead: the share of the life table's past errors that the cases' forecasts leave."""
@@ -54,7 +57,7 @@ class Flow:
             np.bincount(groups, self._begun_ago < _RATE_WEEKS, size)[:, None] / self._rate_weeks
         )
         # Of one new case a week: how many are open after each week, and how many finish in it.
-        new_open = np.cumsum(np.cumprod(1 - self._hazards[np.minimum(ahead - 1, _OLDEST)]))
+        new_open = np.cumsum(self._still_open(groups, started[:, 0], count), axis=1)
         new_done = 1 - np.diff(new_open, prepend=0)
         finished, open_ = summed(done) + started * new_done, summed(still) + started * new_open
 
@@ -105,18 +108,37 @@ class Flow:
     def _rate_weeks(self) -> float:
         return float(np.clip(np.nanmax(self._begun_ago), 1 / 7, _RATE_WEEKS))
 
+    def _still_open(self, groups: Ints, starts: Floats, count: int) -> Floats:
+        """Groups by weeks: the share of a week's new cases. The groups add up to the whole."""
+        ages = np.minimum(np.arange(count), _OLDEST)
+        at_risk, ends = np.zeros((2, len(starts), _OLDEST + 1))
+        for weight, (cases, age, ended) in zip(self._weights, self._past_weeks(), strict=True):
+            np.add.at(at_risk, (groups[cases], age), weight)
+            np.add.at(ends, (groups[cases], age), weight * ended)
+        hazards = (ends + _PRIOR_CASES * self._hazards) / (at_risk + _PRIOR_CASES)
+        own, whole = (np.cumprod(1 - each[..., ages], axis=-1) for each in (hazards, self._hazards))
+        mean = starts @ own / starts.sum() if starts.any() else whole
+        # Only shrinking the open share, or else the ended one, keeps both between 0 and 1.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            lowered, raised = own * whole / mean, 1 - (1 - own) * (1 - whole) / (1 - mean)
+        return np.select([mean > whole, mean < whole], [lowered, raised], own)
+
     @cached_property
     def _life_table(self) -> tuple[Ints, Ints]:
         """Past weeks, the latest first, by weeks of age: the cases at risk, and those ended."""
+        at_risk, ends = [], []
+        for _, age, ended in self._past_weeks():
+            at_risk.append(np.bincount(age, minlength=_OLDEST + 1))
+            ends.append(np.bincount(age[ended], minlength=_OLDEST + 1))
+        return np.array(at_risk), np.array(ends)
+
+    def _past_weeks(self) -> Iterator[tuple[Ints, Ints, Flags]]:
+        """The latest first: the cases at risk, their weeks of age, and whether they ended then."""
         begun, ended = np.floor(self._begun_ago), np.nan_to_num(np.floor(self._ended_ago), nan=-1)
-        weeks = int(np.clip(np.nanmax(self._begun_ago), 1, _HISTORY_WEEKS))
-        at_risk, ends = np.zeros((2, weeks, _OLDEST + 1), dtype=np.int64)
-        for week in range(weeks):
+        for week in range(int(np.clip(np.nanmax(self._begun_ago), 1, _HISTORY_WEEKS))):
             cases = np.flatnonzero((begun >= week) & (ended <= week))
-            ages = np.minimum(begun[cases] - week, _OLDEST).astype(np.int64)
-            at_risk[week] = np.bincount(ages, minlength=_OLDEST + 1)
-            ends[week] = np.bincount(ages[ended[cases] == week], minlength=_OLDEST + 1)
-        return at_risk, ends
+            age = np.minimum(begun[cases] - week, _OLDEST).astype(np.int64)
+            yield cases, age, ended[cases] == week
 
     @cached_property
     def _weights(self) -> Floats:

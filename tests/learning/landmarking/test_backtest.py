@@ -255,6 +255,20 @@ def test_the_backlog_agrees_with_the_worklist_and_with_what_came(run, cases):
     assert found.to_frame().to_sql("backlog", sqlite3.connect(":memory:")) == 16
 
 
+def test_a_quick_teams_backlog_does_not_grow_at_the_pace_of_a_slow_one(tmp_path):
+    """Each team gets two cases a day, so one holds 2 at any time and the other 40."""
+    rows = [
+        (number, activity, start + pd.Timedelta(days=days * done), days)
+        for number, start in enumerate(pd.date_range(START, periods=480, freq="6h"))
+        for days in [(1, 20)[number % 2]]
+        for done, activity in enumerate(["Open", "Close"])
+    ]
+    log = pd.DataFrame(rows, columns=["case", "activity", "time", "team"])
+    data = procinv.prepare(log, as_of=str(START + 16 * WEEK), by="team", dir=tmp_path)
+    teams = procinv.train(data, report=False, **QUICK).backlog().totals["team"]
+    assert teams.groupby("value").open.last().tolist() == pytest.approx([2, 40], abs=4)
+
+
 def test_the_commands_give_their_documents_and_pages(run, workspace, tmp_path):
     backlog = document("backlog", "--weeks", "2", "--dir", workspace)
     assert backlog == json.loads(json.dumps(run.backlog(weeks=2).to_dict()))
