@@ -64,13 +64,13 @@ class Checks:
     first_time: str | None
     last_time: str | None
     evaluation: Evaluation
-    mostly_seen: bool
-    """Most of the cases judged are from the period that the run was trained on."""
     forecasts: tuple[ForecastCheck, ...]
     new_activities: tuple[str, ...]
     """Commonest first. For texts and sensor windows, the new labels."""
     attributes: tuple[AttributeCheck, ...]
     warnings: tuple[str, ...]
+    mostly_seen: bool = False
+    """Most of the cases judged are from the period that the run was trained on."""
 
 
 def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent) -> Checks:
