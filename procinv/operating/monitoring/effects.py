@@ -20,6 +20,7 @@ _FALSE_ALARMS = 0.01
 _LEAST_SHIFT = 0.2
 _LEAST_COST = 0.02
 """The log loss per case that a change must cost. Agreement falling from 0.9 to 0.8 costs 0.04."""
+_STRONG = 10 * _LEAST_COST
 _MOSTLY = 0.5
 _UNMEASURED = (0.5, 2.0)
 """The multipliers that count as no change, for a run that did not measure its own."""
@@ -48,7 +49,8 @@ def judge(
     low, high = _UNMEASURED if then is None else sorted((1.0, max(then.multiplier, 0)))
     high = math.inf if memorised else high
     shift = max(low - now.multiplier, now.multiplier - high, 0)
-    error = math.hypot(now.error, then.error if then else 0)
+    fell = now.multiplier < low
+    error = math.hypot(now.error, (_error_below(then) if fell else then.error) if then else 0)
     beyond_chance = shift > error * NormalDist().inv_cdf(1 - _FALSE_ALARMS / tests / 2)
     if beyond_chance and shift >= _LEAST_SHIFT and shift**2 * now.size >= _LEAST_COST:
         return "changed", f"has {_what_happened(now, high)}"
@@ -62,8 +64,14 @@ def judge(
 
 
 def interval_of(strength: EffectStrength) -> tuple[float, float]:
-    margin = Z95 * strength.error
-    return strength.multiplier - margin, strength.multiplier + margin
+    multiplier = strength.multiplier
+    return multiplier - Z95 * _error_below(strength), multiplier + Z95 * strength.error
+
+
+def _error_below(strength: EffectStrength) -> float:
+    """Where an effect settles the outcome, any higher multiplier fits too, but no low one does."""
+    settles = strength.multiplier > 1 and strength.size >= _STRONG
+    return min(strength.error, _LEAST_SHIFT) if settles else strength.error
 
 
 def plain_rates(test: EffectTest, attribute: Attribute, title: str) -> str | None:

@@ -47,6 +47,7 @@ def statuses(found):
 def test_unchanged_cases_raise_no_alarm(run):
     found = run.monitor(later())
     assert (found.alarms, statuses(found)["remaining-time"]) == ([], "holds")
+    assert found.attributes["status"].tolist() == ["holds"]
 
 
 def test_slower_cases_are_noticed_before_any_has_ended(run):
