@@ -40,9 +40,11 @@ def test_unrelated_sparse_columns_hide_no_formula():
     random, log = np.random.default_rng(0), branching_log(800)
     budget = random.lognormal(6, 0.8, 800).round(2)
     paid = (budget * random.lognormal(0, 0.4, 800)).round(2) * contains(log, "X")
+    budget[random.random(800) < 0.2] = np.nan
     log = with_columns(log, budget=budget, paid=paid, left=budget - paid, over=paid > budget)
+    log = with_columns(log, size=np.array(["S", "M", "L"])[np.digitize(paid, [300, 600])])
     found = certainty(Examples.from_log(with_sparse_numbers(log, 60)))
-    assert found == {"paid": True, "left": True, "over": True}
+    assert found == {"paid": True, "left": True, "over": True, "size": True}
 
 
 @pytest.mark.parametrize("table", [tickets(day=200), permits(600)], ids=["tickets", "permits"])
@@ -136,15 +138,22 @@ def test_a_priority_that_sets_the_pace_is_honest(as_of):
     assert certainty(prepared.examples) == {}
 
 
-@pytest.mark.parametrize("levels", [(1, 2, 3), (0, 1, 2), (4.0, 24.0, 72.0), (True, False, False)])
+@pytest.mark.parametrize("levels", ["abc", (1, 2, 3), (0, 1, 2), (True, False, False)])
 def test_a_priority_is_no_leak_as_a_number_or_a_flag(levels):
     table = pd.read_csv(FAULTS / "priority.csv")
     table["priority"] = table["priority"].map(dict(zip(["P1", "P2", "P3"], levels, strict=True)))
+    is_closed = table.groupby("case")["activity"].transform("last") == "Close"
+    table["closed"] = table.groupby("case")["time"].transform("last").where(is_closed)
+    opened = pd.to_datetime(table.groupby("case")["time"].transform("first"))
+    table["days"] = (pd.to_datetime(table["closed"]) - opened) / pd.Timedelta(days=1)
     examples = read(table)
     # Zero or false may be what a field starts as, so there a question is fair.
     allowed = [{}] if all(levels) else [{}, {"priority": False}]
-    assert certainty(examples) in allowed
-    assert certainty(examples.take(np.flatnonzero(~examples.open_cases))) in allowed
+    for part in (examples, examples.take(np.flatnonzero(~examples.open_cases))):
+        found = certainty(part)
+        assert found.pop("closed")
+        assert found.pop("days")
+        assert found in allowed
 
 
 def test_bands_of_the_duration_are_a_leak_unless_young_open_cases_hold_them():

@@ -7,7 +7,13 @@ less a column then differs between neighbours than it does otherwise.
 import numpy as np
 import pandas as pd
 
-from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, FEWEST_MATCHES
+from procinv.auditing.leakage.thresholds import (
+    FEWEST_FOR_A_RATE,
+    FEWEST_MATCHES,
+    FEWEST_OF_A_KIND,
+    SLIPS,
+    VALLEY,
+)
 from procinv.core.log import Floats, Ints
 
 Pairs = tuple[Ints, Ints]
@@ -79,3 +85,18 @@ def correlation(first: Floats, second: Floats, stage: Ints | None = None) -> flo
 def one_to_one(first: Ints, second: Ints) -> bool:
     """Whether two columns differ only in what they call their values."""
     return len(np.unique(first)) == len(np.unique(second)) == len(np.unique(first + 1j * second))
+
+
+def follows_limit(codes: Ints, pairs: Pairs, amounts: Floats) -> bool:
+    """Whether `codes` change amid the bulk of the `amounts`, which `pairs` are sorted by.
+
+    A limit cuts through the bulk. A cause, such as a priority, leaves a gap between its groups.
+    """
+    ordered = np.log(np.maximum(amounts[pairs[0]], np.finfo(np.float32).eps))
+    cuts = np.flatnonzero(codes[pairs[0]] != codes[pairs[1]])
+    reach = max(FEWEST_OF_A_KIND, int(SLIPS * len(ordered)))
+    widths = ordered[2 * reach :] - ordered[: -2 * reach]
+    if not len(cuts) or not 0 < (cut := cuts[len(cuts) // 2] - reach) < len(widths) - 1:
+        return True
+    sides = np.median(widths[:cut]), np.median(widths[cut:])
+    return bool(widths[cut] <= VALLEY * max(sides))

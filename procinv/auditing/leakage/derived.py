@@ -14,7 +14,13 @@ from scipy import special
 from procinv.auditing.families import families
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
-from procinv.auditing.leakage.dependence import correlation, dependence, neighbours, shuffled
+from procinv.auditing.leakage.dependence import (
+    correlation,
+    dependence,
+    follows_limit,
+    neighbours,
+    shuffled,
+)
 from procinv.auditing.leakage.evidence import Pattern, any_of
 from procinv.auditing.leakage.fillings import fillings, in_words
 from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, NEARLY_ALL, SETTLES, SLIPS
@@ -61,7 +67,7 @@ class DerivedCheck:
                 leak, partner = leaks[partner.name], leak.field
             other = f" {quoted([partner.name])} and" if partner else ""
             found[field.name] = leak.passed_on(f"is computed from{other}", blank=None)
-        unlike = {leak.filled.tobytes(): leak for leak in fresh if leak.pattern.steps}.values()
+        unlike = {leak.filled.tobytes(): leak for leak in filter(self._awaits_step, fresh)}.values()
         stepped = sorted(unlike, key=lambda leak: -leak.filled.sum())[: thresholds.FEW_VALUES]
         for field in others if stepped else ():
             if pattern := next(self._by_blanks(field, stepped), None):
@@ -92,8 +98,14 @@ class DerivedCheck:
         rows = shuffled(np.flatnonzero(leak.filled))[: thresholds.SCREENING_ROWS]
         every = shuffled(np.arange(len(source.codes)))[: thresholds.SCREENING_ROWS]
         alone = {field: _follows(field, source.ranks, rows) for field in targets}
-        for field in targets:
-            if alone[field] >= SETTLES[0] and self._is_blank_with(field, leak):
+        by_source, at_random = neighbours(rows, source.ranks), neighbours(rows)
+        bands = [field for field in self._categories if field.name not in leaks]
+        alone |= {field: dependence(field.codes, by_source, at_random) for field in bands}
+        for field, score in alone.items():
+            if score < SETTLES[0] or not self._is_blank_with(field, leak):
+                continue
+            is_few = len(field.values) <= FEWEST_FOR_A_RATE
+            if not is_few or follows_limit(field.codes, by_source, self._numbers[source]):
                 yield _follows(field, source.ranks, every), field, leak, None
         partners = [field for field in related if len(field.values) > 2]
         for partner, formula in product(partners if targets else (), _FORMULAS):
@@ -113,6 +125,12 @@ class DerivedCheck:
     def _numbers(self) -> dict[Field, Floats]:
         fields = (field for field in self.fields if len(field.values) > 1)
         return {field: field.numbers for field in fields if field.numbers is not None}
+
+    @cached_property
+    def _categories(self) -> list[Field]:
+        """Those that may be bands of an amount."""
+        fields = (field for field in self.fields if field.numbers is None)
+        return [field for field in fields if 2 < len(field.values) <= FEWEST_FOR_A_RATE]
 
     @cached_property
     def _closeness(self) -> Floats:
@@ -148,7 +166,8 @@ class DerivedCheck:
         A sum that was asked for may equal the one paid, but it varies in unpaid cases too.
         """
         unfilled = field.codes[~leak.filled] + 1
-        if len(unfilled) < thresholds.FEWEST_OF_A_KIND:
+        blanks_tell = not leak.pattern.steps or self._awaits_step(leak)
+        if len(unfilled) < thresholds.FEWEST_OF_A_KIND or not blanks_tell:
             return len(field.values) <= FEWEST_FOR_A_RATE or leak.field.attribute.kind == "date"
         return bool(np.bincount(unfilled).max() >= NEARLY_ALL * len(unfilled))
 
@@ -178,6 +197,13 @@ class DerivedCheck:
             steps = [] if pattern.at_repeat else self.table.steps(pattern.steps)
             moments.append(self.table.moment_of_step[:, steps].min(axis=1, initial=NEVER))
         return bool(np.sum(moments[0] > moments[1]) > np.sum(moments[0] < moments[1]))
+
+    def _awaits_step(self, leak: Suspect) -> bool:
+        """Whether it is blank for want of its step. A sum left is blank for want of a budget."""
+        has, filled = self.table.has_any(self.table.steps(leak.pattern.steps)), leak.filled
+        if has.all() or not has.any():
+            return False
+        return bool(filled[~has].mean() < thresholds.USUALLY * filled[has].mean())
 
     def _by_blanks(self, field: Field, leaks: list[Suspect]) -> Iterator[Pattern]:
         """By the cases in which the field is blank, where they are too few to find a step by."""

@@ -10,7 +10,13 @@ from scipy import special
 
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import Field
-from procinv.auditing.leakage.dependence import Pairs, correlation, dependence, neighbours, ranks_of
+from procinv.auditing.leakage.dependence import (
+    correlation,
+    dependence,
+    follows_limit,
+    neighbours,
+    ranks_of,
+)
 from procinv.auditing.leakage.evidence import Pattern, Timing, percent
 from procinv.auditing.leakage.facts import LENGTH, PATH, Facts
 from procinv.auditing.leakage.fillings import is_flag
@@ -75,7 +81,7 @@ class FutureCheck:
             leaning = abs(correlation(field.ranks, ranks_of(amounts)))
             if len(field.values) == 2 and leaning * np.sqrt(len(rows)) < thresholds.STANDS_OUT:
                 continue
-            is_limit = _is_limit(field, pairs, amounts)
+            is_limit = follows_limit(field.codes, pairs, amounts)
             if not (is_limit or is_yes_or_no):
                 continue
             may_vary = is_time and len(field.values) == 2 and leaning >= thresholds.OFTEN
@@ -149,15 +155,3 @@ class FutureCheck:
 def _following(words: str, score: float, timing: Timing = None) -> Pattern:
     seen = f"follows {words}, with a rank correlation of {score:.2f}"
     return Pattern(seen, score >= NUMBER_FOLLOWS[1], timing=timing, score=score)
-
-
-def _is_limit(field: Field, pairs: Pairs, amounts: Floats) -> bool:
-    """A limit cuts through the bulk of the cases. A cause of delay leaves a gap between groups."""
-    ordered = np.log(np.maximum(amounts[pairs[0]], np.finfo(np.float32).eps))
-    cuts = np.flatnonzero(field.codes[pairs[0]] != field.codes[pairs[1]])
-    reach = max(thresholds.FEWEST_OF_A_KIND, int(SLIPS * len(ordered)))
-    widths = ordered[2 * reach :] - ordered[: -2 * reach]
-    if not len(cuts) or not 0 < (cut := cuts[len(cuts) // 2] - reach) < len(widths) - 1:
-        return True
-    sides = np.median(widths[:cut]), np.median(widths[cut:])
-    return bool(widths[cut] <= thresholds.VALLEY * max(sides))
