@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -95,9 +96,9 @@ def test_report_agrees_with_itself_in_every_form(workspace, tmp_path):
     table = pd.read_csv(tmp_path / "out/table.csv")
     assert list(table["name"]) == [f"'{ODD_NAME}", "size"]
     assert list(table["verdict"]) == ["spurious", "stable"]
-    assert (tmp_path / "out/page.html").read_bytes() == (
-        workspace / "runs/first/report.html"
-    ).read_bytes()
+    stored = (workspace / "runs/first/report.html").read_bytes()
+    without_links = re.sub(b"<nav>.*?</nav>(?=<main>)", b"", stored)
+    assert (tmp_path / "out/page.html").read_bytes() == without_links
     assert found["answer"]["headline"] in call("report").stdout
 
 

@@ -45,6 +45,7 @@ def brief_training_in_an_empty_folder(tmp_path, monkeypatch):
 
     monkeypatch.setattr(training, "train_run", brief)
     monkeypatch.delenv("PROCINV_DIR", raising=False)
+    monkeypatch.delenv("COLUMNS", raising=False)  # xdist's workers have it, and lines would wrap
     monkeypatch.chdir(tmp_path)
 
 

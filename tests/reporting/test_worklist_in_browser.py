@@ -73,6 +73,7 @@ def test_10000_cases_are_sorted_and_filtered_whole_but_shown_a_page_at_a_time(op
     assert shown(page)[:2] == ["9", "9999"]
     page.get_by_label("Search").fill("100")
     assert (shown(page)[0], len(shown(page))) == ("100", 20)
+    page.get_by_text("Totals by team").click()
     page.get_by_role("button", name="north").click()
     assert shown(page) == ["8100", "5100", "2100", "1008", "1005", "1002"]
     page.emulate_media(media="print")
