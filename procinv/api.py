@@ -463,7 +463,8 @@ def update(
         raise unknown_name("choice of retraining", retrain, get_args(Retrain))
     workspace, reading = workspace_path(dir), build_options(ReadOptions, options)
     prepared, in_use = load_prepared(workspace), load_run(run, dir=workspace)
-    sources, page = sources_among({"source": source, **options}), html and Path(html).expanduser()
+    sources = sources_among({"source": source, **options})
+    page = Path(html).expanduser() if html else None
     check_outputs([page] if page else [], workspace, sources)
     check_writable(data_folder(workspace))
     found = update_workspace(
@@ -473,7 +474,7 @@ def update(
         reading,
         retrain=retrain,
         allow_missing=allow_missing,
-        html=page or None,
+        html=page,
         progress=progress,
     )
     remember_sources(workspace, sources)

@@ -161,7 +161,7 @@ def start_order(log: EventLog) -> Floats:
 
 
 def _group_numbers(log: EventLog, environment: str) -> Ints:
-    name = attribute_named(environment, list(log.case_values))
+    name = attribute_named(environment, list(log.case_values.columns))
     return pd.factorize(log.case_values[name], sort=True)[0].astype(np.int64)
 
 

@@ -1,6 +1,7 @@
 """A log that was read by itself, read again as a run's file was."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,15 +38,16 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
     reading.options = ReadOptions(keep_order=True)
     dated = frozenset(item.name for item in log.attributes if item.dated)
     result = assemble(RawLog(table, ids, cases, dated=dated), reading)
+    same_cases = result.case_count == log.case_count
+    per_case: dict[str, Any] = {
+        name: getattr(log, name) if same_cases else None for name in PER_CASE
+    }
     return replace(
         result,
         schema=replace(like, attributes=result.schema.attributes),
         exported_at=log.exported_at,
         step_starts=log.step_starts if result.event_count == log.event_count else None,
-        **{
-            name: getattr(log, name) if result.case_count == log.case_count else None
-            for name in PER_CASE
-        },
+        **per_case,
         changes=log.changes,
         notes=log.notes,
         warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),

@@ -121,7 +121,7 @@ class Flow:
         # Only shrinking the open share, or else the ended one, keeps both between 0 and 1.
         with np.errstate(divide="ignore", invalid="ignore"):
             lowered, raised = own * whole / mean, 1 - (1 - own) * (1 - whole) / (1 - mean)
-        return np.select([mean > whole, mean < whole], [lowered, raised], own)
+        return np.asarray(np.select([mean > whole, mean < whole], [lowered, raised], own))
 
     @cached_property
     def _life_table(self) -> tuple[Ints, Ints]:

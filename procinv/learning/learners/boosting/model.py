@@ -60,7 +60,8 @@ class BoostedModel(Model):
         """Trials and explanations ask about the same events many times, with one attribute changed.
         Only the boosters that split on it are asked again, and only where it differs."""
         asked, before = self.in_doubt[activities], _ASKED.get(self)
-        corrections, differs = np.zeros(asked.shape), None
+        corrections: Floats = np.zeros(asked.shape)
+        differs = None
         if before and np.array_equal(before[0], activities):
             corrections, differs = before[2].copy(), before[1].view("i4") != table.view("i4")
         for question in self.boosters.keys() & np.flatnonzero(asked.any(axis=0)).tolist():
@@ -68,9 +69,9 @@ class BoostedModel(Model):
             if differs is not None:
                 rows = rows & differs[:, booster.feature_importance() > 0].any(axis=1)
             if rows.any():
-                corrections[rows, question] = booster.predict(
-                    self.asking(table[rows], question), raw_score=True, num_threads=1
-                )
+                asking = self.asking(table[rows], question)
+                scores = booster.predict(asking, raw_score=True, num_threads=1)
+                corrections[rows, question] = np.asarray(scores)
         if differs is None:
             _ASKED.clear()
             _ASKED[self] = activities, table, corrections

@@ -76,7 +76,7 @@ class _Search:
     def __init__(self, raw: RawLog, reading: Reading) -> None:
         self.reading, self.own_ids = reading, raw.case_ids is not None
         self._take(raw)
-        settled = ({"case": []} if self.own_ids else {}) | raw.roles
+        settled = {"case": [], **raw.roles} if self.own_ids else raw.roles
         known = {role: named(role, self.columns, reading) for role in _ROLES if role not in settled}
         known["state_end"] = find(reading.earlier.state_end or "", self.columns)
         self.guesses = {role: Guess(names) for role, names in (known | settled).items()}

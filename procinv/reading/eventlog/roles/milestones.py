@@ -73,7 +73,7 @@ def _steps(free: Candidates, reading: Reading) -> Steps:
     if not (days := [day for day in told if day not in times.values()]):
         dated = {name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)}
         counts = {name for name in free if shapes[name] is Shape.COUNT}
-        counts -= set(filter(names_a_quantity, counts))
+        counts = {name for name in counts if not names_a_quantity(name)}
         dated |= {name for name in counts if not dated or hints_at("timestamp", name)}
         days = [name for name in free if name in dated and unprefixed(name)[0] != "case"]
         days = [name for name in days if not hints_at("plan", name)]
