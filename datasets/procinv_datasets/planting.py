@@ -152,7 +152,7 @@ def contains(log: EventLog, activity: str) -> Flags:
     """Per case, whether it has an event of `activity`, which may be a wildcard."""
     if not (found := performs(log, [activity])).any() and activity not in log.activities.categories:
         raise unknown_name("activity", activity, log.activities.categories)
-    return np.logical_or.reduceat(found, log.offsets[:-1])
+    return log.in_any(found)
 
 
 def start_order(log: EventLog) -> Floats:

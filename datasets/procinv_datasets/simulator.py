@@ -111,7 +111,7 @@ def simulate_purchasing(cases: int = 4000, seed: int = 0) -> EventLog:
 
 def with_filled_in_field(log: EventLog) -> EventLog:
     """A purchasing log with a case attribute that is empty unless the quantity was changed."""
-    changed = np.logical_or.reduceat(performs(log, ["Change quantity"]), log.offsets[:-1])
+    changed = log.in_any(performs(log, ["Change quantity"]))
     units = np.random.default_rng(0).choice([-20.0, -10.0, -5.0, 5.0, 10.0, 20.0], log.case_count)
     return with_attribute(log, "quantity_change", "number", np.where(changed, units, np.nan))
 

@@ -176,6 +176,10 @@ class EventLog:
         ids = pd.Series(self.case_ids)
         return with_texts(values, ids.isin(last["case"]), ids.map(last.set_index("case")["value"]))
 
+    def in_any(self, happens: Flags) -> Flags:
+        """Per case, whether `happens` holds for any of its events."""
+        return np.asarray(np.logical_or.reduceat(happens, self.offsets[:-1]))
+
     def first_positions(self, happens: Flags) -> Ints:
         """Per case, the position of its first event for which `happens` holds; else its length."""
         positions = np.where(happens, self.positions, self.lengths[self.case_of_event])

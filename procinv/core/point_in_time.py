@@ -30,7 +30,7 @@ def begun_by(log: EventLog, moment: np.datetime64) -> Flags:
     """Per case: whether the log as of that moment has it."""
     assert log.times is not None
     starts = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    return _in_any(log, starts <= moment)
+    return log.in_any(starts <= moment)
 
 
 def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
@@ -54,10 +54,10 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
     # An event without a time had happened if a later one had.
     last = np.maximum.reduceat(np.where(kept, log.positions, -1), log.offsets[:-1])
     kept |= np.isnat(times) & (log.positions < last[log.case_of_event])
-    cut_short = _in_any(log, ~kept | under_way)
+    cut_short = log.in_any(~kept | under_way)
     if log.step_starts is not None and (log.stated_open is not None or under_way.any()):
         still = False if log.stated_open is None else log.stated_open & ~cut_short
-        log = replace(log, stated_open=still | _in_any(log, under_way))
+        log = replace(log, stated_open=still | log.in_any(under_way))
     elif log.stated_open is not None:
         # In a table of milestones or states, the step at which a case stands says if it is open.
         codes, firsts = log.activities.codes, log.offsets[:-1]
@@ -72,10 +72,6 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
         cut_short=cut_short if log.cut_short is None else cut_short | log.cut_short,
         schema=replace(log.schema, cut=log.schema.cut or bool(cut_short.any())),
     ).only(kept)
-
-
-def _in_any(log: EventLog, events: Flags) -> Flags:
-    return np.asarray(np.logical_or.reduceat(events, log.offsets[:-1]))
 
 
 def _with_values_of(moment: np.datetime64, log: EventLog) -> EventLog:

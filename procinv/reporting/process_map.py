@@ -49,7 +49,7 @@ def process_maps(
         shown = boxes[:most_boxes]
         if len(shown) > drawn[0]:
             kept = np.asarray(log.activities.isin(shown.index))
-            remaining = np.logical_or.reduceat(kept, log.offsets[:-1])
+            remaining = log.in_any(kept)
             arrows = _arrows(log.only(kept), open_cases[remaining], shown.index)
         chosen = _chosen(arrows, len(shown), most_arrows)
         if drawn != (drawn := (len(shown), len(chosen))):

@@ -92,7 +92,7 @@ class CopiedValueCheck:
         # Only where the value has not stood in an event by the time that the file shows it.
         so_far = table.moments <= field.shown[log.case_of_event]
         stood = so_far & (column.codes[:-1] == wanted[log.case_of_event])
-        is_new = (wanted >= 0) & ~np.logical_or.reduceat(stood, log.offsets[:-1])
+        is_new = (wanted >= 0) & ~log.in_any(stood)
         if is_new.sum() < max(thresholds.FEWEST_MATCHES, SELDOM * field.sizes.sum()):
             return
         cases, wanted = np.flatnonzero(is_new), wanted[is_new]

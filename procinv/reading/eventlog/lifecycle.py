@@ -97,7 +97,7 @@ def _labels(activities: Cells, transitions: Cells, reading: Reading) -> Labels:
 
 def completions(log: EventLog, kept: Flags) -> EventLog:
     """The log of the events that complete an activity."""
-    if len(emptied := log.case_ids[~np.logical_or.reduceat(kept, log.offsets[:-1])]):
+    if len(emptied := log.case_ids[~log.in_any(kept)]):
         warning = f"Left out {counted(len(emptied), 'case')} with no '{COMPLETE}' event"
         log = replace(log, warnings=(*log.warnings, f"{warning}: {quoted(emptied, 3)}."))
     return log.only(kept)

@@ -36,9 +36,9 @@ def stated_open(log: EventLog, table: Table, roles: Roles, reading: Reading) -> 
         running = unended & lasting
         # An end that was never entered does not reopen a case that has gone on to its close.
         goes_on = _passing(log, followed, reading)[last]
-        return np.asarray(running[last] | (_in_any(log, running) & goes_on))
+        return np.asarray(running[last] | (log.in_any(running) & goes_on))
     if reading.guesses.milestones:
-        return ~_in_any(log, ~_passing(log, followed, reading))
+        return ~log.in_any(~_passing(log, followed, reading))
     return None
 
 
@@ -86,7 +86,3 @@ def _remembered(kind: str, log: EventLog, found: Flags, reading: Reading) -> Fla
 def _shares(log: EventLog, flagged: Flags) -> Floats:
     codes, count = log.activities.codes, len(log.activities.categories)
     return np.asarray(np.bincount(codes, flagged, count) / np.bincount(codes, None, count).clip(1))
-
-
-def _in_any(log: EventLog, events: Flags) -> Flags:
-    return np.asarray(np.logical_or.reduceat(events, log.offsets[:-1]))
