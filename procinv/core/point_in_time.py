@@ -9,7 +9,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Blank, Hindsight, first_known
-from procinv.core.log import EventLog, Flags
+from procinv.core.log import EventLog, Flags, Times
 from procinv.core.times import iso_period, iso_time
 
 
@@ -28,9 +28,14 @@ def log_as_of(
 
 def begun_by(log: EventLog, moment: np.datetime64) -> Flags:
     """Per case: whether the log as of that moment has it."""
+    return np.asarray(case_starts(log) <= moment)
+
+
+def case_starts(log: EventLog) -> Times:
+    """Per case, its first event, or when its first step began."""
     assert log.times is not None
-    starts = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    return log.in_any(starts <= moment)
+    times = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
+    return np.asarray(np.fmin.reduceat(times, log.offsets[:-1]))
 
 
 def _cut(log: EventLog, moment: np.datetime64) -> EventLog:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from procinv.core.log import EventLog, Flags, Floats, Times
+from procinv.core.log import EventLog, Flags, Floats
+from procinv.core.point_in_time import case_starts
 from procinv.core.times import DAY
 from procinv.preparation.open_cases import silences
 
@@ -14,9 +15,7 @@ def case_days(log: EventLog, open_cases: Flags) -> Floats:
     """From each case's start to its end, or to the export if it is open. NaN without times."""
     if log.times is None or log.end_times is None:
         return np.full(log.case_count, np.nan)
-    begun = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    starts: Times = np.fmin.reduceat(begun, log.offsets[:-1])
-    days = (log.end_times - starts) / DAY
+    days = (log.end_times - case_starts(log)) / DAY
     return np.asarray(days + np.where(open_cases, idle_days(log), 0))
 
 

@@ -14,6 +14,7 @@ from procinv.core.log import EventLog, Flags, Ints, Times
 from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions, time_text
+from procinv.core.point_in_time import case_starts
 from procinv.core.wording import quoted
 from procinv.preparation.conditions import Condition, equals, present_values
 from procinv.preparation.rules import with_known_names
@@ -214,10 +215,3 @@ def unmet_rules(options: PrepareOptions, log: EventLog) -> Iterator[str]:
             values = pd.concat([earlier, log.latest(condition.attribute)])
             if not equals(values, condition.value).any():
                 yield notice("deadline-fits-no-case", rule=str(rule), values=present_values(values))
-
-
-def case_starts(log: EventLog) -> Times:
-    """Per case, its first event, or when its first step began."""
-    assert log.times is not None
-    times = log.times if log.step_starts is None else np.fmin(log.times, log.step_starts)
-    return np.asarray(np.fmin.reduceat(times, log.offsets[:-1]))

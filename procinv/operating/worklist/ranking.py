@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import Floats
+from procinv.core.point_in_time import case_starts
 from procinv.core.times import DAY
 from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.targets.base import DIGITS
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.operating.worklist import reasons
 from procinv.operating.worklist.pauses import share_still_late
-from procinv.preparation.service_levels import ServiceLevel, case_starts
+from procinv.preparation.service_levels import ServiceLevel
 from procinv.runs.prediction import predict_table
 from procinv.runs.trained import TrainedRun
 
