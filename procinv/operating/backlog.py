@@ -10,7 +10,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.notices import notice
 from procinv.core.progress import Progress
 from procinv.learning.landmarking.flow import WEEK, Flow
-from procinv.operating.worklist.listing import doubtful_forecasts, has_seen, open_now
+from procinv.operating.worklist.listing import by_values, doubtful_forecasts, has_seen, open_now
 from procinv.runs.executors import is_count
 from procinv.runs.later_files import cautions
 from procinv.runs.trained import TrainedRun
@@ -50,9 +50,7 @@ def forecast_backlog(
     flow, names = Flow(now), log.field_names
     totals = {}
     for name in (name for name in rules.by if name in names):
-        latest = log.latest(name)
-        plain = latest.astype("str") if latest.dtype == "category" else latest.convert_dtypes()
-        groups, values = pd.factorize(plain, use_na_sentinel=False)
+        groups, values = pd.factorize(by_values(log, name), use_na_sentinel=False)
         table = flow.weeks(weeks, groups)
         open_cases = np.bincount(groups[now.cases], minlength=len(values))
         table.insert(0, "value", values[table.index])

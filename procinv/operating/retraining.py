@@ -117,7 +117,7 @@ def _compared(
     for pair in pairs:
         old = pair[0]
         if len(old.cases) and all(now.remaining() is not None for now in pair):
-            cases = later.cases_named(old.whole.log.case_ids[old.cases].tolist())
+            cases = later.cases_named(old.case_ids)
             days = float((later.exported_at - old.moment) / DAY)
             follow_up = later.follow_up(target, cases, old.moment, days)
             tables = [

@@ -15,6 +15,6 @@ def past_forecast(name: str, run: TrainedRun, then: Examples, now: Examples) -> 
     forecasts, days = run.from_now(then, as_of), float((later.exported_at - as_of) / DAY)
     if not len(forecasts.cases) or (remaining := forecasts.remaining()) is None:
         return None
-    cases = later.cases_named(then.log.case_ids[forecasts.cases].tolist())
+    cases = later.cases_named(forecasts.case_ids)
     found = later.origin(cases, as_of, days, remaining.within(days))
     return PastForecast(until=iso_time(later.exported_at), run=name, **vars(found))

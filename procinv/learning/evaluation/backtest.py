@@ -102,7 +102,7 @@ def run_trial(
     remaining = now.remaining() if len(now.cases) and now.has_landmarks else None
     if remaining is None:
         return None
-    cases = later.cases_named(now.whole.log.case_ids[now.cases].tolist())
+    cases = later.cases_named(now.case_ids)
     compared = {}
     for target in targets:
         if rules := now.rules(target.name):

@@ -51,6 +51,10 @@ class FromNow:
     def take(self, rows: Ints) -> "FromNow":
         return replace(self, cases=self.cases[rows])
 
+    @property
+    def case_ids(self) -> list[str]:
+        return list(self.whole.log.case_ids[self.cases])
+
     @cached_property
     def idle_days(self) -> Floats:
         ends = self.whole.log.end_times

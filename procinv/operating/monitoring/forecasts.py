@@ -90,7 +90,7 @@ def check_pace(run: TrainedRun, name: str, examples: Examples) -> ForecastCheck:
     for moment in moments:
         now = replayed(run, examples, moment)
         if len(now.cases) and (remaining := now.remaining()) is not None:
-            cases = later.cases_named(now.whole.log.case_ids[now.cases].tolist())
+            cases = later.cases_named(now.case_ids)
             origins.append(later.origin(cases, moment, horizon, remaining.within(horizon)))
             seen.update(cases.tolist())
     if not origins:

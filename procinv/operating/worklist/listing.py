@@ -186,10 +186,14 @@ def _add_attributes(
         # A database ignores capitals.
         taken = name.casefold() in {*table.columns.str.casefold(), *_OPTIONAL_COLUMNS}
         columns[name] = f"by{place}:{name}" if taken else name
-        values = listed.latest(name)
-        plain = values.astype("str") if values.dtype == "category" else values.convert_dtypes()
-        table.insert(place, columns[name], plain)
+        table.insert(place, columns[name], by_values(listed, name))
     return columns
+
+
+def by_values(log: EventLog, name: str) -> "pd.Series[Any]":
+    """Per case, the latest value of an attribute of `--by`, in a type that a database takes."""
+    values = log.latest(name)
+    return values.astype("str") if values.dtype == "category" else values.convert_dtypes()
 
 
 def _stalled(examples: Examples, moment: np.datetime64) -> pd.DataFrame:
