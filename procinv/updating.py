@@ -133,7 +133,7 @@ def update_workspace(
     except ProcinvError as error:
         raise ProcinvError(
             f"{added.source} has been added, but the pages are not renewed: the same command "
-            f"writes them. {error}"
+            f"writes them. {error.sentence}"
         ) from None
     return Update(
         added,

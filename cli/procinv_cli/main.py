@@ -82,7 +82,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         path = error.filename2 or error.filename
         return f"{error.strerror}: {path}" if path else f"{error.strerror}."
-    return str(error)
+    return error.sentence if isinstance(error, ProcinvError) else str(error)
 
 
 def _drop_unwritable_output() -> None:

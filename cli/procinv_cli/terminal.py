@@ -54,8 +54,8 @@ def styled(text: str, style: str = "") -> Text:
 
 def _for_shell(text: str) -> str:
     """A notice's fix is a command here, on a line of its own."""
-    if isinstance(text, Notice) and text.fix:
-        return f"{text.sentence}\n   {command_for(text.fix)}"
+    if isinstance(text, Notice):
+        return f"{text.sentence}\n   {command_for(text.fix)}" if text.fix else text.sentence
     return text
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from procinv.core.wording import with_keywords
+
 _MOST_LISTED = 30
 
 
@@ -18,6 +20,14 @@ class ProcinvError(Exception):
     ...     print(error)
     Unknown lifecycle 'jion'. Did you mean 'join'? Choose from: auto, complete, ignore, join.
     """
+
+    @property
+    def sentence(self) -> str:
+        """For a terminal, with the options as flags. As text, an error has them as keywords."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return with_keywords(self.sentence)
 
 
 def unknown_name(what: str, name: str, choices: Iterable[str]) -> ProcinvError:

@@ -10,7 +10,7 @@ import msgspec
 from procinv.core.calls import Call
 from procinv.core.messages import MESSAGES
 from procinv.core.options.building import as_builtin
-from procinv.core.wording import counted, duration, quoted
+from procinv.core.wording import counted, duration, quoted, with_keywords
 
 
 class Notice(str):
@@ -25,12 +25,15 @@ class Notice(str):
     fix: Call | None
 
     def __new__(cls, kind: str, figures: dict[str, Any], sentence: str, fix: Call | None) -> Self:
-        self = super().__new__(cls, f"{sentence} {fix.python()}" if fix else sentence)
+        self = super().__new__(cls, with_keywords(sentence) + (f" {fix.python()}" if fix else ""))
         self.kind, self.figures, self.sentence, self.fix = kind, figures, sentence, fix
         return self
 
     def with_fix(self, fix: Call) -> "Notice":
         return Notice(self.kind, self.figures, self.sentence, fix)
+
+    def after(self, words: str) -> "Notice":
+        return Notice(self.kind, self.figures, words + self.sentence, self.fix)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Notice, (self.kind, self.figures, self.sentence, self.fix)
@@ -48,6 +51,11 @@ def notice(kind: str, /, fix: Call | Mapping[str, Any] | None = None, **figures:
     call = Call(options=dict(fix)) if isinstance(fix, Mapping) else fix
     sentence = _Wording().format(MESSAGES[kind], **figures)
     return Notice(kind, figures, sentence if call else re.sub(":$", ".", sentence), call)
+
+
+def remark(sentence: str) -> Notice:
+    """A notice in its own words. They name options as flags, which Python sees as keywords."""
+    return sentence if isinstance(sentence, Notice) else Notice("remark", {}, sentence, None)
 
 
 def to_stored(value: Any) -> Any:

@@ -13,6 +13,28 @@ _QUOTED_OR_RIGHT_TO_LEFT = re.compile(
     rf"""|([{_LETTERS}](?:[\d _./'"\u200c\u200d-]{{0,8}}[{_LETTERS}])*[\d_]*)"""
 )
 
+_QUOTED_OR_FLAG = re.compile(
+    r"(?<!\w)'[^']*'|`--(?P<set>[a-z-]+) (?P<to>[^`]+)`|`[^`]*`"
+    r"|(?<![^\s(])--(?P<named>[a-z][a-z-]+)(?P<placeholder> [A-Z][A-Z,]*\b)?"
+)
+
+
+def with_keywords(sentence: str) -> str:
+    """A sentence that names flags, as a Python caller needs it. What is in quotes stays.
+
+    >>> with_keywords("'--x' is odd (--date-format). Give --case COL or `--kind text`.")
+    "'--x' is odd (`date_format`). Give `case=COL` or `kind='text'`."
+    """
+
+    def spelled(found: re.Match[str]) -> str:
+        if (flag := found["set"] or found["named"]) is None:
+            return found[0]
+        keyword = "settings" if flag == "set" else flag.replace("-", "_")
+        value = repr(found["to"]) if found["to"] else (found["placeholder"] or "").strip()
+        return f"`{keyword}={value}`" if value else f"`{keyword}`"
+
+    return _QUOTED_OR_FLAG.sub(spelled, sentence)
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -145,7 +145,7 @@ def _check(options: PrepareOptions, kind: DataKind) -> None:
     if options.seed < 0:
         raise ProcinvError(f"--seed is {options.seed}. Give a whole number from 0 up.")
     if options.vectors is not None and kind != "text":
-        raise ProcinvError("--vectors is for texts. Add --kind text, or leave it out.")
+        raise ProcinvError("--vectors is for texts. Add `--kind text`, or leave it out.")
     if kind != "log" and any(
         (options.known_after, options.end_activity, options.open_when, options.until)
     ):
@@ -161,7 +161,7 @@ def _without_examples(examples: Examples, split: CaseSplit) -> list[str]:
     if (kept := split.usable_lengths) is not None:
         usable = usable & (log.positions < (kept - (kept < log.lengths))[log.case_of_event])
     empty = np.setdiff1d(split.parts, split.parts[log.case_of_event[usable]])
-    fix = "--split random or --open-cases none" if examples.kind == "log" else "another --label"
+    fix = "`--split random` or `--open-cases none`" if examples.kind == "log" else "another --label"
     if Part.TRAIN in empty:
         raise ProcinvError(f"No training case has a known outcome to learn. Try {fix}.")
     names = {Part.VALIDATION: "validation", Part.TEST: "held-out"}

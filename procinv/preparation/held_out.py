@@ -10,6 +10,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats
+from procinv.core.notices import remark
 from procinv.core.wording import counted
 from procinv.preparation.joining import concatenated, joined_categories
 from procinv.preparation.rules import NO_ENVIRONMENT
@@ -21,7 +22,8 @@ def with_test_cases(training: Examples, test: Examples) -> Examples:
     """Both as one, with the cases of `test` marked as held out."""
     _check_alike(training, test)
     held_out = np.repeat([False, True], [training.log.case_count, test.log.case_count])
-    warnings = (*training.log.warnings, *(f"In the test file: {w}" for w in test.log.warnings))
+    doubts = [remark(warning).after("In the test file: ") for warning in test.log.warnings]
+    warnings = (*training.log.warnings, *doubts)
     joined = Examples(
         replace(concatenated(training.log, test.log), warnings=warnings),
         joined_categories(training.labels, test.labels),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.log import EventLog
+from procinv.core.notices import remark
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.times import iso_period, local_day
 from procinv.core.wording import counted
@@ -46,13 +47,13 @@ def summarise(
         first_time=first_time,
         last_time=last_time,
         split=_split_rule(examples, split, options),
-        notes=(*log.notes, *_notes(examples, options, endings), *vector_notes),
+        notes=(*log.notes, *map(remark, _notes(examples, options, endings)), *vector_notes),
         warnings=(
             *log.warnings,
             *warnings,
             *vector_warnings,
             *_size_warnings(log),
-            *_split_warnings(examples, split, options),
+            *map(remark, _split_warnings(examples, split, options)),
         ),
         endings=endings,
     )
@@ -118,7 +119,7 @@ def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endin
     if rule := open_rule(options):
         return f"Open: {counted(count, 'case')} {rule}."
     if options.open_cases == "none" or (end is None and not count):
-        why = "Without times" if end is None else "With --open-cases none"
+        why = "Without times" if end is None else "With `--open-cases none`"
         return f"{why}, every case counts as finished. --open-when gives your own rule."
     known, stalled = int(examples.known_open.sum()), int(examples.stalled.sum())
     stated = f"'{endings.status.attribute}'" if endings.status else "a missing end"
@@ -130,7 +131,7 @@ def _open_cases_note(examples: Examples, options: PrepareOptions, endings: Endin
         note += f", by {stated if known else 'a guess'}"
     if stalled:
         note += f"; {stalled:,} more have stalled where few cases end"
-    return f"{note}. --open-when, --end-activity or --open-cases none overrules this."
+    return f"{note}. --open-when, --end-activity or `--open-cases none` overrules this."
 
 
 def _about_vectors(examples: Examples, vectors: WordVectors | None) -> tuple[list[str], list[str]]:
@@ -166,7 +167,7 @@ def _split_warnings(examples: Examples, split: CaseSplit, options: PrepareOption
         if examples.kind == "log" or options.split == "strict":
             yield "The cases have no start times that order them, so the split is random."
     elif options.split == "strict" and split.usable_lengths is None:
-        yield "No held-out period starts, so --split strict cuts nothing."
+        yield "No held-out period starts, so `--split strict` cuts nothing."
     if examples.held_out is None and options.test_share > 0:
         if not test.any():
             yield "Too few cases or groups to hold any out: scores are validation figures."

@@ -10,6 +10,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
+from procinv.core.notices import remark
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress, silent
 from procinv.core.sources import file_of, source_name
@@ -63,7 +64,9 @@ def read_event_log(
         log = source
         if options.as_of is not None:
             reading = Reading(log.source, ReadOptions(), log.schema, notes=list(log.notes))
-            log = replace(read_as_of(options.as_of, log, reading), notes=tuple(reading.notes))
+            log = replace(
+                read_as_of(options.as_of, log, reading), notes=tuple(map(remark, reading.notes))
+            )
         return log if like is None else retyped(log, like)
     reading = _reading(source, options, like, progress)
     raw = raw_log(source, reading)
@@ -100,7 +103,7 @@ def _reading(
         check_zone(options.timezone)
     check_format(options.date_format or "")
     idle = [
-        f"{flag_of(option)} does nothing here: it is for --kind {kinds}."
+        f"{flag_of(option)} does nothing here: it is for {kinds} data (--kind)."
         for kinds, names in _ONLY_FOR.items()
         for option in names.split()
         if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)

@@ -91,7 +91,7 @@ def _with_command(value: object) -> object:
     if isinstance(value, Notice) and value.fix:
         shown = "{} <code>{}</code>" if value.fix.command else "{} add <kbd>{}</kbd>"
         return Markup(shown).format(value.sentence, value.fix.shell())
-    return value
+    return value.sentence if isinstance(value, Notice) else value
 
 
 @cache

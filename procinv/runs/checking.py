@@ -17,7 +17,7 @@ def check_options(options: TrainOptions, prepared: Prepared) -> TrainOptions:
     """The options with their learner named, and with attributes spelled as the data do."""
     kind = prepared.examples.kind
     if options.prefix is None and options.windows != "all":
-        raise ProcinvError(f"--windows {options.windows} needs a length. Add --prefix N.")
+        raise ProcinvError(f"`--windows {options.windows}` needs a length. Add --prefix N.")
     if options.prefix is not None and options.prefix < 1:
         raise ProcinvError("--prefix counts events, so it must be 1 or more.")
     if options.prefix is not None and kind != "log":

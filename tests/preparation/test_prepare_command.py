@@ -77,6 +77,6 @@ def test_an_option_for_another_kind_of_data_gets_a_warning(prepare, tmp_path):
     told = ("--window", "8", "--label", "team", "--keep-order", "--json")
     warnings = json.loads(prepare(log, *DAY_FIRST, *told).stdout)["warnings"]
     assert [warning for warning in warnings if "does nothing" in warning] == [
-        "--window does nothing here: it is for --kind sensor.",
-        "--label does nothing here: it is for --kind text or sensor.",
+        "--window does nothing here: it is for sensor data (--kind).",
+        "--label does nothing here: it is for text or sensor data (--kind).",
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import procinv
 from procinv_cli.main import main
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -83,3 +84,16 @@ def test_inspect_shows_the_labels_of_texts(tmp_path):
     assert found["label_counts"] == {"pos": 2, "neg": 1}
     assert (found["traces"][1]["text"], found["traces"][1]["label"]) == ("bad", "neg")
     assert "66.7%" in inspect(tmp_path / "texts.csv", "--kind", "text", "--cases").stdout
+
+
+def test_options_are_flags_in_a_terminal_and_keywords_in_python(tmp_path):
+    sound, doubtful = INPUTS / "csv_semicolon_decimal_comma.csv", tmp_path / "log.csv"
+    doubtful.write_text("case,activity,date\n1,A,01/02/2024\n1,B,03/04/2024\n")
+    in_python = " ".join(procinv.read_log(sound).notes)
+    with pytest.raises(procinv.ProcinvError, match="date_format='%d/%m/%Y'") as refusal:
+        procinv.read_log(doubtful)
+    assert "`separator`" in in_python
+    assert "--" not in in_python + str(refusal.value)
+    assert "--separator" in inspect(sound).stdout
+    assert "--separator" in " ".join(json.loads(inspect(sound, "--json").stdout)["notes"])
+    assert "--date-format %d/%m/%Y" in inspect(doubtful).stderr

@@ -92,7 +92,7 @@ def test_named_channels_are_matched_by_name(tmp_path):
     like = from_arrays(tmp_path, x=X, y=Y, channels=["a", "b"]).log.schema
     chosen = examples_from(tmp_path / "windows.npz", "sensor", channels="b", window=4)
     np.testing.assert_array_equal(chosen.windows, X[:, :, 1:])
-    assert "--window" in chosen.log.warnings[0]
+    assert "`window`" in chosen.log.warnings[0]
     with pytest.raises(ProcinvError, match="Unknown channel 'c'"):
         examples_from(tmp_path / "windows.npz", "sensor", channels="c")
     swapped = {"x": X[:, :, ::-1], "channels": ["b", "a"]}
@@ -240,11 +240,11 @@ def test_a_later_table_is_cut_as_the_first_was():
 
 
 def test_bad_tables_are_refused():
-    with pytest.raises(ProcinvError, match=r"longest stretch.*has 10.*--window"):
+    with pytest.raises(ProcinvError, match=r"longest stretch.*has 10.*`window`"):
         examples_from(readings(), "sensor", window=11)
-    with pytest.raises(ProcinvError, match="--label"):
+    with pytest.raises(ProcinvError, match="`label`"):
         examples_from(readings().drop(columns="activity"), "sensor")
-    with pytest.raises(ProcinvError, match="--channels"):
+    with pytest.raises(ProcinvError, match="`channels`"):
         examples_from(readings().drop(columns=["x", "y"]), "sensor")
 
 

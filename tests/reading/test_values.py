@@ -176,7 +176,7 @@ def in_zones(folder, *zones, **options):
 def test_a_zone_name_is_read_and_what_was_assumed_is_said(tmp_path, zones, timezone, utc, note):
     time, log = in_zones(tmp_path, *zones, timezone=timezone)
     assert (time, log.warnings) == (utc, ())
-    said = [it for it in log.notes if "--timezone" in it]
+    said = [it for it in log.notes if "timezone" in it]
     assert [note in it for it in said] == ([True] if note else [])
 
 

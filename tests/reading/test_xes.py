@@ -145,7 +145,7 @@ REFUSED = {
     "duplicate.*--repeated-ids": xes(trace("1", event("A")), trace("1", event("B"))),
     "no events": xes("<trace/>"),
     "not well-formed XML at line 2": PLAIN.replace('"2"', '"2 & 3"'),
-    "--encoding": PLAIN.replace("<log>", "<log>" + " " * 70_000).encode("cp1252"),
+    "`encoding`": PLAIN.replace("<log>", "<log>" + " " * 70_000).encode("cp1252"),
     "truncated": gzip.compress(PLAIN.encode())[:-9],
     "trace '1'.*blank activity": xes(trace("1", event("A"), "<event/>")),
     "trace '1'.*'soon'": xes(trace("1", event("A", element("time:timestamp", "soon", "date")))),

@@ -223,5 +223,5 @@ def _nothing_to_score(options: TrainOptions, scored_on: ScoredOn) -> str:
         )
     return (
         f"{cases} has a known next step after {options.prefix} events, which --windows "
-        f"{options.windows} needs. Train with a shorter --prefix, or with --windows all."
+        f"{options.windows} needs. Train with a shorter --prefix, or with `--windows all`."
     )

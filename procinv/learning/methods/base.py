@@ -54,7 +54,7 @@ class Method:
             raise unknown_name("learner", name, LEARNERS)
         if self.needs_network and name != "lstm":
             raise ProcinvError(
-                f"--method {options.method} cannot use --learner {name}: {self.needs_network}. "
+                f"`--method {options.method}` cannot use `--learner {name}`: {self.needs_network}. "
                 "Leave out --learner, or use --method easp-audit."
             )
         return name

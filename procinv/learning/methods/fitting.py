@@ -170,10 +170,10 @@ def _no_examples(truth: Truth, options: TrainOptions) -> str:
     if options.windows == "all":
         return (
             "No training example has a known label: every case is open after one event, or every "
-            "label is missing. Check the file, or prepare again with --open-cases none."
+            "label is missing. Check the file, or prepare again with `--open-cases none`."
         )
     return (
         f"No training case has a known next step after {options.prefix} events, which --windows "
         f"{options.windows} needs; the longest has {truth.log.lengths.max()}. Use a shorter "
-        "--prefix, or --windows all."
+        "--prefix, or `--windows all`."
     )

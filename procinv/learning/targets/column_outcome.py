@@ -55,7 +55,7 @@ class ColumnOutcome(Outcome):
         if self.last_values(training)[1].nunique() < 2:
             raise ProcinvError(
                 f"Among the training cases, '{self.pattern}' has one answer only, so there is "
-                "nothing to learn it from. Prepare again with --split random or --test-share 0."
+                "nothing to learn it from. Prepare again with `--split random` or --test-share 0."
             )
 
     def last_values(self, examples: Examples) -> tuple["pd.Series[Any]", "pd.Series[float]"]:

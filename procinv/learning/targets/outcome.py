@@ -54,7 +54,7 @@ class Outcome(Target):
         if not self.matches(training.log).any():
             raise ProcinvError(
                 f"Only held-out cases have an activity that matches '{self.pattern}', so there is "
-                "nothing to learn it from. Prepare again with --split random or --test-share 0."
+                "nothing to learn it from. Prepare again with `--split random` or --test-share 0."
             )
 
     def matches(self, log: EventLog) -> Flags:

@@ -82,7 +82,7 @@ def list_open_cases(
     examples, moment = now.whole, now.moment
     sort = sort or ("late" if rules.deadline else "age")
     if sort == "late" and not rules.deadline:
-        raise ProcinvError("--sort late needs a deadline. Add one, such as --deadline 30d.")
+        raise ProcinvError("`--sort late` needs a deadline. Add one, such as `--deadline 30d`.")
     progress("Ranking", 0, None)
     endings, level = run.record.data.endings, ServiceLevel(rules, log)
     table = rank_cases(run, now, level, within_days, sort)

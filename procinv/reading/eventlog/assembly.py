@@ -11,7 +11,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Schema, Times
-from procinv.core.notices import notice
+from procinv.core.notices import notice, remark
 from procinv.core.sources import file_of
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.eventlog.as_of import read_as_of
@@ -94,7 +94,11 @@ def planned(
     lasting = frozenset(item.name for item in plan.attributes if item.level == "case")
     zoned = replace(plan.options, timezone=options.timezone or plan.options.timezone)
     plan = replace(plan, options=zoned, attributes=attributes, cut=timeline.schema.cut)
-    timeline = replace(timeline, notes=tuple(reading.notes), warnings=tuple(reading.warnings))
+    timeline = replace(
+        timeline,
+        notes=tuple(map(remark, reading.notes)),
+        warnings=tuple(map(remark, reading.warnings)),
+    )
     return plan, TypedTable(timeline, columns, lasting)
 
 

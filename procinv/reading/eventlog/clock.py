@@ -173,6 +173,6 @@ def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading
     if dates.in_doubt:
         raise ProcinvError(
             f"The dates in '{name}' of {reading.source} are ambiguous: day and month cannot be "
-            f"told apart in {quoted(cells.texts, 2)}. Give --date-format %d/%m/%Y if the day "
-            "comes first, or --date-format %m/%d/%Y if the month does."
+            f"told apart in {quoted(cells.texts, 2)}. Give `--date-format %d/%m/%Y` if the day "
+            "comes first, or `--date-format %m/%d/%Y` if the month does."
         )

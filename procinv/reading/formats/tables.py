@@ -42,7 +42,7 @@ def parse_table(file: Opened, reading: Reading) -> Table:
     if file.format == "arrays":
         raise ProcinvError(
             f"{file.name} is not an event log or a table but NumPy arrays. "
-            "For sensor windows, prepare it with --kind sensor."
+            "For sensor windows, prepare it with `--kind sensor`."
         )
     raise ProcinvError(
         f"{file.name} is not an event log or table that procinv reads, but "

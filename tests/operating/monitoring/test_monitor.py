@@ -139,7 +139,7 @@ def test_since_leaves_out_earlier_cases(run):
     since = str(pd.Timestamp(log.start_times[2500]).date())
     assert run.monitor(log, since=since).checks.cases == 500
     for since in ("last week", "2099-01-01"):
-        with pytest.raises(procinv.ProcinvError, match="--since"):
+        with pytest.raises(procinv.ProcinvError, match="`since`"):
             run.monitor(log, since=since)
 
 

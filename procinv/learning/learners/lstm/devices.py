@@ -23,7 +23,7 @@ def choose_device(name: Device) -> torch.device:
 def _obstacle(gpu: str) -> str | None:
     """A card may be there although this build of PyTorch has no kernels for it, so it is tried."""
     if not (torch.cuda if gpu == "cuda" else torch.backends.mps).is_available():
-        return f"PyTorch finds no {gpu} device on this machine. Use --device cpu."
+        return f"PyTorch finds no {gpu} device on this machine. Use `--device cpu`."
     if gpu == "cuda":  # cuDNN's LSTM repeats only with this, which is read at CUDA's first use
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":16:8")
     try:
@@ -32,7 +32,7 @@ def _obstacle(gpu: str) -> str | None:
         cause = str(error).partition("\n")[0]
         return (
             f"PyTorch {torch.__version__} cannot train on this {gpu} device ({cause}). "
-            "Install a build that supports it, or use --device cpu."
+            "Install a build that supports it, or use `--device cpu`."
         )
     return None
 

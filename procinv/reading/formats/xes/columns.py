@@ -119,8 +119,8 @@ def _by_trace(events: Table, ids: Cells, traces: dict[str, Cells], reading: Read
     if rule is None:
         raise ProcinvError(
             f"{reading.source} has duplicate trace ids: {quoted(repeated)}. If each trace is a "
-            "case, give --repeated-ids apart; if those with one id are parts of one case, give "
-            "--repeated-ids join. Or name the attribute that tells cases apart with --case."
+            "case, give `--repeated-ids apart`; if those with one id are parts of one case, give "
+            "`--repeated-ids join`. Or name the attribute that tells cases apart with --case."
         )
     shared = f"{counted(len(repeated), 'id')} on several traces"
     if rule == "apart":

@@ -43,7 +43,7 @@ def import_xes(file: Opened, reading: Reading) -> XesColumns:
         if "depth" in str(error):  # lxml reads ahead, and may reach its own limit first
             raise limits.too_deep(file.name) from None
         raise ProcinvError(
-            f"pm4py cannot read {file.name}: {error}. Mend the file, or try --reader stream."
+            f"pm4py cannot read {file.name}: {error}. Mend the file, or try `--reader stream`."
         ) from None
     return add_traces(log, columns)
 
