@@ -14,12 +14,10 @@ from procinv.core.notices import remark
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress, silent
 from procinv.core.sources import file_of, source_name
-from procinv.reading.eventlog.as_of import read_as_of
-from procinv.reading.eventlog.assembly import assemble
+from procinv.reading.eventlog.assembly import assemble, read_as_of
 from procinv.reading.eventlog.changes.replay import replay
 from procinv.reading.files.opening import opened
-from procinv.reading.formats.logs import raw_log
-from procinv.reading.formats.tables import parse_table, read_table
+from procinv.reading.formats.sources import parse_table, raw_log, read_table
 from procinv.reading.reading import Reading
 from procinv.reading.retyping import retyped
 from procinv.reading.sensor.arrays import array_windows, load_arrays

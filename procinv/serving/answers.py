@@ -12,7 +12,7 @@ from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Floats
 from procinv.core.wording import quoted
 from procinv.preparation.rules import apply_rules
-from procinv.reading.records import read_records
+from procinv.reading.retyping import read_records
 from procinv.runs.later_files import cautions, lacking_in
 from procinv.runs.prediction import predict_table
 from procinv.runs.trained import TrainedRun

@@ -7,7 +7,7 @@ import pytest
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Schema
 from procinv.core.options.reading import ReadOptions
-from procinv.reading.records import read_records
+from procinv.reading.retyping import read_records
 from procinv.reading.source import read_event_log
 from procinv.workspace.migrations import migrate
 from written_files import content, described, element, event, log_from, trace, traces, written, xes

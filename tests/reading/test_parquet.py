@@ -13,7 +13,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.options.reading import ReadOptions
 from procinv.reading.files import limits
 from procinv.reading.files.opening import opened
-from procinv.reading.formats.tables import parse_table
+from procinv.reading.formats.sources import parse_table
 from procinv.reading.reading import Reading
 from procinv.reading.source import read_event_log
 from procinv_cli.main import main

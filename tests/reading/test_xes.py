@@ -8,7 +8,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.options.reading import ReadOptions
 from procinv.reading import source
 from procinv.reading.files import limits
-from procinv.reading.formats import logs
+from procinv.reading.formats import sources
 from written_files import content, element, event, log_from, trace, traces, written, xes
 
 both_readers = pytest.mark.parametrize("reader", ["pm4py", "stream"])
@@ -174,7 +174,7 @@ def test_a_file_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, start
 def test_the_streaming_reader_takes_over_past_a_size(tmp_path, monkeypatch):
     path = written(tmp_path, gzip.compress(PLAIN.encode()))
     assert "XES reader: pm4py (--reader)." in source.read_event_log(path).notes
-    monkeypatch.setattr(logs, "STREAM_ABOVE", len(PLAIN.encode()) - 1)
+    monkeypatch.setattr(sources, "STREAM_ABOVE", len(PLAIN.encode()) - 1)
     calls = []
     log = source.read_event_log(path, progress=lambda *call: calls.append(call))
     assert "XES reader: stream (--reader)." in log.notes

@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Schema, Times
 from procinv.core.notices import notice, remark
+from procinv.core.point_in_time import log_as_of
 from procinv.core.sources import file_of
+from procinv.core.times import iso_time
 from procinv.core.wording import counted, legible, quoted
-from procinv.reading.eventlog.as_of import read_as_of
 from procinv.reading.eventlog.attributes import infer_attributes, with_attributes
 from procinv.reading.eventlog.case_ids import linked_cases
 from procinv.reading.eventlog.case_table import case_table_columns
@@ -24,12 +26,13 @@ from procinv.reading.eventlog.order import counter_of, event_order, rises_and_fa
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
 from procinv.reading.eventlog.unfinished import stated_open, written_at_end
+from procinv.reading.headings import numbered
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells, matching
+from procinv.reading.values.cells import TEXT, Cells, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes
-from procinv.reading.values.kinds import TypedColumn
+from procinv.reading.values.dates import parse_dates
+from procinv.reading.values.kinds import TypedColumn, date_hints
 
 _MANY_EVENTS = 50
 
@@ -193,3 +196,24 @@ def _warn_of_odd_names(ids: Cells, activities: Cells, reading: Reading) -> None:
             reading.warnings.append(
                 f"Every event has its own {role}. If that is wrong, name the column with --{role}."
             )
+
+
+def moment_of(text: str, reading: Reading) -> np.datetime64:
+    """In the zone and the order of day and month that the log's times have."""
+    dates = parse_dates(pa.array([text.strip()], TEXT), date_hints("", reading))
+    if np.isnat(dates.values[0]) or dates.in_doubt:
+        raise ProcinvError(
+            f"--as-of '{text}' is not a clear time. Write it as 2024-03-01 or '2024-03-01 14:30'."
+        )
+    return np.datetime64(dates.values[0], "us")
+
+
+def read_as_of(as_of: str, log: EventLog, reading: Reading) -> EventLog:
+    moment = moment_of(as_of, reading)
+    then = log_as_of(log, moment)
+    reading.notes.append(
+        f"As of {iso_time(moment)}: left out "
+        f"{counted(log.event_count - then.event_count, 'later event')}, and "
+        f"{counted(log.case_count - then.case_count, 'case')} not yet begun (--as-of)."
+    )
+    return then

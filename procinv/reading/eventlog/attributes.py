@@ -11,17 +11,11 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Attribute, EventLog, Ints, Kind, Level
 from procinv.core.names import attributes_matching, simplified, unprefixed
 from procinv.core.wording import quoted
+from procinv.reading.headings import numbered
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import numbered
 from procinv.reading.table.parsed import RawLog
-from procinv.reading.values.cells import Cells, same_texts
-from procinv.reading.values.kinds import (
-    NULLS,
-    TypedColumn,
-    convert,
-    guess_decimal_mark,
-    infer_column,
-)
+from procinv.reading.values.cells import NULLS, Cells, same_texts
+from procinv.reading.values.kinds import TypedColumn, convert, guess_decimal_mark, infer_column
 
 _EVENT = "event:"
 _BOOKKEEPING = "@@"  # pm4py's own row and case numbers

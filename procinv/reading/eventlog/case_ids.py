@@ -11,9 +11,7 @@ from procinv.core.log import Ints, spans
 from procinv.core.wording import counted, quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import TEXT, Cells, joined, matching
-from procinv.reading.values.kinds import NULLS
-from procinv.reading.values.lists import LIST, items_of
+from procinv.reading.values.cells import LIST, NULLS, TEXT, Cells, items_of, joined, matching
 
 NO_IDS = NULLS.union(
     form.format(word)

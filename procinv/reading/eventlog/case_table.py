@@ -12,9 +12,9 @@ from procinv.core.names import unprefixed
 from procinv.core.options.reading import ReadOptions
 from procinv.core.sources import file_of
 from procinv.core.wording import counted, quoted
-from procinv.reading.formats.tables import read_table
+from procinv.reading.formats.sources import read_table
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.layout import without_footer
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named

@@ -14,7 +14,7 @@ from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.time_columns import time_cells
-from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.cells import NO_VALUE, Cells, Texts, matching
 from procinv.reading.values.dates import (
     CLOCK,
     NUMBER,
@@ -25,7 +25,7 @@ from procinv.reading.values.dates import (
     resemble_dates,
 )
 from procinv.reading.values.day_formats import order_of
-from procinv.reading.values.kinds import NO_VALUE, date_hints, record_assumptions
+from procinv.reading.values.kinds import date_hints, record_assumptions
 from procinv.reading.values.numbers import parse_numbers
 from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
 

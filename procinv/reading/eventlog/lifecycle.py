@@ -11,11 +11,10 @@ from procinv.core.examples import END
 from procinv.core.log import EventLog, Flags
 from procinv.core.names import NOT_PERFORMED
 from procinv.core.wording import counted, quoted
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.roles import Columns
-from procinv.reading.values.cells import TEXT, Cells, among, flags, joined, matching
-from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.cells import NO_VALUE, TEXT, Cells, among, flags, joined, matching
 
 COMPLETE = "complete"
 _NOT_THE_END = f"{END} (activity)"

@@ -9,7 +9,7 @@ from procinv.core.log import Floats, Ints, Times
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.cells import NO_VALUE
 from procinv.reading.values.numbers import numbers_of
 
 _NEARLY_ALL = 0.95

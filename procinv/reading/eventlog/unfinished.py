@@ -10,7 +10,7 @@ from procinv.reading.eventlog.roles.clocks import has_ended
 from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.kinds import NO_VALUE
+from procinv.reading.values.cells import NO_VALUE
 from procinv.reading.values.numbers import numbers_of
 
 _OFTEN_LEFT = 1 / 3

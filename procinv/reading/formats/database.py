@@ -10,10 +10,9 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.sources import source_name
 from procinv.core.wording import quoted
 from procinv.reading.formats.frames import row_number, value_cells
+from procinv.reading.headings import find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find
-from procinv.reading.table.layout import table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.parsed import Table, table_of
 
 _FORM = "postgresql://USER:PASSWORD@HOST:PORT/NAME"
 

@@ -20,8 +20,8 @@ from procinv.reading.files.opening import CHUNK, Opened
 from procinv.reading.formats import quoting
 from procinv.reading.formats.quoting import Dialect, Row, Unparsed
 from procinv.reading.reading import Reading
-from procinv.reading.table.layout import SAMPLE_ROWS, heading_of, is_footer, recognised, table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.layout import SAMPLE_ROWS, heading_of, is_footer, recognised
+from procinv.reading.table.parsed import Table, table_of
 from procinv.reading.values.cells import TEXT, Cells
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}

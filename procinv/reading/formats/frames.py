@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 from procinv.core.wording import quoted
 from procinv.reading.files import limits
 from procinv.reading.reading import Reading
-from procinv.reading.table.layout import table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.parsed import Table, table_of
 from procinv.reading.values.cells import TEXT, Cells, text_of
 
 _BYTES = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)

@@ -15,10 +15,9 @@ from procinv.reading.files import limits
 from procinv.reading.files.encoding import utf8_content
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import value_cells, warn_of_nested
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
-from procinv.reading.table.layout import table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.parsed import Table, table_of
 
 Record = dict[str, Any]
 

@@ -16,8 +16,7 @@ from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened, opened
 from procinv.reading.formats.frames import arrow_cells, row_number, warn_of_nested
 from procinv.reading.reading import Reading
-from procinv.reading.table.layout import table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.parsed import Table, table_of
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"

@@ -9,10 +9,10 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.wording import counted, quoted
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.xlsx_cells import OUT_OF_RANGE, column_letters, made_readable
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
-from procinv.reading.table.layout import SAMPLE_ROWS, heading_of, recognised, table_of
-from procinv.reading.table.parsed import Table
+from procinv.reading.table.layout import SAMPLE_ROWS, heading_of, recognised
+from procinv.reading.table.parsed import Table, table_of
 from procinv.reading.values.cells import Cells, text_of
 
 _LAST_DAY = 2_958_465

@@ -14,9 +14,9 @@ from procinv.core.wording import quoted
 from procinv.reading.eventlog.clock import times_in
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import cells_of
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.sensor.windows import Windows, named_groups
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
 from procinv.reading.values.cells import TEXT, Cells

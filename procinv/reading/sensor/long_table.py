@@ -9,15 +9,15 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Floats, Ints, Times, spans
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.sensor.windows import Windows, in_blocks, named_groups
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
 from procinv.reading.table.time_columns import days_of_times, shape_of, time_cells
-from procinv.reading.values.cells import Cells, matching
+from procinv.reading.values.cells import NO_VALUE, Cells, matching
 from procinv.reading.values.dates import CLOCK
-from procinv.reading.values.kinds import NO_VALUE, convert, guess_decimal_mark
+from procinv.reading.values.kinds import convert, guess_decimal_mark
 from procinv.reading.values.numbers import parse_numbers
 
 _USUAL_WINDOW = 128

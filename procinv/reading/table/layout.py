@@ -1,25 +1,21 @@
 """From rows of cells to a table: find the heading, and drop what is layout and not data."""
 
 import re
-from collections.abc import Callable, Sequence
-from unicodedata import normalize
+from collections.abc import Sequence
 
 import numpy as np
 
 from procinv.core.errors import ProcinvError
 from procinv.core.names import simplified
 from procinv.core.wording import counted
-from procinv.reading.files import limits
+from procinv.reading.headings import ROLES, candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import ROLES, candidates, find, numbered
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.cells import Cells, matching
 
 SAMPLE_ROWS = 200
 """How far down a heading is looked for."""
 
 _COLUMN_OPTIONS = ("case", "activity", "timestamp", "case_key", "text", "label")
-_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__")
 _FOOTER = re.compile(
     r"\W*((grand |sub)?totals?|sum|summe|gesamt|count|(exported|generated|printed|source:).*)\W*",
     re.IGNORECASE,
@@ -107,30 +103,6 @@ def _given_names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str] |
     return names
 
 
-def table_of(
-    names: Sequence[str], columns: Sequence[Cells], where: Callable[[int], str], reading: Reading
-) -> Table:
-    """The table of these columns, less row numbers, empty rows and repeats of the heading."""
-    limits.check_attribute_count(reading.source, len(columns))
-    named: dict[str, Cells] = {}
-    for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
-        limits.check_field_lengths(reading.source, cells.texts)
-        name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
-        if _UNNAMED.fullmatch(name):
-            if not len(cells.texts) or (not named and _counts_rows(cells)):
-                continue
-            name = f"column {number}"
-        named[numbered(name, named)] = cells
-    length = len(columns[0]) if columns else 0
-    filled, repeated = np.zeros(length, bool), np.ones(length, bool)
-    for name, cells in named.items():
-        filled |= cells.filled
-        repeated &= cells.filled & (cells.codes == cells.texts.index(name).as_py())
-    if named and repeated.any():
-        reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
-    return Table(named, length, where, np.arange(length)).filter(filled & ~repeated)
-
-
 def is_footer(row: Sequence[str]) -> bool:
     """Whether a row at a table's end is a remark or a total, not a record."""
     texts = [text for text in row if text.strip()]
@@ -165,7 +137,3 @@ def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
     codes = [table.columns[names[0]].codes for names in found if names]
     whole = all(found) and all(column[row] >= 0 for column in codes)
     return whole and any(column[row] in column[:row] for column in codes)
-
-
-def _counts_rows(cells: Cells) -> bool:
-    return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())

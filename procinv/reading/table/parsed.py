@@ -1,12 +1,20 @@
 """What a parser hands on: named columns of text, not yet understood."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 import numpy as np
 
 from procinv.core.log import Flags, Ints
-from procinv.reading.values.cells import Cells, joined
+from procinv.core.wording import counted
+from procinv.reading.files import limits
+from procinv.reading.headings import numbered
+from procinv.reading.reading import Reading
+from procinv.reading.values.cells import Cells, joined, matching
+
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +71,31 @@ class RawLog:
         cases = np.unique(self.case_ids.codes[rows]).astype(np.int64)
         columns = {name: cells.take(cases) for name, cells in self.case_columns.items()}
         return replace(raw, case_ids=self.case_ids.take(rows), case_columns=columns)
+
+
+def table_of(
+    names: Sequence[str], columns: Sequence[Cells], where: Callable[[int], str], reading: Reading
+) -> Table:
+    """The table of these columns, less row numbers, empty rows and repeats of the heading."""
+    limits.check_attribute_count(reading.source, len(columns))
+    named: dict[str, Cells] = {}
+    for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
+        limits.check_field_lengths(reading.source, cells.texts)
+        name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
+        if _UNNAMED.fullmatch(name):
+            if not len(cells.texts) or (not named and _counts_rows(cells)):
+                continue
+            name = f"column {number}"
+        named[numbered(name, named)] = cells
+    length = len(columns[0]) if columns else 0
+    filled, repeated = np.zeros(length, bool), np.ones(length, bool)
+    for name, cells in named.items():
+        filled |= cells.filled
+        repeated &= cells.filled & (cells.codes == cells.texts.index(name).as_py())
+    if named and repeated.any():
+        reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
+    return Table(named, length, where, np.arange(length)).filter(filled & ~repeated)
+
+
+def _counts_rows(cells: Cells) -> bool:
+    return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())

@@ -7,8 +7,8 @@ import numpy as np
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.values.cells import Cells, joined, same_texts
 
 Columns = Mapping[str, Cells]

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from procinv.reading.headings import hints_at, names_a_quantity, stem
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import hints_at, stem
 from procinv.reading.table.roles import Columns
-from procinv.reading.values.cells import TEXT, Cells, Texts, joined, matching
-from procinv.reading.values.column_signs import names_a_quantity
+from procinv.reading.values.cells import NO_VALUE, TEXT, Cells, Texts, joined, matching
 from procinv.reading.values.dates import (
     CLOCK,
     COMPACT_DIGITS,
@@ -22,7 +21,6 @@ from procinv.reading.values.dates import (
     parse_dates,
     resemble_dates,
 )
-from procinv.reading.values.kinds import NO_VALUE
 from procinv.reading.values.numbers import parse_numbers
 
 _MIDNIGHT = r"[ T](00?:00(:00(\.0+)?)?|12:00(:00)? AM)(Z|[+-]00:?00)?"

@@ -36,6 +36,24 @@ _FEW_BYTES = 1024
 _STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 _WHOLE_FLOATS_END = 1e18
 
+NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
+"""What programs write for a missing value."""
+NO_VALUE = NULLS.union(
+    ("NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."),
+    ("inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"),
+    ("#DIV/0!", "#VALUE!", "#REF!"),
+    (
+        mark.join(day) + clock
+        for day in (("0000", "00", "00"), ("00", "00", "0000"))
+        for mark in "-/."
+        for clock in ("", " 00:00", " 00:00:00")
+    ),
+)
+"""Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
+
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^,'"\s][^,]*)""")
+LIST = r"\[.*\]|\{.*\}"
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -255,3 +273,15 @@ def _tidied(text: str) -> str | None:
 def _codes(encoded: Any) -> NDArray[np.int32]:
     indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
     return np.asarray(indices.to_numpy(), np.int32)
+
+
+def items_of(text: str) -> list[str]:
+    """The distinct values of a list in Python's, JSON's or PostgreSQL's form; else the text."""
+    if not re.fullmatch(LIST, text):
+        return [text]
+    items = ("".join(groups).strip() for groups in _ITEM.findall(text[1:-1]))
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def first_filled(*parts: Cells) -> Cells:
+    return Cells.of_texts(pc.coalesce(*(part.rows() for part in parts)), parts[0].typed)

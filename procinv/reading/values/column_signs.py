@@ -1,8 +1,7 @@
 """Signs, in a column's name and texts, of what it holds."""
 
-import re
 from collections import defaultdict
-from unicodedata import combining, normalize
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,80 +9,12 @@ import pyarrow as pa
 
 from procinv.core.log import Floats
 from procinv.core.wording import quoted
+from procinv.reading.headings import names_a_label, names_a_quantity
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, Texts, matching
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_LABEL_WORDS = _words(
-    "id key code no nr number zip postcode zipcode phone subject userid eventid docid sku type "
-    "category group status department text document channel location region site branch country "
-    "team queue reason"
-)
-_PEOPLE = _words(
-    "resource user actor owner agent assignee clerk employee operator technician caller requester "
-    "reporter approver author creator handler bearbeiter sachbearbeiter benutzer mitarbeiter "
-    "medewerker usuario utilisateur utente responsable responsible username ernam aenam usnam uname"
-)
-_PERSON = re.compile(
-    r"(?!(de|in)creased|multiplied|divided|delayed|late|reduced|due|gultig).+ "
-    r"(by|von|durch|par|por|door|da|av|af|przez)"
-    r"|(re)?(ass?i?gn|asign|assegn|zugewiesen|toegewezen|att?ribu|affect|escalated|routed)\w* "
-    r"(to|an|a|aan)"
-)
-"""As in `opened_by` and `assigned_to`."""
-_QUANTITY_WORDS = _words(
-    "amount price cost value total sum count duration quantity qty weight distance revenue "
-    "betrag preis kosten wert menge anzahl gewicht montant prix quantite poids importe precio "
-    "cantidad peso valor preco quantidade importo prezzo quantita bedrag prijs aantal kwota cena"
-)
-_COUNTING_WORDS = _words("per of num n avg mean days hours")
-_PREPOSITIONS = _words("to by at from")
-_DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "startdate"}
-_DATE_ENDINGS = {"due", "at"}
-_DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
-_DURATION_WORDS |= {"elapsed", "service", "handling", "idle", "spent", "taken", "since", "until"}
 _FEWEST_NEIGHBOURS = 10
 _MOST_COMPARED = 2_000
-_WORD = re.compile(r"ID(?=of)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-
-
-def words_in(heading: str) -> list[str]:
-    unaccented = "".join(char for char in normalize("NFD", heading) if not combining(char))
-    return [word.lower() for word in _WORD.findall(unaccented)]
-
-
-def names_a_label(name: str) -> bool:
-    """Whether the name is one like `vendor_id` or `Cost Type`, whose digits measure nothing."""
-    words = words_in(re.sub(r" \(\d+\)$", "", name))  # as a repeated heading is numbered
-    if words[:1] == ["id"] or (names_a_person(name) and not names_a_quantity(name)):
-        return True
-    # `Cost Type` is a type, but `Cost by type` is a cost.
-    measures = _COUNTING_WORDS.intersection(words) or "in" in words[-2:-1]
-    measures = measures or (names_a_quantity(name) and _PREPOSITIONS.intersection(words))
-    return words not in ([], ["number"]) and words[-1] in _LABEL_WORDS and not measures
-
-
-def names_a_person(name: str) -> bool:
-    words = words_in(name)
-    return bool(_PERSON.fullmatch(" ".join(words)) or _PEOPLE.intersection(words[-1:])) and not (
-        _COUNTING_WORDS.intersection(words)
-    )
-
-
-def names_a_quantity(name: str) -> bool:
-    return bool(_QUANTITY_WORDS.intersection(words_in(name)))
-
-
-def names_a_date(name: str) -> bool:
-    """Whether the name is one like `Due date` or `closed_at`, and not like `Lead time`."""
-    words = words_in(name)
-    dated = _DATE_WORDS.intersection(words) or _DATE_ENDINGS.intersection(words[-1:])
-    lasting = "time" in words and _DURATION_WORDS.intersection(words)
-    return bool(dated) and not (lasting or _QUANTITY_WORDS.intersection(words))
 
 
 def are_codes(name: str, texts: Texts, cases: int) -> bool:

@@ -13,15 +13,10 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Ints, Kind, Times
 from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
+from procinv.reading.headings import names_a_date, names_a_label
 from procinv.reading.reading import Reading
-from procinv.reading.values.cells import Cells, Texts, matching
-from procinv.reading.values.column_signs import (
-    are_codes,
-    names_a_date,
-    names_a_label,
-    occur_unevenly,
-    warn_of_lookalikes,
-)
+from procinv.reading.values.cells import NO_VALUE, NULLS, Cells, Texts, matching
+from procinv.reading.values.column_signs import are_codes, occur_unevenly, warn_of_lookalikes
 from procinv.reading.values.dates import DateHints, Dates, dates_of, formatted, resemble_dates
 from procinv.reading.values.day_formats import order_of
 from procinv.reading.values.numbers import Numbers, parse_numbers
@@ -31,21 +26,6 @@ from procinv.reading.values.placeholders import (
     placeholder_times,
     warn_of_placeholders,
 )
-
-NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
-"""What programs write for a missing value."""
-NO_VALUE = NULLS.union(
-    ("NA", "N/A", "n/a", "na", "n.a.", "None", "none", "NAN", "-", "--", "–", "—", "?", "."),
-    ("inf", "-inf", "Inf", "-Inf", "INF", "-INF", "Infinity", "-Infinity"),
-    ("#DIV/0!", "#VALUE!", "#REF!"),
-    (
-        mark.join(day) + clock
-        for day in (("0000", "00", "00"), ("00", "00", "0000"))
-        for mark in "-/."
-        for clock in ("", " 00:00", " 00:00:00")
-    ),
-)
-"""Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
 
 _SURELY_BOOLEAN = "(?i:true|false|wahr|falsch|vrai|faux)"
 YES, NO = "(?i:true|wahr|vrai|yes|y|t|1)", "(?i:false|falsch|faux|no|n|f|0)"

@@ -13,13 +13,13 @@ from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.reading.eventlog.case_table import read_case_table
 from procinv.reading.eventlog.changes.present import LastValues, PresentState, is_headed_as
-from procinv.reading.eventlog.changes.rows import NEVER, Changes, cells_at, first_filled
+from procinv.reading.eventlog.changes.rows import NEVER, Changes, cells_at
 from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.headings import find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.time_columns import time_cells
-from procinv.reading.values.cells import TEXT, Cells, Texts, flags
+from procinv.reading.values.cells import TEXT, Cells, Texts, first_filled, flags
 
 _CREATION = re.compile(
     "(sys|date|datede|fechade|datade)?(creat|open|erstell|angelegt|aangemaakt|creacion|criacao)"

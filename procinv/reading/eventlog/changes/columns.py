@@ -13,8 +13,8 @@ from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.changes.rows import ChangeColumns, changes_in_order, field_names
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
 

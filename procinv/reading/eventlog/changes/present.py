@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 
 from procinv.core.log import Ints
 from procinv.core.names import simplified
-from procinv.reading.values.cells import Cells
-from procinv.reading.values.kinds import NULLS
+from procinv.reading.values.cells import NULLS, Cells
 
 _PART_OF_A_VALUE = re.compile("(display)?name$|id$|key$|code$|label$|value$")
 _FLAGS = {"true", "false", "yes", "no", "0", "1"}

@@ -5,7 +5,6 @@ from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Ints, Times
@@ -14,11 +13,10 @@ from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.order import counter_of, event_order
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import find_roles
+from procinv.reading.headings import find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import TEXT, Cells
-from procinv.reading.values.kinds import NULLS
+from procinv.reading.values.cells import NULLS, TEXT, Cells
 
 NEVER = np.datetime64("NaT", "us")
 
@@ -135,7 +133,3 @@ def cells_at(cells: Cells, rows: Ints) -> Cells:
     """Blank where the row is -1."""
     found = np.flatnonzero(rows >= 0)
     return cells.take(rows[found]).placed(found, len(rows))
-
-
-def first_filled(*parts: Cells) -> Cells:
-    return Cells.of_texts(pc.coalesce(*(part.rows() for part in parts)), parts[0].typed)

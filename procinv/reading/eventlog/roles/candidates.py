@@ -11,9 +11,9 @@ from procinv.reading.eventlog.case_ids import NO_IDS
 from procinv.reading.reading import Reading
 from procinv.reading.table.roles import Columns
 from procinv.reading.table.time_columns import Shape, sample_texts, shape_of, time_cells
-from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.cells import NO_VALUE, Cells, Texts, matching
 from procinv.reading.values.dates import dates_of
-from procinv.reading.values.kinds import NO_VALUE, date_hints
+from procinv.reading.values.kinds import date_hints
 
 _ROWS, _MOST_ROWS, _MOST_SCANNED = 5_000, 10_000, 1_000_000
 _FEWEST_CASES = 50

@@ -12,10 +12,9 @@ from procinv.core.times import DAY
 from procinv.reading.eventlog.order import rises_and_falls
 from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
-from procinv.reading.table.headings import UNNAMED, hints_at, may_end_a_case, rank
+from procinv.reading.headings import UNNAMED, hints_at, may_end_a_case, names_a_quantity, rank
 from procinv.reading.table.time_columns import Shape, days_of_times
 from procinv.reading.values.cells import Cells, matching
-from procinv.reading.values.column_signs import names_a_quantity
 from procinv.reading.values.dates import resemble_dates
 from procinv.reading.values.numbers import numbers_of, parse_numbers
 

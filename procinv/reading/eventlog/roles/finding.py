@@ -26,8 +26,8 @@ from procinv.reading.eventlog.roles.ranking import (
     guess_counter,
     headed,
 )
+from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import candidates, find
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.table.roles import named, not_found, record
 from procinv.reading.table.time_columns import Shape, shape_of

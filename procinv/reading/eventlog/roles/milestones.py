@@ -15,13 +15,12 @@ from procinv.reading.eventlog.case_ids import identified, ids_in
 from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_rows, times_at
 from procinv.reading.eventlog.roles.clocks import Clock
 from procinv.reading.eventlog.roles.ranking import guess_activity, guess_case, headed
+from procinv.reading.headings import find, hints_at, names_a_quantity
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find, hints_at
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.roles import record
 from procinv.reading.table.time_columns import Shape, days_of_times, time_cells
 from procinv.reading.values.cells import TEXT, Cells, matching
-from procinv.reading.values.column_signs import names_a_quantity
 from procinv.reading.values.dates import dates_of
 from procinv.reading.values.kinds import date_hints
 from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders

@@ -18,10 +18,9 @@ from procinv.reading.eventlog.roles.candidates import (
     spaced_rows,
     times_at,
 )
-from procinv.reading.table.headings import candidates, hints_at, rank
+from procinv.reading.headings import candidates, hints_at, names_a_person, names_a_quantity, rank
 from procinv.reading.table.time_columns import Shape, days_of_times
 from procinv.reading.values.cells import Cells, matching, same_texts
-from procinv.reading.values.column_signs import names_a_person, names_a_quantity
 from procinv.reading.values.numbers import numbers_of
 
 Signs = dict[str, float]

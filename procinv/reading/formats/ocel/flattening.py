@@ -12,16 +12,27 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Times
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.files import limits
-from procinv.reading.formats.ocel.importers import ACTIVITY, EVENT, TIME, ObjectLog
+from procinv.reading.formats.ocel.importers import (
+    ACTIVITY,
+    COMPACT_HEADINGS,
+    EVENT,
+    TIME,
+    ObjectLog,
+    from_compact_table,
+)
+from procinv.reading.headings import TRACE_ID, find, numbered
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import find, numbered
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import Cells, text_of
+from procinv.reading.values.cells import Cells, items_of, text_of
 from procinv.reading.values.dates import DateHints, parse_dates
 
 _HEADINGS = {ACTIVITY: "concept:name", TIME: "time:timestamp"}
 _MOST_LISTED = 30
 _ALWAYS = np.datetime64("0001-01-01", "us")
+
+_TYPE_PREFIX = "ocel:type:"
+_EVENT_ID = "ocel:eid"
+_ROLES = {"ocel:activity": "activity", "ocel:timestamp": "timestamp"}
 
 
 def flattened(log: ObjectLog, reading: Reading) -> RawLog:
@@ -124,3 +135,50 @@ def _history(log: ObjectLog, objects: set[Any], reading: Reading) -> pd.DataFram
             f"recorded at '{time}', which is no time. Write it in ISO 8601."
         )
     return history.assign(time=times).sort_values("time", kind="stable")
+
+
+def table_log(table: Table, reading: Reading) -> RawLog:
+    """The table as it is, unless it is object-centric: then one type's column is the case."""
+    columns = table.columns
+    case = find(reading.chosen("case") or "", columns)
+    lower = {heading.lower() for heading in columns}
+    if not case and lower >= COMPACT_HEADINGS and any(name.startswith("ot:") for name in lower):
+        return flattened(from_compact_table(table, reading.source), reading)
+    types = {
+        column[len(_TYPE_PREFIX) :]: column
+        for column in columns
+        if column.lower().startswith(_TYPE_PREFIX)
+    }
+    has_case = case or reading.given("case") or TRACE_ID in columns
+    if types and (reading.given("object_type") or not has_case):
+        counts = {name: _object_count(columns[heading]) for name, heading in types.items()}
+        case = [types[chosen_type({name: n for name, n in counts.items() if n}, reading)]]
+    elif len(listing := find(reading.given("object_type") or "", columns)) == 1:
+        case = listing
+    elif len(case) != 1 or case[0] not in types.values():
+        refuse_object_type(reading)
+        return RawLog(table)
+    others = {*types.values(), *(column for column in columns if column.lower() == _EVENT_ID)}
+    return RawLog(_of_one_type(table, case[0], others, reading))
+
+
+def _object_count(cells: Cells) -> int:
+    return len({item for text in cells.texts.to_pylist() for item in items_of(text)})
+
+
+def _of_one_type(table: Table, case: str, others: set[str], reading: Reading) -> Table:
+    roles = {
+        role: reading.given(role) or heading
+        for heading in table.columns
+        if (role := _ROLES.get(heading.lower()))
+    }
+    reading.options = replace(reading.options, case=case, **roles)  # type: ignore[arg-type]
+    columns = {
+        name: cells for name, cells in table.columns.items() if name == case or name not in others
+    }
+    related = columns[case].without({"[]", "{}"}).filled
+    reading.notes.append(
+        f"Each object in '{case}' is a case (--object-type). Left out, as they refer to none: "
+        f"{counted(int((~related).sum()), 'event')} of {table.length:,}."
+    )
+    return replace(table, columns=columns).filter(related)

@@ -1,6 +1,8 @@
 """Gather the attributes of XES traces and events into columns. Both readers end here."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +16,8 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Ints
 from procinv.core.wording import counted, quoted
 from procinv.reading.files import limits
-from procinv.reading.formats.xes.classifiers import activity_keys
+from procinv.reading.headings import TRACE_ID, find
 from procinv.reading.reading import Reading
-from procinv.reading.table.headings import TRACE_ID, find
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import TEXT, Cells, Texts
 
@@ -25,6 +26,10 @@ BOOLEAN_DIGITS = {"1": "true", "0": "false"}
 
 PAIR = pa.struct([("key", TEXT), ("value", TEXT)])
 _PLACEHOLDERS = {"__INVALID__"}
+
+_KEY = re.compile(r"'([^']+)'|(\S+)")
+_NO_ACTIVITY = re.compile(r"(org|lifecycle|time):.*|concept:name|resource", re.IGNORECASE)
+_OF_ACTIVITIES = re.compile(r"activit|event name|task", re.IGNORECASE)
 
 
 class Rows:
@@ -160,3 +165,33 @@ def _by_other_case(
     if not reading.given("case") and not find(told, headings):
         return None
     return RawLog(_flat(events, owners, traces))
+
+
+def activity_keys(
+    classifiers: Iterable[Mapping[str, str]], keys: Collection[str]
+) -> tuple[str, ...]:
+    """Those of the first classifier that says what was done; of one named so, if there is one.
+
+    `classifiers` has the XML attributes of each, and `keys` those that the events have.
+    """
+    for classifier in sorted(
+        classifiers, key=lambda attributes: not _OF_ACTIVITIES.search(attributes.get("name", ""))
+    ):
+        own = [
+            key
+            for key in _split(classifier.get("keys", ""), keys)
+            if not _NO_ACTIVITY.fullmatch(key)
+        ]
+        if own and classifier.get("scope", "event") == "event" and all(key in keys for key in own):
+            return tuple(own)
+    return ()
+
+
+def _split(listed: str, keys: Collection[str]) -> list[str]:
+    """A key with a space belongs in single quotes, but older writers leave them out."""
+    words, found = [quoted or plain for quoted, plain in _KEY.findall(listed)], []
+    while words:
+        size = next((n for n in range(len(words), 1, -1) if " ".join(words[:n]) in keys), 1)
+        found.append(" ".join(words[:size]))
+        del words[:size]
+    return found
