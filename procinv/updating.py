@@ -149,7 +149,8 @@ def update_workspace(
 
 
 def _as_the_run_sees(run: TrainedRun, data: Prepared, progress: Progress) -> Examples:
-    examples = read_like(run, data.examples.as_read.log, {}, progress)
+    log, known = data.examples.as_read.log, {item.name for item in run.record.schema.attributes}
+    examples = read_like(run, log.without({*log.field_names} - known), {}, progress)
     return labelled_for(run, examples, allow_missing=True, find_open=True)
 
 

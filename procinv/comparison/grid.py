@@ -12,9 +12,8 @@ from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress, silent
 from procinv.runs.executors import Executor, is_count
 from procinv.workspace.storage import (
-    NewerFormatError,
     check_writable,
-    read_document,
+    intact_document,
     write_document,
 )
 
@@ -86,12 +85,7 @@ class Grid:
     def _saved(self, key: str) -> JobResult | None:
         if self.folder is None:
             return None
-        try:
-            return read_document(self.folder / f"{key}.json", JobResult)
-        except NewerFormatError:
-            raise
-        except ProcinvError:  # absent or damaged: the job simply runs again
-            return None
+        return intact_document(self.folder / f"{key}.json", JobResult)
 
 
 def seed_range(seeds: int) -> range:

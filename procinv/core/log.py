@@ -1,6 +1,6 @@
 """An event log as columns, the form that every reader produces."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -29,6 +29,8 @@ class Attribute:
     kind: Kind
     dated: bool = False
     """Whether the file says when each value was set, as a change log does."""
+    complete_after: str | None = None
+    """For a column that came with a partial export: when the last case without it began."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Schema:
     guesses: Guesses = field(default_factory=Guesses)
     cut: bool = False
     """Whether --as-of dropped events. What the cases' own attributes say may then be newer."""
+    ignored: tuple[str, ...] = ()
+    """The wildcards of --ignore, which also keep out the new columns of later exports."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,9 +89,9 @@ class EventLog:
     inferred_start: Flags | None = None
     """Per case of a change log: whether its first event is no change, only the state that it was
     or is assumed to have been in. It is not stored."""
-    superseded: pd.DataFrame | None = None
-    """Earlier rows of `case_values`, oldest first, by `case` id and the date `until` which each
-    held: that of the export that changed it."""
+    superseded: dict[Level, pd.DataFrame] = field(default_factory=dict)
+    """The rows of each `frame` that later exports replaced, oldest first, by their `keys` and the
+    date `until` which each held: that of the export that changed it."""
     changes: pd.DataFrame | None = None
     """A change log's rows, oldest first: `case` id, `time`, `field`, and its `value` as text.
     They give the value of a field that changed after its case's last event."""
@@ -106,8 +110,7 @@ class EventLog:
     @cached_property
     def attributes(self) -> tuple[Attribute, ...]:
         """Those of the schema that this log has a column for."""
-        columns = {"case": set(self.case_values), "event": set(self.event_values)}
-        return tuple(item for item in self.schema.attributes if item.name in columns[item.level])
+        return tuple(item for item in self.schema.attributes if item.name in self.frame(item.level))
 
     @property
     def field_names(self) -> list[str]:
@@ -136,6 +139,24 @@ class EventLog:
     @cached_property
     def end_times(self) -> Times | None:
         return None if self.times is None else np.fmax.reduceat(self.times, self.offsets[:-1])
+
+    def frame(self, level: Level) -> pd.DataFrame:
+        return self.case_values if level == "case" else self.event_values
+
+    def with_columns(self, level: Level, columns: Mapping[str, Any]) -> "EventLog":
+        frame = self.frame(level).copy(deep=False)
+        for name, values in columns.items():  # `assign` cannot take a column called "self"
+            frame[name] = values
+        changed: dict[str, Any] = {f"{level}_values": frame}
+        return replace(self, **changed)
+
+    def keys(self, level: Level) -> "pd.Index[Any]":
+        """What names each case or event in every export. A step's time changes when it ends."""
+        if level == "case":
+            return pd.Index(self.case_ids, name="case")
+        keys = pd.DataFrame({"case": self.case_ids[self.case_of_event], "step": self.activities})
+        repeats = keys.groupby([self.case_of_event, "step"]).cumcount()
+        return pd.MultiIndex.from_frame(keys.assign(repeat=repeats))
 
     def values(self, attribute: Attribute) -> "pd.Series[Any]":
         """The attribute's column: a row per case or per event, by its level."""
@@ -239,19 +260,29 @@ class EventLog:
 
     def without(self, names: Collection[str]) -> "EventLog":
         """The log less all values of these attributes. The schema still lists them."""
-        changes, superseded = self.changes, self.superseded
+        changes, names = self.changes, list(names)
         if changes is not None and names:
-            changes = changes[~changes["field"].isin(list(names))]
-        if superseded is not None:
-            superseded = superseded.drop(columns=list(names), errors="ignore")
+            changes = changes[~changes["field"].isin(names)]
         return replace(
             self,
             changes=changes,
-            superseded=superseded,
-            case_values=self.case_values.drop(columns=list(names), errors="ignore"),
-            event_values=self.event_values.drop(columns=list(names), errors="ignore"),
+            superseded={
+                level: rows.drop(columns=names, errors="ignore")
+                for level, rows in self.superseded.items()
+            },
+            case_values=self.case_values.drop(columns=names, errors="ignore"),
+            event_values=self.event_values.drop(columns=names, errors="ignore"),
             known_from={name: at for name, at in self.known_from.items() if name not in names},
         )
+
+
+def with_rows(log: EventLog, level: Level, rows: pd.DataFrame) -> EventLog:
+    """The log with the values of `rows` for the cases or events whose `keys` those have."""
+    found, columns = rows.index.get_indexer(log.keys(level)), {}
+    for name, values in log.frame(level).filter(rows.columns).items():
+        given = rows[name].array.astype(values.dtype).take(found, allow_fill=True)
+        columns[str(name)] = values.mask(found >= 0, given)
+    return log.with_columns(level, columns)
 
 
 def with_texts(values: "pd.Series[Any]", where: Any, texts: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -154,9 +154,9 @@ _PREPARING = {
         "No case in {source} has ended, and it lacks {count:#case} that had been open. Those stay "
         "open here. If the export is filtered to open cases, export the closed ones too."
     ),
-    "columns-not-added": (
-        "The new columns of {source} are not stored: {names:quoted}. To use them, prepare a whole "
-        "export."
+    "columns-added": (
+        "The new columns of {source} are stored for the next training: {names:quoted}. "
+        "`procinv prepare --ignore ATTR` removes one, as for personal data."
     ),
     "columns-lacking": "{source} lacks {names:quoted}, so its new cases have no such value.",
 }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Blank, Hindsight, first_known
-from procinv.core.log import EventLog, Flags, Times
+from procinv.core.log import EventLog, Flags, Level, Times, with_rows
 from procinv.core.times import iso_period, iso_time
 
 
@@ -22,7 +22,7 @@ def log_as_of(
     export replaced is back. Each attribute in `written` is blank until the step that writes it.
     """
     if moment is not None:
-        log = _with_values_of(moment, _cut(log, moment.astype("datetime64[us]")))
+        log = _cut(_with_values_of(moment, log), moment.astype("datetime64[us]"))
     return _hidden(log, written) if written else log
 
 
@@ -49,7 +49,7 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
         times = np.where(under_way, log.step_starts, times)
         late = log.event_values.columns.intersection(log.schema.guesses.written_at_end)
         so_far = {name: log.event_values[name].mask(under_way) for name in late}
-        log = replace(log, event_values=log.event_values.assign(**so_far))
+        log = log.with_columns("event", so_far)
     kept = times <= moment
     if not kept.any():
         raise ProcinvError(
@@ -80,41 +80,30 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
 
 
 def _with_values_of(moment: np.datetime64, log: EventLog) -> EventLog:
-    if log.superseded is None:
-        return log
-    is_later = log.superseded.index.get_level_values("until") > moment
-    then = log.superseded[is_later].droplevel("until")
-    then = then[~then.index.duplicated()]
-    changed, then = pd.Index(log.case_ids).isin(then.index), then.reindex(log.case_ids)
-    values = log.case_values.copy(deep=False)
-    for name in values.columns.intersection(then.columns):
-        values[name] = values[name].mask(changed, then[name].array.astype(values[name].dtype))
-    return replace(log, case_values=values, superseded=log.superseded[~is_later])
+    for level, rows in log.superseded.items():
+        is_later = rows.index.get_level_values("until") > moment
+        if len(then := rows[is_later].droplevel("until")):
+            log = with_rows(log, level, then[~then.index.duplicated()])
+        log = replace(log, superseded=log.superseded | {level: rows[~is_later]})
+    return log
 
 
 def _hidden(log: EventLog, written: Mapping[str, Hindsight]) -> EventLog:
-    case_values, event_values = log.case_values.copy(deep=False), log.event_values.copy(deep=False)
     known_from, blanks = dict(log.known_from), dict(log.blanks)
-    for attribute in log.attributes:
+    columns: dict[Level, dict[str, Any]] = {"case": {}, "event": {}}
+    for attribute in (item for item in log.attributes if item.name in written):
         name = attribute.name
-        if name not in written:
-            continue
         first = first_known(log, written[name].read_after)
         values, blank = _able_to_hold(log.values(attribute), written[name].blank)
-        if not log.per_case(attribute):
-            event_values[name] = values.where(log.positions >= first[log.case_of_event], blank)
-        else:
+        if log.per_case(attribute):
             known_from[name] = np.maximum(first, known_from.get(name, 0))
-            case_values[name] = values.where(known_from[name] < log.lengths, blank)
+            columns["case"][name] = values.where(known_from[name] < log.lengths, blank)
             if blank is not None:
                 blanks[name] = blank
-    return replace(
-        log,
-        case_values=case_values,
-        event_values=event_values,
-        known_from=known_from,
-        blanks=blanks,
-    )
+        else:
+            columns["event"][name] = values.where(log.positions >= first[log.case_of_event], blank)
+    log = log.with_columns("case", columns["case"]).with_columns("event", columns["event"])
+    return replace(log, known_from=known_from, blanks=blanks)
 
 
 def _able_to_hold(values: "pd.Series[Any]", blank: Blank) -> tuple["pd.Series[Any]", Any]:

@@ -12,15 +12,21 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import DataKind, ReadOptions
 from procinv.core.point_in_time import begun_by, log_as_of
 from procinv.core.progress import Progress, silent
-from procinv.preparation.fingerprint import fingerprint
 from procinv.preparation.held_out import about_test_file, with_test_cases, without_held_out_twins
 from procinv.preparation.milestones import suggested_milestone
 from procinv.preparation.open_cases import end_of_export, export_warnings, learn_endings
 from procinv.preparation.prepared import Endings, Export, Part, Prepared
-from procinv.preparation.rules import apply_rules, case_states, unmet_open_values, with_known_names
+from procinv.preparation.rules import (
+    apply_rules,
+    case_states,
+    ignoring,
+    unmet_open_values,
+    with_known_names,
+)
 from procinv.preparation.service_levels import with_service_level
 from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
+from procinv.preparation.tables import fingerprint
 from procinv.preparation.usual_waits import usual_waits
 from procinv.reading.source import read_examples
 from procinv.reading.text.vectors import read_vectors
@@ -59,7 +65,8 @@ def prepare_examples(
     `remembered` options have the log's own names already, though it may no longer show them all.
     """
     _check(options, examples.kind)
-    options = options if remembered else with_known_names(options, examples.log)
+    if not remembered:
+        examples, options = ignoring(examples, options), with_known_names(options, examples.log)
     examples = _with_end_of_export(examples)
     endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
     exports = [examples.log]
@@ -84,12 +91,13 @@ def prepare_examples(
 
     split = split_cases(examples, options)
     warnings += _without_examples(examples, split)
+    stored_split = {"part": split.parts, "usable_length": split.usable_lengths}
     return Prepared(
         examples,
         split.parts,
         options,
         summarise(examples, split, options, endings=endings, vectors=vectors, warnings=warnings),
-        fingerprint(examples.as_read, options, split, vectors),
+        fingerprint(examples.as_read, options, vectors, **stored_split),
         split.usable_lengths,
         vectors,
         exports=(Export.of(examples.as_read.log),),

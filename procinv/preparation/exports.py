@@ -10,16 +10,18 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
+from procinv.core.names import matching
 from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.times import DAY, iso_time
+from procinv.core.point_in_time import case_starts
+from procinv.core.times import DAY, iso_period, iso_time
 from procinv.core.wording import counted, quoted
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.joining import Overlay, concatenated, overlaid
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import Export, Prepared
-from procinv.preparation.rules import with_known_names
+from procinv.preparation.rules import ignoring, with_known_names
 from procinv.preparation.service_levels import with_service_level
 from procinv.reading.retyping import retyped
 
@@ -34,9 +36,9 @@ _ROLES = ("case", "activity", "timestamp")
 def with_export(prepared: Prepared, later: EventLog) -> Prepared:
     """The data with a later export joined to them, whole or of only its recent events."""
     examples, options = prepared.examples.as_read, replace(prepared.options, test_log=None)
-    later = replace(later, exported_at=end_of_export(later))
-    _check_follows(examples.log, later)
-    stored = _with_lost_columns(examples.log, later, options)
+    stored, later = examples.log, replace(later, exported_at=end_of_export(later))
+    _check_follows(stored, later)
+    later = _with_columns_to_keep(later, stored, options)
     status = prepared.summary.endings.status
     statuses = [*options.open_when, *([status.attribute] if status else [])]
     overlay = overlaid(stored, later, examples.open_cases, statuses)
@@ -70,7 +72,8 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
     examples, remembered = prepared.examples.as_read, prepared.options
     if unusable := {"test_log", "vectors"} & given.keys():
         raise ProcinvError(f"{quoted(sorted(unusable))} can only be given together with the log.")
-    chosen = with_known_names(build_options(PrepareOptions, given), examples.log)
+    chosen = build_options(PrepareOptions, given)
+    examples, chosen = ignoring(examples, chosen), with_known_names(chosen, examples.log)
     options = replace(remembered, **{name: getattr(chosen, name) for name in given})
     options = with_service_level(replace(options, ignore=chosen.ignore), examples.log)
     options = replace(options, ignore=(*remembered.ignore, *chosen.ignore))
@@ -152,9 +155,11 @@ def _check_follows(stored: EventLog, later: EventLog) -> None:
         )
 
 
-def _with_lost_columns(stored: EventLog, later: EventLog, options: PrepareOptions) -> EventLog:
-    """The user's rules must hold for every case, so a rule's column must be in the export."""
-    present = {item.name: item for item in later.attributes}
+def _with_columns_to_keep(later: EventLog, stored: EventLog, options: PrepareOptions) -> EventLog:
+    """All but the ignored ones. The user's rules must hold for every case, so theirs must be there.
+
+    In a partial export, which cases have a new column tells which were still active.
+    """
     ruling = [name for name in (*options.open_when, options.group, options.environment) if name]
     # A closing date that no case in the export has yet is blank, and not lacking.
     blank = {name for name in options.open_when if "" in options.open_values(name)}
@@ -163,19 +168,21 @@ def _with_lost_columns(stored: EventLog, later: EventLog, options: PrepareOption
             f"{later.source} lacks {quoted(lacking)}, by which the workspace tells open cases or "
             "groups. Export it with that column."
         )
-    names = {item.name for item in stored.attributes}
-    lost = [present[name] for name in ruling if name not in names and name in present]
-    if lost and not pd.Index(stored.case_ids).isin(later.case_ids).all():
+    new = [item.name for item in later.attributes if item.name not in stored.field_names]
+    absent = case_starts(stored)[~pd.Index(stored.case_ids).isin(later.case_ids)]
+    if len(absent) and (needed := [name for name in ruling if name in new]):
         raise ProcinvError(
-            f"The workspace does not store {quoted([item.name for item in lost])}, which its rules "
-            "need, so it can only be updated with an export of all its cases."
+            f"The workspace does not store {quoted(needed)}, which its rules need, so it can only "
+            "be updated with an export of all its cases."
         )
-    for item in lost:
-        frame = "case_values" if later.per_case(item) else "event_values"
-        values = getattr(stored, frame)
-        column = {item.name: later.values(item)[:0].reindex(values.index)}
-        stored = replace(stored, **{frame: values.assign(**column)})
-    return stored
+    after = iso_period(absent)[1] if len(absent) else None
+    attributes = tuple(
+        replace(item, complete_after=after) if item.name in new else item
+        for item in later.schema.attributes
+    )
+    patterns = (*options.ignore, *stored.schema.ignored)
+    ignored = {name for pattern in patterns for name in matching(pattern, new)} - {*ruling}
+    return replace(later, schema=replace(later.schema, attributes=attributes)).without(ignored)
 
 
 def _check_agrees(overlay: Overlay, later: EventLog) -> None:
@@ -199,8 +206,8 @@ def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Itera
         days = float((first - stored.exported_at) / DAY)
         yield notice("gap-between-exports", source=source, days=days)
     had, has = ({item.name for item in log.attributes} for log in (stored, later))
-    if unknown := has - {item.name for item in stored.schema.attributes}:
-        yield notice("columns-not-added", source=source, names=sorted(unknown))
+    if new := has - {item.name for item in stored.schema.attributes}:
+        yield notice("columns-added", source=source, names=sorted(new))
     filled = {name for name in had - has if stored.latest(name).notna().all()}
     if filled:
         yield notice("columns-lacking", source=source, names=sorted(filled))
@@ -208,7 +215,7 @@ def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Itera
 
 def _first_seen(earlier: EventLog | None, examples: Examples) -> EventLog | None:
     """Each case as the first export to have it showed it. Those that had ended show little."""
-    log = replace(examples.log, superseded=None, changes=None)
+    log = replace(examples.log, superseded={}, changes=None)
     if log.schema.cut:  # its undated values are newer than its events
         return earlier
     if earlier is None:
@@ -216,4 +223,7 @@ def _first_seen(earlier: EventLog | None, examples: Examples) -> EventLog | None
     new = examples.open_cases & ~pd.Index(log.case_ids).isin(earlier.case_ids)
     if not new.any():
         return earlier
-    return replace(concatenated(log.take(np.flatnonzero(new)), earlier), source="earlier exports")
+    # A column that only one of them has would seem to have been blank in the other's cases.
+    both = concatenated(log.take(np.flatnonzero(new)), earlier)
+    both = both.without({*log.field_names} ^ {*earlier.field_names})
+    return replace(both, source="earlier exports")

@@ -24,8 +24,9 @@ def with_test_cases(training: Examples, test: Examples) -> Examples:
     held_out = np.repeat([False, True], [training.log.case_count, test.log.case_count])
     doubts = [remark(warning).after("In the test file: ") for warning in test.log.warnings]
     warnings = (*training.log.warnings, *doubts)
+    alike = test.log.without({*test.log.field_names} - {*training.log.field_names})
     joined = Examples(
-        replace(concatenated(training.log, test.log), warnings=warnings),
+        replace(concatenated(training.log, alike), warnings=warnings),
         joined_categories(training.labels, test.labels),
         texts=_joined_arrays(training.texts, test.texts),
         windows=_joined_arrays(training.windows, test.windows),

@@ -1,24 +1,23 @@
 """Two logs as one: side by side, or a later export laid over an earlier one."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import EventLog, Flags, Ints, with_texts
+from procinv.core.log import EventLog, Flags, Ints, Level, with_rows, with_texts
 
 _KEPT_AFTER_END = 2
 """Rows of replaced values for an ended case. A column such as an age changes at every export."""
 
 
 def concatenated(first: EventLog, second: EventLog) -> EventLog:
-    """The cases of both, with the columns of `first`. What `second` lacks is missing there."""
-    promoted = first.case_values.columns.intersection(second.event_values.columns)
-    first = _with_event_columns(first, promoted)
+    """The cases of both, with the columns of both. What one log lacks is missing in its cases."""
+    first = _with_event_columns(first, second.event_values.columns)
     second = _with_event_columns(second, first.event_values.columns)
-    cases, events = second.case_count, second.event_count
-    late = [name for name in first.case_values if name in first.known_from | second.known_from]
+    listed = (*first.schema.attributes, *second.attributes, *first.attributes)
+    attributes = {item.name: item for item in listed}
     return replace(
         first,
         case_ids=np.concatenate([first.case_ids, second.case_ids]),
@@ -31,12 +30,13 @@ def concatenated(first: EventLog, second: EventLog) -> EventLog:
         groups=None,  # the examples hold them
         rows=None,
         inferred_start=None,
-        case_values=_joined_frames(first.case_values, second.case_values, cases),
-        event_values=_joined_frames(first.event_values, second.event_values, events),
+        case_values=_joined_frames(first.case_values, second.case_values),
+        event_values=_joined_frames(first.event_values, second.event_values),
         known_from={
-            str(name): np.concatenate([_known_from(log, str(name)) for log in (first, second)])
-            for name in late
+            name: np.concatenate([_known_from(log, name) for log in (first, second)])
+            for name in first.known_from | second.known_from
         },
+        schema=replace(first.schema, attributes=tuple(attributes.values())),
     )
 
 
@@ -63,7 +63,8 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
     """From a case's first event in `later` on, that export holds. Before it, the stored one does.
 
     So a whole export, an overlapping one and one of only the recent events all give the same log.
-    The past values of `statuses` are not kept, since a case's events date its end more closely.
+    The values that it replaces are kept, but for those that the events date more closely, such as
+    the `statuses`.
     """
     both = replace(concatenated(stored, later), changes=_joined_changes(stored, later))
     count = stored.case_count
@@ -78,9 +79,9 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         kept[both.offsets[count:-1]] = ~later.inferred_start | (case_of[count:] >= count)
     repeated = np.zeros(both.event_count, dtype=bool)
     for moments in [times] if begun is times else [times, begun]:  # one side may lack the start
-        keys = pd.DataFrame({"case": of_event, "time": moments, "activity": both.activities.codes})
-        keys["repeat"] = keys.groupby([is_new, kept, *keys], dropna=False).cumcount()
-        repeated |= keys.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
+        marks = pd.DataFrame({"case": of_event, "time": moments, "activity": both.activities.codes})
+        marks["repeat"] = marks.groupby([is_new, kept, *marks], dropna=False).cumcount()
+        repeated |= marks.assign(unused=is_new & ~kept).duplicated(keep=False).to_numpy()
 
     exported = np.full(len(ids), -1)
     exported[case_of[count:]] = np.arange(later.case_count)
@@ -104,9 +105,11 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         warnings=later.warnings,
     )
     log = _with_newest_values(log, own, newest, older, later)
+    if lacking := [name for name in stored.event_values if name not in later.field_names]:
+        log = with_rows(log, "event", stored.event_values[lacking].set_axis(stored.keys("event")))
     active = was_open | (log.lengths[:count] > stored.lengths) | ~_often_superseded(stored)
-    before = both.case_values[:count].drop(columns=statuses, errors="ignore")
-    log = _with_superseded(log, before, active, later.exported_at)
+    before = both.take(np.arange(count)).without(statuses)
+    log = _with_superseded(log, before, stored.field_names, active, later.exported_at)
     cut = log.cut_short is not None and bool(log.cut_short.any())
     return Overlay(
         replace(log, schema=replace(log.schema, cut=cut)),
@@ -180,26 +183,44 @@ def _with_newest_values(
 
 def _often_superseded(log: EventLog) -> Flags:
     """Per case: whether enough of its values have been replaced since its last event."""
-    if log.superseded is None or log.end_times is None:
+    if not log.superseded or log.end_times is None:
         return np.zeros(log.case_count, dtype=bool)
-    ids, until = (log.superseded.index.get_level_values(name) for name in ("case", "until"))
-    cases = pd.Index(log.case_ids).get_indexer(ids)
-    after_end = cases[(cases >= 0) & (until.to_numpy() >= log.end_times[cases])]
+    keys = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
+    keys = keys.drop_duplicates(["case", "until"])
+    cases = pd.Index(log.case_ids).get_indexer(pd.Index(keys["case"]))
+    after_end = cases[(cases >= 0) & (keys["until"].to_numpy() >= log.end_times[cases])]
     return np.bincount(after_end, minlength=log.case_count) >= _KEPT_AFTER_END
 
 
 def _with_superseded(
-    log: EventLog, before: pd.DataFrame, active: Flags, until: np.datetime64 | None
+    log: EventLog, before: EventLog, known: list[str], active: Flags, until: np.datetime64 | None
 ) -> EventLog:
-    """With the rows of `before` that the export has changed, for the `active` cases."""
-    now = log.case_values[before.columns][: len(before)]
-    changed = ~(before.eq(now).fillna(False) | (before.isna() & now.isna())).all(axis=1) & active
-    if not changed.any():
-        return log
-    ids = log.case_ids[: len(before)][changed]
-    index = pd.MultiIndex.from_arrays([ids, np.full(len(ids), until)], names=["case", "until"])
-    rows = [log.superseded, before[changed].set_axis(index)]
-    return replace(log, superseded=pd.concat(rows, join="inner"))
+    """With the rows of `before` that the export has changed, for the `active` cases.
+
+    A column that was not `known` before counts as having had its first values all along.
+    """
+    at_end = log.schema.guesses.written_at_end
+    undated = [item.name for item in before.attributes if not (item.dated or item.name in at_end)]
+    superseded = {}
+    for level in get_args(Level):
+        keys, keys_now = before.keys(level), log.keys(level)
+        now = log.frame(level).filter(undated).set_axis(keys_now).reindex(keys)
+        was = _laid_over(now, before.frame(level).filter(known).set_axis(keys))
+        same = (was.eq(now).fillna(False) | (was.isna() & now.isna())).all(axis=1)
+        kept = keys.isin(keys_now) & keys.get_level_values("case").isin(before.case_ids[active])
+        rows = was[~same & kept]
+        rows = rows.set_index(pd.Index(np.full(len(rows), until), name="until"), append=True)
+        if (older := log.superseded.get(level)) is not None:
+            first = was.reindex(older.index.droplevel("until")).set_axis(older.index)
+            rows = pd.concat([_laid_over(first, older), rows])
+        if len(rows):
+            superseded[level] = rows
+    return replace(log, superseded=superseded)
+
+
+def _laid_over(frame: pd.DataFrame, top: pd.DataFrame) -> pd.DataFrame:
+    """`frame`, with the columns of `top` in place of its own."""
+    return pd.DataFrame({name: top.get(name, frame[name]) for name in frame}, index=frame.index)
 
 
 def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
@@ -208,11 +229,9 @@ def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
     attributes = tuple(
         replace(item, level="event") if item in moved else item for item in log.schema.attributes
     )
-    return replace(
-        log.without([item.name for item in moved]),
-        event_values=log.event_values.assign(**{item.name: log.visible(item) for item in moved}),
-        schema=replace(log.schema, attributes=attributes),
-    )
+    columns = {item.name: log.visible(item) for item in moved}
+    log = log.without(columns).with_columns("event", columns)
+    return replace(log, schema=replace(log.schema, attributes=attributes))
 
 
 def _joined(first: EventLog, second: EventLog, field: str, blank: Any) -> Any:
@@ -230,12 +249,12 @@ def _known_from(log: EventLog, name: str) -> Ints:
     return log.known_from.get(name, np.zeros(log.case_count, dtype=np.int64))
 
 
-def _joined_frames(first: pd.DataFrame, second: pd.DataFrame, added_rows: int) -> pd.DataFrame:
+def _joined_frames(*frames: pd.DataFrame) -> pd.DataFrame:
     columns: dict[Any, Any] = {}
-    for name, upper in first.items():
-        lower = second[name] if name in second else upper[:0].reindex(range(added_rows))
-        if isinstance(upper.dtype, pd.CategoricalDtype):
-            columns[name] = joined_categories(upper.array, pd.Categorical(lower))
+    for name, model in (dict(frames[0].items()) | dict(frames[1].items())).items():
+        parts = [part[name] if name in part else model[:0].reindex(part.index) for part in frames]
+        if isinstance(parts[0].dtype, pd.CategoricalDtype):
+            columns[name] = joined_categories(*map(pd.Categorical, parts))
         else:
-            columns[name] = pd.concat([upper, lower], ignore_index=True)
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(first) + added_rows))
+            columns[name] = pd.concat(parts, ignore_index=True)
+    return pd.DataFrame(columns, index=pd.RangeIndex(sum(map(len, frames))))

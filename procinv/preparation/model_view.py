@@ -9,7 +9,8 @@ from procinv.core.hindsight import Hindsight
 from procinv.core.log import EventLog
 from procinv.core.names import activities_matching, performs
 from procinv.core.options.preparing import PrepareOptions
-from procinv.core.point_in_time import log_as_of
+from procinv.core.point_in_time import case_starts, log_as_of
+from procinv.core.times import time_of
 
 
 def model_view(stored: Examples, options: PrepareOptions) -> Examples:
@@ -20,6 +21,7 @@ def model_view(stored: Examples, options: PrepareOptions) -> Examples:
         for name, activity in options.known_after.items()
     }
     log = _from_first_change(log_as_of(replace(log, changes=None), written=written))
+    log = _where_complete(log)
     examples = replace(stored, log=log, origin=Origin(stored))
     if not options.until or stored.states is None:
         return examples
@@ -32,9 +34,21 @@ def model_view(stored: Examples, options: PrepareOptions) -> Examples:
 
 def _from_first_change(log: EventLog) -> EventLog:
     """Where only a later change reveals a field's first value, having one would foretell it."""
-    shown = {}
     for name in log.event_values.columns.intersection(log.schema.guesses.known_if_changed):
         codes = log.event_values[name].factorize()[0]
         changed = log.first_positions(codes != codes[log.offsets[log.case_of_event]])
-        shown[name] = log.event_values[name].where(log.positions >= changed[log.case_of_event])
-    return replace(log, event_values=log.event_values.assign(**shown)) if shown else log
+        shown = log.event_values[name].where(log.positions >= changed[log.case_of_event])
+        log = log.with_columns("event", {name: shown})
+    return log
+
+
+def _where_complete(log: EventLog) -> EventLog:
+    """Of the older cases, only those that lasted have a column that came with a partial export."""
+    for item in log.attributes:
+        if item.complete_after and log.times is not None:
+            older = case_starts(log) <= time_of(item.complete_after)
+            values = log.values(item).mask(
+                older if log.per_case(item) else older[log.case_of_event]
+            )
+            log = log.with_columns(item.level, {item.name: values})
+    return log

@@ -52,6 +52,14 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
     )
 
 
+def ignoring(examples: Examples, given: PrepareOptions) -> Examples:
+    """With the wildcards of `--ignore` in the schema, for the columns that are yet to come."""
+    log = examples.log
+    wildcards = (pattern for pattern in given.ignore if pattern not in log.field_names)
+    schema = replace(log.schema, ignored=(*log.schema.ignored, *wildcards))
+    return replace(examples, log=replace(log, schema=schema))
+
+
 def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
     """Set environments and groups, and hide what is no input. A rule with no column is skipped."""
     log = examples.log

@@ -57,7 +57,7 @@ def predict_table(
             if explain and target.explained:
                 reasons = _explanations(predictor, features, name, own)
                 columns |= {f"{target.explained}_{key}": reasons[key] for key in reasons}
-        if run.landmarks is not None:  # a run without them keeps the answers that it always gave
+        if run.record.reconciled:
             columns = agreeing((fitted.target for fitted in predictor.targets.values()), columns)
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]

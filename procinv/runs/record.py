@@ -99,6 +99,8 @@ class RunRecord:
     since_change: RecentFit | None = None
     notes: tuple[str, ...] = ()
     """What training did to keep time and memory in hand."""
+    reconciled: bool = True
+    """Whether a case's forecasts are made to agree, so that no event comes after its end."""
 
     def __post_init__(self) -> None:
         """A ValueError here marks the stored document as damaged."""

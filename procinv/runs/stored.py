@@ -22,6 +22,7 @@ from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.folders import RECORD_FILE, RETRAIN, read_record, reading_run
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
+from procinv.workspace.migrations import migrate_arrays
 from procinv.workspace.storage import damaged, read_document, read_file, write_document, write_file
 
 _MODEL_FILE = "model.json"
@@ -33,8 +34,6 @@ _UNSIGNED = "0" * 64
 class _StoredTarget:
     head: dict[str, Any]
     learner: str
-    arrays: str
-    """The prefix of its arrays' names, if they have one."""
     unread: tuple[int, ...] = ()
 
 
@@ -71,10 +70,8 @@ def write_run(run: TrainedRun, folder: Path) -> None:
         presence=run.coverage,
         encoder=predictor.encoder,
         targets=tuple(
-            _StoredTarget(
-                msgspec.to_builtins(fitted.head), fitted.learner, f"target{index}", fitted.unread
-            )
-            for index, fitted in enumerate(predictor.targets.values())
+            _StoredTarget(msgspec.to_builtins(fitted.head), fitted.learner, fitted.unread)
+            for fitted in predictor.targets.values()
         ),
     )
     write_file(folder / _ARRAYS_FILE, content)
@@ -99,11 +96,11 @@ def read_run(folder: Path) -> TrainedRun:
     _check_values(folder, record, stored.encoder)
     if hashlib.sha256(content).hexdigest() != stored.arrays_sha256:
         raise damaged(folder / _ARRAYS_FILE, "its checksum has changed", RETRAIN)
-    arrays = safetensors.numpy.load(content)
-    targets = {}
+    arrays = migrate_arrays(safetensors.numpy.load(content))
+    targets: dict[str, FittedTarget] = {}
     try:
         for target, entry in zip(targets_of(record.options), stored.targets, strict=True):
-            own = under(entry.arrays, arrays) if entry.arrays else arrays
+            own = under(f"target{len(targets)}", arrays)
             fitted = msgspec.convert(entry.head, target.head_type)
             learner = implementation("learner", entry.learner, LEARNERS)
             model = learner.load(own, stored.encoder, fitted, stored.prefix)

@@ -24,21 +24,13 @@ from procinv.core.log import EventLog, Schema
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.times import iso_time, time_of
 from procinv.preparation.model_view import model_view
-from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import DataSummary, Export, PastForecast, Prepared
-from procinv.preparation.tables import (
-    array_of,
-    case_table,
-    event_table,
-    from_tables,
-    superseded_from,
-    superseded_table,
-)
+from procinv.preparation.tables import array_of, from_tables, to_tables
 from procinv.workspace import storage
-from procinv.workspace.migrations import migrate_cases
+from procinv.workspace.migrations import migrate_examples
 
 _MANIFEST = "procinv-data.json"
-_NEEDED, _ARRAYS = ("cases.parquet", "events.parquet"), "arrays.safetensors"
+_NEEDED, _ARRAYS = ("cases", "events"), "arrays.safetensors"
 _DATA_FILE = re.compile(r"procinv-[0-9a-f]{16}-\w+\.(parquet|safetensors)")
 _FIX = "Run `procinv prepare LOG` again; trained runs are not affected."
 
@@ -75,7 +67,7 @@ def save_prepared(prepared: Prepared, workspace: Path) -> Prepared:
     log, earlier = prepared.examples.as_read.log, prepared.earlier
     storage.make_folder(folder)
     with storage.locked(folder):
-        _intact_manifest(folder)  # refuses a newer format before anything is written
+        storage.intact_document(folder / _MANIFEST, _Manifest)  # refuses a newer format
         try:
             checksums = {}
             for name, content in _contents(prepared):
@@ -109,33 +101,35 @@ def load_prepared(workspace: Path) -> Prepared:
         )
     with storage.locked(folder):
         manifest = storage.read_document(folder / _MANIFEST, _Manifest, fix=_FIX)
-        files = {name: _read(folder, manifest, name) for name in {*manifest.checksums, *_NEEDED}}
+        names = {*manifest.checksums, *(f"{name}.parquet" for name in _NEEDED)}
+        files = {name: _read(folder, manifest, name) for name in names}
     arrays = safetensors.numpy.load(files.pop(_ARRAYS)) if _ARRAYS in files else {}
     tables = {name.removesuffix(".parquet"): _table(files.pop(name)) for name in list(files)}
-    cases, vectors, earlier = tables["cases"], None, None
+    vectors = earlier = None
     if "words" in tables:
         vectors = WordVectors(tuple(tables["words"]["word"]), arrays["vectors"])
     if manifest.earlier and "earlier_cases" in tables:
-        older = tables["earlier_cases"], tables["earlier_events"]
-        earlier = from_tables(*older, *manifest.earlier).log
-    examples = from_tables(cases, tables["events"], manifest.schema, manifest.summary.source)
-    examples = migrate_cases(examples, manifest.options)
-    superseded = superseded_from(tables["superseded"]) if "superseded" in tables else None
-    end = time_of(manifest.exported_at) if manifest.exported_at else end_of_export(examples.log)
-    log = replace(
-        examples.log, exported_at=end, superseded=superseded, changes=tables.get("changes")
+        older = {name: tables[f"earlier_{name}"] for name in _NEEDED}
+        earlier = from_tables(older, schema=manifest.earlier[0], source=manifest.earlier[1]).log
+    examples = from_tables(
+        tables,
+        schema=manifest.schema,
+        source=manifest.summary.source,
+        exported_at=time_of(manifest.exported_at) if manifest.exported_at else None,
+        notes=manifest.notes,
+        warnings=manifest.warnings,
     )
-    log = replace(log, notes=manifest.notes, warnings=manifest.warnings)
+    examples = migrate_examples(replace(examples, windows=arrays.get("windows")), manifest.options)
     return Prepared(
-        model_view(replace(examples, log=log, windows=arrays.get("windows")), manifest.options),
-        array_of(cases, "part"),
+        model_view(examples, manifest.options),
+        array_of(tables["cases"], "part"),
         manifest.options,
         manifest.summary,
         manifest.fingerprint,
-        array_of(cases, "usable_length"),
+        array_of(tables["cases"], "usable_length"),
         vectors,
         workspace,
-        manifest.exports or (Export.of(log),),
+        manifest.exports,
         manifest.track_record,
         earlier,
     )
@@ -152,53 +146,34 @@ def keep_earlier(prepared: Prepared, earlier: EventLog) -> None:
 
 def stored_fingerprint(workspace: Path) -> str | None:
     """The fingerprint of the workspace's data. None if it has none that can be read."""
-    with suppress(storage.NewerFormatError):
-        if manifest := _intact_manifest(data_folder(workspace)):
-            return manifest.fingerprint
+    with suppress(ProcinvError):
+        return storage.read_document(data_folder(workspace) / _MANIFEST, _Manifest).fingerprint
     return None
 
 
-def _intact_manifest(folder: Path) -> _Manifest | None:
-    try:
-        return storage.read_document(folder / _MANIFEST, _Manifest)
-    except storage.NewerFormatError:
-        raise
-    except ProcinvError:
-        return None
-
-
 def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
-    examples = prepared.examples.as_read
-    cases = case_table(examples, part=prepared.parts, usable_length=prepared.usable_lengths)
-    yield "cases.parquet", _parquet(cases)
-    yield "events.parquet", _parquet(event_table(examples))
+    examples, arrays = prepared.examples.as_read, {}
+    tables = to_tables(examples, part=prepared.parts, usable_length=prepared.usable_lengths)
     if prepared.earlier is not None:
-        earlier = Examples.from_log(prepared.earlier)
-        yield "earlier_cases.parquet", _parquet(case_table(earlier))
-        yield "earlier_events.parquet", _parquet(event_table(earlier))
-    if examples.log.superseded is not None:
-        yield "superseded.parquet", _parquet(superseded_table(examples.log.superseded))
-    if examples.log.changes is not None:
-        yield "changes.parquet", _parquet(examples.log.changes)
-    arrays = {}
+        earlier = to_tables(Examples.from_log(prepared.earlier))
+        tables |= {f"earlier_{name}": earlier[name] for name in _NEEDED}
     if examples.windows is not None:
         arrays["windows"] = np.ascontiguousarray(examples.windows)
     if prepared.vectors is not None:
         arrays["vectors"] = np.ascontiguousarray(prepared.vectors.matrix)
-        yield "words.parquet", _parquet(pd.DataFrame({"word": prepared.vectors.words}))
+        tables["words"] = pd.DataFrame({"word": prepared.vectors.words})
+    for name, table in tables.items():
+        # One row group with whole dictionaries brings categories back in the order that they had.
+        content = table.to_parquet(
+            index=False,
+            compression="zstd",
+            row_group_size=len(table),
+            use_dictionary=list(table.select_dtypes("category")),
+            dictionary_pagesize_limit=2**30,
+        )
+        yield f"{name}.parquet", content
     if arrays:
         yield _ARRAYS, safetensors.numpy.save(arrays)
-
-
-def _parquet(table: pd.DataFrame) -> bytes:
-    # One row group with whole dictionaries brings categories back in the order that they had.
-    return table.to_parquet(
-        index=False,
-        compression="zstd",
-        row_group_size=len(table),
-        use_dictionary=list(table.select_dtypes("category")),
-        dictionary_pagesize_limit=2**30,
-    )
 
 
 def _table(content: bytes) -> pd.DataFrame:
@@ -226,7 +201,7 @@ def _file_name(name: str, checksum: str) -> str:
 
 def _remove_unlisted(folder: Path) -> None:
     """Delete procinv's own files that the stored document does not list."""
-    manifest = _intact_manifest(folder)
+    manifest = storage.intact_document(folder / _MANIFEST, _Manifest)
     if manifest is None and (folder / _MANIFEST).exists():
         return  # it may only be unreadable for the moment
     listed = {_file_name(*item) for item in manifest.checksums.items()} if manifest else set()

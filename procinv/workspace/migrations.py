@@ -41,11 +41,22 @@ def migrate(file_name: str, document: Json) -> Json:
     return document
 
 
-def migrate_cases(examples: "Examples", options: PrepareOptions) -> "Examples":
-    """Format 2 did not store the columns of `--open-when`, only which cases they left open."""
-    if options.open_when.keys() <= {*examples.log.field_names}:
-        return examples
-    return replace(examples, log=replace(examples.log, stated_open=examples.open_cases))
+def migrate_examples(examples: "Examples", options: PrepareOptions) -> "Examples":
+    """Format 1 did not store the export's date. Format 2 did not store the columns of
+    `--open-when`, only which cases they left open."""
+    from procinv.preparation.open_cases import end_of_export  # late: `--help` needs no pandas
+
+    log = replace(examples.log, exported_at=end_of_export(examples.log))
+    if not options.open_when.keys() <= {*log.field_names}:
+        log = replace(log, stated_open=examples.open_cases)
+    return replace(examples, log=log)
+
+
+def migrate_arrays(arrays: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, those of the one target had no prefix."""
+    if any(name.startswith("target0.") for name in arrays):
+        return arrays
+    return arrays | {f"target0.{name}": array for name, array in arrays.items()}
 
 
 def _nest_guesses(document: Json) -> None:
@@ -111,15 +122,18 @@ def _endings(document: Json) -> Json:
     return endings
 
 
+def _list_the_one_export(data: Json) -> None:
+    summary = data["summary"]
+    as_of = data.get("exported_at") or summary["last_time"]
+    data["exports"] = [
+        {key: summary[key] for key in ("source", "cases", "events")} | {"as_of": as_of}
+    ]
+
+
 def _list_the_one_target(model: Json) -> None:
-    """The next activity had its head among the model's fields, and its arrays without a prefix."""
+    """The next activity had its head among the model's fields."""
     head = {"names": model["encoder"]["labels"], "temperature": model["temperature"]}
-    model["targets"] = [{"head": head, "learner": "lstm", "arrays": ""}]
-
-
-def _name_array_prefixes(model: Json) -> None:
-    for index, target in enumerate(model["targets"]):
-        target.setdefault("arrays", f"target{index}")
+    model["targets"] = [{"head": head, "learner": "lstm"}]
 
 
 def _name_the_learner(run: Json) -> None:
@@ -129,8 +143,12 @@ def _name_the_learner(run: Json) -> None:
 
 
 def _one_record_a_target(run: Json) -> None:
-    """The next activity's findings stood among the run's fields, and the others' in two tables."""
+    """The next activity's findings stood among the run's fields, and the others' in two tables.
+
+    Nor were the forecasts of a case made to agree with each other.
+    """
     fields = ("relies_on", "audit", "training_audit", "reliance", "effect_strengths")
+    run["reconciled"] = False
     run["targets"] = {"next-activity": {name: run.pop(name) for name in fields if name in run}}
     for name, relies_on in run.pop("target_relies_on", {}).items():
         run["targets"][name] = {"relies_on": relies_on}
@@ -149,7 +167,7 @@ _STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
         ((_DATA, _RUN), _endings_as_rules),
         ((_DATA, _RUN), _name_the_timeouts),
         ((_DATA, _RUN), _complete_the_plan),
-        ((_MODEL,), _name_array_prefixes),
+        ((_DATA,), _list_the_one_export),
         ((_RUN,), _one_record_a_target),
     ],
 }

@@ -25,12 +25,8 @@ _LOCK = ".procinv.lock"
 Document = TypeVar("Document")
 
 
-class NewerFormatError(ProcinvError):
+class _NewerFormatError(ProcinvError):
     """A later procinv wrote this, so it is neither read nor replaced."""
-
-
-class _Header(msgspec.Struct):
-    format_version: int
 
 
 def workspace_path(dir: str | os.PathLike[str] | None) -> Path:
@@ -53,22 +49,15 @@ def locked(folder: Path) -> Iterator[None]:
         if folder.is_dir():
             lock = FileLock(folder.resolve() / _LOCK, is_singleton=True)
             with _explaining_failure(folder):
-                if _can_write(folder / _LOCK):
+                try:  # on Windows, `os.access` calls every folder writable
+                    (folder / _LOCK).open("ab").close()
                     stack.enter_context(lock)
+                except OSError as error:
+                    if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                        raise
                 if lock.lock_counter == 1:
                     _recover(folder)
         yield
-
-
-def _can_write(path: Path) -> bool:
-    """By trying: on Windows, `os.access` calls every folder writable."""
-    try:
-        path.open("ab").close()
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
-            raise
-        return False
-    return True
 
 
 @contextmanager
@@ -85,14 +74,23 @@ def writing_folder(target: Path, *, replace: bool = False) -> Iterator[Path]:
         draft.mkdir()
         try:
             yield draft
-            _publish(draft, target)
+            replace_folder(target, draft)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def replace_folder(target: Path, whole: Path) -> None:
+def replace_folder(target: Path, draft: Path) -> None:
+    """No portable call swaps two folders, so `_recover` mends a kill between the two renames."""
     with locked(target.parent), _explaining_failure(target):
-        _publish(whole, target)
+        present = {path.name for path in target.iterdir()} if target.exists() else set()
+        if present and present.isdisjoint(path.name for path in draft.iterdir()):
+            raise ProcinvError(f"procinv did not write {target}, and will not replace it.")
+        try:
+            if target.exists():
+                target.rename(target.with_name(f".{target.name}{_REPLACED}"))
+            draft.rename(target)
+        finally:
+            _recover(target.parent)
 
 
 def make_folder(folder: Path) -> None:
@@ -157,18 +155,27 @@ def read_document(path: Path, shape: type[Document], *, fix: str = "Make it agai
     """The dataclass that `write_document` stored. `fix` ends the message for a damaged file."""
     content = read_file(stored_at(path), fix=fix)
     try:
-        version = msgspec.json.decode(content, type=_Header).format_version
-        if version > FORMAT_VERSION:
-            raise NewerFormatError(
+        document = msgspec.json.decode(content)
+        if (version := document["format_version"]) > FORMAT_VERSION:
+            raise _NewerFormatError(
                 f"{path.parent} is in format version {version}, which is newer than this procinv "
                 f"reads (version {FORMAT_VERSION}). Upgrade procinv, or use another folder."
             )
-        document = restored(migrate(path.name, msgspec.json.decode(content)))
-        return msgspec.convert(document, shape, str_keys=True)
+        return msgspec.convert(restored(migrate(path.name, document)), shape, str_keys=True)
     except (LookupError, TypeError, AttributeError) as error:
         raise damaged(path, f"it is not as its format prescribes: {error}", fix) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(path, str(error), fix) from None
+
+
+def intact_document(path: Path, shape: type[Document]) -> Document | None:
+    """None if it is absent or damaged, and can be made again. A newer format is still refused."""
+    try:
+        return read_document(path, shape)
+    except _NewerFormatError:
+        raise
+    except ProcinvError:
+        return None
 
 
 def read_file(path: Path, *, fix: str) -> bytes:
@@ -194,21 +201,6 @@ def _explaining_failure(path: Path) -> Iterator[None]:
             f"Cannot write {path}: {error.strerror or error}. What was stored before is unchanged. "
             "Check the free space and your permissions, or write somewhere else."
         ) from None
-
-
-def _publish(draft: Path, target: Path) -> None:
-    """No portable call swaps two folders, so `_recover` mends a kill between the two renames."""
-    if not target.exists():
-        draft.rename(target)
-        return
-    present = {path.name for path in target.iterdir()}
-    if present and present.isdisjoint(path.name for path in draft.iterdir()):
-        raise ProcinvError(f"procinv did not write {target}, and will not replace it.")
-    try:
-        target.rename(target.with_name(f".{target.name}{_REPLACED}"))
-        draft.rename(target)
-    finally:
-        _recover(target.parent)
 
 
 def _recover(folder: Path) -> None:

@@ -225,9 +225,59 @@ def test_a_value_rewritten_after_the_end_reaches_no_earlier_day(first):
         data = updated(data, export(day).assign(size=f"rewritten on {day}"))
     then = examples_as_of(data, np.datetime64(START + pd.Timedelta(days=10))).log
     assert set(then.case_values["size"]) == {"S", "L"}
-    assert len(data.examples.as_read.log.superseded.loc["T0"]) == 2  # and it stops growing
+    assert len(data.examples.as_read.log.superseded["case"].loc["T0"]) == 2  # and it stops growing
 
 
 def test_the_export_of_another_team_is_refused(first):
     with pytest.raises(ProcinvError, match="another process or team"):
         updated(first, export(25).assign(case=lambda rows: "Z" + rows.case))
+
+
+def test_an_event_value_that_a_whole_export_rewrites_reaches_no_earlier_day(first, tmp_path):
+    for day in (25, 30):
+        updated(load_prepared(tmp_path), export(day).replace({"team": {"desk": f"desk {day}"}}))
+    log = load_prepared(tmp_path).examples.log
+    then = log_as_of(log, first.examples.log.exported_at)
+    pd.testing.assert_frame_equal(table(then), table(first.examples.log))
+    for day, team in [("2024-01-26", "desk 25"), ("2024-02-01", "desk 30")]:
+        opened = table(log_as_of(log, np.datetime64(day))).query("step == 'Open'")
+        assert set(opened.team) == {team}
+
+
+def test_a_whole_export_without_an_event_column_erases_nothing(first):
+    now = table(updated(first, export(25).drop(columns="team")).examples.log)
+    assert now.team.dropna().tolist() == table(first.examples.log).team.tolist()
+
+
+def test_a_new_column_is_stored_and_its_later_values_reach_no_earlier_day(first, tmp_path):
+    def rows(day, prefix):
+        return export(day).assign(site=lambda rows: prefix + rows["size"])
+
+    updated(first, export(22))
+    data = updated(load_prepared(tmp_path), rows(25, "was "))
+    whole = procinv.prepare(rows(25, "was "), dir=tmp_path / "whole")
+    pd.testing.assert_frame_equal(table(data.examples.log), table(whole.examples.log))
+    assert data.summary.warnings[0].figures["names"] == ["site"]
+    updated(data, rows(30, "now "))
+    then = examples_as_of(load_prepared(tmp_path), np.datetime64("2024-01-15")).log
+    assert set(then.case_values["site"]) == {"was S", "was L"}
+
+
+def test_a_column_that_a_partial_export_brings_does_not_tell_which_old_cases_lasted(first):
+    recent = export(25, since=20)
+    rows = export(25)[export(25).case.isin(recent.case)].assign(site=lambda rows: rows["size"])
+    data = updated(first, rows).examples
+    stored, seen = (each.log.latest("site").notna() for each in (data.as_read, data))
+    assert set(data.log.case_ids[stored]) == set(recent.case)
+    assert data.log.start_times[seen].min() > data.log.start_times[~stored].max()
+    assert (stored & ~seen).any()
+
+
+def test_a_wildcard_keeps_a_new_column_out_too(tmp_path):
+    procinv.prepare(export(20), ignore="cod*", dir=tmp_path)
+    procinv.prepare(ignore="tea*", dir=tmp_path)
+    rows = export(25).assign(code_2="secret", team_2="secret")
+    updated(load_prepared(tmp_path), rows)
+    assert not any(
+        "secret" in pd.read_parquet(file).to_csv() for file in tmp_path.rglob("*.parquet")
+    )

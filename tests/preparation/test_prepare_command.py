@@ -39,7 +39,13 @@ def test_json_is_all_that_stdout_holds(prepare, tmp_path):
     document = json.loads(prepare(write_log(tmp_path / "log.csv", 25), *DAY_FIRST, "--json").stdout)
     assert (document["cases"], document["events"], document["test_cases"]) == (25, 50, 5)
     assert document["attributes"] == [
-        {"name": "team", "level": "case", "kind": "category", "dated": False}
+        {
+            "name": "team",
+            "level": "case",
+            "kind": "category",
+            "dated": False,
+            "complete_after": None,
+        }
     ]
 
 
