@@ -1,6 +1,6 @@
 """Real histories, flattened as an ordinary export is, so that it is known when each field was set.
 
-python benchmarks/leakage_histories.py [--held-out] [--renamed]
+python benchmarks/leakage_histories.py [--held-out]
 
 An export holds each field's last value on every row. Each history is exported twice: at its end,
 and when three cases in five had started. The AEA history and the incident log are read from the
@@ -9,8 +9,8 @@ folder `exports` of PROCINV_DATA.
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,21 +19,46 @@ import pandas as pd
 
 import procinv
 from doc_tables import fill, markdown
+from leakage_known import renamed
+from procinv.auditing.leakage.evidence import LeakEvidence
 from procinv.auditing.leakage.search import find_leakage
 from procinv.core.examples import Examples
 from procinv.core.hindsight import first_known
+from procinv.core.log import EventLog, Ints
 from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
 from public_logs import log_path
 
 PAGE = Path(__file__).parent.parent / "docs" / "leakage.md"
 ROLES = ["case", "activity", "time"]
-HELD_OUT_LOGS = ("incidents", "bpic2013_incidents")
-HELD_OUT_FIELDS = ("reason.failure", "MCRecommendationV2", "Journal", "expense", "workgroup")
-"""Chosen before any result was seen, and not looked at while the search was written."""
+DEVELOPED_ON = (
+    "aea",
+    "incidents",
+    "road_traffic_fines",
+    "helpdesk",
+    "sepsis",
+    "bpic2013_incidents",
+)
+HELD_OUT = (
+    "receipt",
+    "bpic2012",
+    "bpic2013_closed_problems",
+    "bpic2015_1",
+    "bpic2019_3way_after_gr",
+    "bpic2020_international",
+    "bpic2020_prepaid",
+    "bpic2020_request_for_payment",
+)
+"""These histories were not looked at while the search was written."""
 LEAST_GAIN = 0.02
 """Of the variance of the duration, the length or an ending: so much raises a score."""
 EXCEPTIONS = 0.1
+GROUPS = (
+    "Later, and raises a score",
+    "Later, and does not",
+    "Sometimes changed",
+    "Set at the start",
+)
 
 
 @dataclass(frozen=True)
@@ -43,15 +68,15 @@ class Result:
     later: float
     """Of the cases with a value of their own, the share that got it after the first step."""
     gain: float
-    finding: str
-    read_early: float
+    finding: str = "passed"
+    read_early: float = 1.0
     """Of those that got it later, the share in which the default model reads it before."""
 
     @property
     def group(self) -> str:
         if self.later > 0.5:
-            return "Later, and raises a score" if self.gain >= LEAST_GAIN else "Later, and does not"
-        return "Set at the start" if self.later <= EXCEPTIONS else "Sometimes changed"
+            return GROUPS[int(self.gain < LEAST_GAIN)]
+        return GROUPS[3 if self.later <= EXCEPTIONS else 2]
 
 
 def export_path(name: str) -> Path:
@@ -99,10 +124,8 @@ def public(name: str) -> pd.DataFrame:
     )
 
 
-HISTORIES: dict[str, Callable[[], pd.DataFrame]] = {"aea": aea, "incidents": incidents} | {
-    name: partial(public, name)
-    for name in ("road_traffic_fines", "helpdesk", "sepsis", "bpic2013_incidents")
-}
+def history_of(name: str) -> pd.DataFrame:
+    return {"aea": aea, "incidents": incidents}.get(name, partial(public, name))()
 
 
 def flattened(history: pd.DataFrame) -> pd.DataFrame:
@@ -120,13 +143,16 @@ def explained(values: pd.Series, facts: pd.DataFrame) -> pd.Series:
     return 1 - ((facts - guesses) ** 2).mean() / (facts**2).mean()
 
 
-def results_of(name: str, history: pd.DataFrame, *, renamed: bool) -> Iterator[Result]:
+def results_of(name: str, history: pd.DataFrame) -> Iterator[list[Result]]:
+    """For each field: under its own name, and under one that says nothing."""
     fields = [column for column in history if column not in (*ROLES, "is_event")]
-    names = {field: "x" * place if renamed else field for place, field in enumerate(fields, 1)}
-    table = flattened(history).rename(columns=names)
-    log = procinv.read_log(table, case="case", activity="activity", timestamp="time")
+    log = procinv.read_log(flattened(history), case="case", activity="activity", timestamp="time")
     examples = prepare_examples(Examples.from_log(log), PrepareOptions()).examples
-    found, log = find_leakage(examples), examples.log
+    log, unnamed = examples.log, renamed(examples.log)
+    aliases = {
+        old.name: new.name for old, new in zip(log.attributes, unnamed.attributes, strict=True)
+    }
+    found = find_leakage(examples), find_leakage(replace(examples, log=unnamed))
     cases = history.groupby("case", sort=False)
     step = cases["is_event"].cumsum() - 1
     first, last = (
@@ -144,7 +170,7 @@ def results_of(name: str, history: pd.DataFrame, *, renamed: bool) -> Iterator[R
         written = step.where(is_new, 0).groupby(history["case"]).max().loc[log.case_ids].to_numpy()
         at_first = pd.Series(pd.factorize(first[field])[0])
         has_own = (written > 0) | (at_first != at_first.mode()[0]).to_numpy()
-        if names[field] not in {item.name for item in log.attributes} or has_own.sum() < 10:
+        if field not in aliases or has_own.sum() < 10:
             continue
         values = [
             (rows[field] - log.start_times).dt.total_seconds()
@@ -153,13 +179,18 @@ def results_of(name: str, history: pd.DataFrame, *, renamed: bool) -> Iterator[R
             for rows in (first, last)
         ]
         gain = (explained(values[1], facts) - explained(values[0], facts)).max()
-        read_from, finding = np.zeros(log.case_count), "passed"
-        if evidence := found.get(names[field]):
-            finding = "leak" if evidence.hindsight.certain else "question"
-            steps = evidence.hindsight.read_after if finding == "leak" else ()
-            read_from = first_known(log, steps)
-        early = np.sum(read_from < written) / max(np.sum(written > 0), 1)
-        yield Result(name, field, (written > 0)[has_own].mean(), gain, finding, early)
+        result = Result(name, field, (written > 0)[has_own].mean(), gain)
+        both = found[0].get(field), found[1].get(aliases[field])
+        yield [judged(result, evidence, log, written) for evidence in both]
+
+
+def judged(result: Result, evidence: LeakEvidence | None, log: EventLog, written: Ints) -> Result:
+    if evidence is None:
+        return result
+    certain = evidence.hindsight.certain
+    read_from = first_known(log, evidence.hindsight.read_after if certain else ())
+    early = np.sum(read_from < written) / max(np.sum(written > 0), 1)
+    return replace(result, finding="leak" if certain else "question", read_early=early)
 
 
 def exports_of(history: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -168,39 +199,35 @@ def exports_of(history: pd.DataFrame) -> Iterator[pd.DataFrame]:
     yield history[(history["time"] <= moment).groupby(history["case"]).cummin()]
 
 
-def summary(results: list[Result]) -> str:
+def summary(results: list[Result], unnamed: list[Result]) -> str:
     rows = []
-    for group in (
-        "Later, and raises a score",
-        "Later, and does not",
-        "Sometimes changed",
-        "Set at the start",
-    ):
+    for group in GROUPS:
         members = [result for result in results if result.group == group]
         findings = [result.finding for result in members]
-        in_time = sum(result.read_early <= EXCEPTIONS for result in members)
+        in_time = [
+            sum(result.read_early <= EXCEPTIONS for result in each if result.group == group)
+            for each in (results, unnamed)
+        ]
         row = [group, len(members), findings.count("leak"), findings.count("question")]
-        rows.append([*row, in_time if group.startswith("Later") else ""])
-    return markdown(["The last value", "Fields", "`leak`", "A question", "Not read early"], rows)
+        rows.append([*row, *(in_time if group.startswith("Later") else ["", ""])])
+    heading = ["The last value", "Fields", "`leak`", "A question", "Not read early", "If renamed"]
+    return markdown(heading, rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--held-out", action="store_true", help="those kept out of development")
-    parser.add_argument("--renamed", action="store_true", help="so that no name can help")
-    given, results = parser.parse_args(), []
-    for name, read in HISTORIES.items():
-        if name in HELD_OUT_LOGS and not given.held_out:
-            continue
-        for history in exports_of(read()):
-            for result in results_of(name, history, renamed=given.renamed):
-                if given.held_out == (name in HELD_OUT_LOGS or result.field in HELD_OUT_FIELDS):
-                    results.append(result)
-                    figures = f"{result.later:.2f}\t{result.gain:.2f}\t{result.read_early:.2f}"
-                    print(name, result.field, figures, result.finding, sep="\t", flush=True)
-    print(summary(results))
-    if not given.renamed:
-        fill(PAGE, "held out" if given.held_out else "developed on", summary(results))
+    held_out, results, unnamed = parser.parse_args().held_out, [], []
+    for name in HELD_OUT if held_out else DEVELOPED_ON:
+        for export in exports_of(history_of(name)):
+            for result, blind in results_of(name, export):
+                results.append(result)
+                unnamed.append(blind)
+                figures = f"{result.later:.2f}\t{result.gain:.2f}\t{result.read_early:.2f}"
+                findings = result.finding, blind.finding
+                print(name, result.field, figures, *findings, sep="\t", flush=True)
+    print(table := summary(results, unnamed))
+    fill(PAGE, "held out" if held_out else "developed on", table)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ class Hindsight:
         What to ask the user, where it is not certain.
     at_repeat
         A later repeat of the step writes it, as with a count or `Task_3`.
+    last_step
+        The last of the activities that always follow the step, where any of them may write it.
 
     Examples
     --------
@@ -39,11 +41,14 @@ class Hindsight:
     blank: Blank = None
     question: str | None = None
     at_repeat: bool = False
+    last_step: str | None = None
 
     @property
     def read_after(self) -> tuple[str, ...]:
         """The activities from which the value tells no more of the future. None may be safe."""
-        return () if self.at_repeat else self.steps
+        if self.at_repeat:
+            return ()
+        return (self.last_step,) if self.last_step else self.steps
 
 
 def first_known(log: EventLog, steps: Collection[str]) -> Ints:

@@ -64,9 +64,20 @@ def test_any_of_a_few_activities_may_fill_it_in():
     assert set(found_in(log)["a"].steps) == {"E", "F"}
 
 
-def test_of_activities_that_go_together_the_earliest_is_the_step():
-    log = log_of(np.where(HAS_X, "AZPE", "ABE").tolist())
-    assert found_in(with_columns(log, a=np.where(HAS_X, AMOUNTS, 0)))["a"].steps == ("Z",)
+def test_of_activities_that_go_together_the_first_is_named_and_the_last_is_awaited():
+    traces, amounts = np.where(HAS_X, "AZPE", "ABE"), np.where(HAS_X, AMOUNTS, 0)
+    found = found_in(with_columns(log_of(traces.tolist()), a=amounts))["a"]
+    assert (found.steps, found.read_after) == (("Z",), ("P",))
+    traces[np.flatnonzero(HAS_X)[:3]] = "AZ"
+    assert found_in(with_columns(log_of(traces.tolist()), a=amounts))["a"].read_after == ("Z",)
+
+
+def test_a_flag_that_the_file_dates_by_an_activity_raises_no_question():
+    is_late = CHANCES < 0.05
+    traces = np.char.add(np.where(is_late, "BA", "AB"), np.where(HAS_X, "XE", "E"))
+    log = with_columns(log_of(traces.tolist()), a=HAS_X)
+    assert not found_in(log)["a"].certain
+    assert found_in(replace(log, known_from={"a": 1 * is_late})) == {}
 
 
 def test_an_optional_field_is_found_by_never_being_filled_without_its_step():
@@ -96,7 +107,8 @@ def test_a_field_whose_values_pick_a_later_branch_is_read_from_its_step():
     east = CHANCES < 0.5
     log = log_of(np.where(HAS_X, np.where(east, "AXCD", "AXCP"), "AE").tolist())
     wards = pd.Categorical(np.where(HAS_X, np.where(east, "east", "west"), None))
-    assert found_in(with_attribute(log, "a", "category", wards)) == {"a": Hindsight(True, ("X",))}
+    found = found_in(with_attribute(log, "a", "category", wards))
+    assert found == {"a": Hindsight(True, ("X",), last_step="C")}
 
 
 def test_the_last_activity_is_found_where_nearly_all_cases_end_alike():

@@ -43,8 +43,9 @@ def test_unrelated_sparse_columns_hide_no_formula():
     budget[random.random(800) < 0.2] = np.nan
     log = with_columns(log, budget=budget, paid=paid, left=budget - paid, over=paid > budget)
     log = with_columns(log, size=np.array(["S", "M", "L"])[np.digitize(paid, [300, 600])])
+    log = with_columns(log, larger=np.fmax(budget, paid))
     found = certainty(Examples.from_log(with_sparse_numbers(log, 60)))
-    assert found == {"paid": True, "left": True, "over": True, "size": True}
+    assert found == dict.fromkeys(["paid", "left", "over", "size", "larger"], True)
 
 
 @pytest.mark.parametrize("table", [tickets(day=200), permits(600)], ids=["tickets", "permits"])
@@ -192,6 +193,36 @@ def test_a_team_that_is_overwritten_shows_in_the_youngest_cases():
             rows += [(case, activity, time, holder, team if is_hard else "desk")] * bool(day <= 200)
     table = pd.DataFrame(rows, columns=["case", "activity", "time", "holder", "routed_to"])
     assert certainty(read(table)) == {"holder": False}
+
+
+def test_a_team_that_tells_of_handovers_is_a_question_and_so_is_its_division():
+    random = np.random.default_rng(0)
+    first, second = random.integers(8, size=600), random.integers(8, 16, size=600)
+    team = np.where(random.random(600) < 0.4, second, first)
+    columns = {"team": team, "division": team // 2, "owner": random.permutation(first)}
+    log = log_of(np.where(team > 7, np.where(first % 2, "AHHE", "AHE"), "AE").tolist())
+    log = with_columns(log, **columns)
+    assert certainty(Examples.from_log(log)) == {"team": False, "division": False}
+
+
+def test_the_clerk_on_duty_at_a_later_step_is_a_question_under_any_name():
+    random, log = np.random.default_rng(0), log_of(["ABC"] * 1000, starts=np.arange(1000))
+    waits = random.exponential(1e6, log.event_count) * (log.positions > 0)
+    waited = pd.Series(waits).groupby(log.case_of_event).cumsum().to_numpy()
+    log = replace(log, times=log.start_times[log.case_of_event] + waited.astype("timedelta64[s]"))
+    on_duty = (log.times.astype("datetime64[D]").astype(int) % 9).reshape(-1, 3)
+    log = with_columns(log, a=on_duty[:, 0], b=on_duty[:, 1])
+    assert certainty(Examples.from_log(log)) == {"b": False}
+
+
+def test_another_rounding_in_an_earlier_export_is_no_change():
+    then, now = tickets(150, 300), tickets(400, 300)
+    for table in (then, now):
+        table["due_at"] = table["due_at"].dt.floor("D" if table is then else "s")
+        table["size"] = (table["case"].str[1:].astype(int) / 7).round(1 if table is then else 3)
+    found = certainty(read(now), read(then).log)
+    assert found["hours_to_resolve"]
+    assert not found.keys() & {"size", "due_at"}
 
 
 @pytest.mark.parametrize("respell", [str.lower, "size {}".format])

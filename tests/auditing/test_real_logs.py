@@ -45,7 +45,7 @@ def unnamed_findings(log):
         ("bpic2020_international", {"DeclarationNumber", "Amount", *AMOUNTS}, set()),
         ("bpic2020_prepaid", {"Project", "RfpNumber"}, set()),
         ("bpic2020_request_for_payment", {"Project", "RfpNumber"}, set()),
-        ("sepsis", {"Diagnose"}, {"Infusion"}),
+        ("sepsis", {"Diagnose"}, set()),
     ],
 )
 def test_the_known_leaks_and_no_others_are_found_without_names(read, name, leaks, queried):

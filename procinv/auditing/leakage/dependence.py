@@ -6,15 +6,19 @@ less a column then differs between neighbours than it does otherwise.
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from procinv.auditing.leakage.thresholds import (
     FEWEST_FOR_A_RATE,
     FEWEST_MATCHES,
     FEWEST_OF_A_KIND,
+    ODDS,
     SLIPS,
     VALLEY,
 )
 from procinv.core.log import Floats, Ints
+
+TINY = 1e-9
 
 Pairs = tuple[Ints, Ints]
 """Neighbouring rows: the first of each pair, and the second."""
@@ -59,6 +63,16 @@ def _differences(column: Ints | Floats, pairs: Pairs) -> Floats:
     if column.dtype.kind == "f":
         return np.asarray(differences[np.isfinite(differences)])
     return np.asarray(differences > 0)
+
+
+def differs_by(groups: Ints, values: Floats) -> bool:
+    """Whether the groups explain a noticeable share of the values' variance, by an F test."""
+    sizes = np.bincount(groups)
+    total, between = np.var(values), np.var(np.bincount(groups, values)[groups] / sizes[groups])
+    freedom = np.count_nonzero(sizes) - 1, len(values) - np.count_nonzero(sizes)
+    if min(freedom) < 1 or between <= (SLIPS + freedom[0] / len(values)) * total + TINY:
+        return False
+    return bool(special.betaincc(*np.divide(freedom, 2), min(between / total, 1)) < 1 / ODDS)
 
 
 def ranks_of(values: Floats) -> Floats:

@@ -27,7 +27,7 @@ from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, NEARLY_ALL, S
 from procinv.core.log import Flags, Floats, Ints
 from procinv.core.wording import quoted
 
-_FORMULAS = (np.subtract, np.add, np.divide, np.multiply)
+_FORMULAS = (np.subtract, np.add, np.divide, np.multiply, np.fmax, np.fmin)
 _CENT = 0.011
 
 

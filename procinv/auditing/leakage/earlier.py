@@ -1,5 +1,6 @@
 """An earlier export: a value that differs there for the same case was written afterwards."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from procinv.auditing.leakage.fillings import is_unset, plain
 from procinv.auditing.leakage.steps import StepFinder
 from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, NEARLY_ALL
 from procinv.core.errors import ProcinvError
-from procinv.core.log import Attribute, EventLog, Flags, Ints
+from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints
 
 
 def check_earlier(log: EventLog, earlier: EventLog) -> None:
@@ -148,9 +149,12 @@ class TwoExports:
 
 
 def _differ(now: "pd.Series[Any]", then: "pd.Series[Any]") -> Flags:
-    """Another spelling is no change, and nor is a new name for each of the values."""
-    if now.dtype.kind == "f":
-        return ~np.isclose(now.to_numpy(), then.to_numpy(), rtol=1e-9, atol=0, equal_nan=True)
+    """Another rounding or spelling is no change, and nor is a new name for each of the values."""
+    if now.dtype.kind in "fM":
+        sides = [_as_numbers(side) for side in (now, then)]
+        units = (86_400, 60, 1) if now.dtype.kind == "M" else 0.1 ** np.arange(7)
+        unit = max(_resolution(side, units) for side in sides)
+        return ~np.isclose(*sides, rtol=1e-12, atol=0.999_999 * unit, equal_nan=True)
     codes, values = pd.factorize(
         np.concatenate([side.to_numpy(dtype=object) for side in (now, then)])
     )
@@ -159,3 +163,17 @@ def _differ(now: "pd.Series[Any]", then: "pd.Series[Any]") -> Flags:
     is_few = 1 < len(np.unique(ours)) <= len(ours) / FEWEST_OF_A_KIND
     is_renamed = is_few and ((ours < 0) == (theirs < 0)).all() and one_to_one(ours, theirs)
     return np.asarray((ours != theirs) & (not is_renamed))
+
+
+def _as_numbers(values: "pd.Series[Any]") -> Floats:
+    """Dates in seconds."""
+    if values.dtype.kind == "M":
+        values = (values - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    return values.to_numpy(dtype=float)
+
+
+def _resolution(values: Floats, units: Iterable[float]) -> float:
+    """The largest of the `units` that all values are rounded to. A single value shows none."""
+    values = np.unique(values[np.isfinite(values)])
+    fits = (unit for unit in units if np.abs(values / unit - np.round(values / unit)).max() < 1e-4)
+    return next(fits, 0) if len(values) > 1 else 0

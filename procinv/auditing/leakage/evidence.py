@@ -25,6 +25,7 @@ class Pattern:
     at_repeat: bool = False
     timing: Timing = None
     score: float | None = None
+    last_step: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,16 @@ class LeakEvidence:
     @classmethod
     def of(cls, pattern: Pattern) -> "LeakEvidence":
         """A leak for a strong pattern, and a question for any other."""
-        then = ", so it " + (
-            "is filled in by that step" if pattern.steps else "was written after the fact"
-        )
+        then = ", so it was written after the fact"
         if pattern.at_repeat:
             then = ". A repeat of that step may write it again, so it is never known in time"
+        elif pattern.steps:
+            then = ", so it is filled in by that step"
+            then += f", or at the latest by {quoted([last])}" if (last := pattern.last_step) else ""
         certain, at_repeat = bool(pattern.strong), bool(pattern.at_repeat)  # not NumPy's
-        hindsight = Hindsight(certain, pattern.steps, pattern.blank, None, at_repeat)
+        hindsight = Hindsight(
+            certain, pattern.steps, pattern.blank, None, at_repeat, pattern.last_step
+        )
         statistics = Statistics() if pattern.score is None else Statistics(leak_score=pattern.score)
         return cls(hindsight, f"It {pattern.seen}{then if pattern.strong else ''}.", statistics)
 

@@ -1,7 +1,7 @@
 """Fields that are blank, or flags that are unset, until some step or until the case has ended."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -121,7 +121,7 @@ class MissingnessCheck:
             for find in (finder.steps_for, finder.containing):
                 match = self._with_steps(filling, steps := find(filled[among]), among)
                 if match and (match.is_worth_asking or match.is_one_sided or match.gap >= 0.5):
-                    awaited = self.running.awaited_step(steps[0], filled)
+                    awaited, _ = self.running.writers(steps[0], filled)
                     return self._with_steps(filling, [awaited, *steps[1:]], among)
         return None
 
@@ -189,7 +189,12 @@ class MissingnessCheck:
         if filling.form == "choice" and not is_set_once:
             names = ()  # its other values are written at other times
         at_repeat = bool(at_repeat and names)
-        yield Pattern(seen, strong and match.is_clean, names, filling.blank, at_repeat, timing)
+        pattern = Pattern(seen, strong and match.is_clean, names, filling.blank, at_repeat, timing)
+        _, last = self.running.writers(match.steps[0], filling.filled)
+        is_unsure = (
+            pattern.strong and not at_repeat and len(names) == 1 and table.names([last]) != names
+        )
+        yield replace(pattern, last_step=table.names([last])[0]) if is_unsure else pattern
 
     def _at_end(self, field: Field, ways: list[MissingnessSplit]) -> Iterator[Pattern]:
         """Where no one step stands out, as when cases end in many ways."""

@@ -25,7 +25,7 @@ from procinv.preparation.prepared import Prepared
 from procinv.workspace.data import keep_earlier
 from procinv.workspace.storage import read_document, write_document
 
-_METHOD = 8
+_METHOD = 9
 """Raise it when the same data would get other findings, so that stored ones are not reused."""
 
 

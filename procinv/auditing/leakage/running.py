@@ -66,23 +66,27 @@ class RunningCases:
             timing = "in advance"
         return Waiting(len(cases), count, expected, timing)
 
-    def awaited_step(self, step: int, filled: Flags) -> int:
-        """This step, or a later one if the running cases between the two are still blank."""
-        table = self.table
+    def writers(self, step: int, filled: Flags) -> tuple[int, int]:
+        """The first and last step that may fill these cases in, of `step` and those that follow it.
+
+        Cases that stand between two steps show which it is. Without them, either may be.
+        """
+        table, past = self.table, self.cases[self.table.has_step[self.cases, step]]
         has, closed = table.has_step, table.has_step[:, step] & ~table.open
-        past = self.cases[has[self.cases, step]]
-        if filled[past].all() or not (closed & filled).any():
-            return step
-        moments = table.moment_of_step[closed & filled]
+        if not len(moments := table.moment_of_step[closed & filled]):
+            return step, step
         follows = (moments != NEVER) & (moments > moments[:, [step]])
         later = np.flatnonzero(follows.mean(axis=0) >= 1 - SLIPS)
+        later = later[np.median(moments[:, later], axis=0).argsort(kind="stable")]
         rate = min(filled[closed].mean(), 1 - SLIPS)
         odds = np.log(np.where(filled[past], SLIPS / rate, (1 - SLIPS) / (1 - rate)))
         odds = odds @ ~has[past][:, later]
-        if odds.max(initial=0) < 2 * np.log(ODDS):  # two slips must not be enough
-            return step
-        best = later[np.isclose(odds, odds.max())]
-        return int(best[np.median(moments[:, best], axis=0).argmin()])
+        if odds.max(initial=0) >= 2 * np.log(ODDS):  # two slips must not be enough
+            return self.writers(int(later[np.isclose(odds, odds.max())][0]), filled)
+        others, between = ~table.open & ~closed, ~has[has[:, step] & filled][:, later]
+        is_alike = has[others][:, later].sum(axis=0) <= SLIPS * min(closed.sum(), others.sum())
+        is_cleared = between.sum(axis=0) > FEWEST_OF_A_KIND / 2
+        return step, int([step, *later[is_alike & ~is_cleared]][-1])
 
     def hold_as_usual(self, field: Field) -> Timing:
         """In advance if running cases hold the field's values as often as like closed ones did."""

@@ -10,13 +10,14 @@ from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.copies import CopiedValueCheck
 from procinv.auditing.leakage.dates import date_patterns
+from procinv.auditing.leakage.dependence import dependence, differs_by, neighbours
 from procinv.auditing.leakage.derived import DerivedCheck, Suspect
 from procinv.auditing.leakage.earlier import TwoExports
 from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
-from procinv.auditing.leakage.facts import Facts
+from procinv.auditing.leakage.facts import LAST, LENGTH, Facts
 from procinv.auditing.leakage.future import FutureCheck
 from procinv.auditing.leakage.missingness import MissingnessCheck
-from procinv.auditing.leakage.names import sounds_later
+from procinv.auditing.leakage.names import names_holder, sounds_later
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.states import StateCheck
 from procinv.core.examples import Examples
@@ -89,9 +90,18 @@ class _Search:
         spans = _times_until(leak.field for leak in leaks.values())
         for name in (seen.keys() & self.undated.keys()) - leaks.keys():
             field = self.undated[name]
-            patterns = [*seen[name], *self.future.bands(field, spans), *self.states.lagging(field)]
+            patterns = [
+                *seen[name],
+                *self.future.bands(field, spans),
+                *self.states.lagging(field),
+                *self.states.timed(field),
+            ]
+            # A value that rides on one activity, wherever that comes, is dated by the file.
+            if np.count_nonzero(field.shown[~field.empty]) >= thresholds.FEWEST_OF_A_KIND:
+                patterns = [one for one in patterns if one.strong or one.timing == "later"]
             is_cleared = name not in in_doubt and len(field.values) <= 2
             found[name] = _weighed(patterns, trusted) or self._by_name(field, is_cleared)
+        found |= {name: one for name, one in self._holders(found) if name in seen}
         asked = self.derived.questions(self._suspects(found))
         return found | {name: asked[name] for name in asked.keys() & in_doubt}
 
@@ -151,6 +161,32 @@ class _Search:
         if not sounds_later(field.name) or (is_few and self.running.hold_as_usual(field)):
             return None
         return Pattern("has a name that suggests that it is written later", strong=False)
+
+    def _holders(self, found: dict[str, Pattern | None]) -> Iterator[tuple[str, Pattern]]:
+        """People and teams that tell how long a case's path is or how it ends, and their units.
+
+        An export has the last holder of a case. Nothing in it tells that from the first, but a
+        case that was handed on has more events.
+        """
+        rows, last = self.facts.rows, self.facts.labels[LAST]
+        facts = self.facts.ranks[LENGTH][rows], 1.0 * (last == np.bincount(last).argmax())[rows]
+        telling = [
+            field
+            for field in self.undated.values()
+            if len(field.values) > thresholds.FEW_STATES
+            and field.attribute.kind == "category"
+            and self.table.log.per_case(field.attribute)
+            and any(differs_by(field.bins[rows], fact) for fact in facts)
+        ]
+        seen = "names who has the case, which a handover changes, and tells how the case goes on"
+        for holder in (field for field in telling if names_holder(field.name)):
+            pairs = neighbours(rows, within=holder.codes), neighbours(rows)
+            for field in (field for field in telling if not found.get(field.name)):
+                if names_holder(field.name):
+                    yield field.name, Pattern(seen, strong=False)
+                elif dependence(field.codes, *pairs) >= thresholds.SETTLES[1]:
+                    also = f"follows from {quoted([holder.name])}, which {seen}"
+                    yield field.name, Pattern(also, strong=False)
 
 
 def _times_until(fields: Iterable[Field]) -> dict[str, Floats]:

@@ -39,6 +39,34 @@ class StateCheck:
         if not is_many and field.empty.mean() <= SLIPS and self._phases and len(rows) >= 10:
             yield from self._with_phase(field)
 
+    def timed(self, field: Field) -> Iterator[Pattern]:
+        """Cases that come to a step at the same time hold the same value: the clerk of that hour,
+        or the setting of that month. A cause of delay goes with the time until the step instead."""
+        for words, (pairs, *known) in self._by_step_time.items():
+            if dependence(field.codes, pairs, *known) < thresholds.DATE_FOLLOWS[0]:
+                continue
+            known += self.facts.alike(field, shuffled(pairs[0]))
+            score, changes = dependence(field.codes, pairs, *known), np.diff(field.codes[pairs[0]])
+            is_real = score * np.sqrt(np.count_nonzero(changes) / max(1 - score, SLIPS)) >= 4.75
+            if score >= thresholds.DATE_FOLLOWS[0] and is_real:
+                seen = f"follows the time of {words}, more than that of the case's start"
+                yield Pattern(seen, False, timing=self.running.hold_as_usual(field), score=score)
+
+    @cached_property
+    def _by_step_time(self) -> dict[str, list[Pairs]]:
+        table, found = self.facts.table, {}
+        days = np.append(table.event_days, np.nan)[table.last_event]
+        counts = (days > table.starts[:, None]).sum(axis=0)
+        for step in np.argsort(-counts, kind="stable")[: thresholds.SHORTLIST]:
+            if counts[step] >= OFTEN * len(days):
+                time = days[:, step]
+                rows = shuffled(np.flatnonzero(time > table.starts))
+                first, second = neighbours(rows, time)
+                apart = time[first] != time[second]  # cases that share an event share much else
+                known = (neighbours(rows, by) for by in (table.starts, time - table.starts))
+                found[quoted([table.activities[step]])] = [(first[apart], second[apart]), *known]
+        return found
+
     def _with_phase(self, field: Field) -> Iterator[Pattern]:
         """Where cases are too short to tell their two dates apart, a status shows in two ways:
         old cases hold another value than recent ones, and it goes with the case's phase."""
