@@ -14,8 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from procinv.comparison.grid import Grid
-from procinv.comparison.jobs import Job
+from procinv.comparison.grid import Grid, Job
 from procinv.core.options.training import TrainOptions
 from procinv.core.progress import Progress, silent
 from procinv.workspace.storage import workspace_path, write_file

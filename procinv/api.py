@@ -16,14 +16,8 @@ from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
 from procinv.run import Run
 from procinv.runs import folders
-from procinv.runs.like import options_like
-from procinv.workspace.data import data_folder, load_prepared, save_prepared
-from procinv.workspace.outputs import (
-    check_outputs,
-    check_replaceable,
-    remember_sources,
-    sources_among,
-)
+from procinv.workspace.data import data_folder, given_or_stored, load_prepared, save_prepared
+from procinv.workspace.outputs import check_outputs, remember_sources, sources_among
 from procinv.workspace.storage import (
     check_writable,
     locked,
@@ -170,9 +164,8 @@ def prepare(
     workspace = workspace_path(dir)
     reading, preparing = _share_out(options, ReadOptions, PrepareOptions)
     check_writable(data_folder(workspace))
-    prepared = save_prepared(
-        _read_and_split(source, reading, preparing, workspace, progress), workspace
-    )
+    prepared = _read_and_split(source, reading, preparing, workspace, progress)
+    prepared = save_prepared(prepared, workspace)
     remember_sources(workspace, sources_among({"source": source, **options}))
     return prepared
 
@@ -227,7 +220,7 @@ def audit(
     *others, judged = targets_of(chosen)
     if len(others) > 1:
         raise ProcinvError("An audit is for one forecast. Give one target or one outcome.")
-    prepared = _prepared(data, dir)
+    prepared = given_or_stored(data, dir)
     found = audit_prepared(prepared, "all", progress, target=judged, earlier=earlier)
     if earlier is not None and prepared.workspace:
         remember_sources(prepared.workspace, sources_among({"earlier": earlier}))
@@ -281,22 +274,17 @@ def train(
     >>> procinv.train(data, method="easp", prefix=7, report=False)
     Run('easp-prefix7...', held-out accuracy ...%)
     """
-    chosen = build_options(TrainOptions, options)
-    prepared = _prepared(data, dir)
+    from procinv.runs.options import options_like
+    from procinv.runs.stored import write_run
+    from procinv.runs.training import train_run
+
+    chosen, prepared = build_options(TrainOptions, options), given_or_stored(data, dir)
     workspace = workspace_path(dir or prepared.workspace)
     if like is not None:
         earlier = like if isinstance(like, Run) else load_run(like, dir=workspace)
         chosen = options_like(earlier.record.options, options)
-    if name is not None:
-        folders.check_new_name(workspace, name, overwrite)
-        check_replaceable(folders.runs_folder(workspace) / name, workspace)
-    runs = folders.runs_folder(workspace)
-    make_folder(runs)
-    check_writable(runs)
-
-    from procinv.runs.stored import write_run
-    from procinv.runs.training import train_run
-
+    folders.check_new_run(workspace, name, overwrite)
+    make_folder(runs := folders.runs_folder(workspace))
     trained = train_run(prepared, chosen, findings=report, progress=progress)
     with locked(runs):
         path = runs / (name or folders.free_name(workspace, chosen))
@@ -382,18 +370,15 @@ def analyze(
     from procinv.auditing.stored import audit_prepared
     from procinv.publishing import write_brief
     from procinv.reading.source import read_event_log
-    from procinv.runs.checking import check_options
+    from procinv.runs.options import check_options
 
     workspace = workspace_path(dir)
     reading, preparing, training = _share_out(options, ReadOptions, PrepareOptions, TrainOptions)
     training = {"refit": True, **training}
     chosen = build_options(TrainOptions, training)
     sources = sources_among({"source": source, "earlier": earlier, **options})
-    if name is not None:
-        folders.check_new_name(workspace, name, overwrite)
-        check_replaceable(folders.runs_folder(workspace) / name, workspace, sources)
-    for folder in (data_folder(workspace), folders.runs_folder(workspace)):
-        check_writable(folder)
+    folders.check_new_run(workspace, name, overwrite, sources)
+    check_writable(data_folder(workspace))
     prepared = _read_and_split(source, reading, preparing, workspace, progress)
     # Before storing: a wrong call must not cost the data that were prepared before.
     check_options(chosen, prepared)
@@ -462,21 +447,12 @@ def update(
     if retrain not in get_args(Retrain):
         raise unknown_name("choice of retraining", retrain, get_args(Retrain))
     workspace, reading = workspace_path(dir), build_options(ReadOptions, options)
-    prepared, in_use = load_prepared(workspace), load_run(run, dir=workspace)
+    data, in_use = load_prepared(workspace), load_run(run, dir=workspace)
     sources = sources_among({"source": source, **options})
     page = Path(html).expanduser() if html else None
     check_outputs([page] if page else [], workspace, sources)
     check_writable(data_folder(workspace))
-    found = update_workspace(
-        prepared,
-        in_use,
-        source,
-        reading,
-        retrain=retrain,
-        allow_missing=allow_missing,
-        html=page,
-        progress=progress,
-    )
+    found = update_workspace(data, in_use, source, reading, retrain, allow_missing, page, progress)
     remember_sources(workspace, sources)
     return found
 
@@ -502,17 +478,6 @@ def _read_and_split(
     except ProcinvError:  # there are none, or they are damaged and about to be replaced
         return prepared
     return continuing(prepared, previous)
-
-
-def _prepared(data: object, dir: Folder) -> Prepared:
-    if data is None:
-        return load_prepared(workspace_path(dir))
-    if not isinstance(data, Prepared):
-        raise ProcinvError(
-            f"Expected what `prepare` returns, not a {type(data).__name__}. Call `prepare` on a "
-            "log first, or name a prepared workspace with dir=."
-        )
-    return data
 
 
 def _share_out(options: dict[str, Any], *shapes: type[Any]) -> list[dict[str, Any]]:

@@ -84,7 +84,6 @@ def update_workspace(
     run: Run,
     source: Any,
     reading: ReadOptions,
-    *,
     retrain: Retrain,
     allow_missing: bool,
     html: Path | None,

@@ -1,6 +1,7 @@
 """The attributes that give away a forecast whose truth is itself a column."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -9,9 +10,19 @@ from procinv.auditing.leakage.thresholds import CHANCE
 from procinv.learning.targets.base import Target
 from procinv.preparation.prepared import Prepared
 
+_FOUND: WeakKeyDictionary[Prepared, dict[str, dict[str, str]]] = WeakKeyDictionary()
+"""Each audit and each fit of a training asks for them."""
+
 
 def label_leaks(prepared: Prepared, target: Target) -> dict[str, str]:
     """Each with the reason. Values that the file dates are no leak, since they were known then."""
+    found, key = _FOUND.setdefault(prepared, {}), repr((target.name, vars(target)))
+    if key not in found:
+        found[key] = _label_leaks(prepared, target)
+    return found[key]
+
+
+def _label_leaks(prepared: Prepared, target: Target) -> dict[str, str]:
     if (label := target.last_values(prepared.examples)) is None:
         return {}
     log, (last, answers) = prepared.examples.log, label

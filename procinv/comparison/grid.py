@@ -1,21 +1,64 @@
 """Many jobs: each distinct one runs once, and is saved as it finishes."""
 
+import hashlib
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from procinv.comparison.jobs import Job, JobResult, run_job
-from procinv.core.errors import ProcinvError
+import msgspec
+
+from procinv import __version__
+from procinv.core.errors import ProcinvError, unknown_name
+from procinv.core.options.training import SettingValue, TrainOptions
 from procinv.core.progress import Progress, silent
+from procinv.learning.evaluation.scores import ScoredOn
+from procinv.learning.methods.base import method_named
+from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.executors import Executor, is_count
-from procinv.workspace.storage import (
-    check_writable,
-    intact_document,
-    write_document,
-)
+from procinv.workspace.storage import check_writable, intact_document, write_document
+
+Alteration = Callable[[Prepared], Prepared]
+"""A change made to the data where the job runs. Its `repr` must say all that it does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    data: Prepared
+    """Jobs share it: it travels to each worker once."""
+    options: TrainOptions
+    alteration: Alteration | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """The same for jobs that must give the same result."""
+        facts = (__version__, self.data.fingerprint, self.options, repr(self.alteration))
+        return hashlib.sha256(msgspec.json.encode(facts, order="sorted")).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    train_accuracy: float
+    test_accuracy: float
+    ngram_accuracy: float | None
+    scored_on: ScoredOn
+    seconds: float
+
+
+def run_job(options: TrainOptions, alteration: Alteration | None, data: Prepared) -> JobResult:
+    # Late: a grid that is already finished needs no torch.
+    from procinv.runs.training import train_run
+
+    prepared = alteration(data) if alteration else data
+    run = train_run(prepared, options, landmarks=False)
+    training = run.score(prepared.select(Part.TRAIN, Part.VALIDATION), "training")
+    test = run.record.evaluation
+    return JobResult(
+        training.accuracy, test.accuracy, test.baselines.ngram, test.scored_on, run.record.seconds
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +73,12 @@ class Scores:
 
     @classmethod
     def of(cls, results: Sequence[JobResult]) -> "Scores":
-        train = [result.train_accuracy for result in results]
-        test = [result.test_accuracy for result in results]
-        several = len(results) > 1
-        return cls(
-            seeds=len(results),
-            train_accuracy=statistics.fmean(train),
-            train_std=statistics.stdev(train) if several else None,
-            test_accuracy=statistics.fmean(test),
-            test_std=statistics.stdev(test) if several else None,
-        )
+        scores: dict[str, Any] = {"seeds": len(results)}
+        for part in ("train", "test"):
+            found = [getattr(result, f"{part}_accuracy") for result in results]
+            scores[f"{part}_accuracy"] = statistics.fmean(found)
+            scores[f"{part}_std"] = statistics.stdev(found) if len(found) > 1 else None
+        return cls(**scores)
 
 
 @dataclass(frozen=True)
@@ -62,30 +101,34 @@ class Grid:
         """
         ordered = sorted((job for row in rows for job in row), key=lambda job: job.options.seed)
         distinct = {job.key: job for job in ordered}
-        known = {key: result for key in distinct if (result := self._saved(key))}
+        files = {key: self.folder / f"{key}.json" for key in distinct} if self.folder else {}
+        known = {key: found for key in files if (found := intact_document(files[key], JobResult))}
         if waiting := [job for key, job in distinct.items() if key not in known]:
             if self.folder:
                 check_writable(self.folder)
             progress("Training", len(known), len(distinct))
-            finished = Executor(self.workers, self.scheduler).finished(
-                [
-                    (job.data, partial(run_job, options=job.options, alteration=job.alteration))
-                    for job in waiting
-                ]
-            )
-            with closing(finished):
+            work = [(job.data, partial(run_job, job.options, job.alteration)) for job in waiting]
+            with closing(Executor(self.workers, self.scheduler).finished(work)) as finished:
                 for index, result in finished:
-                    job = waiting[index]
-                    known[job.key] = result
-                    if self.folder:
-                        write_document(self.folder / f"{job.key}.json", result)
+                    known[key := waiting[index].key] = result
+                    if key in files:
+                        write_document(files[key], result)
                     progress("Training", len(known), len(distinct))
         return [[known[job.key] for job in row] for row in rows]
 
-    def _saved(self, key: str) -> JobResult | None:
-        if self.folder is None:
-            return None
-        return intact_document(self.folder / f"{key}.json", JobResult)
+
+def settings_by_method(
+    given: Mapping[str, SettingValue], methods: Sequence[str]
+) -> dict[str, dict[str, SettingValue]]:
+    """Each method gets the settings that it has. One that none has is refused."""
+    offered = {
+        name: [item.name for item in fields(method_named(name).settings_type)] for name in methods
+    }
+    known = dict.fromkeys(setting for settings in offered.values() for setting in settings)
+    for key in given:
+        if key not in known:
+            raise unknown_name("setting", key, known)
+    return {name: {key: given[key] for key in given if key in offered[name]} for name in methods}
 
 
 def seed_range(seeds: int) -> range:

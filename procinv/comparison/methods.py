@@ -10,9 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from procinv.comparison import plots
-from procinv.comparison.grid import Grid, Scores, seed_range
-from procinv.comparison.jobs import Job
-from procinv.comparison.settings import settings_by_method
+from procinv.comparison.grid import Grid, Job, Scores, seed_range, settings_by_method
 from procinv.core.errors import ProcinvError
 from procinv.core.options.building import build_options
 from procinv.core.options.training import TrainOptions
@@ -23,8 +21,8 @@ from procinv.learning.evaluation.scores import ScoredOn
 from procinv.learning.methods.base import method_named
 from procinv.preparation.prepared import Part, Prepared
 from procinv.reporting.spreadsheet import to_csv
-from procinv.runs.checking import check_options
-from procinv.workspace.data import load_prepared
+from procinv.runs.options import check_options
+from procinv.workspace.data import given_or_stored
 from procinv.workspace.storage import workspace_path, write_document, write_file
 
 _NOT_TAKEN = ("method", "prefix", "seed", "refit", "target", "outcome", "outcome_if")
@@ -139,9 +137,7 @@ def compare(
             "prefixes and seeds."
         )
     common = build_options(TrainOptions, train_options)
-    prepared = load_prepared(workspace_path(dir)) if data is None else data
-    if not isinstance(prepared, Prepared):
-        raise ProcinvError("compare needs prepared data. Call procinv.prepare on the log first.")
+    prepared = given_or_stored(data, dir)
     asked = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
     chosen, notes = _methods(asked, common.learner, prepared)
     settings = settings_by_method(common.settings, chosen)

@@ -29,33 +29,23 @@ class AttributeCoverage:
     @classmethod
     def of(cls, log: EventLog, names: Collection[str]) -> "AttributeCoverage":
         activities = log.activities.remove_unused_categories()
-        counts = np.bincount(activities.codes)
-        visible = {
-            item.name: np.bincount(activities.codes, log.visible(item).notna().to_numpy())
-            for item in log.attributes
-            if item.name in names
-        }
-        shares = {name: tuple((seen / counts).round(4).tolist()) for name, seen in visible.items()}
-        firsts = {
-            item.name: first_values(log, item) for item in log.attributes if item.name in names
-        }
-        commonest = {
-            name: round(float(values.value_counts(normalize=True).max()), 4)
-            for name, values in firsts.items()
-            if len(values)
-        }
-        by_start = np.argsort(start_ranks(log), kind="stable")
-        closed = tuple(
-            name for name in commonest if _is_closed_list(log.latest(name).take(by_start))
+        counts, by_start = (
+            np.bincount(activities.codes),
+            np.argsort(start_ranks(log), kind="stable"),
         )
-        return cls(tuple(activities.categories), shares, commonest, closed)
+        shares, commonest = {}, {}
+        for item in (item for item in log.attributes if item.name in names):
+            seen = np.bincount(activities.codes, log.visible(item).notna().to_numpy())
+            shares[item.name] = tuple((seen / counts).round(4).tolist())
+            if len(values := first_values(log, item)):
+                commonest[item.name] = round(float(values.value_counts(normalize=True).max()), 4)
+        closed = (name for name in commonest if _is_closed_list(log.latest(name).take(by_start)))
+        return cls(tuple(activities.categories), shares, commonest, tuple(closed))
 
     def lost_in(self, log: EventLog) -> list[str]:
         """The attributes that `log` lacks although cases like its own would have shown them."""
-        present = {item.name for item in log.attributes}
-        return [
-            name for name in self.shares if name not in present and self.too_blank(name, 0, log)
-        ]
+        absent = self.shares.keys() - {item.name for item in log.attributes}
+        return [name for name in self.shares if name in absent and self.too_blank(name, 0, log)]
 
     def too_blank(self, name: str, filled: int, log: EventLog) -> bool:
         """Whether cases like those of `log` would have had a value far more often than `filled`."""

@@ -5,19 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from procinv.core.log import EventLog, Floats
+from procinv.core.log import Attribute, EventLog
 from procinv.core.names import simplified
 from procinv.core.notices import Notice, notice
-from procinv.learning.features.coding import RAMPS, CategoryCoding, NumberCoding
-from procinv.learning.features.encoder import SEQUENCE, hidden_until_known
+from procinv.learning.features.coding import RAMPS
+from procinv.learning.features.encoder import SEQUENCE, Input, hidden_until_known
 from procinv.preparation.splitting import start_ranks
-from procinv.runs.attribute_coverage import first_values
+from procinv.runs.attribute_coverage import AttributeCoverage, first_values
 from procinv.runs.trained import TrainedRun
 
-_Problem = tuple[str, dict[str, Any]]
-"""The kind of a notice, and its figures."""
 _FEWEST_CASES, _FEWEST_ALIKE = 5, 30
 _BY_CHANCE, _VARIED = 1e-4, 0.9
 """Rarer values than a tenth come in bursts, and may well be absent for a week."""
@@ -31,23 +28,9 @@ def broken_fields(run: TrainedRun, log: EventLog, where: str = "here") -> dict[s
     reads, log = set(run.record.reads), hidden_until_known(log, run.record.known_after)
     inputs = {item.name: item for item in run.predictor.encoder.inputs if item.feature != SEQUENCE}
     found = {}
-    for attribute in (item for item in log.attributes if item.name in reads & inputs.keys()):
-        name, values = attribute.name, first_values(log, attribute)
-        category, number = inputs[name].category, inputs[name].number
-        problems: list[_Problem] = []
-        if run.coverage.too_blank(name, len(values), log):
-            problems.append(("field-blank", {"blank": log.case_count - len(values)}))
-        if category and attribute.kind == "category":
-            problems += _of_category(values, category, name in run.coverage.closed_lists)
-        if number and attribute.kind == "number":
-            problems += _of_number(values.to_numpy(np.float64), number)
-        share = run.coverage.commonest.get(name, 1)
-        varied = share <= _VARIED and share ** len(values) < _BY_CHANCE
-        if len(values) >= _FEWEST_ALIKE and varied and values.nunique() == 1:
-            problems.append(("field-constant", {"value": str(values.iloc[0])}))
-        if problems:
-            kind, figures = problems[0]
-            found[name] = notice(kind, name=name, where=where, **figures)
+    for item in (item for item in log.attributes if item.name in reads & inputs.keys()):
+        if problem := next(_problems(log, item, inputs[item.name], run.coverage), None):
+            found[item.name] = notice(problem[0], name=item.name, where=where, **problem[1])
     return found
 
 
@@ -73,28 +56,33 @@ def _among_newest(run: TrainedRun, log: EventLog) -> dict[str, Notice]:
     return {name: warning for name, warning in found.items() if warning.kind != "field-constant"}
 
 
-def _of_category(values: pd.Series, coding: CategoryCoding, closed: bool) -> Iterator[_Problem]:
-    codes, known = values.cat.codes.to_numpy(), set(coding.values)
-    texts = values.cat.categories.tolist()
-    unknown = [code for code in np.unique(codes) if texts[code] not in known]
-    if not unknown:
-        return
-    present = {texts[code] for code in np.unique(codes)}
-    absent = {simplified(text): text for text in known - present}
-    respelled = [texts[code] for code in unknown if simplified(texts[code]) in absent]
-    if respelled:
-        was = absent[simplified(respelled[0])]
-        yield "field-respelled", {"now": respelled[0], "was": was}
-    new = int(np.isin(codes, unknown).sum())
-    if closed and known and new >= max(_FEWEST_CASES, len(codes) / 2):
-        examples = [texts[code] for code in unknown[:3]]
-        yield "field-unknown", {"cases": new, "now": examples, "was": coding.values[:3]}
-
-
-def _of_number(values: Floats, coding: NumberCoding) -> Iterator[_Problem]:
-    if len(values) < _FEWEST_CASES or not coding.knots:
-        return
-    low, usual, high = np.sinh(np.interp([1, RAMPS / 2, RAMPS - 1], coding.places, coding.knots))
-    median = float(np.median(values))
-    if 0 < high < median / _OTHER_UNIT or 0 < median < low / _OTHER_UNIT:
-        yield "field-other-unit", {"now": median, "was": float(usual)}
+def _problems(
+    log: EventLog, attribute: Attribute, coded: Input, coverage: AttributeCoverage
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The kind of each notice and its figures, the gravest first."""
+    name, values = attribute.name, first_values(log, attribute)
+    if coverage.too_blank(name, len(values), log):
+        yield "field-blank", {"blank": log.case_count - len(values)}
+    if coded.category and attribute.kind == "category":
+        known, present = set(coded.category.values), values.cat.remove_unused_categories()
+        unknown = [text for text in present.cat.categories if text not in known]
+        absent = {simplified(text): text for text in known.difference(present.cat.categories)}
+        for text in (text for text in unknown if simplified(text) in absent):
+            yield "field-respelled", {"now": text, "was": absent[simplified(text)]}
+        new = int(values.isin(unknown).sum())
+        if name in coverage.closed_lists and known and new >= max(_FEWEST_CASES, len(values) / 2):
+            yield (
+                "field-unknown",
+                {"cases": new, "now": unknown[:3], "was": coded.category.values[:3]},
+            )
+    coding = coded.number if attribute.kind == "number" else None
+    if coding and coding.knots and len(values) >= _FEWEST_CASES:
+        ramps = [1, RAMPS / 2, RAMPS - 1]
+        low, usual, high = np.sinh(np.interp(ramps, coding.places, coding.knots))
+        median = float(values.median())
+        if 0 < high < median / _OTHER_UNIT or 0 < median < low / _OTHER_UNIT:
+            yield "field-other-unit", {"now": median, "was": float(usual)}
+    share = coverage.commonest.get(name, 1)
+    varied = share <= _VARIED and share ** len(values) < _BY_CHANCE
+    if len(values) >= _FEWEST_ALIKE and varied and values.nunique() == 1:
+        yield "field-constant", {"value": str(values.iloc[0])}

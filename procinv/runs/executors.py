@@ -104,7 +104,13 @@ def _run_on_cluster(jobs: Sequence[Work[Result]], address: str) -> Finished[Resu
             client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
             # A lambda travels by value, so that a worker without procinv can answer too.
             versions = client.run(lambda: import_module("procinv").__version__, on_error="return")
-            _check_versions(versions)
+            for worker, version in versions.items():
+                if version != __version__:  # results are saved under this version's keys
+                    found = f"procinv {version}" if isinstance(version, str) else "no procinv"
+                    raise ProcinvError(
+                        f"The Dask worker {worker} has {found}. Install procinv {__version__} "
+                        "there, as on this machine, and start the worker again."
+                    )
             # The scheduler keeps a task's data for workers that restart; scattered data are lost.
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
@@ -123,17 +129,6 @@ def _run_on_cluster(jobs: Sequence[Work[Result]], address: str) -> Finished[Resu
                 f"The cluster at '{address}' has no workers, or lost them ({error}). "
                 f"Start some with `dask worker {address}`, and run this again."
             ) from None
-
-
-def _check_versions(versions: dict[str, object]) -> None:
-    """Results are saved under this version's keys, so another version must not make them."""
-    for worker, version in versions.items():
-        if version != __version__:
-            found = f"procinv {version}" if isinstance(version, str) else "no procinv"
-            raise ProcinvError(
-                f"The Dask worker {worker} has {found}. Install procinv {__version__} there, as "
-                "on this machine, and start the worker again."
-            )
 
 
 def _distinct_data(jobs: Sequence[Work[Result]]) -> dict[str, Prepared]:

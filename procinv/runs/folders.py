@@ -1,20 +1,20 @@
 """Naming and finding the runs of a workspace. This needs no torch."""
 
+import json
 import os
 import re
 import shutil
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-
-import msgspec
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.options.training import TrainOptions
 from procinv.runs.record import RunRecord
 from procinv.workspace.data import stored_fingerprint
-from procinv.workspace.storage import locked, read_document, replace_folder
+from procinv.workspace.outputs import check_replaceable
+from procinv.workspace.storage import check_writable, read_document, replace_folder
 
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"
@@ -24,15 +24,17 @@ _WAITING = ".procinv-waiting"
 _NAME = re.compile(r'(?!\.)[^\\/:*?"<>|\x00-\x1f\ud800-\udfff]{1,100}')
 
 
-class _Created(msgspec.Struct):
-    created: str
-
-
 def runs_folder(workspace: Path) -> Path:
     return workspace / "runs"
 
 
-def check_new_name(workspace: Path, name: str, overwrite: bool) -> None:
+def check_new_run(
+    workspace: Path, name: str | None, overwrite: bool, reads: Iterable[Path] = ()
+) -> None:
+    """Fail now, not after training, if the run could not be stored."""
+    check_writable(runs_folder(workspace))
+    if name is None:
+        return
     if not _NAME.fullmatch(name):
         raise ProcinvError(
             f"'{name}' cannot name a run's folder. Use up to 100 characters, with no leading dot "
@@ -42,6 +44,7 @@ def check_new_name(workspace: Path, name: str, overwrite: bool) -> None:
         raise ProcinvError(
             f"A run called '{name}' exists already. Choose another --name, or add --overwrite."
         )
+    check_replaceable(runs_folder(workspace) / name, workspace, reads)
 
 
 def free_name(workspace: Path, options: TrainOptions) -> str:
@@ -100,12 +103,6 @@ def workspace_of(folder: Path) -> Path | None:
     return runs.parent if runs_folder(runs.parent) == runs else None
 
 
-def reading_run(folder: Path) -> AbstractContextManager[None]:
-    """Meanwhile no other process replaces the run. A copy that lies elsewhere needs no lock."""
-    workspace = workspace_of(folder)
-    return nullcontext() if workspace is None else locked(runs_folder(workspace))
-
-
 def read_record(folder: Path) -> RunRecord:
     return read_document(folder / RECORD_FILE, RunRecord, fix=RETRAIN)
 
@@ -113,7 +110,7 @@ def read_record(folder: Path) -> RunRecord:
 def _created(folder: Path) -> float:
     """A damaged run still takes its place in time, so that an older one is never used unasked."""
     try:
-        created = msgspec.json.decode((folder / RECORD_FILE).read_bytes(), type=_Created).created
+        created = json.loads((folder / RECORD_FILE).read_bytes())["created"]
         return datetime.fromisoformat(created).timestamp()
-    except (OSError, ValueError, msgspec.DecodeError):
+    except (OSError, ValueError, LookupError, TypeError):
         return folder.stat().st_mtime

@@ -8,12 +8,11 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
-from procinv.core.log import EventLog, Ints
 from procinv.learning.features.encoder import Features
 from procinv.learning.learners.predictor import Predictor
-from procinv.learning.targets.base import DIGITS, Forecast
+from procinv.learning.targets.base import DIGITS, Forecast, Target
 from procinv.learning.targets.choosing import agreeing
-from procinv.learning.targets.next_activity import NEXT_ACTIVITY, NextActivity
+from procinv.learning.targets.next_activity import NextActivity
 from procinv.reading.values.cells import text_of
 from procinv.runs.trained import TrainedRun
 
@@ -40,22 +39,20 @@ def predict_table(
     wanted[log.offsets[1:] - 1] = True
     if open_only:
         wanted &= examples.open_cases[log.case_of_event]
-    features, further = predictor.features(examples), predictor.further_targets
-    targets = [name for name in further if name not in skip]
-    tables = []
+    features, tables = predictor.features(examples), []
     for events in predictor.pieces(np.flatnonzero(wanted)):
         forecast = predictor.forecast(features, events)
         columns = _next_activity_columns(forecast, top)
         if explain:
-            columns |= _explanations(predictor, features, NEXT_ACTIVITY, forecast)
+            columns |= _explanations(predictor, features, predictor.main.target, forecast)
         if every_prefix:
             columns["actual"] = np.asarray(examples.labels[events], dtype=object)
-        for name in targets:
+        for name in (name for name in predictor.further_targets if name not in skip):
             target = predictor.targets[name].target
             own = predictor.forecast(features, events, name, next_activity=forecast)
             columns |= target.columns(own)
             if explain and target.explained:
-                reasons = _explanations(predictor, features, name, own)
+                reasons = _explanations(predictor, features, target, own)
                 columns |= {f"{target.explained}_{key}": reasons[key] for key in reasons}
         if run.record.reconciled:
             columns = agreeing((fitted.target for fitted in predictor.targets.values()), columns)
@@ -65,33 +62,29 @@ def predict_table(
 
 def _next_activity_columns(forecast: Forecast, top: int) -> dict[str, Any]:
     log, events, ranked = forecast.log, forecast.events, NextActivity(top).columns(forecast)
-    times = (
-        np.full(len(events), "NaT", "datetime64[us]") if log.times is None else log.times[events]
-    )
+    times = [None] * len(events) if log.times is None else log.times[events]
     return {
         "case": log.case_ids[log.case_of_event[events]],
         "position": log.positions[events] + 1,
         "prediction": ranked.pop("prediction"),
         "probability": ranked.pop("probability"),
         "last_activity": np.asarray(log.activities[events], dtype=object),
-        "last_time": pd.DatetimeIndex(times, tz="UTC"),
+        "last_time": pd.DatetimeIndex(times, tz="UTC").as_unit("us"),
         **ranked,
     }
 
 
 def _explanations(
-    predictor: Predictor, features: Features, name: str, forecast: Forecast
+    predictor: Predictor, features: Features, target: Target, forecast: Forecast
 ) -> dict[str, Any]:
     """An attribute's effect is the forecast, less the forecast with that attribute hidden."""
-    log, events, target = features.log, forecast.events, predictor.targets[name].target
+    log, events, name = features.log, forecast.events, target.name
     predicted = np.arange(len(events)), forecast.probabilities.argmax(axis=1)
 
     def number(of: Forecast) -> Any:
-        return (
-            target.columns(of)[target.explained]
-            if target.explained
-            else of.probabilities[predicted]
-        )
+        if target.explained:
+            return target.columns(of)[target.explained]
+        return of.probabilities[predicted]
 
     read = [item for item in log.attributes if item.name in predictor.relies_on(name)]
     effects, shown = np.zeros((len(events), len(read) + _EXPLAINED)), number(forecast)
@@ -109,14 +102,9 @@ def _explanations(
         for column in np.unique(strongest[named, place]):
             rows = np.flatnonzero(named & (strongest[:, place] == column))
             names[rows] = read[column].name
-            values[rows] = _latest(log, log.visible(read[column]), events[rows])
+            latest = log.visible(read[column]).groupby(log.case_of_event).ffill()
+            values[rows] = [text_of(value) for value in latest.iloc[events[rows]]]
         columns[f"attribute_{place + 1}"] = names
         columns[f"value_{place + 1}"] = values
         columns[f"effect_{place + 1}"] = np.where(named, effect.round(DIGITS), np.nan)
     return columns
-
-
-def _latest(log: EventLog, column: "pd.Series[Any]", events: Ints) -> list[str | None]:
-    """As text, the last value recorded in the case up to each of `events`."""
-    values = column.groupby(log.case_of_event).ffill().iloc[events]
-    return [text_of(value) for value in values]

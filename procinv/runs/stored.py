@@ -1,6 +1,7 @@
 """A run's folder: `run.json` to read, `model.json` and `model.safetensors` to predict with."""
 
 import hashlib
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,18 @@ from procinv.learning.learners.settings import Size
 from procinv.learning.targets.choosing import targets_of
 from procinv.reading.values.zones import is_place
 from procinv.runs.attribute_coverage import AttributeCoverage
-from procinv.runs.folders import RECORD_FILE, RETRAIN, read_record, reading_run
+from procinv.runs.folders import RECORD_FILE, RETRAIN, read_record, workspace_of
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
 from procinv.workspace.migrations import migrate_arrays
-from procinv.workspace.storage import damaged, read_document, read_file, write_document, write_file
+from procinv.workspace.storage import (
+    damaged,
+    locked,
+    read_document,
+    read_file,
+    write_document,
+    write_file,
+)
 
 _MODEL_FILE = "model.json"
 _ARRAYS_FILE = "model.safetensors"
@@ -83,19 +91,19 @@ def write_run(run: TrainedRun, folder: Path) -> None:
 
 def read_run(folder: Path) -> TrainedRun:
     """All three files as they are at one moment, even if another process replaces the run."""
-    with reading_run(folder):
+    # A copy that lies in no workspace needs no lock.
+    with locked(folder.resolve().parent) if workspace_of(folder) else nullcontext():
         record = read_record(folder)
         stored = read_document(folder / _MODEL_FILE, _StoredModel, fix=RETRAIN)
         content = read_file(folder / _ARRAYS_FILE, fix=RETRAIN)
         # Git on Windows may check the text out with other line ends.
         text = read_file(folder / _MODEL_FILE, fix=RETRAIN).replace(b"\r\n", b"\n")
-    if stored.sha256 is not None:
-        unsigned = text.replace(stored.sha256.encode(), _UNSIGNED.encode())
-        if hashlib.sha256(unsigned).hexdigest() != stored.sha256:
-            raise damaged(folder / _MODEL_FILE, "its checksum has changed", RETRAIN)
+    unsigned = text.replace((stored.sha256 or _UNSIGNED).encode(), _UNSIGNED.encode())
+    signed = (_MODEL_FILE, unsigned, stored.sha256), (_ARRAYS_FILE, content, stored.arrays_sha256)
+    for name, held, checksum in signed:
+        if checksum not in (None, hashlib.sha256(held).hexdigest()):
+            raise damaged(folder / name, "its checksum has changed", RETRAIN)
     _check_values(folder, record, stored.encoder)
-    if hashlib.sha256(content).hexdigest() != stored.arrays_sha256:
-        raise damaged(folder / _ARRAYS_FILE, "its checksum has changed", RETRAIN)
     arrays = migrate_arrays(safetensors.numpy.load(content))
     targets: dict[str, FittedTarget] = {}
     try:

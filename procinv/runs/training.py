@@ -1,15 +1,16 @@
 """Prepared data become a scored run."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from procinv import __version__
 from procinv.core.examples import Examples
+from procinv.core.log import Attribute, Ints
 from procinv.core.options.training import TrainOptions
 from procinv.core.progress import Progress, silent
 from procinv.core.times import iso_period
@@ -21,31 +22,30 @@ from procinv.learning.evaluation.reliance import measure_reliance
 from procinv.learning.evaluation.running import score_running
 from procinv.learning.evaluation.scores import ScoredOn
 from procinv.learning.evaluation.scoring import scorable, score_predictor
+from procinv.learning.learners.base import OPEN_MASK
 from procinv.learning.learners.predictor import Predictor
 from procinv.learning.methods.base import method_named
 from procinv.learning.methods.fitting import Fit, TrainingData, fit_predictor
 from procinv.learning.targets.choosing import targets_of
-from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.attribute_coverage import AttributeCoverage
 from procinv.runs.broken_fields import with_steady_fields
-from procinv.runs.checking import check_options, withheld
 from procinv.runs.in_use import with_landmarks
-from procinv.runs.masks import learned_masks, set_masks
+from procinv.runs.options import check_options, withheld
 from procinv.runs.recent import started_since, try_recent_cases
-from procinv.runs.record import RunRecord, TargetRecord
+from procinv.runs.record import Masks, RunRecord, TargetRecord
 from procinv.runs.trained import TrainedRun
 
 _REFERENCE_EVENTS = 10_000
 
 
-@dataclass(frozen=True)
-class _Scored:
+class _Scored(NamedTuple):
     """A predictor with the cases that it is fair to score it on."""
 
     predictor: Predictor
     ngram: Ngram
     examples: Examples
+    options: TrainOptions
     on: ScoredOn
 
 
@@ -65,9 +65,6 @@ def train_run(
     obeyed = audits_of(prepared, options, "training", progress) if audited else {}
     first, ngram = _fit(prepared, Part.VALIDATION, options, obeyed, progress)
     scored = _to_score(prepared, first, ngram, options)
-    evaluation = score_predictor(
-        scored.predictor, scored.ngram, scored.examples, options, scored.on
-    )
     wanted = findings or (audited and options.refit)
     audits = audits_of(prepared, options, "all", progress) if wanted else {}
     fit = first
@@ -88,10 +85,10 @@ def train_run(
             name: TargetRecord(predictor.relies_on(name), audits.get(name), obeyed.get(name))
             for name in predictor.targets
         },
-        evaluation=evaluation,
+        evaluation=score_predictor(*scored),
         steps=fit.learner.steps,
         seconds=0.0,
-        masks=set_masks(predictor, log.attributes) if audited else learned_masks(fit),
+        masks=_set_masks(predictor, log.attributes) if audited else _learned_masks(fit),
         known_after=predictor.encoder.known_after,
         learned_until=iso_period(fit.learner.task.features.log.start_times)[1],
         notes=fit.notes,
@@ -133,7 +130,9 @@ def with_worth(
     assert audit is not None
     reliance = measure_reliance(predictor, examples, options, predictor.relies_on(), progress)
     running = score_running(predictor, examples, options, audit, record.evaluation.accuracy)
-    return replace(with_each(record, "reliance", {NEXT_ACTIVITY: reliance}), running=running)
+    return replace(
+        with_each(record, "reliance", {predictor.main.target.name: reliance}), running=running
+    )
 
 
 def _with_error_levels(
@@ -181,13 +180,10 @@ def _fit(
     finish: bool = True,
 ) -> tuple[Fit, Ngram]:
     """On the parts up to the `validating` one. A refit, on all of them, sees every case whole."""
-    examples = (
-        prepared.examples if validating == Part.TEST else prepared.select(Part.TRAIN, validating)
-    )
-    validation = prepared.parts[prepared.parts <= validating] == validating
-    if options.since is not None:
-        recent = np.flatnonzero(started_since(examples.log, options.since))
-        examples, validation = examples.take(recent), validation[recent]
+    is_refit = validating == Part.TEST
+    examples = prepared.examples if is_refit else prepared.select(Part.TRAIN, validating)
+    examples, recent = _since(examples, options)
+    validation = prepared.parts[prepared.parts <= validating][recent] == validating
     method = method_named(options.method)
     strict = replace(options, drop=options.drop + withheld(options, prepared))
     targets = [
@@ -203,16 +199,42 @@ def _to_score(prepared: Prepared, fit: Fit, ngram: Ngram, options: TrainOptions)
     """The held-out cases; failing those, cases that are the next best, under their true name."""
     held_out = prepared.select(Part.TEST)
     if held_out.log.case_count and scorable(held_out, options).any():
-        return _Scored(fit.predictor, ngram, held_out, "held-out")
-
-    def seen(*parts: Part) -> Examples:
-        examples = prepared.select(*parts)
-        if options.since is None:
-            return examples
-        return examples.take(np.flatnonzero(started_since(examples.log, options.since)))
-
+        return _Scored(fit.predictor, ngram, held_out, options, "held-out")
     if fit.validated is None:
-        return _Scored(fit.predictor, ngram, seen(Part.TRAIN, Part.VALIDATION), "training")
-    training = seen(Part.TRAIN)
+        seen, _ = _since(prepared.select(Part.TRAIN, Part.VALIDATION), options)
+        return _Scored(fit.predictor, ngram, seen, options, "training")
+    training, _ = _since(prepared.select(Part.TRAIN), options)
+    checked, _ = _since(prepared.select(Part.VALIDATION), options)
     ngram = Ngram.fit(training, fit.predictor.labels, scorable(training, options))
-    return _Scored(fit.validated, ngram, seen(Part.VALIDATION), "validation")
+    return _Scored(fit.validated, ngram, checked, options, "validation")
+
+
+def _since(examples: Examples, options: TrainOptions) -> tuple[Examples, Ints | slice]:
+    """The cases that `--since` leaves, and their places."""
+    if options.since is None:
+        return examples, slice(None)
+    recent = np.flatnonzero(started_since(examples.log, options.since))
+    return examples.take(recent), recent
+
+
+def _set_masks(predictor: Predictor, offered: Sequence[Attribute]) -> Masks:
+    encoder, unread = predictor.encoder, predictor.main.unread
+    read = {item.name for item in offered if encoder.inputs_of([item.name]).difference(unread)}
+    masks = {item.name: OPEN_MASK if item.name in read else -OPEN_MASK for item in offered}
+    return Masks(learned=False, sequence=OPEN_MASK, attributes=masks)
+
+
+def _learned_masks(fit: Fit) -> Masks | None:
+    history, final = fit.learner.mask_history, fit.predictor.main.model.masks
+    if history is None or final is None:
+        return None
+    names, steps = [item.name for item in fit.predictor.encoder.attributes], sorted(history)
+    sequence_path, *paths = map(tuple, np.round([history[step] for step in steps], 3).T.tolist())
+    return Masks(
+        learned=True,
+        sequence=final[0],
+        attributes=dict(zip(names, final[1:], strict=True)),
+        steps=tuple(steps),
+        sequence_history=sequence_path,
+        history=dict(zip(names, paths, strict=True)),
+    )

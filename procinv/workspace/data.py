@@ -6,6 +6,7 @@ a file that procinv did not write is never touched.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -133,6 +134,18 @@ def load_prepared(workspace: Path) -> Prepared:
         manifest.track_record,
         earlier,
     )
+
+
+def given_or_stored(data: object, dir: str | os.PathLike[str] | None) -> Prepared:
+    """What a public function's `data` and `dir` name."""
+    if data is None:
+        return load_prepared(storage.workspace_path(dir))
+    if not isinstance(data, Prepared):
+        raise ProcinvError(
+            f"Expected what `prepare` returns, not a {type(data).__name__}. Call procinv.prepare "
+            "on a log first, or name a prepared workspace with dir=."
+        )
+    return data
 
 
 def keep_earlier(prepared: Prepared, earlier: EventLog) -> None:

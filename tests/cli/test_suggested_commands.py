@@ -14,7 +14,7 @@ from made_up_runs import changed, costing, doubtful, finding, leak
 from procinv.core.messages import MESSAGES
 from procinv.core.verdicts import Audit
 from procinv.reporting.report import build_report
-from procinv.runs.like import options_like
+from procinv.runs.options import options_like
 from procinv.runs.record import Masks, RecentFit
 from small_logs import log_of
 

@@ -11,8 +11,7 @@ from click.testing import CliRunner
 
 import procinv
 from procinv.comparison import grid
-from procinv.comparison.grid import Scores
-from procinv.comparison.jobs import JobResult
+from procinv.comparison.grid import JobResult, Scores
 from procinv.comparison.methods import Comparison, ComparisonRow
 from procinv.core.errors import ProcinvError
 from procinv.runs import executors
@@ -35,9 +34,9 @@ def trained(monkeypatch):
     """The options of each job that really runs."""
     started, run_job = [], grid.run_job
 
-    def counting(data, options, alteration):
+    def counting(options, alteration, data):
         started.append(options)
-        return run_job(data, options, alteration)
+        return run_job(options, alteration, data)
 
     monkeypatch.setattr(grid, "run_job", counting)
     return started

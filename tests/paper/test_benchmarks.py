@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import paper_tuning as tuning
-from procinv.comparison.jobs import JobResult
+from procinv.comparison.grid import JobResult
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.options.preparing import PrepareOptions

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from procinv.comparison.jobs import Job
+from procinv.comparison.grid import Job
 from procinv.core.options.training import TrainOptions
 from procinv_datasets.paper.recipes import Settings, tuned_recipe
 from procinv_datasets.paper.sources import PREFIXES, Benchmark, BenchmarkName

@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
-from procinv.comparison.grid import Grid, Scores, seed_range
-from procinv.comparison.settings import settings_by_method
+from procinv.comparison.grid import Grid, Scores, seed_range, settings_by_method
 from procinv.core.errors import unknown_name
 from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Part

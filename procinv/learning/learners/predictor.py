@@ -38,8 +38,13 @@ class Predictor:
     vectors: Floats | None = None
 
     @property
+    def main(self) -> FittedTarget:
+        """The forecast that every run makes: the next activity, or the label."""
+        return self.targets[NEXT_ACTIVITY]
+
+    @property
     def labels(self) -> tuple[str, ...]:
-        head = self.targets[NEXT_ACTIVITY].head
+        head = self.main.head
         assert isinstance(head, ClassHead)
         return head.names
 

@@ -1,10 +1,13 @@
-"""A wrong call is refused before any long work."""
+"""The options of a training: checked before any long work, or taken from another run."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
 
 from procinv.auditing.label_leaks import label_leaks
 from procinv.core.errors import ProcinvError
 from procinv.core.names import attributes_matching
+from procinv.core.options.building import build_options
 from procinv.core.options.training import TrainOptions
 from procinv.core.wording import quoted
 from procinv.learning.methods.base import method_named
@@ -61,3 +64,23 @@ def _dropped_and_kept(options: TrainOptions, names: list[str]) -> tuple[tuple[st
         tuple(name for name in found if name not in both or name in given)
         for found, given in ((drop, options.drop), (keep, options.keep))
     )
+
+
+def options_like(earlier: TrainOptions, given: Mapping[str, Any]) -> TrainOptions:
+    """But for those `given`. What only followed from one of those does not carry over."""
+    now = build_options(TrainOptions, given)
+    kept = replace(
+        earlier,
+        drop=tuple(name for name in earlier.drop if name not in now.keep),
+        keep=tuple(name for name in earlier.keep if name not in now.drop),
+    )
+    if given.get("method", earlier.method) != earlier.method:
+        old, new = method_named(earlier.method), method_named(now.method)
+        known = {item.name for item in fields(new.settings_type)}
+        unchosen = new.needs_network or earlier.learner == old.default_learner
+        kept = replace(
+            kept,
+            learner=None if unchosen else earlier.learner,
+            settings={key: value for key, value in earlier.settings.items() if key in known},
+        )
+    return replace(kept, **{name: getattr(now, name) for name in given})
