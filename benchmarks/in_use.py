@@ -92,7 +92,7 @@ def replayed(name: str, percent: int) -> harness.Result:
     days, cap = ((log.end_times - day) / DAY)[listed].clip(min=0), in_use.horizon_days
     running, days = now.take(np.flatnonzero(days)), days[days > 0]
     median, low, high = running.remaining().interval()
-    corrected = replace(running, landmarks=None, by_baseline=()).remaining()
+    corrected = replace(running, landmarks=None, answered_by={}).remaining()
     score = in_use.targets["remaining-time"]
     printed = score.baseline if score.answered_by_baseline else score.mae_days
     result = {

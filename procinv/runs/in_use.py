@@ -25,20 +25,19 @@ from procinv.learning.learners.predictor import Predictor
 from procinv.learning.methods.base import Selection
 from procinv.learning.methods.fitting import TrainingData, fit_predictor
 from procinv.learning.targets.base import Target
-from procinv.learning.targets.censoring import days_followed
 from procinv.learning.targets.choosing import backtested_targets
 from procinv.preparation.build import examples_as_of, labelled
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import Prepared
-from procinv.preparation.splitting import VALIDATION_SHARE
+from procinv.preparation.splitting import VALIDATION_SHARE, start_ranks
 from procinv.runs.recent import started_since
 from procinv.runs.record import RunRecord
 from procinv.runs.trained import TrainedRun
 
 _ORIGINS = 4
 _EFFORT = 0.5
-_MOST_EVENTS = 15_000
-"""The small booster learns from so many, of the cases that were active last."""
+_MOST_EVENTS, _RECENCY = 15_000, 3.0
+"""The small booster learns from so many, of cases drawn at random, the newer ones more often."""
 
 
 def with_landmarks(
@@ -51,12 +50,11 @@ def with_landmarks(
     record, landmarks = run.record, _fit_landmarks(run.record, prepared.examples)
     if backtest:
         found = _backtest(record, prepared, progress)
-        worse = {name: score for name, score in found.targets.items() if score.skill == "worse"}
-        landmarks = landmarks.answering_by({name: str(worse[name].baseline_name) for name in worse})
-        # The next activity is not forecast from now, so its model always answers.
-        replaced = worse.keys() & {*landmarks.models, *record.evaluation.targets}
-        marked = {name: replace(worse[name], answered_by_baseline=True) for name in replaced}
-        record = _with_in_use(record, replace(found, targets=found.targets | marked))
+        marked = {
+            name: replace(score, answered_by_baseline=score.skill == "worse")
+            for name, score in found.targets.items()
+        }
+        record = _with_in_use(record, replace(found, targets=marked))
     return replace(run, record=record, landmarks=landmarks)
 
 
@@ -156,9 +154,10 @@ def _fit_landmarks(record: RunRecord, examples: Examples, effort: float = 1.0) -
 
 def _small_booster(record: RunRecord, examples: Examples, targets: list[Target]) -> Predictor:
     log, rng = examples.log, np.random.default_rng(record.options.seed)
-    latest_first = np.argsort(days_followed(log)[log.offsets[1:] - 1], kind="stable")
-    lengths = log.lengths[latest_first]
-    examples = examples.take(np.sort(latest_first[np.cumsum(lengths) - lengths < _MOST_EVENTS]))
+    odds = np.exp(_RECENCY * start_ranks(log) / log.case_count)
+    drawn = np.argsort(rng.exponential(1 / odds))
+    lengths = log.lengths[drawn]
+    examples = examples.take(np.sort(drawn[np.cumsum(lengths) - lengths < _MOST_EVENTS]))
     offered, selections = {item.name for item in log.attributes}, []
     for target in targets:
         unread = offered - set(record.targets[target.name].relies_on)

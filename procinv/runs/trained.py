@@ -43,6 +43,10 @@ class TrainedRun:
             np.flatnonzero(running),
             moment,
             waits=data.endings.waits or usual_waits(examples.log, running),
-            by_baseline=[name for name, score in scores.items() if score.answered_by_baseline],
+            answered_by={
+                name: str(score.baseline_name)
+                for name, score in scores.items()
+                if score.answered_by_baseline
+            },
             learned_days=span,
         )

@@ -17,12 +17,11 @@ from procinv.learning.landmarking.landmarks import Landmarks
 from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.choosing import agreeing
 from procinv.learning.targets.idle_time import Idleness
-from procinv.learning.targets.next_activity import chance_of_end
+from procinv.learning.targets.next_activity import NEXT_ACTIVITY
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.learning.targets.residual import ResidualForecast, TimeDistribution
 from procinv.preparation.prepared import UsualWait
 
-_LAST_ACTIVITY = "last activity"
 _REMAINING = RemainingTime.name
 _MOST_BEYOND = 0.25
 """A log is too short to tell if more of the open cases than this will take longer than it spans."""
@@ -42,8 +41,8 @@ class FromNow:
     """Indices into `whole`."""
     moment: np.datetime64
     waits: Mapping[str, UsualWait] = field(default_factory=dict)
-    by_baseline: Collection[str] = ()
-    """The targets whose model did worse than a plain rule."""
+    answered_by: Mapping[str, str] = field(default_factory=dict)
+    """For the targets whose model did worse than a plain rule, that rule's name."""
     learned_days: float = np.inf
     """The span of the log that the models learned from."""
     _residuals: dict[str, ResidualForecast] = field(default_factory=dict, init=False)
@@ -86,15 +85,17 @@ class FromNow:
         if target not in self.predictor.targets:
             return {}
         forecast = self.predictor.baseline(self.features, self._last_events, target)
-        fitted = self.predictor.targets[target]
-        return {_LAST_ACTIVITY: fitted.target.residual_forecast(forecast, self._idleness)}
+        residual, idleness = self.predictor.targets[target].target.residual_forecast, self._idleness
+        rules = {"last activity": residual(forecast, replace(idleness, next_waits={}))}
+        return rules | ({"idle time": residual(forecast, idleness)} if idleness.next_waits else {})
 
     def reads(self, target: str = _REMAINING) -> tuple[str, ...]:
         """The attributes that can move this forecast."""
+        if target in self.answered_by:
+            return ()
         if self.landmarks and target in self.landmarks.models:
             return self.landmarks.reads[target]
-        modelled = target in self.predictor.targets and target not in self.by_baseline
-        return self.predictor.relies_on(target) if modelled else ()
+        return self.predictor.relies_on(target) if target in self.predictor.targets else ()
 
     def columns(self) -> dict[str, Any]:
         """The columns of `predict`, but for the suffix, as they stand now."""
@@ -130,16 +131,16 @@ class FromNow:
     def _residual_forecast(self, target: str, hide: Collection[str] = ()) -> ResidualForecast:
         if not len(self.cases):
             return ResidualForecast(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
+        if target in self.answered_by and (
+            rule := self.rules(target).get(self.answered_by[target])
+        ):
+            return rule
         if self.landmarks and target in self.landmarks.models:
             return self._from_landmarks(target, hide)
         if target not in self.predictor.targets:
             return RemainingTime().residual_without_model(self.whole, self.cases, self._idleness)
-        if target in self.by_baseline:
-            return self.rules(target)[_LAST_ACTIVITY]
         forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
-        waits = self.landmarks.next_waits if self.landmarks else {}
-        idleness = replace(self._idleness, next_waits=waits)
-        return self.predictor.targets[target].target.residual_forecast(forecast, idleness)
+        return self.predictor.targets[target].target.residual_forecast(forecast, self._idleness)
 
     def _from_landmarks(
         self, target: str, hide: Collection[str] = (), rule: str | None = None
@@ -150,13 +151,10 @@ class FromNow:
         )
         if found.chance is None or target not in self.landmarks.need_further_event:
             return found
-        return replace(found, chance=found.chance * self._goes_on)
-
-    @cached_property
-    def _goes_on(self) -> Floats:
-        """Landmarks are of running cases, and one that is only guessed to be open may not be."""
-        ending = chance_of_end(self.predictor.forecast(self.features, self._last_events))
-        return np.where(self._examples.known_open, 1, 1 - ending).clip(min=0)
+        # Landmarks are of running cases, and one that is only guessed to be open may not be.
+        following = self.residual_forecast(NEXT_ACTIVITY).forecast
+        assert following is not None
+        return replace(found, chance=found.chance * following.probabilities.sum(axis=1))
 
     @cached_property
     def _examples(self) -> Examples:
@@ -175,4 +173,5 @@ class FromNow:
     def _idleness(self) -> Idleness:
         last = self._examples.log.activities[self._last_events]
         shares = [self.waits[name].share if name in self.waits else 1 for name in last]
-        return Idleness(self.idle_days, np.array(shares))
+        waits = self.landmarks.next_waits if self.landmarks else None
+        return Idleness(self.idle_days, np.array(shares), self._examples.known_open, waits)

@@ -1,7 +1,7 @@
 """A run's landmark models, one for each target whose answer takes time to come."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ from procinv.learning.landmarking.hazards import HazardModel
 from procinv.learning.landmarking.sampling import sample_landmarks
 from procinv.learning.learners.base import Arrays, prefixed, under
 from procinv.learning.targets.base import Target
+from procinv.learning.targets.next_activity import NextActivity
 from procinv.learning.targets.next_waits import NextWaits, next_waits
 from procinv.learning.targets.residual import ResidualForecast
 
@@ -59,13 +60,6 @@ class Landmarks:
         last = features.log.offsets[1:] - 1
         return model.residual_forecast(
             self.layout.table(shown, last), features.log, last, idle_days
-        )
-
-    def answering_by(self, rules: Mapping[str, str]) -> "Landmarks":
-        """With these targets' plain rules in place of their trees."""
-        chosen = {name: self.rules[name][rules[name]] for name in rules.keys() & self.rules}
-        return replace(
-            self, models=self.models | chosen, reads=self.reads | dict.fromkeys(chosen, ())
         )
 
     def arrays(self) -> Arrays:
@@ -117,7 +111,8 @@ def fit_landmarks(
     counted = np.argsort(-np.bincount(features.activities + 1)[1:], kind="stable")[:_MOST_COUNTED]
     needing = tuple(target.name for target, _ in targets if target.needs_further_event)
     layout = FlatLayout(encoder, counted, options.prefix)
-    landmarks = Landmarks(layout, {}, {}, needing, next_waits(log))
+    waits = next_waits(log, NextActivity().training_mask(examples))
+    landmarks = Landmarks(layout, {}, {}, needing, waits)
     for target, names in targets:
         rng, settled_by = np.random.default_rng(options.seed), target.settled_by(examples)
         if settled_by is None:

@@ -130,6 +130,8 @@ def _task(
     if not (truth.known & in_windows).any():
         raise ProcinvError(_no_examples(truth, options))
     usable = truth.usable & in_windows & (weights_of(truth) > 0)
+    if (usable & (fair := target.training_mask(examples))).any():
+        usable, truth = usable & fair, replace(truth, weights=weights_of(truth) * fair)
     validating = usable & data.validation[log.case_of_event]
     if not settings.early_stopping or validating.sum() == usable.sum():
         validating[:] = False

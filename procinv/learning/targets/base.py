@@ -127,6 +127,10 @@ class Target(ABC):
     def truth(self, examples: Examples) -> Truth:
         """Derived from the cases as they are given, so that a cut case forgets its real end."""
 
+    def training_mask(self, examples: Examples) -> Flags:
+        """Per event: whether its truth, if it has one, is a fair one to learn from."""
+        return np.ones(examples.log.event_count, dtype=bool)
+
     def last_values(self, examples: Examples) -> "tuple[pd.Series[Any], pd.Series[float]] | None":
         """If the truth is a column's: by case, its last value, under its name, and the answer.
 

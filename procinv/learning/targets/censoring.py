@@ -12,6 +12,7 @@ _SETTLED_SHARE, _MOST_LEFT_OUT = 0.97, 0.6
 """An event is mature once this share of answers would have come; but that share at most is not."""
 _LEAST_HIDDEN = 0.01
 """Where open cases hide less of the truth than this, no weights are needed."""
+_EXCESS_WAITING = 0.05
 
 
 def last_events(log: EventLog) -> Flags:
@@ -31,6 +32,25 @@ def days_followed(log: EventLog) -> Floats:
     if end is None or log.times is None:
         return np.full(log.event_count, np.nan)
     return np.asarray(np.maximum((end - log.times) / DAY, 0))
+
+
+def past_the_usual_wait(log: EventLog, waiting: Flags) -> Flags:
+    """Per event: whether those of its activity and age have had their next step as often as older
+    ones. The others show only the quick steps, which any input that tracks time would give away.
+
+    The cut is the change point of the share that is still `waiting`, by its cumulative sum.
+    """
+    mature = np.ones(log.event_count, dtype=bool)
+    if log.times is None:
+        return mature
+    codes, followed = log.activities.codes, days_followed(log)
+    for code in np.unique(codes[waiting]):
+        events = np.flatnonzero((codes == code) & ~np.isnan(followed))
+        ages, age = np.unique(followed[events], return_inverse=True)
+        usual = waiting[codes == code].mean() + _EXCESS_WAITING
+        excess = np.cumsum(np.bincount(age, waiting[events] - usual, len(ages)))
+        mature[events] = age >= np.append(0, excess).argmax()
+    return mature
 
 
 def censoring_weights(log: EventLog, settled_by: Ints, known: Flags) -> Floats | None:

@@ -6,11 +6,11 @@ those steps still to come.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from procinv.core.log import Floats
+from procinv.core.log import Flags, Floats
 from procinv.learning.targets.heads.duration import COVERAGE
 from procinv.learning.targets.next_waits import NextWaits
 from procinv.learning.targets.residual import TimeDistribution
@@ -27,7 +27,9 @@ class Idleness:
     """Per case, since its last event."""
     wait_shares: Floats
     """How much of its remaining time the wait for the next event usually is."""
-    next_waits: Mapping[str, NextWaits] = field(default_factory=dict)
+    known_open: Flags
+    next_waits: Mapping[str, NextWaits] | None
+    """By last activity. None for a run without landmark models."""
 
 
 def after_idling(

@@ -5,17 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.examples import END, Examples
-from procinv.core.log import Floats
+from procinv.core.log import Flags, Floats
 from procinv.learning.targets.base import DIGITS, Forecast, Target, TargetScore
+from procinv.learning.targets.censoring import last_events, past_the_usual_wait
 from procinv.learning.targets.heads.base import Truth
 from procinv.learning.targets.heads.classes import ClassHead
 from procinv.learning.targets.idle_time import Idleness
+from procinv.learning.targets.in_use import FollowUp
 from procinv.learning.targets.questions import Questions, which_label
 from procinv.learning.targets.residual import ResidualForecast
 
 NEXT_ACTIVITY = "next-activity"
+_TINY = 1e-30
 
 
 class NextActivity(Target):
@@ -38,6 +42,9 @@ class NextActivity(Target):
 
     def truth(self, examples: Examples) -> Truth:
         return Truth(examples.log, examples.labels)
+
+    def training_mask(self, examples: Examples) -> Flags:
+        return past_the_usual_wait(examples.log, last_events(examples.log) & ~examples.labelled)
 
     def questions(self, examples: Examples, display_names: Mapping[str, str]) -> Questions:
         def clause(label: str) -> str:
@@ -69,20 +76,28 @@ class NextActivity(Target):
         return TargetScore(len(actual), baseline=theirs, accuracy=ours)
 
     def residual_forecast(self, forecast: Forecast, idleness: Idleness) -> ResidualForecast:
-        """Given how long each case has waited. The chance that it has ended stays as it is."""
+        """The step that will end each case's wait, given how long that has lasted.
+
+        The chances add up to that of there being one, as `[end]` is no answer for an open case.
+        """
+        if idleness.next_waits is None:
+            return ResidualForecast(forecast=forecast)
         assert isinstance(forecast.head, ClassHead)
         column = {name: index for index, name in enumerate(forecast.head.names)}
-        last = np.asarray(forecast.log.activities[forecast.events])
-        before, idle = forecast.probabilities, np.nan_to_num(idleness.days)
-        chances = before.astype(np.float64)
+        last, idle = np.asarray(forecast.log.activities[forecast.events]), idleness.days
+        chances = forecast.probabilities * (np.array(forecast.head.names) != END).astype(float)
+        goes_on = np.where(idleness.known_open, 1, chances.sum(axis=1))
         for after in idleness.next_waits.keys() & set(last):
             rows, waits = last == after, idleness.next_waits[after]
             for name in waits.factors.keys() & column.keys():
-                chances[rows, column[name]] *= waits.factor(name, idle[rows])
-        steps = np.array(forecast.head.names) != END
-        was, now = (each[:, steps].sum(axis=1, dtype=np.float64) for each in (before, chances))
-        chances[:, steps] *= np.divide(was, now, out=np.ones(len(now)), where=now > 0)[:, None]
+                chances[rows, column[name]] *= waits.factor(name, np.nan_to_num(idle[rows]))
+        chances *= (goes_on / chances.sum(axis=1).clip(min=_TINY))[:, None]
         return ResidualForecast(forecast=replace(forecast, probabilities=chances))
+
+    def compared(self, residual: ResidualForecast, later: FollowUp) -> pd.DataFrame:
+        """Only a later event shows that a case was running."""
+        rows, came = super().compared(residual, later), later.truth.values[later.events]
+        return rows[np.asarray(came != END)[rows.index]]
 
 
 def chance_of_end(forecast: Forecast) -> Floats:

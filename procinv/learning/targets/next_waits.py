@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import EventLog, Floats
+from procinv.core.log import EventLog, Flags, Floats
 from procinv.learning.targets.censoring import days_until, last_events
 
 _FEWEST_WAITS, _SHRINK = 20, 0.7
@@ -26,7 +26,7 @@ class NextWaits:
         return np.interp(idle_days, (0, *self.days), (1, *self.factors[activity]))
 
 
-def next_waits(log: EventLog) -> dict[str, NextWaits]:
+def next_waits(log: EventLog, mature: Flags) -> dict[str, NextWaits]:
     """By activity, where enough cases went on from it, and not all in one way."""
     goes_on = ~last_events(log)
     following = np.arange(log.event_count) + goes_on
@@ -35,7 +35,7 @@ def next_waits(log: EventLog) -> dict[str, NextWaits]:
         | {"days": days_until(log, following)}
     )
     found = {}
-    for after, own in waits[goes_on].dropna().groupby("after", observed=True):
+    for after, own in waits[goes_on & mature].dropna().groupby("after", observed=True):
         codes, names = pd.factorize(own["next"])
         days = own["days"].to_numpy()
         steps = int(np.log(_FEWEST_WAITS / len(days)) / np.log(_SHRINK))

@@ -154,7 +154,7 @@ def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monke
 
     def with_a_poor_next_activity(*arguments, backtest=in_use._backtest):
         found = backtest(*arguments)
-        poor = replace(found.targets["next-activity"], skill="worse")
+        poor = replace(found.targets["next-activity"], skill="worse", baseline_name="last activity")
         return replace(found, targets=found.targets | {"next-activity": poor})
 
     monkeypatch.setattr(fitting._Question, "trees", learning_the_opposite)
@@ -163,8 +163,14 @@ def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monke
     run = procinv.load_run(dir=tmp_path)
     score = run.evaluate().in_use.targets["remaining-time"]
     assert (score.skill, score.answered_by_baseline) == ("worse", True)
-    assert not run.evaluate().in_use.targets["next-activity"].answered_by_baseline
-    assert run.worklist(within="14d").cases.done_probability.mean() == pytest.approx(0.8, abs=0.1)
+    listed = run.worklist(within="14d").cases
+    assert listed.done_probability.mean() == pytest.approx(0.8, abs=0.1)
+    # The model goes by the kind of claim, and a rule cannot.
+    assert listed.groupby("last_activity").prediction.nunique().max() == 1
+    assert (
+        run.predict(events, every_prefix=True).groupby("last_activity").prediction.nunique().max()
+        > 1
+    )
 
 
 def test_an_export_of_ended_cases_alone_had_running_ones_on_earlier_days(events, cases, tmp_path):
@@ -187,7 +193,8 @@ def test_a_short_log_says_that_it_cannot_tell(tmp_path):
     assert {"short-log", "too-few-ended"} & {warning.kind for warning in run.worklist().warnings}
 
 
-def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(tmp_path):
+@pytest.fixture(scope="module")
+def applications(tmp_path_factory):
     """Refusals take 4 days and approvals 80, so the latest month has only refusals."""
     random = np.random.default_rng(0)
     starts, approved = np.sort(random.random(900)) * 360, random.random(900) < 0.5
@@ -199,11 +206,23 @@ def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(tmp_path):
         )
         for activity, days in (("File", starts), (np.where(approved, "Approve", "Refuse"), ends))
     )
-    data = procinv.prepare(
-        events, as_of="2024-12-26", end_activity=["Approve", "Refuse"], dir=tmp_path
-    )
+    endings, folder = ["Approve", "Refuse"], tmp_path_factory.mktemp("applications")
+    data = procinv.prepare(events, as_of="2024-12-26", end_activity=endings, dir=folder)
+    return data, events[(events.month == "M11") & (events.activity == "File")], approved
+
+
+@pytest.mark.parametrize("learner", ["boosting", "lstm"])
+def test_the_next_activity_does_not_learn_that_new_cases_are_quick(applications, learner):
+    data, newest, _ = applications
+    run = procinv.train(data, method="erm", learner=learner, refit=True, report=False)
+    said = run.predict(newest)
+    refused = said.probability.where(said.prediction == "Refuse", 1 - said.probability)
+    assert refused.mean() == pytest.approx(0.5, abs=0.15)
+
+
+def test_an_outcome_keeps_its_level_beside_a_column_that_tracks_time(applications):
+    data, newest, approved = applications
     run = procinv.train(data, outcome={"ok": "Approve"}, refit=True, report=False, **QUICK)
-    newest = events[(events.month == "M11") & (events.activity == "File")]
     assert run.evaluate().in_use is None
     assert run.predict(newest)["outcome:ok"].mean() == pytest.approx(0.5, abs=0.08)
     listed = run.worklist().cases
@@ -307,3 +326,20 @@ def test_a_report_makes_up_for_a_backtest_that_training_skipped(events, tmp_path
     data = procinv.prepare(events, as_of="2024-02-20", dir=tmp_path)
     later = procinv.train(data, report=False, **QUICK).report().to_dict()["in_use"]
     assert later["origins"] and later == procinv.train(data, **QUICK).report().to_dict()["in_use"]
+
+
+def test_an_open_case_gets_a_next_step_whose_chance_allows_for_its_having_ended(tmp_path):
+    """After `Answer`, six cases in ten are reopened within 30 days, and the others have ended."""
+    random = np.random.default_rng(0)
+    starts, reopened = random.random(900) * 360, np.flatnonzero(random.random(900) < 0.6)
+    again = starts[reopened] + 1 + 30 * random.random(len(reopened))
+    steps = [("Ask", np.arange(900), starts), ("Answer", np.arange(900), starts + 1)]
+    events = pd.concat(
+        pd.DataFrame({"case": case, "activity": name, "time": START + pd.to_timedelta(days, "D")})
+        for name, case, days in [*steps, ("Reopen", reopened, again)]
+    )
+    run = procinv.train(procinv.prepare(events, as_of="2024-12-01", dir=tmp_path), **QUICK)
+    answered = run.worklist().cases.query("last_activity == 'Answer'")
+    assert set(answered.prediction) == {"Reopen"} and len(answered) > 10
+    assert answered.probability.mean() == pytest.approx(0.6, abs=0.15)
+    assert run.evaluate().in_use.targets["next-activity"].accuracy == 1
