@@ -28,9 +28,9 @@ from procinv.workspace.storage import (
 )
 
 if TYPE_CHECKING:
-    from procinv.reporting.audit_report import AuditReport
     from procinv.reporting.changes import ChangeReport
     from procinv.reporting.exploration import Exploration
+    from procinv.reporting.report import AuditReport
     from procinv.updating import Update
 
 # Imports inside functions are deliberate: each step pays only for the libraries that it needs.
@@ -213,7 +213,7 @@ def audit(
     from procinv.auditing.stored import audit_prepared
     from procinv.learning.targets.choosing import targets_of
     from procinv.reporting.advice import Advisor
-    from procinv.reporting.audit_report import build_audit_report
+    from procinv.reporting.report import build_audit_report
 
     given = {"target": target, "outcome": outcome, "outcome_if": outcome_if}
     chosen = build_options(TrainOptions, {key: value for key, value in given.items() if value})

@@ -8,10 +8,12 @@ from procinv.auditing.leakage.report import known_leakage, report_leakage
 from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
-from procinv.reporting.brief import brief_page
+from procinv.reporting.backlog import Backlog
+from procinv.reporting.brief import Brief
 from procinv.reporting.changes import report_changes
 from procinv.reporting.exploration import explore_examples
 from procinv.reporting.pages import linked
+from procinv.reporting.worklist import Worklist
 from procinv.run import Run
 from procinv.runs.folders import BRIEF_FILE, REPORT_FILE
 from procinv.workspace.storage import write_file
@@ -24,27 +26,26 @@ def write_brief(
     *,
     also: Path | None = None,
     progress: Progress = silent,
-) -> Path:
+) -> Brief:
     """For the stored data `prepared`, which must be a log. `also` gets a copy without links."""
     assert prepared.workspace is not None
     progress("Writing the brief", 0, None)
     examples = prepared.examples
     leakage = known_leakage(prepared) or report_leakage(prepared, None, progress)
-    found = explore_examples(examples, leakage.by_name)
-    changes = report_changes(examples.log, examples.open_cases)
     worklist = backlog = None
     if examples.log.exported_at is not None:
-        worklist = run.worklist(examples.as_read.log, within="7d", allow_missing=True)
+        now = run._open_now(examples.as_read.log, {}, True, silent)
+        worklist = Worklist.of(now, within="7d")
         with suppress(ProcinvError):  # too few cases have ended, which the brief says
-            backlog = run.backlog(examples.as_read.log, allow_missing=True)
-    brief = brief_page(run.record, prepared, worklist, backlog, found, changes, warnings)
-    others = {"worklist": worklist, "backlog": backlog, "explore": found, "changes": changes}
-    pages = {BRIEF_FILE: brief}
-    pages |= {f"pages/{name}.html": page.to_html() for name, page in others.items() if page}
+            backlog = Backlog.of(now)
+    found = explore_examples(examples, leakage.by_name)
+    brief = Brief(worklist, backlog, found, report_changes(examples.log, examples.open_cases))
+    pages = {BRIEF_FILE: brief.page(run.record, prepared, list(warnings))}
+    pages |= {f"pages/{name}.html": page.to_html() for name, page in vars(brief).items() if page}
     if (prepared.workspace / (report := f"runs/{run.name}/{REPORT_FILE}")).is_file():
         pages[report] = (prepared.workspace / report).read_text(encoding="utf-8")
     for path, page in reversed(linked(pages).items()):
         write_file(prepared.workspace / path, page)
     if also is not None:
-        write_file(also, brief)
-    return prepared.workspace / BRIEF_FILE
+        write_file(also, pages[BRIEF_FILE])
+    return brief

@@ -18,6 +18,7 @@ from procinv.workspace.data import load_prepared, stored_fingerprint
 from procinv.workspace.storage import workspace_path
 
 if TYPE_CHECKING:
+    from procinv.operating.open_now import OpenNow
     from procinv.reporting.backlog import Backlog
     from procinv.reporting.backtest import BacktestReport
     from procinv.reporting.monitoring import Monitoring
@@ -281,20 +282,9 @@ class Run:
         >>> found.cases["late_probability"].is_monotonic_decreasing, found.replay.missed
         (True, 0)
         """
-        from procinv.operating.worklist.listing import list_open_cases
         from procinv.reporting.worklist import Worklist
 
-        listing = list_open_cases(
-            self._trained,
-            self.name,
-            load_prepared(self._workspace).examples.as_read.log if source is None else source,
-            options,
-            within=within,
-            sort=sort,
-            allow_missing=allow_missing,
-            progress=progress,
-        )
-        return Worklist(self.name, listing)
+        return Worklist.of(self._open_now(source, options, allow_missing, progress), within, sort)
 
     def _as_named(self) -> tuple[str | None, str]:
         """How a command names the workspace, if it must, and this run."""
@@ -333,13 +323,9 @@ class Run:
         Backlog
             With the DataFrame `weeks`, `totals`, `to_dict()`, `to_frame()` and `to_html()`.
         """
-        from procinv.operating.backlog import forecast_backlog
         from procinv.reporting.backlog import Backlog
 
-        if source is None:
-            source = load_prepared(self._workspace).examples.as_read.log
-        forecast = forecast_backlog(self._trained, source, options, weeks, allow_missing, progress)
-        return Backlog(self.name, forecast)
+        return Backlog.of(self._open_now(source, options, allow_missing, progress), weeks)
 
     def backtest(
         self,
@@ -378,6 +364,15 @@ class Run:
         executor, prepared = Executor(workers, scheduler), load_prepared(self._workspace)
         found = backtest_run(self.record, prepared, origins, horizon, executor, progress)
         return BacktestReport(self.name, prepared.summary.source, self.record, found)
+
+    def _open_now(
+        self, source: Any, given: dict[str, Any], allow_missing: bool, progress: Progress
+    ) -> "OpenNow":
+        from procinv.operating.open_now import OpenNow
+
+        if source is None:
+            source = load_prepared(self._workspace).examples.as_read.log
+        return OpenNow(self._trained, self.name, source, given, allow_missing, progress)
 
     def _has_its_data(self) -> bool:
         return stored_fingerprint(self._workspace) == self.record.data_fingerprint

@@ -24,6 +24,7 @@ from procinv.preparation.exports import with_export
 from procinv.preparation.prepared import Export, PastForecast, Prepared
 from procinv.publishing import write_brief
 from procinv.reading.source import read_event_log
+from procinv.reporting.brief import Brief
 from procinv.reporting.documents import as_document
 from procinv.reporting.monitoring import Monitoring
 from procinv.run import Run
@@ -34,7 +35,7 @@ from procinv.runs.stored import read_run, write_run
 from procinv.runs.trained import TrainedRun
 from procinv.runs.training import train_run
 from procinv.workspace.data import data_folder, save_prepared, stored_fingerprint
-from procinv.workspace.storage import locked, write_file, writing_folder
+from procinv.workspace.storage import locked, workspace_path, write_file, writing_folder
 
 _UPDATED = "-updated"
 """Ends the name of the one run that updates keep replacing, so that runs do not pile up."""
@@ -55,6 +56,8 @@ class Update:
     reason: str
     """Why it was trained again, or why not."""
     page: Path
+    brief: Brief
+    """The results that the page shows."""
     track_record: tuple[PastForecast, ...]
     monitoring: Monitoring | None
     """Of the run that was in use. None if no case is new to it."""
@@ -69,6 +72,7 @@ class Update:
         monitoring = self.monitoring and self.monitoring.to_dict()
         added = {"cases": self.added.cases, "events": self.added.events}
         document = {"source": self.added.source, "as_of": self.added.as_of, **vars(self)}
+        del document["brief"]
         return as_document(
             document | {"added": added, "run": self.run.name, "monitoring": monitoring}
         )
@@ -128,7 +132,7 @@ def update_workspace(
     try:
         if successor:
             write_file(run.path / folders.REPORT_FILE, run.report().to_html())
-        page = write_brief(run, after, warnings, also=html, progress=progress)
+        brief = write_brief(run, after, warnings, also=html, progress=progress)
     except ProcinvError as error:
         raise ProcinvError(
             f"{added.source} has been added, but the pages are not renewed: the same command "
@@ -139,7 +143,8 @@ def update_workspace(
         run,
         decision.retrain,
         decision.reason,
-        page,
+        workspace_path(after.workspace) / folders.BRIEF_FILE,
+        brief,
         after.track_record,
         monitoring,
         alarms,

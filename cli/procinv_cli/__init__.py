@@ -1,1 +1,1 @@
-"""The `procinv` command: a file a command, each of which parses, calls and renders."""
+"""The `procinv` command: each of its commands parses, calls the library and shows the result."""

@@ -17,7 +17,7 @@ def show_roles(notes: Sequence[str]) -> None:
         rows = [
             (
                 f"--{role.figures['title'].lower()}",
-                terminal.styled(quoted(role.figures["columns"]), "bold"),
+                quoted(role.figures["columns"]),
                 ", ".join(role.figures["values"]),
                 role.figures["reason"].strip(),
             )

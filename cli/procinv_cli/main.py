@@ -1,23 +1,27 @@
-"""The `procinv` program: it finds the commands, and turns what goes wrong into an exit status."""
+"""The `procinv` program: it lists the commands, and turns what goes wrong into an exit status."""
 
 import atexit
 import gc
 import io
 import os
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv_cli import terminal
+from procinv_cli.commands.experiments import compare, datasets, plant, reproduce
+from procinv_cli.commands.inspect import inspect
+from procinv_cli.commands.routine import analyze, changes, demo, explore, update
+from procinv_cli.commands.steps import audit, backtest, evaluate, prepare, report, train
+from procinv_cli.commands.using import backlog, monitor, predict, serve, worklist
 
 SECTIONS = {
-    "Start here": ("demo", "analyze", "update", "explore", "changes"),
-    "Step by step": ("inspect", "prepare", "audit", "train", "evaluate", "backtest", "report"),
-    "Use a trained model": ("predict", "worklist", "backlog", "monitor", "serve"),
-    "Experiment": ("compare", "plant", "reproduce", "datasets"),
+    "Start here": (demo, analyze, update, explore, changes),
+    "Step by step": (inspect, prepare, audit, train, evaluate, backtest, report),
+    "Use a trained model": (predict, worklist, backlog, monitor, serve),
+    "Experiment": (compare, plant, reproduce, datasets),
 }
 
 EXIT_BAD_INPUT = 2
@@ -27,8 +31,6 @@ EXIT_PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
-    """Loads the command NAME from `commands/NAME.py` when it is first needed."""
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # Collecting among the objects of torch and pandas, as they load and at exit, frees nothing.
         gc.set_threshold(200_000)
@@ -37,10 +39,7 @@ class Commands(click.Group):
         return super().__call__(*args, windows_expand_args=False, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
+        return list(self.commands)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -51,9 +50,10 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
+        for title, commands in SECTIONS.items():
+            rows = [(f"{each.name:9}", each.get_short_help_str(120)) for each in commands]
             with formatter.section(title):
-                formatter.write_dl([(f"{n:9}", _load(n).get_short_help_str(120)) for n in names])
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         _set_up_streams()
@@ -68,14 +68,9 @@ class Commands(click.Group):
             ctx.exit(EXIT_INTERRUPTED)
         except (ProcinvError, OSError) as error:
             _drop_unwritable_output()
-            terminal.error(_described(error))
+            terminal.say(terminal.styled("Error: ", "bold red"), _described(error), stderr=True)
             ctx.exit(EXIT_BAD_INPUT)
         return result
-
-
-def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"procinv_cli.commands.{name}").command
-    return command
 
 
 def _described(error: Exception) -> str:
@@ -105,6 +100,7 @@ def _set_up_streams() -> None:
 @click.group(
     "procinv",
     cls=Commands,
+    commands=[command for commands in SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="`procinv COMMAND --help` gives a command's options.",
 )

@@ -1,35 +1,45 @@
 """All that reaches the terminal. Results go to stdout; notes, warnings and progress to stderr.
 
+A command gives its result both in words and as a `document`, and `--json` chooses which is shown.
 Text is shown as it is: never read as markup, and with control codes spelled out.
 """
 
 import errno
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import click
 import msgspec
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from procinv.core.notices import Notice
 from procinv.core.progress import Progress, silent
-from procinv.core.wording import legible, printable, split_at_right_to_left
+from procinv.core.wording import printable, split_at_right_to_left
+from procinv.reporting.figures import Label, capitalised, holds_numbers
 from procinv_cli.fixes import command_for
 
-if TYPE_CHECKING:
-    from procinv.reporting.pages import Page
-
-Result = TypeVar("Result", bound="Page")
 Cell = str | Text
 
 _PIPED_WIDTH = 120
+_STYLES = {
+    "good": "green",
+    "caution": "bold yellow",
+    "bad": "bold red",
+    "spurious": "red",
+    "leak": "yellow",
+    "doubtful": "yellow",
+    "identifier": "magenta",
+    "stable": "green",
+    "inconclusive": "cyan",
+}
+_bar = ExitStack()
+"""Holds the progress bar, which the first output takes away."""
 
 
 class _Console(Console):
@@ -42,40 +52,41 @@ class _Console(Console):
 
 def console(*, stderr: bool = False) -> Console:
     """A rich console that takes every string literally."""
+    _bar.close()
     piped = not (sys.stderr if stderr else sys.stdout).isatty() and "COLUMNS" not in os.environ
-    width = _PIPED_WIDTH if piped else None
-    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    width, quiet = _PIPED_WIDTH if piped else None, wants_json() and not stderr
+    return _Console(
+        stderr=stderr, width=width, quiet=quiet, markup=False, emoji=False, highlight=False
+    )
 
 
-def styled(text: str, style: str = "") -> Text:
-    """`text` in a rich style, such as "bold red", for `say` or a table's cell."""
-    return Text(printable(_for_shell(text)), style=style)
+def wants_json() -> bool:
+    context = click.get_current_context(silent=True)
+    return bool(context and context.meta.get("json"))
 
 
-def _for_shell(text: str) -> str:
-    """A notice's fix is a command here, on a line of its own."""
+def styled(text: Cell, style: str = "") -> Text:
+    """`text` in a rich style, such as "bold red". A notice's fix is a command on its own line."""
+    if isinstance(text, Text):
+        return text
     if isinstance(text, Notice):
-        return f"{text.sentence}\n   {command_for(text.fix)}" if text.fix else text.sentence
-    return text
+        text = f"{text.sentence}\n   {command_for(text.fix)}" if text.fix else text.sentence
+    return Text(printable(text), _STYLES.get(getattr(text, "tone", ""), style))
 
 
 def say(*parts: Cell, stderr: bool = False, wrap: bool = True) -> None:
     """One paragraph, wrapped only on a terminal so that a script can search it."""
     target = console(stderr=stderr)
     # Commands, paths and the names in an error get copied, so they hold no invisible marks.
-    paragraph = Text.assemble(*map(_isolated if wrap and not stderr else _text, parts))
+    paragraph = Text.assemble(*map(_isolated if wrap and not stderr else styled, parts))
     for place, line in enumerate(paragraph.split(allow_blank=True)):
         # A command under a notice must not be broken.
         target.print(line, soft_wrap=not (wrap and target.is_terminal and not place))
 
 
-def _text(cell: Cell) -> Text:
-    return styled(cell) if isinstance(cell, str) else cell
-
-
 def _isolated(cell: Cell) -> Text:
     """On a screen, with each right-to-left name between Unicode's isolate marks."""
-    text = _text(cell)
+    text = styled(cell)
     if not sys.stdout.isatty() or len(pieces := split_at_right_to_left(text.plain)) == 1:
         return text
     pieces[1::2] = [f"\u2068{name}\u2069" for name in pieces[1::2]]
@@ -87,21 +98,18 @@ def heading(text: str) -> None:
     say(styled(text, "bold"))
 
 
-def aside(text: str) -> None:
-    """A remark that belongs to the result above it."""
-    say(styled(text, "dim"))
+def aside(*texts: str) -> None:
+    """Remarks that belong to the result above them."""
+    for text in filter(None, texts):
+        say(styled(text, "dim"))
 
 
 def item(marker: str, text: Cell) -> None:
     """A paragraph that hangs from `marker`, such as its number in a list."""
-    if not console().is_terminal:
+    if console().is_terminal:
+        facts([(marker, text)], gap=1, style="")
+    else:
         say(f"{marker} ", text)
-        return
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    grid.add_row(marker, _isolated(text))
-    show(grid)
 
 
 def command_line(text: str) -> None:
@@ -118,68 +126,51 @@ def warn(*warnings: str) -> None:
         say(styled("Warning: ", "bold yellow"), warning, stderr=True)
 
 
-def error(text: str) -> None:
-    say(styled("Error: ", "bold red"), text, stderr=True)
-
-
-def show(renderable: RenderableType) -> None:
-    console().print(renderable)
-
-
-def table(
-    columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, right: Iterable[str] = ()
-) -> None:
-    """A table with a header. The columns named in `right` hold numbers."""
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    numeric = set(right)
-    for name in columns:
-        grid.add_column(name, justify="right" if name in numeric else "left", overflow="fold")
+    rows = list(rows)
+    for name, numbers in zip(headings, holds_numbers([headings, *rows]), strict=True):
+        grid.add_column(name, justify="right" if numbers else "left", overflow="fold")
     for row in rows:
         grid.add_row(*map(_isolated, row))
-    show(grid)
+    console().print(grid)
 
 
 def tables(by_title: Mapping[str, Sequence[Sequence[str]]], most: int = 20) -> None:
-    """Each has its headings in the first row, and numbers after the first column."""
+    """Each has its headings in the first row, and is left out if it has no other."""
     for title, (headings, *rows) in by_title.items():
-        heading(title)
-        table(headings, rows[:most], right=headings[1:])
+        if rows:
+            heading(title)
+            if isinstance(title, Label):
+                say(title.detail)
+            table(headings, rows[:most])
         if rows[most:]:
             aside(f"--json has all {len(rows):,} rows.")
 
 
-def deliver(
-    found: Result, html: Path | None, as_json: bool, show: Callable[[Result], None]
-) -> None:
-    """Write the page if it is asked for, and print the document or `show` the result."""
-    from procinv.workspace.storage import write_file
-
-    if html:
-        write_file(html, found.to_html())
-        note(f"Wrote {html}")
-    if as_json:
-        print_json(found.to_dict())
-    else:
-        show(found)
-
-
-def facts(rows: Iterable[tuple[Cell, Cell]]) -> None:
+def facts(rows: Iterable[tuple[Cell, Cell]], gap: int = 2, style: str = "bold") -> None:
     """Labels and their values, in two columns."""
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="bold", overflow="fold")
+    grid = Table.grid(padding=(0, gap))
+    grid.add_column(style=style, overflow="fold")
     grid.add_column(overflow="fold")
     for row in rows:
         grid.add_row(*map(_isolated, row))
-    show(grid)
+    console().print(grid)
 
 
-def print_json(document: Any) -> None:
-    """One JSON document in UTF-8. Dataclasses, paths and NumPy values work; NaN becomes null."""
-    print_data(msgspec.json.format(msgspec.json.encode(document, enc_hook=_plain)) + b"\n")
+def document(result: Any) -> None:
+    """With `--json`, one document in UTF-8: the result's `to_dict()`, if it has that.
+
+    Dataclasses, paths, DataFrames and NumPy values work, and NaN becomes null.
+    """
+    if wants_json():
+        values = result.to_dict() if hasattr(result, "to_dict") else result
+        print_data(msgspec.json.format(msgspec.json.encode(values, enc_hook=_plain)) + b"\n")
 
 
 def print_data(data: bytes) -> None:
     """A document for a program to read, byte for byte unless stdout is a terminal."""
+    _bar.close()
     if sys.stdout.isatty():
         click.echo(printable(data.decode().replace("\r\n", "\n")), nl=False)
         return
@@ -191,18 +182,9 @@ def print_data(data: bytes) -> None:
 def _plain(value: Any) -> Any:
     if isinstance(value, Notice):
         return f"{value.sentence} {command_for(value.fix)}" if value.fix else value.sentence
-    import numpy as np
-    import pandas as pd
+    from procinv.reporting.documents import builtin
 
-    from procinv.core.times import iso_times
-
-    if isinstance(value, os.PathLike):
-        return legible(os.fspath(value))
-    if value is pd.NA or value is pd.NaT:
-        return None
-    if isinstance(value, pd.Timestamp):
-        return iso_times(np.array([value.to_datetime64()]))[0]
-    return value.tolist()
+    return builtin(value)
 
 
 @contextmanager
@@ -232,8 +214,9 @@ def progress() -> Iterator[Progress]:
         if stage != current:
             display.remove_task(task)
             current = stage
-            task = display.add_task(printable(stage[:1].upper() + stage[1:]), total=total)
+            task = display.add_task(printable(capitalised(stage)), total=total)
         display.update(task, completed=done, total=total)
 
-    with display:
+    with _bar:
+        _bar.enter_context(display)
         yield advance

@@ -63,22 +63,27 @@ def size_of(data: DataSummary) -> str:
     return f"{cases}, {counted(data.events, 'event')}, {activities}"
 
 
+def parts_of(data: DataSummary) -> str:
+    sizes = data.train_cases, data.validation_cases, data.test_cases
+    return "{:,} training, {:,} validation, {:,} held out".format(*sizes)
+
+
+def period_of(first: str | None, last: str | None) -> str:
+    return f"{first[:10]} to {last[:10]}" if first and last else ""
+
+
 def data_facts(record: RunRecord) -> dict[str, str]:
-    """How the file was read and split."""
+    """How the file was read and split. A fact that does not apply is empty."""
     data, preparation = record.data, record.preparation
     levels = [attribute.level for attribute in record.attributes]
-    facts = {
+    by_level = f"{levels.count('case')} of cases, {levels.count('event')} of events"
+    return {
         "File": data.source,
         "Size": size_of(data),
-        "Period": f"{data.first_time[:10]} to {data.last_time[:10]}"
-        if data.first_time and data.last_time
-        else "",
-        "Attributes": f"{levels.count('case')} of cases, {levels.count('event')} of events"
-        if data.kind == "log"
-        else str(len(levels)),
+        "Period": period_of(data.first_time, data.last_time),
+        "Attributes": by_level if data.kind == "log" else str(len(levels)),
         "Split": data.split,
-        "Parts": f"{data.train_cases:,} for training, {data.validation_cases:,} for validation, "
-        f"{data.test_cases:,} held out",
+        "Parts": parts_of(data),
         "Open cases": f"{data.open_cases:,}, not taken as ended" if data.open_cases else "",
         "Taken as open": f"cases {rule}" if (rule := open_rule(preparation)) else "",
         "Environment": preparation.environment or "",
@@ -86,19 +91,16 @@ def data_facts(record: RunRecord) -> dict[str, str]:
         "Ignored": _all(preparation.ignore),
         "Known late": _all([f"{a} after {b}" for a, b in preparation.known_after.items()]),
     }
-    return {label: text for label, text in facts.items() if text}
 
 
 def model_facts(name: str, record: RunRecord) -> dict[str, str]:
     """How the model was trained."""
-    options = record.options
+    options, learner = record.options, record.options.learner
     outcomes = options.outcome | options.outcome_if
-    facts = {
+    return {
         "Run": name,
         "Method": f"{options.method}: {METHODS[options.method].summary}",
-        "Learner": f"{options.learner}: {LEARNERS[options.learner].summary}"
-        if options.learner
-        else "",
+        "Learner": f"{learner}: {LEARNERS[learner].summary}" if learner else "",
         "Outcomes": _all([f"{name}={pattern}" for name, pattern in outcomes.items()]),
         "Examples": examples_sentence(options, record.data.kind),
         "Cases from": options.since or "",
@@ -107,7 +109,6 @@ def model_facts(name: str, record: RunRecord) -> dict[str, str]:
         "Settings": _all([f"{key}={value}" for key, value in options.settings.items()]),
         "Training": f"{record.steps:,} steps in {record.seconds:.1f} s, seed {options.seed}",
     }
-    return {label: text for label, text in facts.items() if text}
 
 
 def _all(names: Sequence[str]) -> str:

@@ -1,22 +1,23 @@
 """The backlog, as tables, as JSON and as a page."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from procinv.core.times import iso_time
 from procinv.core.wording import counted
 from procinv.operating.backlog import BacklogForecast
 from procinv.reporting.charts import COUNTS, Line, LineChart, band, line_chart
-from procinv.reporting.documents import as_document, records
-from procinv.reporting.pages import Page, render_page
-from procinv.reporting.spreadsheet import flat
-from procinv.reporting.worklist_columns import label_of
+from procinv.reporting.figures import Table
+from procinv.reporting.pages import Page
+from procinv.reporting.spreadsheet import dated
+from procinv.reporting.worklist_columns import day_of, label_of
 
 _CHARTS = {"open": "Open cases", "finished": "Cases finished in a week"}
 
 
-class Backlog(Page):
+@dataclass(frozen=True, eq=False, repr=False)
+class Backlog(BacklogForecast, Page):
     """How many cases will start, finish and be open. In a notebook it displays itself.
 
     Attributes
@@ -34,15 +35,15 @@ class Backlog(Page):
         What to know before trusting the figures.
     """
 
-    def __init__(self, run_name: str, forecast: BacklogForecast) -> None:
-        self.run_name, self._forecast = run_name, forecast
-        self.as_of, self.open = iso_time(forecast.moment), forecast.open
-        self.weeks, self.totals, self.warnings = forecast.weeks, forecast.totals, forecast.warnings
+    _template, _keys, notes = "backlog.html", "as_of open weeks totals run warnings", ()
 
     @property
     def title(self) -> str:
-        today = self._day(pd.Timestamp(self.as_of))
-        return f"Backlog of {self._forecast.source or 'the log'} on {today}"
+        return f"Backlog of {self.source or 'the log'} on {day_of(self.as_of, self.zone)}"
+
+    @property
+    def subject(self) -> str:
+        return f"{self.title}, by the run {self.run}"
 
     @property
     def headline(self) -> str:
@@ -52,29 +53,26 @@ class Backlog(Page):
             f"{counted(len(self.weeks), 'week')} ({last['open_low']:,} to {last['open_high']:,})."
         )
 
-    def tables(self) -> dict[str, list[list[str]]]:
-        """By title, as people read them. The first row of each has the headings."""
-        weeks = [[self._day(row["until"]), *_counts(row)] for row in self.weeks.to_dict("records")]
-        tables = {"Week by week": [["Week until", "Start", "Finish", "Open then"], *weeks]}
+    def tables(self) -> dict[str, Table]:
+        rows = self.weeks.to_dict("records")
+        weeks = [[day_of(row["until"], self.zone), *_counts(row)] for row in rows]
+        tables: dict[str, Table] = {
+            "Week by week": [["Week until", "Start", "Finish", "Open then"], *weeks]
+        }
         headings = ["Open now", "Start next week", "Finish next week", f"Open on {weeks[-1][0]}"]
         for name, totals in self.totals.items():
+            table = tables[f"By {name}"] = [[name, *headings]]
             rows, step = totals.to_dict("records"), len(weeks)
-            tables[f"By {name}"] = [[name, *headings]] + [
-                [
-                    label_of(first["value"]),
-                    f"{first['open_now']:,}",
-                    *_counts(first)[:2],
-                    _counts(last)[2],
-                ]
-                for first, last in zip(rows[::step], rows[step - 1 :: step], strict=True)
-            ]
+            for first, last in zip(rows[::step], rows[step - 1 :: step], strict=True):
+                now = label_of(first["value"]), f"{first['open_now']:,}"
+                table.append([*now, *_counts(first)[:2], _counts(last)[2]])
         return tables
 
     def charts(self) -> dict[str, LineChart]:
         """By title: the past weeks, and the forecast with its interval."""
-        past, weeks = self._forecast.history, self.weeks
+        past, weeks = self.history, self.weeks
         ticks = {
-            float(week): self._day(pd.Timestamp(self.as_of) + pd.Timedelta(weeks=week))
+            float(week): day_of(pd.Timestamp(self.as_of) + pd.Timedelta(weeks=week), self.zone)
             for week in (min(1 - len(past), -1), 0, len(weeks))
         }
         charts = {}
@@ -89,18 +87,6 @@ class Backlog(Page):
             charts[title] = line_chart(lines, ticks, COUNTS)
         return charts
 
-    def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv backlog --json`."""
-        document = {
-            "as_of": self.as_of,
-            "open": self.open,
-            "weeks": records(self.weeks),
-            "totals": {name: records(totals) for name, totals in self.totals.items()},
-            "run": self.run_name,
-            "warnings": self.warnings,
-        }
-        return as_document(document)
-
     def to_frame(self) -> pd.DataFrame:
         """For a database: `weeks`, and then `totals`, whose rows name their `by` and `value`."""
         parts = [self.weeks.assign(by=None, value=None, open_now=self.open)] + [
@@ -108,16 +94,7 @@ class Backlog(Page):
             for name, totals in self.totals.items()
         ]
         frame = pd.concat([part.astype({"by": "str", "value": "str"}) for part in parts])
-        return flat(frame.assign(as_of=pd.Timestamp(self.as_of), run=self.run_name)).reset_index(
-            drop=True
-        )
-
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
-        return render_page("backlog.html", found=self)
-
-    def _day(self, time: pd.Timestamp) -> str:
-        return time.tz_convert(self._forecast.zone).strftime("%d %b %Y").lstrip("0")
+        return dated(frame.reset_index(drop=True), self.as_of, run=self.run)
 
 
 def _counts(week: dict[Any, Any]) -> list[str]:

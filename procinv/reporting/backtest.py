@@ -7,10 +7,11 @@ import pandas as pd
 
 from procinv.core.wording import duration
 from procinv.learning.evaluation.scores import Backtest, Origin
-from procinv.reporting import forecast_quality
 from procinv.reporting.charts import COUNTS, Line, LineChart, line_chart
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import Page, render_page
+from procinv.reporting.figures import Table
+from procinv.reporting.forecast_quality import ForecastQuality
+from procinv.reporting.pages import Page
 from procinv.runs.record import RunRecord
 
 
@@ -29,20 +30,20 @@ class BacktestReport(Page):
         For each week ahead, how far off the number of cases finished was.
     """
 
+    _template = "backtest.html"
+
     def __init__(self, run_name: str, source: str, record: RunRecord, found: Backtest) -> None:
         self.run_name, self.source, self._found = run_name, source, found
         self.horizon_days, self.origins = found.horizon_days, found.origins
         self.targets, self.backlog = found.targets, found.backlog
-        evaluation = replace(record.evaluation, in_use=found)
-        self.qualities = forecast_quality.in_use(record, evaluation)
-        self.basis = forecast_quality.in_use_basis(evaluation, quick=False)
+        quality = ForecastQuality(record, replace(record.evaluation, in_use=found))
+        self.qualities, self.basis = quality.in_use, quality.basis(quick=False)
 
     def __repr__(self) -> str:
         skills = ", ".join(f"{name}: {score.skill}" for name, score in self.targets.items())
         return f"BacktestReport({skills})"
 
-    def tables(self) -> dict[str, list[list[str]]]:
-        """By title, as people read them. The first row of each has the headings."""
+    def tables(self) -> dict[str, Table]:
         origins = [
             [_when(day), *(f"{count:,.0f}" for count in list(vars(day).values())[1:])]
             for day in self.origins
@@ -51,20 +52,14 @@ class BacktestReport(Page):
             [str(week.week), f"{week.error:,.1f}", f"{week.baseline:,.1f}", f"{week.coverage:.0%}"]
             for week in self.backlog
         ]
-        tables = {
-            f"Day by day: open cases done within {duration(self.horizon_days)}": [
-                ["Day", "Open", "Forecast", "Done", "Undecided"],
-                *origins,
-            ],
-            "Cases finished in a week: how far off the backlog was": [
-                ["Weeks ahead", "Mean error", "That of the recent rate", "Within the interval"],
-                *weeks,
-            ],
+        daily = ["Day", "Open", "Forecast", "Done", "Undecided"]
+        weekly = ["Weeks ahead", "Mean error", "That of the recent rate", "Within the interval"]
+        return {
+            f"Day by day: open cases done within {duration(self.horizon_days)}": [daily, *origins],
+            "Cases finished in a week: how far off the backlog was": [weekly, *weeks],
         }
-        return {title: rows for title, rows in tables.items() if len(rows) > 1}
 
     def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv backtest --json`."""
         return as_document(self._found) | {"run": self.run_name}
 
     def to_frame(self) -> pd.DataFrame:
@@ -73,11 +68,7 @@ class BacktestReport(Page):
         frame["as_of"] = pd.to_datetime(frame["as_of"], utc=True)
         return frame.assign(horizon_days=self.horizon_days, run=self.run_name)
 
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
-        return render_page("backtest.html", found=self, chart=self._chart())
-
-    def _chart(self) -> LineChart | None:
+    def chart(self) -> LineChart | None:
         if len(self.origins) < 2:
             return None
         lines = [

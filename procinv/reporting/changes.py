@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +19,10 @@ from procinv.auditing.drift.changes import (
 from procinv.auditing.drift.patterns import Patterns, patterns_of
 from procinv.auditing.drift.waits import waits_at
 from procinv.core.log import EventLog, Flags, Ints
-from procinv.core.wording import counted
+from procinv.core.wording import counted, duration
 from procinv.preparation.open_cases import learn_endings, still_open
 from procinv.reporting.charts import Axis, Line, LineChart, Point, Scale, band, line_chart
-from procinv.reporting.documents import as_document
+from procinv.reporting.figures import Label, Table
 from procinv.reporting.pages import Page, render_page
 
 _CHARTED_DIFFERENCES = 4
@@ -51,11 +50,16 @@ class ChangeReport(Page):
     warnings: tuple[str, ...]
     _patterns: Patterns
     _untimed_cases: int
+    _keys = "changes source cases notes warnings"
 
     @property
     def cases(self) -> int:
         """How many cases were put in order."""
         return self._patterns.log.case_count
+
+    @property
+    def subject(self) -> str:
+        return f"{self.source}: {counted(self.cases, 'case')}"
 
     @property
     def headline(self) -> str:
@@ -91,10 +95,14 @@ class ChangeReport(Page):
             )
         return notes
 
-    def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv changes --json`."""
-        keys = ("changes", "source", "cases", "notes", "warnings")
-        return as_document({key: getattr(self, key) for key in keys})
+    def tables(self) -> dict[str, Table]:
+        """One for each change."""
+        tables: dict[str, Table] = {}
+        for change in self.changes:
+            title = f"From {change.when}, after {counted(change.cases_before, 'case')}"
+            rows = [("Cases that contain", "Before", "After"), *map(_row, change.differences)]
+            tables[Label(title, detail=change.summary)] = list(rows)
+        return tables
 
     def to_frame(self) -> pd.DataFrame:
         """For a database: a row for each difference of each change."""
@@ -105,8 +113,7 @@ class ChangeReport(Page):
         frame = pd.DataFrame(rows, columns=columns)
         return frame.assign(time=pd.to_datetime(frame["time"], utc=True, format="ISO8601"))
 
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
+    def _page(self, *, in_notebook: bool) -> str:
         across = Scale(0, max(self.cases, 1))
         return render_page(
             "changes.html",
@@ -169,6 +176,13 @@ class ChangeReport(Page):
             for first, last in pairwise(np.searchsorted(cases, self._blocks))
             if last - first >= FEWEST_CASES / 4
         ]
+
+
+def _row(shift: Difference) -> tuple[str, str, str]:
+    medians = ""
+    if isinstance(shift, WaitDifference):
+        medians = f"median {duration(shift.days_before)}, then {duration(shift.days_after)}"
+    return Label(shift.what, detail=medians), f"{shift.before:.0%}", f"{shift.after:.0%}"
 
 
 def report_changes(log: EventLog, open_cases: Flags | None = None) -> ChangeReport:

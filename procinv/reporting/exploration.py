@@ -19,7 +19,8 @@ from procinv.exploring.durations import case_days, masses, median
 from procinv.exploring.steps import steps_of, variants_of, waiting_of
 from procinv.preparation.build import labelled
 from procinv.preparation.rules import unmet_open_values, with_known_names
-from procinv.reporting.documents import as_document
+from procinv.reporting.background import period_of
+from procinv.reporting.figures import Table
 from procinv.reporting.pages import Page, render_page
 from procinv.reporting.process_map import process_maps
 
@@ -51,14 +52,17 @@ class Exploration(Page):
     median_days: float | None
     left_out: tuple[str, ...]
     warnings: tuple[str, ...]
+    source: str
+    cases: int
+    open: int
     _log: EventLog
     _open: Flags
     _names: dict[str, str]
+    _keys = "source cases open steps waiting median_days drivers variants left_out warnings"
 
     @property
-    def size(self) -> str:
-        cases = counted(self._log.case_count, "case")
-        return f"{cases}, {self._open.sum():,} of them open"
+    def subject(self) -> str:
+        return f"{counted(self.cases, 'case')}, {self.open:,} of them open"
 
     @property
     def headline(self) -> str:
@@ -69,37 +73,26 @@ class Exploration(Page):
         return f"Half of the cases take at most {duration(self.median_days)}."
 
     @property
-    def about_drivers(self) -> str:
+    def notes(self) -> list[str]:
         if not self.drivers:
-            return "No attribute that is known at a case's start sets the slow cases apart."
-        return (
+            return ["No attribute that is known at a case's start sets the slow cases apart."]
+        return [
             "These are associations, not causes. Each group was found in one half of the cases and "
             "confirmed in the other."
-        )
+        ]
 
-    def tables(self) -> dict[str, list[list[str]]]:
-        """The steps and the drivers as people read them. The first row of each has the headings."""
-        steps = self.steps.assign(share=self.steps["total_days"] / self.steps["total_days"].sum())
-        costly = [["Step", "Times", "Median", "Of all time"]] + [
-            [
-                f"{self.name(step['from'])} → {self.name(step['to'])}",
-                f"{step['count']:,}",
-                duration(step["median_days"]),
-                f"{step['share']:.0%}",
-            ]
-            for step in steps.query("share > 0").to_dict("records")
-        ]
-        slow = [["Cases that start with", "Cases", "Median", "All others"]] + [
-            [
-                driver.condition,
-                f"{driver.cases:,}",
-                "mostly open" if driver.median_days is None else duration(driver.median_days),
-                duration(driver.other_median_days),
-            ]
-            for driver in self.drivers
-        ]
-        tables = {"The steps that take the most time": costly, "The slow cases": slow}
-        return {title: rows for title, rows in tables.items() if rows[1:]}
+    def tables(self) -> dict[str, Table]:
+        costly: Table = [["Step", "Times", "Median", "Of all time"]]
+        for step in self.steps.query("total_days > 0").to_dict("records"):
+            names = f"{self.name(step['from'])} → {self.name(step['to'])}"
+            share = f"{step['total_days'] / self.steps['total_days'].sum():.0%}"
+            costly.append([names, f"{step['count']:,}", duration(step["median_days"]), share])
+        slow: Table = [["Cases that start with", "Cases", "Median", "All others"]]
+        for group in self.drivers:
+            days = "mostly open" if group.median_days is None else duration(group.median_days)
+            others = duration(group.other_median_days)
+            slow.append([group.condition, f"{group.cases:,}", days, others])
+        return {"The steps that take the most time": costly, "The slow cases": slow}
 
     def name(self, activity: str) -> str:
         """The activity in words, where it is a code that the log spells out."""
@@ -109,23 +102,12 @@ class Exploration(Page):
         """The steps, each with the time of the export as `as_of`."""
         return self.steps.assign(as_of=pd.Timestamp(self._log.exported_at or "NaT", tz="UTC"))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv explore --json`."""
-        log, tables = self._log, {"steps": self.steps, "waiting": self.waiting}
-        keys = ("median_days", "drivers", "variants", "left_out", "warnings")
-        return as_document(
-            {"source": log.source, "cases": log.case_count, "open": int(self._open.sum())}
-            | {key: table.to_dict("records") for key, table in tables.items()}
-            | {key: getattr(self, key) for key in keys}
-        )
-
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
+    def _page(self, *, in_notebook: bool) -> str:
         return render_page(
             "explore.html",
             found=self,
             facts=self.to_dict(),
-            period=iso_period(self._log.times),
+            period=period_of(*iso_period(self._log.times)),
             activities=self._log.activities.unique().size,
             maps=list(process_maps(self._log, self._open, self.name)),
         )
@@ -155,6 +137,9 @@ def explore_examples(
         median(days, masses(days, running)),
         tuple(name for name in names if name not in known),
         warnings,
+        log.source,
+        log.case_count,
+        int(running.sum()),
         log.without(names),
         running,
         display_names(log, aliases),

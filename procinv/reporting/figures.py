@@ -1,6 +1,35 @@
-"""Shares and differences as a reader expects them."""
+"""Figures, and tables of them, as people read them on the terminal and on a page."""
+
+import re
+from collections.abc import Sequence
+from typing import Self
 
 MISSING = "–"
+Table = list[Sequence[str]]
+"""Rows of texts, of which the first has the headings."""
+_NUMBER = re.compile(rf"{MISSING}|[<>+−]?\d[\d,.]*(?![\w-])")
+
+
+class Label(str):
+    """A text with a `tone`, which picks its colour, or with a `detail` for where there is room."""
+
+    tone: str
+    detail: str
+
+    def __new__(cls, text: str, tone: str = "", detail: str = "") -> Self:
+        self = super().__new__(cls, text)
+        self.tone, self.detail = tone, detail
+        return self
+
+
+def holds_numbers(table: Table) -> list[bool]:
+    """By column: whether most of its texts begin with a number. The first names the rows."""
+    columns = [list(filter(None, texts[1:])) for texts in zip(*table, strict=True)][1:]
+    return [False, *(2 * sum(map(bool, map(_NUMBER.match, each))) > len(each) for each in columns)]
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def percent(share: float | None, digits: int = 1) -> str:

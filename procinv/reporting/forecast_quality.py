@@ -1,6 +1,7 @@
 """How good each forecast is, in a sentence beside the best plain rule."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from procinv.core.wording import counted, duration
 from procinv.learning.evaluation.scores import Evaluation
@@ -8,123 +9,144 @@ from procinv.learning.targets.base import Target, TargetScore
 from procinv.learning.targets.choosing import backtested_targets, targets_of
 from procinv.learning.targets.in_use import ScoreInUse
 from procinv.reporting.background import UNITS, title_of
+from procinv.reporting.figures import Label, Table, capitalised, percent
 from procinv.runs.record import RunRecord
 
-_OPENINGS = {
-    "better": "Better than the best plain rule",
-    "no better": "No better than a plain rule",
-    "worse": "Worse than a plain rule",
-    "unknown": "Not known on running cases",
+_VERDICTS = {
+    "better": Label("Better than the best plain rule.", "good"),
+    "no better": Label("No better than a plain rule.", "caution"),
+    "worse": Label("Worse than a plain rule.", "bad"),
+    "unknown": Label("Not known on running cases."),
 }
-_TONES = {"better": "good", "no better": "caution", "worse": "bad"}
+_MOST_MISTAKES = 5
 
 
 @dataclass(frozen=True)
 class Quality:
     name: str
     title: str
-    verdict: str
+    verdict: Label
     """Empty where nothing was measured on running cases."""
     figures: str
-    tone: str = ""
+
+
+@dataclass(frozen=True)
+class ForecastQuality:
+    record: RunRecord
+    evaluation: Evaluation
+
+    @cached_property
+    def in_use(self) -> list[Quality]:
+        """Each forecast that was backtested. Deadlines need the remaining time even unasked."""
+        scores = self.evaluation.in_use.targets if self.evaluation.in_use else {}
+        targets = backtested_targets(self.record.options)
+        return [_in_use(target, scores[target.name]) for target in targets if target.name in scores]
+
+    def basis(self, *, quick: bool = True) -> str:
+        """What `in_use` was measured on."""
+        if not ((backtest := self.evaluation.in_use) and backtest.origins):
+            return ""
+        days = sorted({origin.as_of[:10] for origin in backtest.origins})
+        when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
+        test = "a quick backtest, with smaller models," if quick else "a backtest"
+        if self.evaluation.scored_on == "log":
+            test = "this run's forecasts"
+        return (
+            f"From {test} of the cases that were running on {when}. "
+            f"Times count only up to {duration(backtest.horizon_days)} ahead."
+        )
+
+    @cached_property
+    def after_each_event(self) -> list[Quality]:
+        """The scores on the positions whose answer had come."""
+        rule, baseline = max(self.baselines.items(), key=lambda item: item[1])
+        main = TargetScore(self.evaluation.examples, baseline, accuracy=self.evaluation.accuracy)
+        qualities = []
+        for target in targets_of(self.record.options):
+            score = self.evaluation.targets.get(target.name, main)
+            against = f"the {rule} baseline" if score is main else "a rule by last activity"
+            figures = score.examples and _figures(target, score, against)
+            named = target.name, title_of(target, self.record.data.kind)
+            qualities.append(Quality(*named, Label(""), figures or "No case shows the answer."))
+        return qualities
 
     @property
-    def sentence(self) -> str:
-        return f"{self.verdict} {self.figures}".strip()
+    def unscored_in_use(self) -> list[Quality]:
+        """`after_each_event`, for the forecasts that have no figure from running cases."""
+        known = {line.name for line in self.in_use if line.verdict.tone}
+        return [line for line in self.after_each_event if line.name not in known]
 
+    @property
+    def scored_on(self) -> str:
+        """What `after_each_event` was measured on."""
+        part, kind = self.evaluation.scored_on, self.record.data.kind
+        cases = f"this file's {UNITS[kind]}s" if part == "log" else f"{part} {UNITS[kind]}s"
+        return f"After each event of {cases}" if kind == "log" else f"On {cases}"
 
-def in_use(record: RunRecord, evaluation: Evaluation) -> list[Quality]:
-    """Each forecast that was backtested. Deadlines need the remaining time even unasked."""
-    scores = evaluation.in_use.targets if evaluation.in_use else {}
-    targets = backtested_targets(record.options)
-    return [_in_use(target, scores[target.name]) for target in targets if target.name in scores]
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must know so as not to take `after_each_event` for more than it is."""
+        part, running = self.evaluation.scored_on, self.record.running
+        said = {
+            "Only answers that had come are scored, mostly of ended cases. Running cases are "
+            "slower and harder.": bool(self.evaluation.targets),
+            "Nothing was held out: the validation cases also guided training, so they may flatter "
+            "the model.": part == "validation",
+            "The model was trained on these cases.": part == "training",
+            "The scores are those of the first fit. The run predicts with a second fit on all "
+            "cases.": self.record.refitted and part != "log",
+        }
+        if running and running.at_stake and part != "log":
+            text = "With the fields blank that may not yet be filled in, accuracy is {:.1%}."
+            said[text.format(running.accuracy)] = True
+        return [*filter(said.get, said), *self.evaluation.notes]
 
+    @property
+    def baselines(self) -> dict[str, float]:
+        own = self.evaluation.baselines
+        scores = {"n-gram": own.ngram, "majority": own.majority}
+        return {name: score for name, score in scores.items() if score is not None}
 
-def in_use_basis(evaluation: Evaluation, *, quick: bool = True) -> str:
-    backtest = evaluation.in_use
-    if not (backtest and backtest.origins):
-        return ""
-    days = sorted({origin.as_of[:10] for origin in backtest.origins})
-    when = f"{len(days)} past days from {days[0]} to {days[-1]}" if days[1:] else days[0]
-    test = "a quick backtest, with smaller models," if quick else "a backtest"
-    if evaluation.scored_on == "log":
-        test = "this run's forecasts"
-    return (
-        f"From {test} of the cases that were running on {when}. "
-        f"Times count only up to {duration(backtest.horizon_days)} ahead."
-    )
+    @property
+    def facts(self) -> dict[str, str]:
+        """The scores beside accuracy, and what they were measured on."""
+        scores, kind = self.evaluation, self.record.data.kind
+        (low, high), cases = scores.accuracy_interval, counted(scores.cases, UNITS[kind])
+        return {
+            "Accuracy": f"{scores.accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})",
+            "Scored on": f"{scores.examples:,} positions in {cases}" if kind == "log" else cases,
+            "Top-3 accuracy": f"{scores.top3_accuracy:.1%}",
+            "Macro F1": f"{scores.macro_f1:.1%}",
+            "Log loss": f"{scores.log_loss:.3f}",
+            "Calibration error": f"{scores.calibration_error:.1%}",
+        }
 
+    def tables(self) -> dict[str, Table]:
+        """By prefix length, by activity, and the commonest mistakes."""
+        scores, audit = self.evaluation, self.record.main.verdicts
+        what = "activity" if self.record.data.kind == "log" else "label"
 
-def after_each_event(record: RunRecord, evaluation: Evaluation) -> list[Quality]:
-    """The scores on the positions whose answer had come."""
-    rule, baseline = best_baseline(evaluation)
-    main = TargetScore(evaluation.examples, baseline, accuracy=evaluation.accuracy)
-    qualities = []
-    for target in targets_of(record.options):
-        score = evaluation.targets.get(target.name, main)
-        against = f"the {rule} baseline" if score is main else "a rule by last activity"
-        figures = _figures(target, score, against) if score.examples else ""
-        title = title_of(target, record.data.kind)
-        qualities.append(Quality(target.name, title, "", figures or "No case shows the answer."))
-    return qualities
+        def name(activity: str) -> str:
+            return audit.activity_names.get(activity, activity) if audit else activity
 
-
-def unscored_in_use(record: RunRecord, evaluation: Evaluation) -> list[Quality]:
-    """`after_each_event`, for the forecasts that have no figure from running cases."""
-    scores = evaluation.in_use.targets if evaluation.in_use else {}
-    known = {name for name, score in scores.items() if score.skill != "unknown"}
-    return [line for line in after_each_event(record, evaluation) if line.name not in known]
-
-
-def scored_on(record: RunRecord, evaluation: Evaluation) -> str:
-    """What `after_each_event` was measured on."""
-    unit = f"{UNITS[record.data.kind]}s"
-    cases = f"this file's {unit}" if evaluation.scored_on == "log" else None
-    cases = cases or f"{evaluation.scored_on} {unit}"
-    return f"After each event of {cases}" if record.data.kind == "log" else f"On {cases}"
-
-
-def caveats(record: RunRecord, evaluation: Evaluation) -> list[str]:
-    """What a reader must know so as not to take `after_each_event` for more than it is."""
-    held_out, running = evaluation.scored_on != "log", record.running
-    said = {
-        "Only answers that had come are scored, mostly of ended cases. Running cases are slower "
-        "and harder.": bool(evaluation.targets),
-        "Nothing was held out: the validation cases also guided training, so they may flatter "
-        "the model.": evaluation.scored_on == "validation",
-        "The model was trained on these cases.": evaluation.scored_on == "training",
-        "The scores are those of the first fit. The run predicts with a second fit on all "
-        "cases.": record.refitted and held_out,
-    }
-    if running and running.at_stake and held_out:
-        text = "With the fields blank that may not yet be filled in, accuracy is {:.1%}."
-        said[text.format(running.accuracy)] = True
-    return [*(text for text, applies in said.items() if applies), *evaluation.notes]
-
-
-def baseline_scores(evaluation: Evaluation) -> dict[str, float]:
-    scores = {"n-gram": evaluation.baselines.ngram, "majority": evaluation.baselines.majority}
-    return {name: score for name, score in scores.items() if score is not None}
-
-
-def best_baseline(evaluation: Evaluation) -> tuple[str, float]:
-    return max(baseline_scores(evaluation).items(), key=lambda item: item[1])
-
-
-def score_facts(record: RunRecord, evaluation: Evaluation) -> dict[str, str]:
-    """The scores beside accuracy, and what they were measured on."""
-    low, high = evaluation.accuracy_interval
-    scored = counted(evaluation.cases, UNITS[record.data.kind])
-    if record.data.kind == "log":
-        scored = f"{evaluation.examples:,} positions in {scored}"
-    return {
-        "Accuracy": f"{evaluation.accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})",
-        "Scored on": scored,
-        "Top-3 accuracy": f"{evaluation.top3_accuracy:.1%}",
-        "Macro F1": f"{evaluation.macro_f1:.1%}",
-        "Log loss": f"{evaluation.log_loss:.3f}",
-        "Calibration error": f"{evaluation.calibration_error:.1%}",
-    }
+        lengths = [
+            (str(row.prefix_length), f"{row.examples:,}", percent(row.accuracy), percent(row.ngram))
+            for row in scores.by_prefix_length * (len(scores.by_prefix_length) > 1)
+        ]
+        classes = [
+            (name(row.activity), f"{row.examples:,}", percent(row.recall), percent(row.precision))
+            for row in scores.by_activity
+        ]
+        mistakes = [
+            (name(row.actual), name(row.predicted), f"{row.examples:,}")
+            for row in scores.confusions[:_MOST_MISTAKES]
+        ]
+        rates = "Foreseen (recall)", "Right when predicted (precision)"
+        return {
+            "By prefix length": [("Events seen", "Examples", "Model", "N-gram"), *lengths],
+            f"By {what}": [(f"True {what}", "Times", *rates), *classes],
+            "The commonest mistakes": [(f"True {what}", "Predicted", "Times"), *mistakes],
+        }
 
 
 def _in_use(target: Target, score: ScoreInUse) -> Quality:
@@ -133,15 +155,14 @@ def _in_use(target: Target, score: ScoreInUse) -> Quality:
         figures = score.reason or ""
     if score.answered_by_baseline:
         figures += " Open cases get the rule's answer."
-    verdict = f"{_OPENINGS[score.skill]}."
-    return Quality(target.name, target.title, verdict, figures, _TONES.get(score.skill, ""))
+    return Quality(target.name, target.title, _VERDICTS[score.skill], figures)
 
 
 def _figures(target: Target, score: TargetScore | ScoreInUse, rule: str) -> str:
     measure = target.measure
     if (value := getattr(score, measure.key, None)) is None:
         return ""
-    text = f"{measure.label[:1].upper()}{measure.label[1:]} {measure.shown(value)}"
+    text = f"{capitalised(measure.label)} {measure.shown(value)}"
     if score.baseline is not None:
         text += f", against {measure.shown(score.baseline)} for {rule}"
     return "; ".join(filter(None, [text, target.remark(score)])) + "."

@@ -1,23 +1,23 @@
 """What `monitor` found, as values, as JSON and as a page."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import compress
+from typing import Any
 
 import pandas as pd
 
 from procinv.core.wording import counted, listed, quoted
 from procinv.learning.targets.choosing import backtested_targets, targets_of
-from procinv.reporting.background import UNITS, title_of
+from procinv.operating.monitoring.checks import Checks
+from procinv.reporting.background import UNITS, period_of, title_of
 from procinv.reporting.documents import as_document
-from procinv.reporting.pages import Page, render_page
+from procinv.reporting.figures import Label, Table, capitalised
+from procinv.reporting.pages import Page
 from procinv.reporting.spreadsheet import dated
 from procinv.runs.record import RunRecord
 
-if TYPE_CHECKING:
-    from procinv.operating.monitoring.checks import Checks
-
 _COLUMNS = ["name", "level", "status", "multiplier", "expected_multiplier", "new_value_share"]
-STATUS_WORDS = {"inconclusive": "too few to tell"}
+_TONES = {"worse": "bad", "changed": "bad", "holds": "good", "inconclusive": "inconclusive"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +26,8 @@ class Monitoring(Page):
 
     name: str
     record: RunRecord
-    checks: "Checks"
+    checks: Checks
+    _template = "monitor.html"
 
     def __repr__(self) -> str:
         return f"Monitoring({self.name!r}: {self.headline})"
@@ -54,14 +55,14 @@ class Monitoring(Page):
         return list(self.checks.new_activities)
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.checks.warnings
+
+    @property
     def alarms(self) -> list[str]:
         """What was found, by the names that `--fail-on` takes."""
-        found = {
-            "changed": self.changed,
-            "accuracy": self.worse,
-            "new-activities": self.new_activities,
-        }
-        return [name for name in found if found[name]]
+        names = ("changed", "accuracy", "new-activities")
+        return list(compress(names, (self.changed, self.worse, self.new_activities)))
 
     @property
     def attributes(self) -> pd.DataFrame:
@@ -95,30 +96,47 @@ class Monitoring(Page):
         return "No change was seen."
 
     @property
-    def scope(self) -> str:
+    def subject(self) -> str:
         """How many cases were checked, and of which period."""
         checks, kind = self.checks, self.record.data.kind
-        text = counted(checks.cases, UNITS[kind])
-        if checks.first_time and checks.last_time:
-            text += f" from {checks.first_time[:10]} to {checks.last_time[:10]}"
+        text = f"Run {self.name} against {checks.source or 'these data'}: "
+        text += counted(checks.cases, UNITS[kind])
+        if period := period_of(checks.first_time, checks.last_time):
+            text += f" from {period}"
         still_open = f", of which {checks.open_cases:,} still open"
         return text + still_open if checks.open_cases and kind == "log" else text
 
     @property
-    def advice(self) -> list[str]:
+    def notes(self) -> list[str]:
+        """What to do."""
         what = "activities" if self.record.data.kind == "log" else "labels"
+        new = self.new_activities
         said = {
-            f"New {what}, which the run cannot predict: {quoted(self.new_activities)}.": bool(
-                self.new_activities
-            ),
+            f"New {what}, which the run cannot predict: {quoted(new)}.": new,
             "Ask what changed in the process or in the export. If the export is at fault, mend "
-            "it.": bool(self.changed),
-            "To follow the process as it is now, train again with these cases.": bool(self.alarms),
+            "it.": self.changed,
+            "To follow the process as it is now, train again with these cases.": self.alarms,
         }
-        return [text for text, applies in said.items() if applies]
+        return list(filter(said.get, said))
+
+    def tables(self) -> dict[str, Table]:
+        forecasts: Table = [("Forecast", "Status", "Reason")]
+        for check in self.checks.forecasts:
+            word = check.status.replace("inconclusive", "too few to tell")
+            title = capitalised(self.titles[check.name])
+            forecasts.append((title, Label(word, _TONES[check.status]), check.reason))
+        attributes: Table = [("Attribute", "Status", "Reason")]
+        for item in (each for each in self.checks.attributes if each.status != "slight"):
+            new = f"{item.new_value_share:.1%} of its values were new or rare in training, such as "
+            new = f"{new}{quoted(item.new_values[:5])}." if item.new_values else ""
+            status = Label(item.status, _TONES[item.status])
+            attributes.append((item.name, status, Label(item.reason, detail=new)))
+        if slight := [item.name for item in self.checks.attributes if item.status == "slight"]:
+            reason = f"Too slight an effect to matter: {quoted(slight, len(slight))}."
+            attributes.append(("Others", Label("slight"), reason))
+        return {"The forecasts": forecasts, "The attributes that they rely on": attributes}
 
     def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv monitor --json`."""
         names = ("accuracy", "expected_accuracy", "changed", "worse", "headline")
         return as_document(
             {"run": self.name}
@@ -131,10 +149,5 @@ class Monitoring(Page):
         """A flat table for a database, with a row for each forecast and then each attribute."""
         forecasts = pd.DataFrame(map(vars, self.checks.forecasts)).assign(kind="forecast")
         rows = pd.concat([forecasts, self.attributes.assign(kind="attribute")], ignore_index=True)
-        return dated(
-            rows.assign(reason=rows["reason"].map(str)), self.checks.last_time, run=self.name
-        )
-
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
-        return render_page("monitor.html", found=self, words=STATUS_WORDS)
+        rows["reason"] = rows["reason"].map(str)
+        return dated(rows, self.checks.last_time, run=self.name)

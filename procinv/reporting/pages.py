@@ -1,19 +1,19 @@
 """The templates that turn values into a page. Every value is escaped on its way in."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache
 from html import escape, unescape
 from pathlib import PurePosixPath
 from posixpath import relpath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import quote
 
 from procinv.core import wording
 from procinv.core.examples import END
 from procinv.core.notices import Notice
 from procinv.reporting import figures
+from procinv.reporting.documents import as_document
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -25,20 +25,35 @@ _VERBATIM_OR_TEXT = re.compile(
 _LINKS = re.compile("(<nav>.*</nav>)?<main>")
 
 
-class Page(ABC):
-    """A result that is also a page. In a notebook it displays itself."""
+class Page:
+    """A result that is also a document and a page. In a notebook it displays itself."""
+
+    _template: ClassVar[str]
+    _keys: ClassVar[str]
+    """The attributes that make its document."""
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({getattr(self, 'headline', '')})"
 
-    @abstractmethod
-    def to_html(self) -> str: ...
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`: built-in values, with None for NaN."""
+        return as_document({key: getattr(self, key) for key in self._keys.split()})
 
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    def to_html(self) -> str:
+        """One page that needs no other file and no network."""
+        return self._page(in_notebook=False)
+
+    def _page(self, *, in_notebook: bool) -> str:
+        return render_page(self._template, found=self)
 
     def _repr_html_(self) -> str:
-        return framed(self.to_html(), f"procinv {type(self).__name__}")
+        """In a frame, which keeps its style from spilling out."""
+        # Without a base of its own, a link within the page would load the notebook into the frame.
+        page = self._page(in_notebook=True).replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="procinv {type(self).__name__}" sandbox srcdoc="{escape(page)}" '
+            'style="width:100%;height:44rem;border:1px solid #ddd"></iframe>'
+        )
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -70,16 +85,6 @@ def linked(pages: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def framed(page: str, title: str) -> str:
-    """A page for a notebook, in a frame that keeps its style from spilling out."""
-    # Without a base of its own, a link within the page would load the notebook into the frame.
-    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
-    return (
-        f'<iframe title="{escape(title)}" sandbox srcdoc="{escape(page)}" '
-        'style="width:100%;height:44rem;border:1px solid #ddd"></iframe>'
-    )
-
-
 def _display_name(activity: str, names: Mapping[str, str]) -> str:
     return "the end of the case" if activity == END else names.get(activity, activity)
 
@@ -109,7 +114,8 @@ def _environment() -> "Environment":
     environment.filters.update(
         percent=figures.percent,
         points=figures.points,
-        signed=figures.signed,
+        capitalised=figures.capitalised,
+        holds_numbers=figures.holds_numbers,
         counted=wording.counted,
         quoted=wording.quoted,
         duration=wording.duration,

@@ -1,37 +1,162 @@
-"""A run's findings in full, as values that can become a table, JSON or a page."""
+"""The findings of an audit, and a run's in full, as tables, as JSON and as a page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
+from functools import cached_property
+from typing import Any, ClassVar
 
+import pandas as pd
+
+from procinv.core.verdicts import Audit
+from procinv.core.wording import counted, listed
+from procinv.learning.targets.base import Target
 from procinv.learning.targets.choosing import targets_of
-from procinv.reporting import background, charts, forecast_quality, verdict_table
+from procinv.preparation.prepared import DataSummary
+from procinv.reporting import background, charts
 from procinv.reporting.advice import Advisor
-from procinv.reporting.audit_report import AuditReport, Group
-from procinv.reporting.documents import data_document
-from procinv.reporting.pages import framed, render_page
-from procinv.reporting.rows import AttributeRow, run_rows
+from procinv.reporting.documents import as_document, data_document
+from procinv.reporting.figures import MISSING, Label, Table, points, signed
+from procinv.reporting.forecast_quality import ForecastQuality
+from procinv.reporting.pages import Page, render_page
+from procinv.reporting.rows import VERDICTS, AttributeRow, audit_rows, run_rows
+from procinv.reporting.spreadsheet import dated, to_csv
+from procinv.reporting.verdict_table import MEANINGS, WORDS, VerdictTable, short_names
 from procinv.runs.record import RunRecord
 
 _PER_FORECAST = ("verdict", "reason", "evidence", "at_stake", "used", "still_helps")
+_TYPES = {"rank": "Int64", "borderline": "bool", "suppressed": "boolean", "used": "boolean"}
+_TYPES |= dict.fromkeys(("mask", "gate", "worth", "at_stake"), "float64")
+"""Of a table's columns. The others are text."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The attributes that share their gravest verdict, or that a learned mask suppressed."""
+
+    key: str
+    title: str
+    names: tuple[str, ...]
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    advice: str
+    command: str | None = None
+    python: str | None = None
+    """The same as a call in Python."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    groups: tuple[Group, ...]
+    steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True, repr=False)
-class Report(AuditReport):
+class AuditReport:
+    """A verdict for each attribute. In a notebook it displays itself."""
+
+    table: VerdictTable
+    data: DataSummary
+    advisor: Advisor
+    notes: tuple[str, ...]
+    """What the audit says of itself, such as how it cut the periods."""
+    warnings: tuple[str, ...]
+    target: str | None
+    """The forecast that the attributes were judged for. None for the next activity."""
+
+    _columns: ClassVar[str] = (
+        "name level verdict reason warnings known_after borderline family at_stake"
+    )
+
+    def __repr__(self) -> str:
+        return f"AuditReport({self.answer.headline})"
+
+    @property
+    def rows(self) -> tuple[AttributeRow, ...]:
+        """Those of the first forecast."""
+        return tuple(next(iter(self.table.rows.values())))
+
+    @property
+    def spurious(self) -> list[str]:
+        return [row.name for row in self.rows if row.verdict == "spurious"]
+
+    @property
+    def safe(self) -> list[str]:
+        """The attributes that help some forecast, and held steady for every one that they help."""
+        return [row.name for row in self.table.safe]
+
+    @cached_property
+    def answer(self) -> Answer:
+        steps = tuple(
+            Step(step.kind, step.sentence, step.fix.shell(), step.fix.python())
+            if step.fix
+            else Step(step.kind, step.sentence)
+            for step in self.advisor.steps(self.table)
+        )
+        headline = self.table.headline(self.data.cases, background.UNITS[self.data.kind])
+        return Answer(headline, self._groups(), steps)
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """A row for each attribute."""
+        table = _frame(self.rows, self._columns)
+        return table.assign(safe=table["name"].isin(self.safe))
+
+    def safe_sentence(self, most: int) -> str:
+        scope = " for every forecast" if len(self.table.rows) > 1 else ""
+        text = f"No attribute was shown to help and to be safe{scope}."
+        if names := short_names(self.table.safe):
+            text = f"Safe{scope}, as far as these data show: {listed(names, most)}."
+        slight = sum(t.lead.is_finding and not t.lead.matters for t in self.table.topics())
+        more = f" Too slight to count: {counted(slight, 'further finding')}."
+        return text + more if slight else text
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`: built-in values, with None for NaN."""
+        return as_document(self._document())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A flat table for a database, with a row for each attribute and forecast."""
+        columns = "name level verdict standing at_stake used reason"
+        tables = {name: _frame(rows, columns) for name, rows in self.table.rows.items()}
+        table = pd.concat(tables, names=["forecast"]).reset_index(0).reset_index(drop=True)
+        return dated(table, self.data.last_time, run=self.advisor.run)
+
+    def to_csv(self) -> str:
+        return to_csv(self.attributes)
+
+    def _document(self) -> dict[str, object]:
+        names = ("target", "spurious", "safe", "answer", "notes", "warnings")
+        return {name: getattr(self, name) for name in names} | {"attributes": self.rows}
+
+    def _groups(self) -> tuple[Group, ...]:
+        return tuple(group for group in map(self._group, VERDICTS) if group.names)
+
+    def _group(self, verdict: Any) -> Group:
+        gravest = self.table.gravest()
+        names = tuple(row.name for row in self.rows if gravest[row.name].verdict == verdict)
+        return Group(verdict, verdict.capitalize(), names, MEANINGS[verdict])
+
+    def _repr_html_(self) -> str:
+        return self.attributes.to_html(index=False, na_rep="")
+
+
+@dataclass(frozen=True, repr=False)
+class Report(AuditReport, Page):
     """What a run found. In a notebook it displays itself."""
 
     name: str
     record: RunRecord
 
-    _columns = MappingProxyType(
-        {
-            **dict.fromkeys(("name", "level", "verdict"), "str"),
-            **{"rank": "Int64", "mask": "float64", "gate": "float64", "suppressed": "boolean"},
-            **{"used": "boolean", "worth": "float64", "worth_source": "str"},
-            **dict.fromkeys(("training_verdict", "reason", "remarks"), "str"),
-            **AuditReport._columns,
-        }
+    _columns = (
+        "name level verdict rank mask gate suppressed used worth worth_source training_verdict "
+        "reason remarks warnings known_after borderline family at_stake"
     )
+    _repr_html_ = Page._repr_html_
 
     def __repr__(self) -> str:
         return f"Report({self.name!r}: {self.answer.headline})"
@@ -67,23 +192,28 @@ class Report(AuditReport):
             "distrusted": {name: _distrusted(by_target[name]) for name in further},
         }
 
-    def to_html(self) -> str:
-        """One page that needs no other file, no network and no script."""
-        return self._page(for_python=False)
+    def masks_table(self) -> Table:
+        """Empty unless the masks were learned."""
+        rows = [
+            (
+                row.name,
+                str(row.rank or MISSING),
+                signed(row.mask),
+                MISSING if row.gate is None else f"{row.gate:.2f}",
+                "suppressed" if row.suppressed else "read" if row.used else "not read",
+                Label(WORDS[row.standing], row.standing),
+                points(row.worth),
+            )
+            for row in self.rows
+        ]
+        headings = ("Attribute", "Rank", "Mask", "Gate", "In the model", "Verdict", "Worth")
+        return [headings, *rows] if rows and self.record.masks_learned else []
 
-    def _repr_html_(self) -> str:
-        return framed(self._page(for_python=True), "procinv report")
-
-    def _page(self, *, for_python: bool) -> str:
+    def _page(self, *, in_notebook: bool) -> str:
+        quality = ForecastQuality(self.record, self.record.evaluation)
+        helpers = {"background": background, "charts": charts, "meanings": MEANINGS, "words": WORDS}
         return render_page(
-            "report.html",
-            report=self,
-            topics=self.table.topics(),
-            for_python=for_python,
-            background=background,
-            charts=charts,
-            quality=forecast_quality,
-            verdicts=verdict_table,
+            "report.html", report=self, quality=quality, for_python=in_notebook, **helpers
         )
 
 
@@ -100,6 +230,18 @@ def run_document(name: str, record: RunRecord) -> dict[str, object]:
     }
 
 
+def build_audit_report(
+    audit: Audit, data: DataSummary, advisor: Advisor, target: Target, *, named: bool = False
+) -> AuditReport:
+    """`named`: the user asked for this target."""
+    table = VerdictTable(
+        {background.heading_of(target, data.kind): advisor.asking(audit_rows(audit))}
+    )
+    name = target.name if named else None
+    notes, warnings = map(advisor.completed, (audit.notes, data.warnings))
+    return AuditReport(table, data, advisor, notes, warnings, name)
+
+
 def build_report(
     name: str, record: RunRecord, dir: str | None = None, like: str | None = None
 ) -> Report:
@@ -112,20 +254,21 @@ def build_report(
     }
     if record.main.audit is None:
         warnings = (background.scope_note(audit), *warnings)
-    return Report(
-        name=name,
-        record=record,
-        table=verdict_table.VerdictTable(rows),
-        data=record.data,
-        advisor=advisor,
-        notes=advisor.completed(audit.notes if audit else ()),
-        warnings=advisor.completed(warnings),
-        target=None,
-        activity_names=audit.activity_names if audit else {},
-    )
+    notes, warnings = map(advisor.completed, (audit.notes if audit else (), warnings))
+    return Report(VerdictTable(rows), record.data, advisor, notes, warnings, None, name, record)
 
 
 def _distrusted(rows: Sequence[AttributeRow]) -> dict[str, list[str]]:
     rows = sorted(rows, key=lambda row: -(row.at_stake or 0))
     keys = {"spurious": "spurious", "leaks": "leak", "doubtful": "doubtful"}
     return {key: [row.name for row in rows if row.standing == keys[key]] for key in keys}
+
+
+def _frame(rows: Sequence[AttributeRow], columns: str) -> pd.DataFrame:
+    types = {name: _TYPES.get(name, "str") for name in columns.split()}
+    cells = [[_cell(getattr(row, name)) for name in types] for row in rows]
+    return pd.DataFrame(cells, columns=list(types)).astype(types)
+
+
+def _cell(value: object) -> object:
+    return (" ".join(value) or None) if isinstance(value, tuple) else value

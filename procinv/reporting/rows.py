@@ -1,23 +1,14 @@
 """A row for each attribute and forecast: the audit's verdict beside what the model did with it."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from procinv.core.hindsight import Hindsight
-from procinv.core.log import Level
-from procinv.core.verdicts import Audit, Evidence, Finding, Verdict
+from procinv.core.verdicts import Audit, Finding, Verdict
 from procinv.learning.learners.base import SUPPRESSED_BELOW
 from procinv.runs.record import RunRecord, TargetRecord
 
-VERDICTS: tuple[Verdict, ...] = (
-    "spurious",
-    "leak",
-    "identifier",
-    "stable",
-    "inconclusive",
-    "uninformative",
-)
+VERDICTS = ("spurious", "leak", "identifier", "stable", "inconclusive", "uninformative")
 """In the order in which a reader needs them."""
 MISLEADING = VERDICTS[:3]
 Standing = Verdict | Literal["doubtful", "unaudited"]
@@ -27,21 +18,11 @@ _SLIGHT_BELOW = 0.0025
 
 
 @dataclass(frozen=True)
-class AttributeRow:
+class AttributeRow(Finding):
     """The fields from `rank` on come from a run, and are empty without one."""
 
-    name: str
-    level: Level
-    verdict: Verdict | None = None
+    verdict: Verdict | None = None  # type: ignore[assignment]
     reason: str = "It was not audited."
-    evidence: Evidence = field(default_factory=Evidence)
-    warnings: tuple[str, ...] = ()
-    near_copies: tuple[str, ...] = ()
-    hindsight: Hindsight | None = None
-    known_after: str | None = None
-    borderline: bool = False
-    family: str | None = None
-    explained_by: tuple[str, ...] = ()
     question: str | None = None
     """What the user must be asked before the attribute is trusted."""
     at_stake: float | None = None

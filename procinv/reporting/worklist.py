@@ -1,22 +1,20 @@
 """The worklist, as a table, as JSON and as a page."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
-from procinv.core.times import iso_time
 from procinv.core.wording import counted, duration, listed, printable, quoted
-from procinv.operating.worklist.listing import Listing
+from procinv.operating.worklist.listing import LIKELY, Listing
 from procinv.operating.worklist.replay import FIRST, Hits
 from procinv.preparation.service_levels import DeadlineRule
 from procinv.preparation.summary import open_rule
-from procinv.reporting.documents import as_document, records
-from procinv.reporting.pages import Page, framed
+from procinv.reporting.figures import Table
+from procinv.reporting.pages import Page, render_page
 from procinv.reporting.spreadsheet import flat, to_csv
-from procinv.reporting.worklist_columns import Column, columns_of, label_of, local_texts, short_name
-from procinv.reporting.worklist_page import worklist_page
+from procinv.reporting.worklist_columns import Column, columns_of, day_of, label_of, local_texts
+from procinv.reporting.worklist_page import page_values
 
-_LIKELY = 0.5
 _UNITS = {"m": "minute", "h": "hour", "d": "day", "w": "week"}
 _COMPARISONS = {"!=": "not ", ">": "over ", ">=": "at least ", "<": "under ", "<=": "at most "}
 _TOTAL_TITLES = {
@@ -28,7 +26,8 @@ _TOTAL_TITLES = {
 }
 
 
-class Worklist(Page):
+@dataclass(frozen=True, eq=False, repr=False)
+class Worklist(Listing, Page):
     """The open cases, the most urgent first. In a notebook it displays itself.
 
     Attributes
@@ -50,40 +49,21 @@ class Worklist(Page):
         What to know before trusting the list.
     """
 
-    def __init__(self, run_name: str, listing: Listing) -> None:
-        self.run_name, self._listing = run_name, listing
-        self.cases, self.stalled, self.sort = listing.cases, listing.stalled, listing.sort
-        self.as_of, self.replay = iso_time(listing.moment), listing.replay
-        self.warnings = listing.warnings
-        self.totals = {name: self._totals(key) for name, key in listing.by.items()}
-        zone = listing.level.zone
-        self.local_time = f"{local_texts(pd.Series([pd.Timestamp(self.as_of)]), zone)[0]} {zone}"
+    _keys = "as_of cases totals stalled run sort replay notes warnings"
 
     @property
     def title(self) -> str:
-        day = " ".join(self.local_time.split()[:3])
-        return f"Open cases of {self._listing.log.source or 'the log'} on {day}"
+        day = day_of(self.as_of, self.level.zone)
+        return f"Open cases of {self.log.source or 'the log'} on {day}"
 
     @property
-    def groups(self) -> dict[str, pd.DataFrame]:
-        """`cases` by title: those before their deadline, those past it, and those without one."""
-        if "due" not in self.cases:
-            return {"Open": self.cases}
-        days_left = self.cases["due_days"]
-        return {
-            "Can still be saved": self.cases[days_left > 0],
-            "Past the deadline": self.cases[days_left <= 0],
-            "Without a deadline": self.cases[days_left.isna()],
-        }
-
-    @property
-    def savable(self) -> pd.DataFrame:
-        """The first of `groups`."""
-        return next(iter(self.groups.values()))
+    def local_time(self) -> str:
+        zone = self.level.zone
+        return f"{local_texts(pd.Series([pd.Timestamp(self.as_of)]), zone)[0]} {zone}"
 
     @property
     def headline(self) -> str:
-        table, all_cases = self.cases, counted(self._listing.all_cases, "case")
+        table, all_cases = self.cases, counted(self.all_cases, "case")
         if table.empty:
             return f"None of {all_cases} is open."
         headline = f"{len(table):,} of {all_cases} {_are(len(table))} open."
@@ -93,13 +73,13 @@ class Worklist(Page):
         headline += f" {overdue:,} {_are(overdue)} past the deadline"
         if chances.isna().all():
             return f"{headline}."
-        likely = int((chances >= _LIKELY).sum())
+        likely = int((chances >= LIKELY).sum())
         return f"{headline}, and {likely:,} more {_are(likely)} likely to miss it."
 
     @property
     def deadline_rule(self) -> str:
         """In words for whoever works the list; empty without a deadline."""
-        level, rules = self._listing.level, self._listing.level.options
+        level, rules = self.level, self.level.options
         if not level.rules:
             return ""
         working = rules.working_hours is not None
@@ -118,9 +98,9 @@ class Worklist(Page):
     @property
     def notes(self) -> list[str]:
         """How the list was made."""
-        rule = open_rule(self._listing.level.options)
+        rule = open_rule(self.level.options)
         notes = [
-            *self._listing.doubts,
+            *self.doubts,
             f"Open are the cases {rule}."
             if rule
             else "Where the file does not say whether a case is open, that is guessed from its "
@@ -129,9 +109,8 @@ class Worklist(Page):
             self.deadline_rule or "With a deadline, the list gives the chance of being late.",
         ]
         if stalled := list(self.stalled["case"]):
-            notes += [
-                f"{counted(len(stalled), 'more case')} may have stalled: {listed(stalled, 3)}."
-            ]
+            more = counted(len(stalled), "more case")
+            notes.append(f"{more} may have stalled: {listed(stalled, 3)}.")
         return notes
 
     @property
@@ -140,7 +119,7 @@ class Worklist(Page):
             return []
         scored = [
             (replay.late_if_not_yet, " that were not yet past the deadline", "missed it"),
-            (replay.outcome, "", f"came to '{short_name(self.sort)}'"),
+            (replay.outcome, "", f"came to '{self.outcomes.get(self.sort)}'"),
         ]
         sentences = [_scored(hits, *words) for hits, *words in scored if hits and hits.cases]
         if replay.undecided:
@@ -153,36 +132,18 @@ class Worklist(Page):
 
     def columns(self, rows: pd.DataFrame | None = None) -> list[Column]:
         """As people read them, for all of `cases` or for these `rows` of it."""
-        return list(columns_of(self._listing, self.cases if rows is None else rows))
+        return list(columns_of(self, self.cases if rows is None else rows))
 
-    def total_texts(self) -> dict[str, list[list[str]]]:
-        """`totals` as people read them. The first row has the headings."""
-        within = duration(self._listing.within_days or 0)
-        return {
-            name: [
-                [name, *(_TOTAL_TITLES[key].format(within) for key in totals.columns[1:])],
-                *(
-                    [printable(label_of(value)), *(f"{count:,.0f}" for count in counts)]
-                    for value, *counts in totals.itertuples(index=False)
-                ),
-            ]
-            for name, totals in self.totals.items()
-        }
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document of `procinv worklist --json`."""
-        document = {
-            "as_of": self.as_of,
-            "cases": records(self.cases),
-            "totals": {name: records(totals) for name, totals in self.totals.items()},
-            "stalled": records(self.stalled),
-            "run": self.run_name,
-            "sort": self.sort,
-            "replay": self.replay,
-            "notes": self.notes,
-            "warnings": self.warnings,
-        }
-        return as_document(document)
+    def tables(self) -> dict[str, Table]:
+        """`totals`, as people read them."""
+        within, tables = duration(self.within_days or 0), {}
+        for name, totals in self.totals.items():
+            keys = [key for key in _TOTAL_TITLES if key in totals]
+            table: Table = [[name, *(_TOTAL_TITLES[key].format(within) for key in keys)]]
+            for value, *counts in totals[["value", *keys]].itertuples(index=False):
+                table.append([printable(label_of(value)), *(f"{count:,.0f}" for count in counts)])
+            tables[f"Totals by {name}"] = table
+        return tables
 
     def to_frame(self) -> pd.DataFrame:
         """`cases` for a database, with each list as a JSON array."""
@@ -192,25 +153,9 @@ class Worklist(Page):
         """`to_frame()` as CSV."""
         return to_csv(self.cases)
 
-    def to_html(self) -> str:
-        """One page that can be sorted and filtered. It needs no other file and no network."""
-        return worklist_page(self, self._listing, scripted=True)
-
-    def _repr_html_(self) -> str:
-        return framed(worklist_page(self, self._listing, scripted=False), "procinv worklist")
-
-    def _totals(self, key: str) -> pd.DataFrame:
-        table = self.cases
-        counts = pd.DataFrame({"value": table[key], "open": 1})
-        if "due" in table:
-            counts["overdue"] = overdue = table["due_days"] <= 0
-        if "due" in table and table["late_probability"].count() == table["due"].count():
-            counts["likely_late"] = ~overdue & (table["late_probability"] >= _LIKELY)
-            counts["expected_late"] = table["late_probability"]
-        if "done_probability" in table and table["done_probability"].notna().all():
-            counts["expected_done"] = table["done_probability"]
-        totals = counts.groupby("value", dropna=False).sum().round(1)
-        return totals.sort_values("open", ascending=False, kind="stable").reset_index()
+    def _page(self, *, in_notebook: bool) -> str:
+        values = page_values(self, self.columns(), scripted=not in_notebook)
+        return render_page("worklist.html", found=self, **values)
 
 
 def _rule_in_words(rule: DeadlineRule, working: bool) -> str:

@@ -11,7 +11,6 @@ from procinv.operating.worklist.listing import Listing
 from procinv.reading.values.cells import text_of
 from procinv.reporting.figures import MISSING
 
-NO_VALUE = "(none)"
 _ROUNDS_TO_CERTAIN = 0.005
 _SUFFIX_STEPS = 8
 _DAYS_WITH_HOURS = 1
@@ -43,7 +42,7 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
     yield column("Case", "case", "name", table["case"])
     for name, key in listing.by.items():
         yield column(name, key, "filter", map(label_of, table[key]))
-    chances = {"late_probability": "Late", **{key: short_name(key) for key in listing.outcomes}}
+    chances = {"late_probability": "Late"} | listing.outcomes
     chances["done_probability"] = f"Done in {duration(listing.within_days or 0)}"
     for key in filter(table.columns.__contains__, chances):
         yield column(chances[key], key, "chance", map(_chance, table[key]))
@@ -79,18 +78,19 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
         yield column("Still to come", "suffix", "detail", map(_steps, table["suffix"]))
 
 
-def short_name(target: str) -> str:
-    return target.partition(":")[2] or target
-
-
 def label_of(value: object) -> str:
-    return text_of(value) or NO_VALUE
+    return text_of(value) or "(none)"
 
 
 def local_texts(times: "pd.Series[Any]", zone: str) -> list[str]:
     """As "4 Mar 2024 16:00"; empty where there is none."""
     local = times.dt.tz_convert(zone).dt.tz_localize(None)
     return list(local.dt.strftime("%d %b %Y %H:%M").str.lstrip("0").fillna(""))
+
+
+def day_of(time: Any, zone: str | None) -> str:
+    """As "4 Mar 2024"."""
+    return f"{pd.Timestamp(time).tz_convert(zone):%d %b %Y}".lstrip("0")
 
 
 def _chance(chance: float) -> str:

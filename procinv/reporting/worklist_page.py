@@ -1,9 +1,9 @@
-"""The worklist's page. It holds every case as data, and a script shows some at a time."""
+"""The data of the worklist's page: every case, of which a script shows some at a time."""
 
 import base64
 import hashlib
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,49 +13,35 @@ from procinv.core.wording import printable
 from procinv.operating.worklist.listing import Listing
 from procinv.operating.worklist.ranking import SORT_COLUMNS
 from procinv.reading.values.cells import text_of
-from procinv.reporting.pages import render_page
-from procinv.reporting.worklist_columns import local_texts
-
-if TYPE_CHECKING:
-    from procinv.reporting.worklist import Worklist
+from procinv.reporting.worklist_columns import Column, local_texts
 
 _TONES = ("good", "bad", "")
-"""Of `Worklist.groups`."""
+"""Of `Listing.groups`."""
 _MOST_EVENTS, _MOST_ATTRIBUTES = 100, 50
 """Of each case. They bound the page's size."""
 
 
-def worklist_page(found: "Worklist", listing: Listing, *, scripted: bool) -> str:
-    table, columns = listing.cases, found.columns()
-    groups = [
-        (tone, title, rows.index.tolist())
-        for tone, (title, rows) in zip(_TONES, found.groups.items(), strict=False)
-    ]
+def page_values(listing: Listing, columns: list[Column], *, scripted: bool) -> dict[str, Any]:
+    table, groups = listing.cases, []
     group_of_case = np.zeros(len(table), int)
-    for index, (_, _, cases) in enumerate(groups):
-        group_of_case[cases] = index
+    for index, (title, rows) in enumerate(listing.groups.items()):
+        groups.append((_TONES[index], title, rows.index.tolist()))
+        group_of_case[rows.index] = index
     script = (files("procinv.reporting") / "templates/worklist.js").read_text(encoding="utf-8")
-    no_skill = [text for text in found.warnings if "forecast" in getattr(text, "figures", ())]
-    data = {
-        "columns": [
-            {**vars(column), "ranks": _ranks(table[column.key], column.kind)} for column in columns
-        ],
-        "groups": group_of_case.tolist(),
-        "doubts": [printable(doubt) for doubt in listing.doubts],
+    no_skill = [text for text in listing.warnings if "forecast" in getattr(text, "figures", ())]
+    ranked = [vars(each) | {"ranks": _ranks(table[each.key], each.kind)} for each in columns]
+    doubts = [printable(doubt) for doubt in listing.doubts]
+    return {
+        "no_skill": no_skill,
+        "warnings": [text for text in listing.warnings if text not in no_skill],
+        "columns": [column for column in columns if column.kind != "detail"],
+        "sorted_by": SORT_COLUMNS.get(listing.sort, listing.sort),
+        "groups": groups,
+        "script": script if scripted else "",
+        "digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        "data": {"columns": ranked, "groups": group_of_case.tolist(), "doubts": doubts},
+        "histories": scripted and len(table) and _histories(listing.log, listing.level.zone),
     }
-    return render_page(
-        "worklist.html",
-        found=found,
-        no_skill=no_skill,
-        warnings=[text for text in found.warnings if text not in no_skill],
-        columns=[column for column in columns if column.kind != "detail"],
-        sorted_by=SORT_COLUMNS.get(listing.sort, listing.sort),
-        groups=groups,
-        script=script if scripted else "",
-        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=data,
-        histories=scripted and len(table) and _histories(listing.log, listing.level.zone),
-    )
 
 
 def _ranks(values: "pd.Series[Any]", kind: str) -> list[int] | None:

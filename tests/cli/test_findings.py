@@ -5,8 +5,8 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.verdicts import Audit
 from procinv.learning.targets.next_activity import NextActivity
 from procinv.reporting.advice import Advisor
-from procinv.reporting.audit_report import build_audit_report
-from procinv_cli import findings, scores, terminal
+from procinv.reporting.report import build_audit_report
+from procinv_cli import findings, terminal
 
 WIDE = Audit("all", wide_findings())
 
@@ -31,16 +31,16 @@ def test_169_attributes_make_one_short_table_that_starts_with_the_costliest(show
 
 def test_all_gives_every_attribute(shown):
     audit = build_audit_report(WIDE, DATA, Advisor(PrepareOptions()), NextActivity())
-    text = shown(findings.show_audit, audit, in_full=True)
+    text = shown(findings.show_findings, audit, in_full=True)
     assert all(f"\n{item.name}\n" in text for item in WIDE.attributes)
 
 
 def test_the_figures_in_use_come_before_those_of_ended_cases(shown):
     record = forecasting_report().record
-    brief = shown(scores.show_scores, record, record.evaluation)
+    brief = shown(findings.show_scores, record, record.evaluation)
     assert brief.index("74.0%") < brief.index("85.0%")
     assert "0.71" not in brief
-    full = shown(scores.show_scores, record, record.evaluation, in_full=True)
+    full = shown(findings.show_scores, record, record.evaluation, in_full=True)
     assert full.index("0.52") < full.index("0.71")
 
 

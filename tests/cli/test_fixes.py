@@ -12,6 +12,7 @@ from procinv.core.calls import Call
 from procinv.core.notices import notice
 from procinv.workspace.storage import read_document, write_document
 from procinv_cli import flags, terminal
+from procinv_cli.frame import command
 
 ODD = "it's $(odd); really"
 
@@ -50,11 +51,10 @@ def test_a_notice_is_stored_and_copied_with_its_values(tmp_path):
     ],
 )
 def test_a_fix_changes_the_call_that_was_typed(typed, fix, expected):
-    @flags.command("probe")
+    @command
     @click.argument("log")
     @flags.reading()
     @flags.preparing()
-    @flags.workspace
     def probe(**options):
         terminal.warn(notice("likely-environment", fix, name="site"))
 

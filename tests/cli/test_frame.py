@@ -20,7 +20,8 @@ from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import ReadOptions
 from procinv.core.options.training import TrainOptions
 from procinv_cli import flags, terminal
-from procinv_cli.main import SECTIONS, main
+from procinv_cli.frame import command
+from procinv_cli.main import main
 
 PROGRAM = [sys.executable, "-c", "from procinv_cli.main import main; main()"]
 HOSTILE = "[red]a[/red] [/b] :smile: \x1b[2J\x07\x9b1m\u202e"
@@ -30,7 +31,7 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
     result = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], "--help"], capture_output=True, text=True
     )
-    assert all(f"\n  {name} " in result.stdout for names in SECTIONS.values() for name in names)
+    assert all(f"\n  {name} " in result.stdout for name in main.commands)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "pandas", "torch", "jinja2", "pm4py", "scipy"}
@@ -41,8 +42,8 @@ def test_version():
 
 
 def test_every_command_takes_a_workspace():
-    for command in leaf_commands():
-        assert "--dir" in [flag for param in command.params for flag in param.opts], command.name
+    for leaf in leaf_commands():
+        assert "--dir" in [flag for param in leaf.params for flag in param.opts], leaf.name
 
 
 def test_a_mistyped_command_gets_the_nearest():
@@ -60,14 +61,14 @@ def test_a_mistyped_command_gets_the_nearest():
     ],
 )
 def test_every_option_of_the_library_has_a_flag(decorator, shape):
-    command = click.command()(decorator()(lambda **options: None))
-    assert {param.name for param in command.params} == {item.name for item in fields(shape)}
+    probe = click.command()(decorator()(lambda **options: None))
+    assert {param.name for param in probe.params} == {item.name for item in fields(shape)}
 
 
 def test_only_given_options_are_passed_on():
     received = {}
-    command = click.command()(flags.reading()(flags.training()(lambda **kw: received.update(kw))))
-    CliRunner().invoke(command, ["--lifecycle", "auto", "--set", "a=b=c", "--drop", "x"])
+    probe = command(flags.reading()(flags.training()(lambda progress, **kw: received.update(kw))))
+    CliRunner().invoke(probe, ["--lifecycle", "auto", "--set", "a=b=c", "--drop", "x"])
     assert received == {"lifecycle": "auto", "settings": {"a": "b=c"}, "drop": ("x",)}
 
 
@@ -113,11 +114,15 @@ def test_text_is_neither_markup_nor_control_codes(capsys, write):
     assert not set(shown) & set("\x1b\x07\x9b\u202e")
 
 
-def test_json_has_null_for_what_is_missing_and_keeps_text_whole(capsys):
+def printed_as_json(document):
+    probe = command(lambda progress: (terminal.say("In words"), terminal.document(document)))
+    return json.loads(CliRunner().invoke(probe, ["--json"]).stdout)
+
+
+def test_json_has_null_for_what_is_missing_and_keeps_text_whole():
     values = [float("nan"), np.float32("inf"), pd.NA, pd.NaT, np.int64(3), HOSTILE]
-    terminal.print_json([*values, pd.Timestamp("2024-03-01", tz="UTC")])
     expected = [None, None, None, None, 3, HOSTILE, "2024-03-01T00:00:00Z"]
-    assert json.loads(capsys.readouterr().out) == expected
+    assert printed_as_json([*values, pd.Timestamp("2024-03-01", tz="UTC")]) == expected
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])
@@ -131,9 +136,8 @@ def test_a_bar_is_drawn_only_on_a_terminal(capsys, monkeypatch, on_terminal):
     assert ("Reading [b]" in shown.err) if on_terminal else shown.err == ""
 
 
-def test_a_path_in_another_encoding_is_printed_as_json(capsys):
-    terminal.print_json({"path": Path("Auftr\udce4ge")})
-    assert '"Auftr?ge"' in capsys.readouterr().out
+def test_a_path_in_another_encoding_is_printed_as_json():
+    assert printed_as_json({"path": Path("Auftr\udce4ge")}) == {"path": "Auftr?ge"}
 
 
 def test_a_pattern_is_not_turned_into_file_names_on_windows(monkeypatch):

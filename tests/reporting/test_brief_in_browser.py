@@ -76,7 +76,8 @@ def test_a_forecast_without_skill_says_so_at_the_top(routine, opened, skill, war
     run = procinv.load_run(dir=routine[1])
     scores = run._trained.record.evaluation.in_use.targets
     scores["remaining-time"] = replace(scores["remaining-time"], skill=skill, baseline_name="age")
-    page = opened(write_brief(run, load_prepared(routine[1])).read_text(encoding="utf-8"))
+    write_brief(run, load_prepared(routine[1]))
+    page = opened((routine[1] / "brief.html").read_text(encoding="utf-8"))
     assert page.locator("#answer .warning", has_text=f"{skill} than a plain").count() == warnings
 
 
@@ -84,10 +85,8 @@ def test_a_broken_field_and_a_poor_track_record_are_named_at_the_top(routine, op
     prepared = load_prepared(routine[1])
     poor = replace(prepared.track_record[0], said_done=334.0, done=483)
     broken = notice("field-constant", name="priority", value="low")
-    brief = write_brief(
-        procinv.load_run(dir=routine[1]), replace(prepared, track_record=(poor,)), [broken]
-    )
-    page = opened(brief.read_text(encoding="utf-8"))
+    write_brief(procinv.load_run(dir=routine[1]), replace(prepared, track_record=(poor,)), [broken])
+    page = opened((routine[1] / "brief.html").read_text(encoding="utf-8"))
     assert page.locator("#answer .warning", has_text="'priority'").count() == 1
     assert page.locator("#answer .warning", has_text="too low").count() == 1
 

@@ -7,7 +7,6 @@ from browsers import MARKUP, overflows
 from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import ReadOptions
-from procinv.operating.worklist.listing import Listing
 from procinv.preparation.service_levels import ServiceLevel
 from procinv.reporting.worklist import Worklist
 from small_logs import START, log_of
@@ -44,9 +43,9 @@ def worklist_of(count, name="FINAL_APPROVED", team="team"):
     level = ServiceLevel(PrepareOptions(deadline=("10d",), working_hours="Mon-Fri 8-16"), log)
     stalled = pd.DataFrame({"case": [name], "last_activity": name, "idle_days": 90.0})
     no_skill = notice("no-skill", forecast=name, skill="no better", rule="age")
-    shown = {team: team}, [f"outcome:{name}"], stalled, (no_skill, f"Mind {name}. " * 9)
+    shown = {team: team}, {f"outcome:{name}": name}, stalled, (no_skill, f"Mind {name}. " * 9)
     cases = table.reset_index(drop=True)
-    return Worklist(name, Listing(cases, log, count, START, "late", None, level, *shown))
+    return Worklist(name, NOW.isoformat(), cases, log, count, "late", None, level, *shown)
 
 
 def shown(page, group=""):

@@ -1,1 +1,1 @@
-"""A file for each command: it parses, calls the library and shows the result."""
+"""The commands, by the sections of `procinv --help`. Imports are late: that needs no pandas."""

@@ -6,7 +6,9 @@ import click
 
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
+from procinv.core.progress import Progress
 from procinv_cli import flags, terminal
+from procinv_cli.frame import command
 from procinv_cli.guesses import show_other_guesses, show_roles
 
 _MOST_ROWS = 20
@@ -14,13 +16,11 @@ _LONGEST_VALUE = 24
 _LONGEST_VARIANT = 12
 
 
-@flags.command("inspect")
+@command
 @click.argument("log")
 @click.option("--cases", is_flag=True, help="Also list every case.")
 @flags.reading()
-@flags.workspace
-@flags.as_json
-def command(log: str, cases: bool, workspace: str | None, as_json: bool, **options: Any) -> None:
+def inspect(log: str, cases: bool, dir: str | None, progress: Progress, **options: Any) -> None:
     """Show how a file is read, without writing anything.
 
     Gives its size, period, activities, variants and attributes, and every guess made in reading
@@ -29,13 +29,10 @@ def command(log: str, cases: bool, workspace: str | None, as_json: bool, **optio
     from procinv.reading.overview import examples_overview
     from procinv.reading.source import read_examples
 
-    with terminal.progress() as progress:
-        examples = read_examples(log, build_options(ReadOptions, options), progress=progress)
+    examples = read_examples(log, build_options(ReadOptions, options), progress=progress)
     found = examples_overview(examples, cases=cases)
-    if as_json:
-        terminal.print_json(found)
-    else:
-        _show(found)
+    _show(found)
+    terminal.document(found)
     terminal.warn(*found["warnings"])
 
 
@@ -79,7 +76,7 @@ def _show_counts(what: str, unit: str, counts: dict[str, int]) -> None:
     total, shown = sum(counts.values()), list(counts.items())[:_MOST_ROWS]
     terminal.say()
     rows = [(name, f"{count:,}", f"{count / total:.1%}") for name, count in shown]
-    terminal.table([what, unit, "Share"], rows, right=[unit, "Share"])
+    terminal.table([what, unit, "Share"], rows)
     if len(counts) > len(shown):
         terminal.aside(f"and {len(counts) - len(shown):,} rarer ones; --json lists them all")
 
@@ -90,9 +87,9 @@ def _show_variants(found: dict[str, Any]) -> None:
         steps, count = variant["activities"], variant["cases"]
         rest = f" > {len(steps) - _LONGEST_VARIANT} more" if len(steps) > _LONGEST_VARIANT else ""
         path = " > ".join(steps[:_LONGEST_VARIANT]) + rest
-        rows.append((f"{count:,}", f"{count / found['cases']:.1%}", path))
+        rows.append((path, f"{count:,}", f"{count / found['cases']:.1%}"))
     terminal.say()
-    terminal.table(["Cases", "Share", "Commonest variants"], rows, right=["Cases", "Share"])
+    terminal.table(["Commonest variants", "Cases", "Share"], rows)
 
 
 def _show_attributes(found: dict[str, Any]) -> None:
@@ -112,7 +109,7 @@ def _show_attributes(found: dict[str, Any]) -> None:
         for item in found["attributes"]
     ]
     columns = ["Attribute", "Level", "Kind", "Distinct", "Missing", "Values"]
-    terminal.table(columns, rows, right=["Distinct", "Missing"])
+    terminal.table(columns, rows)
     if any(item["recorded_late"] for item in found["attributes"]):
         terminal.aside("* Recorded after the first event in some cases, and hidden until then.")
 

@@ -1,94 +1,145 @@
-"""The options that commands share.
+"""The flags that commands share. Each is passed on under the name of the library's keyword."""
 
-`reading`, `preparing` and `training` pass on only what the user gave, as keywords named like the
-library's, so that its defaults and a run's remembered options apply to the rest.
-"""
-
-import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import wraps
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+from procinv.core.options.preparing import OpenCases, Split
+from procinv.core.options.training import Device, Windows
+from procinv.core.registry import LEARNERS, METHODS, TARGETS, Entry
 from procinv_cli import terminal
-from procinv_cli.flags import prepare, read, train
-from procinv_cli.flags.specs import repeated, value
+from procinv_cli.flags import read
+from procinv_cli.flags.specs import choice, repeated, switch, value
 
-Callback = Callable[..., None]
-Decorator = Callable[[Callback], Callback]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 EXIT_FINDING = 3
-
-workspace = click.option(
-    "--dir",
-    "workspace",
-    metavar="DIR",
-    help="The workspace.  [default: $PROCINV_DIR, else ./procinv-out]",
-)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-run = click.option(
-    "--run", "run_name", metavar="NAME_OR_PATH", help="The run to use.  [default: the newest]"
-)
-name = click.option("--name", metavar="NAME", help="The run's name.  [default: a new one]")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace the run of that --name.")
-allow_missing = click.option(
-    "--allow-missing", is_flag=True, help="Go on without columns that the run relies on."
-)
+OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+COUNT = click.IntRange(1)
+_SEED = value("N", "The same seed gives the same result.  [default: 0]", type=click.IntRange(0))
 
 
-_OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+def _split(param: click.Parameter, text: str) -> tuple[str, str]:
+    key, equals, rest = text.partition("=")
+    if not (key and equals):
+        raise click.BadParameter(f"'{text}' does not have the form {param.metavar}.")
+    return key, rest
 
 
-def output(flag: str, metavar: str, help: str, *, required: bool = False) -> Decorator:
-    """An option that names a file to write; the command gets a `Path` or None.
-
-    The command does not start if that is a file that it reads: one named by an argument or by an
-    option with the metavar FILE, or a file or source of the workspace or the run.
-    """
-    return click.option(flag, metavar=metavar, type=_OUTPUT, help=help, required=required)
+def _pairs(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    return dict(_split(param, text) for text in given)
 
 
-class _Command(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["arguments"] = tuple(args)  # for the commands that a fix suggests
-        return super().parse_args(ctx, args)
+def definitions(ctx: click.Context, param: click.Parameter, given: list[str]) -> dict[str, str]:
+    """Pairs of which a later one must not replace an earlier one."""
+    if len(found := _pairs(ctx, param, given)) < len(set(given)):
+        raise click.BadParameter("a name is given twice. Give each its own.")
+    return found
 
-    def invoke(self, ctx: click.Context) -> Any:
-        from procinv.core.sources import file_of
-        from procinv.workspace.outputs import check_outputs
-        from procinv.workspace.storage import check_writable, workspace_path
 
-        outputs: list[Any] = []
-        reads: list[Any] = []
-        for param in self.params:
-            given = ctx.params.get(param.name or "") or ()
-            if param.type is _OUTPUT and given:
-                outputs.append(given)
-            elif isinstance(param, click.Argument) or str(param.metavar).endswith("FILE"):
-                reads += given if isinstance(given, tuple) else [given]
-        if len(set(map(os.path.realpath, outputs))) < len(outputs):
-            raise click.UsageError("Two outputs name one file. Give each a file of its own.", ctx)
-        if outputs:
-            workspace, run = workspace_path(ctx.params.get("workspace")), ctx.params.get("run_name")
-            check_outputs(outputs, workspace, filter(None, map(file_of, reads)), run)
-        for path in outputs:
-            if path.is_file() or not path.exists():  # not a pipe or a device
-                check_writable(path.resolve().parent)
-        return super().invoke(ctx)
+def _values_by_name(ctx: click.Context, param: click.Parameter, given: list[str]) -> object:
+    pairs = [_split(param, text) for text in given]
+    return {name: [text for key, text in pairs if key == name] for name, _ in pairs}
 
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """The command's own options first, then each shared set under a title."""
-        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
-        for param in self.get_params(ctx):
-            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
-                sections.setdefault(getattr(param, "section", "Options"), []).append(record)
-        for title, records in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(records)
+
+def with_commas(convert: Callable[[str], object]) -> dict[str, Any]:
+    """For an option that is repeated, or given a list with commas."""
+
+    def items(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> list[object]:
+        return [convert(item.strip()) for text in given for item in text.split(",")]
+
+    return {"multiple": True, "callback": items}
+
+
+def _registered(entries: Mapping[str, Entry], ending: str) -> dict[str, Any]:
+    described = "; ".join(f"{name} is {entry.summary}" for name, entry in entries.items())
+    return {"type": click.Choice(entries), "help": f"{described}.  {ending}"}
+
+
+_PREPARING = {
+    "--split": choice(
+        Split,
+        "time holds out the latest-starting cases; strict also cuts training cases where the "
+        "held-out period starts.  [default: time]",
+    ),
+    "--test-share": value(
+        "SHARE", "The share of cases held out; 0 trains on all.  [default: 0.2]", type=float
+    ),
+    "--test-log": value("FILE", "Take the held-out cases from this file."),
+    "--environment": value("ATTR", "A known grouping, such as a department. It is no input."),
+    "--ignore": repeated("ATTR", "Leave this attribute out altogether; 'Task_*' names many."),
+    "--group": value("ATTR", "Cases with one value belong together and are never split apart."),
+    "--known-after": repeated(
+        "ATTR=ACTIVITY",
+        "Hide the attribute until that activity; ATTR takes wildcards.",
+        callback=_pairs,
+    ),
+    "--known-in-time": repeated(
+        "ATTR", "Answers a question of the audit: the value was there from the case's start."
+    ),
+    "--until": repeated(
+        "ACTIVITY", "A case is done at its first such event. Forecasts, lists and scores end there."
+    ),
+    "--open-cases": choice(
+        OpenCases, "auto finds the cases cut off by the export.  [default: auto]"
+    ),
+    "--end-activity": repeated("NAME", "An activity that ends a case; other cases are open."),
+    "--open-when": repeated(
+        "ATTR=VALUE",
+        "A case is open if this is its latest value; ATTR= means none. ATTR is no input.",
+        callback=_values_by_name,
+    ),
+    "--deadline": repeated(
+        "TIME|ATTR|ATTR=VALUE:TIME",
+        "A time from the case's start (90m, 36h, 30d, 6w), a date attribute, or a time for some "
+        "cases. The first that fits a case holds, and a bare time for the rest.",
+    ),
+    "--working-hours": value("HOURS", "Deadlines count only these, such as 'Mon-Fri 08:00-16:00'."),
+    "--holidays": repeated("CODE|FILE", "A region, such as DE or US-NY, or a file of dates."),
+    "--pause": repeated("ACTIVITY", "The deadline's clock stops from such an event to the next."),
+    "--by": repeated("ATTR", "Show this attribute in the worklist, with totals by it."),
+    "--vectors": value("FILE", "Word vectors in GloVe format, for --kind text."),
+    "--seed": _SEED,
+}
+_TRAINING = {
+    "--method": _registered(METHODS, "[default: easp-audit]"),
+    "--learner": _registered(LEARNERS, "[default: blend for easp-audit, else lstm]"),
+    "--target": _registered(TARGETS, "Forecast this too. Repeatable.") | {"multiple": True},
+    "--outcome": repeated(
+        "NAME=PATTERN",
+        "Forecast too whether an activity that matches, such as 'Reject*', is still to come.",
+        callback=definitions,
+    ),
+    "--outcome-if": repeated(
+        "NAME=ATTR==VALUE",
+        "Forecast too whether this will hold of the attribute's last value; also !=, >, >=, <, <=.",
+        callback=definitions,
+    ),
+    "--prefix": value(
+        "N", "Read a case's last N events.  [default: the whole case so far]", type=COUNT
+    ),
+    "--windows": choice(
+        Windows,
+        "Make an example of every position, only of those with N events behind them, or only of "
+        "each case's first N events.  [default: all]",
+    ),
+    "--drop": repeated("ATTR", "Hide this attribute, or those that match 'Task_*'."),
+    "--keep": repeated("ATTR", "Read this attribute throughout, whatever its verdict."),
+    "--since": value("DATE", "Learn only from the cases that start on or after this date."),
+    "--refit": switch("After scoring, fit again on all cases, and predict with that fit."),
+    "--seed": _SEED,
+    "--device": choice(Device, "Where to train.  [default: auto]"),
+    "--set": repeated("KEY=VALUE", "Change one of the method's settings.", callback=_pairs),
+}
+_GRID = {
+    "--seeds": value("N", "The number of runs behind each figure.  [default: 3]", type=COUNT),
+    "--workers": value("N", "Local processes.  [default: one a core, up to 8]", type=COUNT),
+    "--scheduler": value("ADDRESS", "Train on this Dask cluster instead."),
+}
 
 
 class _Shared(click.Option):
@@ -97,63 +148,39 @@ class _Shared(click.Option):
         self.section = section
 
 
-def command(name: str) -> Callable[[Callback], click.Command]:
-    """`click.command`, with its outputs guarded and its options set out in sections."""
-    return click.command(name, cls=_Command)
-
-
-def _keyword(flag: str) -> str:
-    return "settings" if flag == "--set" else flag.removeprefix("--").replace("-", "_")
-
-
-def _only_given(
-    section: str, flags: Mapping[str, dict[str, Any]], without: Collection[str]
+def _section(
+    title: str, flags: Mapping[str, dict[str, Any]], only: str = "", without: str = ""
 ) -> Decorator:
-    chosen = {flag: spec for flag, spec in flags.items() if flag not in without}
+    """The `flags`, or `only` some of them, or all `without` some."""
 
-    def decorate(callback: Callback) -> Callback:
-        @wraps(callback)
-        def with_given(**values: Any) -> None:
-            context = click.get_current_context()
-            for keyword in map(_keyword, chosen):
-                if context.get_parameter_source(keyword) is ParameterSource.DEFAULT:
-                    del values[keyword]
-            callback(**values)
-
-        decorated: Callback = with_given
-        for flag, spec in reversed(chosen.items()):
-            decorated = click.option(flag, _keyword(flag), cls=_Shared, section=section, **spec)(
-                decorated
-            )
-        return decorated
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        for name, spec in reversed(list(flags.items())):
+            if name in (only.split() or flags) and name not in without.split():
+                names = (name, "settings") if name == "--set" else (name,)
+                click.option(*names, cls=_Shared, section=title, **spec)(function)
+        return function
 
     return decorate
 
 
-def reading(*, without: Collection[str] = ()) -> Decorator:
-    """The flags of `ReadOptions`, less those named in `without`."""
-    return _only_given("Reading", read.FLAGS, without)
+reading = partial(_section, "Reading", read.FLAGS)
+preparing = partial(_section, "Preparing", _PREPARING)
+training = partial(_section, "Training", _TRAINING)
+grid = partial(_section, "Options", _GRID)
 
 
-def preparing(*, without: Collection[str] = ()) -> Decorator:
-    """The flags of `PrepareOptions`, less those named in `without`."""
-    return _only_given("Preparing", prepare.FLAGS, without)
+def flag(name: str, metavar: str | None, help: str, **more: Any) -> Decorator:
+    return click.option(name, **value(metavar, help, **more))
 
 
-def training(*, without: Collection[str] = ()) -> Decorator:
-    """The flags of `TrainOptions`, less those named in `without`."""
-    return _only_given("Training", train.FLAGS, without)
+def output(name: str, help: str, metavar: str = "FILE", **more: Any) -> Decorator:
+    """It names a file to write. The command does not start if that is a file that it reads."""
+    return flag(name, metavar, help, type=OUTPUT, **more)
 
 
-def grid(*, without: Collection[str] = ()) -> Decorator:
-    """The flags of the commands that train many runs."""
-    count = click.IntRange(1)
-    flags = {
-        "--seeds": value("N", "The number of runs behind each figure.  [default: 3]", type=count),
-        "--workers": value("N", "Local processes.  [default: one a core, up to 8]", type=count),
-        "--scheduler": value("ADDRESS", "Train on this Dask cluster instead."),
-    }
-    return _only_given("Options", flags, without)
+def fail_on(*findings: str) -> Decorator:
+    help = f"Exit with status {EXIT_FINDING} on this finding. Repeatable."
+    return flag("--fail-on", f"[{'|'.join(findings)}]", help, **with_commas(click.Choice(findings)))
 
 
 def exit_if_found(failed: Collection[str]) -> None:
@@ -163,12 +190,15 @@ def exit_if_found(failed: Collection[str]) -> None:
         sys.exit(EXIT_FINDING)
 
 
-def fail_on(*findings: str) -> Decorator:
-    """`--fail-on`, repeatable or with commas: the command gets `fail_on`, a set of `findings`."""
-
-    def named(ctx: click.Context, param: click.Parameter, given: Iterable[str]) -> set[str]:
-        finding = click.Choice(findings)
-        return {finding(name.strip(), param, ctx) for text in given for name in text.split(",")}
-
-    help = f"Exit with status {EXIT_FINDING} on this finding."
-    return click.option("--fail-on", **repeated(f"[{'|'.join(findings)}]", help, callback=named))
+workspace = flag("--dir", "DIR", "The workspace.  [default: $PROCINV_DIR, else ./procinv-out]")
+run = flag("--run", "NAME_OR_PATH", "The run to use.  [default: the newest]")
+name = flag("--name", "NAME", "The run's name.  [default: a new one]")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the run of that --name.")
+allow_missing = click.option(
+    "--allow-missing", is_flag=True, help="Go on without columns that the run relies on."
+)
+earlier = flag(
+    "--earlier",
+    "FILE",
+    "An older export of the process. A value that differs there was written afterwards.",
+)

@@ -86,6 +86,8 @@ class Target(ABC):
     """Beyond this many positions, a sample of the cases is scored."""
     explained: str | None = None
     """The column, a number, whose reasons `--explain` gives."""
+    plain_title: str = ""
+    """What it forecasts, in a manager's words. The brief speaks only of targets that have these."""
     backtested: ClassVar[bool] = True
     needs_further_event: ClassVar[bool] = False
     """Whether the answer is no for a case that has in truth ended."""
@@ -96,6 +98,11 @@ class Target(ABC):
     def title(self) -> str:
         """What is forecast, in words that fit into a sentence."""
         return TARGETS[self.name].summary
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether its column is a chance, which a worklist can be sorted by and a brief sums."""
+        return self.explained == self.name
 
     @property
     def audited_as(self) -> "Target":

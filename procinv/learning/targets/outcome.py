@@ -31,7 +31,7 @@ class Outcome(Target):
 
     def __init__(self, name: str, pattern: str) -> None:
         self.name = self.explained = OUTCOME + name
-        self.pattern = pattern
+        self.pattern, self.plain_title = pattern, f"which cases come to '{name}'"
 
     @property
     def title(self) -> str:

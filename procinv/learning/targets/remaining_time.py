@@ -22,6 +22,7 @@ class RemainingTime(DurationTarget):
     """It is learned given that the case goes on, since only then does anyone ask."""
 
     name = "remaining-time"
+    plain_title = "when cases finish"
     explained = "remaining_days"
     longer = Answer("more than {} to go", "more than {} remained")
     per_case = True

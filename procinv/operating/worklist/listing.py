@@ -1,8 +1,9 @@
-"""From a file to its worklist: which cases are open, their ranking, and the replay."""
+"""The worklist of a file's open cases: their ranking, their totals, and the replay."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,171 +12,112 @@ from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
 from procinv.core.notices import notice
-from procinv.core.options.building import build_options
-from procinv.core.options.preparing import PrepareOptions
-from procinv.core.progress import Progress
-from procinv.core.times import DAY, time_of
-from procinv.learning.landmarking.from_now import FromNow
-from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.core.times import DAY
+from procinv.operating.open_now import OpenNow, by_values
 from procinv.operating.worklist.ranking import SORT_COLUMNS, rank_cases
 from procinv.operating.worklist.replay import Replay, replay
-from procinv.preparation.build import labelled
-from procinv.preparation.open_cases import end_of_export
-from procinv.preparation.rules import unmet_open_values, with_known_names
-from procinv.preparation.service_levels import (
-    SERVICE_OPTIONS,
-    ServiceLevel,
-    attributes_named,
-    checked_service_level,
-    days_in,
-    unmet_rules,
-)
-from procinv.runs.later_files import cautions, labelled_for, read_like
-from procinv.runs.trained import TrainedRun
+from procinv.preparation.rules import unmet_open_values
+from procinv.preparation.service_levels import ServiceLevel, attributes_named, days_in, unmet_rules
 
+LIKELY = 0.5
 _OPTIONAL_COLUMNS = {"deadline", "due", "due_days", "paused", "late_probability", "suffix"}
 _OPTIONAL_COLUMNS |= {"done_probability", "remaining_days", "next_days"}
-_OPEN_RULES = ("open_when", "end_activity")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Listing:
+    run: str
+    as_of: str
     cases: pd.DataFrame
     log: EventLog
     """The listed cases in the same order, with the attributes that a reader may rely on."""
     all_cases: int
-    moment: np.datetime64
     sort: str
     within_days: float | None
     level: ServiceLevel
     """With all the rules in force."""
     by: dict[str, str]
     """The column of each attribute of `--by`: its name, unless another column has that."""
-    outcomes: list[str]
-    """The columns of the targets that forecast a chance."""
+    outcomes: dict[str, str]
+    """The columns of the targets that forecast a chance, with their headings."""
     stalled: pd.DataFrame
     warnings: tuple[str, ...] = ()
     replay: Replay | None = None
     doubts: tuple[str, ...] = ()
     """As in `warnings`, but of the forecasts that show only when a case is opened."""
 
-
-def list_open_cases(
-    run: TrainedRun,
-    name: str,
-    source: Any,
-    options: dict[str, Any],
-    *,
-    within: Any,
-    sort: str | None,
-    allow_missing: bool,
-    progress: Progress,
-) -> Listing:
-    """`options` are those of reading, and rules that replace the run's."""
-    targets = {key: fitted.target for key, fitted in run.predictor.targets.items()}
-    outcomes = [key for key, target in targets.items() if target.explained == key]
-    if sort not in (None, *SORT_COLUMNS, *outcomes):
-        raise unknown_name("sort order", str(sort), [*SORT_COLUMNS, *outcomes])
-    within_days = None if within is None else days_in(within, "--within")
-    deadline_given = options.get("deadline")
-    now, log, rules = open_now(run, source, options, allow_missing, progress)
-    examples, moment = now.whole, now.moment
-    sort = sort or ("late" if rules.deadline else "age")
-    if sort == "late" and not rules.deadline:
-        raise ProcinvError("`--sort late` needs a deadline. Add one, such as `--deadline 30d`.")
-    progress("Ranking", 0, None)
-    endings, level = run.record.data.endings, ServiceLevel(rules, log)
-    table = rank_cases(run, now, level, within_days, sort)
-    listed = log.take(table.index.to_numpy())
-    table = table.reset_index(drop=True).assign(as_of=pd.Timestamp(moment, tz="UTC"), run=name)
-    by = _add_attributes(table, listed, rules.by)
-
-    replayed = None
-    if options.get("as_of") is not None:
-        later = read_like(run, source, options | {"as_of": None}, progress)
-        whole = labelled(later, rules, endings)
-        dated = _with_later_pauses(table, moment, later.log, rules)
-        replayed = replay(dated, moment, whole, targets.get(sort))
-    audit = run.record.main.verdicts
-    findings = [finding for finding in audit.attributes if finding.hindsight] if audit else []
-    due_dates = [rule.due_date for rule in level.rules]
-    warnings = (
-        *doubtful_forecasts(run, outcomes),
-        *now.warnings(),
-        *cautions(run, examples.log),
-        *unmet_open_values(log, rules),
-        *(unmet_rules(rules, log) if deadline_given else ()),
-        *_lacking_attributes(run, rules, log),
-        *(
-            notice("deadline-is-leak", name=finding.name)
-            for finding in findings
-            if finding.verdict == "leak" and finding.name in due_dates
-        ),
-        *(has_seen(run, moment) if replayed else ()),
-    )
-    leaks = [finding.name for finding in findings]
-    hidden = {*leaks, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
-    doubts = [doubt for doubt in doubtful_forecasts(run, list(targets)) if doubt not in warnings]
-    return Listing(
-        cases=table,
-        log=listed.without(hidden),
-        all_cases=log.case_count,
-        moment=moment,
-        sort=sort,
-        within_days=within_days,
-        level=level,
-        by=by,
-        outcomes=outcomes,
-        stalled=_stalled(examples, moment),
-        warnings=warnings,
-        replay=replayed,
-        doubts=tuple(doubts),
-    )
-
-
-def open_now(
-    run: TrainedRun, source: Any, options: dict[str, Any], allow_missing: bool, progress: Progress
-) -> tuple[FromNow, EventLog, PrepareOptions]:
-    """The forecasts for the open cases, the log as it was read, and the rules in force.
-
-    Those of `options` that replace the run's rules are taken out, which leaves those of reading.
-    """
-    if run.record.data.kind != "log":
-        raise ProcinvError(
-            f"This run reads {run.record.data.kind} data, which have no open cases. "
-            "`procinv predict` gives its answers."
+    @classmethod
+    def of(cls, found: OpenNow, within: Any = None, sort: str | None = None) -> Self:
+        run, now, log, rules = found.run, found.now, found.log, found.rules
+        chances = {target.name: target for target in found.targets if target.is_chance}
+        sort = ("late" if rules.deadline else "age") if sort is None else sort
+        if sort not in (*SORT_COLUMNS, *chances):
+            raise unknown_name("sort order", str(sort), [*SORT_COLUMNS, *chances])
+        if sort == "late" and not rules.deadline:
+            raise ProcinvError("`--sort late` needs a deadline. Add one, such as `--deadline 30d`.")
+        within_days = None if within is None else days_in(within, "--within")
+        found.progress("Ranking", 0, None)
+        level, dated = ServiceLevel(rules, log), {"as_of": pd.Timestamp(now.moment, tz="UTC")}
+        table = rank_cases(run, now, level, within_days, sort)
+        listed = log.take(table.index.to_numpy())
+        table = table.reset_index(drop=True).assign(**dated, run=found.name)
+        by = _add_attributes(table, listed, rules.by)
+        audit = run.record.main.verdicts
+        late = {each.name: each for each in audit.attributes if each.hindsight} if audit else {}
+        hidden = {*late, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
+        leaks = [name for name in late if late[name].verdict == "leak"]
+        shown = [target for target in found.targets if target.plain_title or target.is_chance]
+        return cls(
+            run=found.name,
+            as_of=found.as_of,
+            cases=table,
+            log=listed.without(hidden),
+            all_cases=log.case_count,
+            sort=sort,
+            within_days=within_days,
+            level=level,
+            by=by,
+            outcomes={name: name.partition(":")[2] or name for name in chances},
+            stalled=_stalled(now.whole, now.moment).assign(**dated, run=found.name),
+            warnings=(*found.doubts(shown), *found.warnings, *_about_rules(found, level, leaks)),
+            replay=replay(found, table, chances.get(sort)) if found.is_past else None,
+            doubts=tuple(found.doubts(target for target in found.targets if target not in shown)),
         )
-    given = {key: options.pop(key) for key in (*_OPEN_RULES, *SERVICE_OPTIONS) if key in options}
-    read = read_like(run, source, options, progress)
-    log, moment = read.log, end_of_export(read.log)
-    if moment is None:
-        raise ProcinvError(
-            f"Forecasts from now need the times of events, and {log.source or 'the log'} has none. "
-            "Name them with --timestamp COL, or use `procinv predict --open-only`."
-        )
-    rules = _rules(run, log, {key: value for key, value in given.items() if value is not None})
-    examples = labelled_for(run, read, allow_missing=allow_missing, find_open=True)
-    endings = run.record.data.endings
-    if given.keys() & _OPEN_RULES and (states := labelled(read, rules, endings).states) is not None:
-        examples = examples.with_log(examples.log, states)
-    return run.from_now(examples, moment), log, rules
 
+    @property
+    def groups(self) -> dict[str, pd.DataFrame]:
+        """`cases` by title: those before their deadline, those past it, and those without one."""
+        if "due" not in self.cases:
+            return {"Open": self.cases}
+        days_left = self.cases["due_days"]
+        return {
+            "Can still be saved": self.cases[days_left > 0],
+            "Past the deadline": self.cases[days_left <= 0],
+            "Without a deadline": self.cases[days_left.isna()],
+        }
 
-def _rules(run: TrainedRun, log: EventLog, given: dict[str, Any]) -> PrepareOptions:
-    """The run's, but for those given. One rule for open cases replaces all of the run's."""
-    asked = checked_service_level(build_options(PrepareOptions, given), log)
-    # A file of open cases alone lacks some activities, such as those that end one.
-    new = [name for name in asked.end_activity + asked.pause if name not in run.coverage.activities]
-    open_when = with_known_names(replace(asked, end_activity=tuple(new)), log).open_when
-    stored, names = run.record.preparation, log.field_names
-    if asked.open_when or asked.end_activity:
-        stored = replace(stored, open_when=open_when, end_activity=asked.end_activity)
-    return replace(
-        stored,
-        open_cases="auto",
-        open_when={name: values for name, values in stored.open_when.items() if name in names},
-        **{key: getattr(asked, key) for key in SERVICE_OPTIONS if key in given},
-    )
+    @property
+    def savable(self) -> pd.DataFrame:
+        """The first of `groups`."""
+        return next(iter(self.groups.values()))
+
+    @cached_property
+    def totals(self) -> dict[str, pd.DataFrame]:
+        table = self.cases
+        counts = pd.DataFrame({"open": 1}, table.index)
+        if "due" in table:
+            counts["overdue"] = overdue = table["due_days"] <= 0
+        if "due" in table and table["late_probability"].count() == table["due"].count():
+            counts["likely_late"] = ~overdue & (table["late_probability"] >= LIKELY)
+            counts["expected_late"] = table["late_probability"]
+        if "done_probability" in table and table["done_probability"].notna().all():
+            counts["expected_done"] = table["done_probability"]
+        totals = {}
+        for name, key in self.by.items():
+            sums = counts.groupby(table[key].rename("value"), dropna=False).sum().round(1)
+            sums = sums.sort_values("open", ascending=False, kind="stable").reset_index()
+            totals[name] = sums.assign(as_of=pd.Timestamp(self.as_of), run=self.run)
+        return totals
 
 
 def _add_attributes(
@@ -190,12 +132,6 @@ def _add_attributes(
     return columns
 
 
-def by_values(log: EventLog, name: str) -> "pd.Series[Any]":
-    """Per case, the latest value of an attribute of `--by`, in a type that a database takes."""
-    values = log.latest(name)
-    return values.astype("str") if values.dtype == "category" else values.convert_dtypes()
-
-
 def _stalled(examples: Examples, moment: np.datetime64) -> pd.DataFrame:
     log = examples.log
     assert log.end_times is not None
@@ -207,37 +143,16 @@ def _stalled(examples: Examples, moment: np.datetime64) -> pd.DataFrame:
     return pd.DataFrame(table)[examples.stalled].sort_values("idle_days", ignore_index=True)
 
 
-def _with_later_pauses(
-    table: pd.DataFrame, moment: np.datetime64, whole: EventLog, rules: PrepareOptions
-) -> pd.DataFrame:
-    """With the due dates as they turned out."""
-    if not (rules.deadline and rules.pause) or (end := end_of_export(whole)) is None:
-        return table
-    due = ServiceLevel(rules, whole).deadlines(end)["due"].groupby(whole.case_ids).first()
-    return table.assign(due_days=(due[table["case"]].to_numpy() - moment) / DAY)
-
-
-def doubtful_forecasts(run: TrainedRun, targets: list[str]) -> Iterator[str]:
-    """Which of these, and the remaining time, the backtest found no better than a plain rule."""
-    in_use = run.record.evaluation.in_use
-    titles = {name: run.predictor.targets[name].target.title for name in targets}
-    for name, title in (titles | {RemainingTime.name: "when cases finish"}).items():
-        score = in_use and in_use.targets.get(name)
-        if score and score.skill in ("no better", "worse"):
-            kind = "plain-rule-given" if score.answered_by_baseline else "no-skill"
-            yield notice(kind, forecast=title, skill=score.skill, rule=score.baseline_name)
-
-
-def _lacking_attributes(run: TrainedRun, rules: PrepareOptions, log: EventLog) -> Iterator[str]:
+def _about_rules(found: OpenNow, level: ServiceLevel, leaks: list[str]) -> Iterator[str]:
+    log, rules = found.log, found.rules
+    yield from unmet_open_values(log, rules)
+    if found.given.get("deadline"):
+        yield from unmet_rules(rules, log)
     for purpose, names in (
-        ("telling the open cases", run.record.preparation.open_when),
+        ("telling the open cases", found.run.record.preparation.open_when),
         ("deadlines or totals", attributes_named(rules, log)),
     ):
         if lacking := {*names} - {*log.field_names}:
             yield notice("rule-lacks-attribute", names=sorted(lacking), purpose=purpose)
-
-
-def has_seen(run: TrainedRun, moment: np.datetime64) -> Iterator[str]:
-    seen_until = run.record.data.last_time
-    if seen_until is not None and time_of(seen_until) > moment:
-        yield notice("replay-seen", day=seen_until[:10])
+    for name in filter([rule.due_date for rule in level.rules].__contains__, leaks):
+        yield notice("deadline-is-leak", name=name)

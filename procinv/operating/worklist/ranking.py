@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from procinv.core.point_in_time import case_starts
 from procinv.core.times import DAY
 from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.targets.base import DIGITS
-from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.operating.worklist import reasons
 from procinv.operating.worklist.pauses import share_still_late
 from procinv.preparation.service_levels import ServiceLevel
@@ -76,17 +76,15 @@ def rank_cases(
 
 def _explain(rows: pd.DataFrame, now: FromNow, sort: str, unpaused: Floats) -> None:
     """Puts the attributes behind the chance that the list is sorted by before the other reasons."""
-    target = RemainingTime.name if sort == "late" else sort
+    reads = now.reads() if sort == "late" else now.reads(sort)
 
-    def chances(hide: Collection[str]) -> Floats:
-        residual = now.residual_forecast(target, hide)
-        if sort == "late" and residual.time is not None:
-            return (1 - residual.time.within(rows["due_days"].to_numpy())) * unpaused
-        assert residual.chance is not None
-        return residual.chance
+    def chances(hide: Collection[str]) -> Any:
+        if sort == "late" and (remaining := now.remaining(hide)) is not None:
+            return (1 - remaining.within(rows["due_days"].to_numpy())) * unpaused
+        return now.residual_forecast(sort, hide).chance
 
-    if len(rows) and now.reads(target):
+    if len(rows) and reads:
         of_what = "being late" if sort == "late" else now.predictor.targets[sort].target.title
-        found = reasons.about_attributes(now, target, chances, of_what)
+        found = reasons.about_attributes(now, reads, chances, of_what)
         for texts, more in zip(rows["reasons"], found, strict=True):
             texts[:0] = more

@@ -31,12 +31,12 @@ def about_histories(
 
 
 def about_attributes(
-    now: FromNow, target: str, chances: Callable[[list[str]], Floats], of_what: str
+    now: FromNow, reads: tuple[str, ...], chances: Callable[[list[str]], Floats], of_what: str
 ) -> list[list[str]]:
     """The attributes that raise a chance most: hiding one of them lowers it."""
     log, whole = now.features.log, chances([])
     found: list[list[tuple[float, str]]] = [[] for _ in whole]
-    for name in now.reads(target):
+    for name in reads:
         effects, values = whole - chances([name]), log.latest(name).tolist()
         for case in np.flatnonzero(effects >= _LEAST_EFFECT):
             value = text_of(values[case])

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from procinv.core.examples import Examples
 from procinv.core.log import Flags
 from procinv.core.times import DAY
 from procinv.learning.evaluation.later_log import LaterLog
 from procinv.learning.targets.base import Target
+from procinv.operating.open_now import OpenNow
+from procinv.preparation.build import labelled
+from procinv.preparation.service_levels import ServiceLevel
+from procinv.runs.later_files import read_like
 
 FIRST = 50
 
@@ -44,10 +47,11 @@ class Replay:
     """Of the outcome that the list is sorted by."""
 
 
-def replay(
-    table: pd.DataFrame, moment: np.datetime64, whole: Examples, outcome: Target | None
-) -> Replay | None:
-    """None if the whole file has nothing after `moment`."""
+def replay(then: OpenNow, table: pd.DataFrame, outcome: Target | None) -> Replay | None:
+    """None if the whole file has nothing after the list's moment."""
+    moment, rules = then.now.moment, then.rules
+    read = read_like(then.run, then.source, then.reading | {"as_of": None}, then.progress)
+    whole = labelled(read, rules, then.run.record.data.endings)
     later, log = LaterLog(whole), whole.log
     if later.exported_at <= moment:
         return None
@@ -60,6 +64,9 @@ def replay(
         # A case that is only guessed to be open was late if it had an event after its deadline.
         open_until = np.where(whole.known_open, later.exported_at, log.end_times)[cases]
         due = table["due_days"].to_numpy()
+        if rules.pause:  # the due dates as they turned out
+            dates = ServiceLevel(rules, read.log).deadlines(later.exported_at)["due"]
+            due = (dates.to_numpy()[cases] - moment) / DAY
         late = (open_until - moment) / DAY > due
         for name, among in {"late": ~np.isnan(due), "late_if_not_yet": due > 0}.items():
             found[name] = _hits(late[among], (late | ended)[among])

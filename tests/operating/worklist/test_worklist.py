@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -157,18 +155,11 @@ def test_totals_add_up_the_cases_of_each_value(run, events, truth):
 def test_lists_stack_in_a_database_whatever_an_attribute_is_called(run, events, listed):
     found = run.worklist(events.assign(Run=7), as_of="2024-04-01", deadline="15d", by="Run")
     assert set(found.cases["by1:Run"]) == {7}
-    assert list(run.worklist(events, as_of="2024-04-01", by="due").totals["due"]) == [
-        "value",
-        "open",
-    ]
-    with closing(sqlite3.connect(":memory:")) as database:
-        for each in (found, listed):
-            each.to_frame().to_sql("worklist", database, if_exists="append", index=False)
-        query = "select date(as_of), run, count(*) from worklist group by as_of"
-        assert database.execute(query).fetchall() == [
-            ("2024-04-01", "full", len(found.cases)),
-            ("2024-05-01", "full", len(listed.cases)),
-        ]
+    dated = {"as_of": pd.Timestamp("2024-04-01", tz="UTC"), "run": "full"}
+    earlier = run.worklist(events, as_of="2024-04-01", by="due")
+    assert list(earlier.totals["due"]) == ["value", "open", *dated]
+    assert earlier.totals["due"][list(dated)].drop_duplicates().to_dict("records") == [dated]
+    assert list(earlier.stalled)[-2:] == list(dated)
 
 
 def test_a_run_remembers_its_service_level_and_needs_no_file(events, truth, tmp_path):
@@ -220,7 +211,10 @@ def test_a_forecast_that_is_no_better_than_a_plain_rule_says_so_first(workspace,
     found = run.worklist(events, as_of=str(AS_OF))
     (warning,) = found.warnings
     assert found.notes[0].figures["skill"] == "worse"
-    assert (warning.kind, warning.figures["forecast"]) == ("no-skill", "the outcome 'refused'")
+    assert (warning.kind, warning.figures["forecast"]) == (
+        "no-skill",
+        "which cases come to 'refused'",
+    )
 
 
 def test_a_file_without_open_cases_gives_an_empty_list(run, events, listed):
