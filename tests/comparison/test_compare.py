@@ -187,7 +187,7 @@ def test_prefixes_are_given_as_on_the_command_line(prepared, prefixes, lengths):
     [
         ({"data": pd.DataFrame({"case": [1]})}, "procinv.prepare"),
         ({"seeds": [0, 1]}, "number of runs"),
-        ({"workers": "2"}, "--workers"),
+        ({"workers": "2"}, "`workers`"),
         ({"prefixes": ["three"]}, "'prefix' cannot be"),
     ],
 )
