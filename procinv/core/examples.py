@@ -15,6 +15,7 @@ from procinv.core.options.training import Windows
 END = "[end]"
 """The label after a case's last event."""
 States = NDArray[np.int8]
+_PER_CASE = ("texts", "windows", "environments", "groups", "held_out", "states")
 
 
 class CaseState(IntEnum):
@@ -142,21 +143,12 @@ class Examples:
         labels = self.labels[self.log.events_of(cases, lengths)]
         cut = log.lengths < self.log.lengths[cases]
         labels[log.offsets[1:][cut] - 1] = np.nan
-        states = self.states
-        if states is not None:  # not KNOWN_OPEN, since a cut case keeps its final values
-            states = np.where(cut, np.int8(CaseState.GUESSED_OPEN), states[cases])
-        return replace(
-            self,
-            log=log,
-            labels=labels,
-            texts=None if self.texts is None else self.texts[cases],
-            windows=None if self.windows is None else self.windows[cases],
-            environments=None if self.environments is None else self.environments[cases],
-            groups=None if self.groups is None else self.groups[cases],
-            held_out=None if self.held_out is None else self.held_out[cases],
-            states=states,
-            origin=self.origin and self.origin.take(cases, cut, log.lengths),
-        )
+        per_case = {name: getattr(self, name) for name in _PER_CASE}
+        taken = {name: values[cases] for name, values in per_case.items() if values is not None}
+        if self.states is not None:  # not KNOWN_OPEN, since a cut case keeps its final values
+            taken["states"][cut] = CaseState.GUESSED_OPEN
+        origin = self.origin and self.origin.take(cases, cut, log.lengths)
+        return replace(self, log=log, labels=labels, origin=origin, **taken)
 
     def in_states(self, states: States) -> "Examples":
         """The open cases lose their `END`. Any other label stays, since it may be the caller's."""
@@ -164,9 +156,10 @@ class Examples:
         labels[last[np.asarray(labels[last] == END)]] = np.nan
         return replace(self, labels=labels, states=states)
 
-    def with_log(self, log: EventLog, states: States) -> "Examples":
+    def with_log(self, log: EventLog, states: States | None = None) -> "Examples":
         """The same cases with other events or in other states, labelled anew."""
-        return replace(self, log=log, labels=Examples.from_log(log, states).labels, states=states)
+        anew = Examples.from_log(log, states)
+        return replace(self, log=log, labels=anew.labels, states=anew.states)
 
 
 @dataclass(frozen=True, eq=False)

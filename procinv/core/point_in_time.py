@@ -9,7 +9,7 @@ import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Blank, Hindsight, first_known
-from procinv.core.log import EventLog, Flags, Level, Times, with_rows
+from procinv.core.log import EventLog, Level, Times, with_rows
 from procinv.core.times import iso_period, iso_time
 
 
@@ -24,11 +24,6 @@ def log_as_of(
     if moment is not None:
         log = _cut(_with_values_of(moment, log), moment.astype("datetime64[us]"))
     return _hidden(log, written) if written else log
-
-
-def begun_by(log: EventLog, moment: np.datetime64) -> Flags:
-    """Per case: whether the log as of that moment has it."""
-    return np.asarray(case_starts(log) <= moment)
 
 
 def case_starts(log: EventLog) -> Times:

@@ -10,10 +10,9 @@ from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples, WordVectors
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.reading import DataKind, ReadOptions
-from procinv.core.point_in_time import begun_by, log_as_of
+from procinv.core.point_in_time import case_starts, log_as_of
 from procinv.core.progress import Progress, silent
 from procinv.preparation.held_out import about_test_file, with_test_cases, without_held_out_twins
-from procinv.preparation.milestones import suggested_milestone
 from procinv.preparation.open_cases import end_of_export, export_warnings, learn_endings
 from procinv.preparation.prepared import Endings, Export, Part, Prepared
 from procinv.preparation.rules import (
@@ -27,7 +26,7 @@ from procinv.preparation.service_levels import with_service_level
 from procinv.preparation.splitting import CaseSplit, split_cases
 from procinv.preparation.summary import summarise
 from procinv.preparation.tables import fingerprint
-from procinv.preparation.usual_waits import usual_waits
+from procinv.preparation.usual_waits import suggested_milestone, usual_waits
 from procinv.reading.source import read_examples
 from procinv.reading.text.vectors import read_vectors
 
@@ -41,9 +40,8 @@ def prepare_source(
     options = with_service_level(options, examples.log)
     test = None
     if options.test_log is not None:
-        alike = ReadOptions(
-            kind=read.kind, case_table=read.case_table, case_key=read.case_key, as_of=read.as_of
-        )
+        shared = ("kind", "case_table", "case_key", "as_of")
+        alike = ReadOptions(**{name: getattr(read, name) for name in shared})
         test = read_examples(options.test_log, alike, like=examples.log.schema, progress=progress)
     vectors = None if options.vectors is None else read_vectors(Path(options.vectors))
     progress("Splitting", 0, None)
@@ -68,40 +66,31 @@ def prepare_examples(
     if not remembered:
         examples, options = ignoring(examples, options), with_known_names(options, examples.log)
     examples = _with_end_of_export(examples)
-    endings = learn_endings(examples.log) if examples.kind == "log" else Endings()
-    exports = [examples.log]
-    warnings: list[str] = []
+    first, is_log, warnings = examples.log, examples.kind == "log", list[str]()
+    endings = learn_endings(first) if is_log else Endings()
     if test is not None:
         warnings += about_test_file(test, examples)
         examples = with_test_cases(examples, test)
-        exports.append(test.log)
     elif options.test_share == 0:
         examples = replace(examples, held_out=None)
-    if examples.kind == "log":
+    if is_log:
+        exports = [first] if test is None else [first, test.log]
         states = np.concatenate([case_states(log, options, endings) for log in exports])
         examples = examples.in_states(states)
         warnings += unmet_open_values(examples.log, options)
-        warnings += export_warnings(exports[0], Endings())  # nothing is known yet of beginnings
+        warnings += export_warnings(first, Endings())  # nothing is known yet of beginnings
     examples = apply_rules(examples, options)
-    if examples.kind == "log":
+    if is_log:
         endings = replace(endings, waits=usual_waits(examples.log, examples.open_cases))
         warnings += () if options.until else suggested_milestone(examples)
     examples, left_out = without_held_out_twins(examples)
-    warnings += left_out
-
-    split = split_cases(examples, options)
-    warnings += _without_examples(examples, split)
-    stored_split = {"part": split.parts, "usable_length": split.usable_lengths}
-    return Prepared(
-        examples,
-        split.parts,
-        options,
-        summarise(examples, split, options, endings=endings, vectors=vectors, warnings=warnings),
-        fingerprint(examples.as_read, options, vectors, **stored_split),
-        split.usable_lengths,
-        vectors,
-        exports=(Export.of(examples.as_read.log),),
-    )
+    split, stored = split_cases(examples, options), examples.as_read
+    warnings += (*left_out, *_without_examples(examples, split))
+    summary = summarise(examples, split, options, endings, vectors, warnings)
+    parts, usable = split.parts, split.usable_lengths
+    digest = fingerprint(stored, options, vectors, part=parts, usable_length=usable)
+    exported = (Export.of(stored.log),)
+    return Prepared(examples, parts, options, summary, digest, usable, vectors, exports=exported)
 
 
 def labelled(
@@ -119,25 +108,21 @@ def examples_as_of(
     prepared: Prepared, moment: np.datetime64, endings: Endings | None = None
 ) -> Examples:
     """The cases as they stood then. How cases end is learned from those alone, unless given."""
-    return labelled(_stored_as_of(prepared, moment), _options_as_of(prepared), endings)
+    return labelled(*_as_of(prepared, moment), endings)
 
 
 def prepared_as_of(prepared: Prepared, moment: np.datetime64) -> Prepared:
     """What `prepare` would have made of an export of that moment, with the same options."""
-    options = _options_as_of(prepared)
-    return prepare_examples(_stored_as_of(prepared, moment), options, remembered=True)
+    return prepare_examples(*_as_of(prepared, moment), remembered=True)
 
 
-def _options_as_of(prepared: Prepared) -> PrepareOptions:
+def _as_of(prepared: Prepared, moment: np.datetime64) -> tuple[Examples, PrepareOptions]:
     """Even if every case has ended by now, some were running then."""
-    return replace(prepared.options, test_log=None, open_cases="auto")
-
-
-def _stored_as_of(prepared: Prepared, moment: np.datetime64) -> Examples:
     stored = prepared.examples.as_read
     log = log_as_of(stored.log, moment)
-    begun = stored.take(np.flatnonzero(begun_by(stored.log, moment)))
-    return replace(begun.with_log(log, np.zeros(log.case_count, np.int8)), held_out=None)
+    begun = stored.take(np.flatnonzero(case_starts(stored.log) <= moment))
+    options = replace(prepared.options, test_log=None, open_cases="auto")
+    return replace(begun.with_log(log), held_out=None), options
 
 
 def _with_end_of_export(examples: Examples) -> Examples:
@@ -154,9 +139,8 @@ def _check(options: PrepareOptions, kind: DataKind) -> None:
         raise ProcinvError(f"--seed is {options.seed}. Give a whole number from 0 up.")
     if options.vectors is not None and kind != "text":
         raise ProcinvError("--vectors is for texts. Add `--kind text`, or leave it out.")
-    if kind != "log" and any(
-        (options.known_after, options.end_activity, options.open_when, options.until)
-    ):
+    of_activities = options.known_after, options.end_activity, options.open_when, options.until
+    if kind != "log" and any(of_activities):
         raise ProcinvError(
             "--known-after, --until, --end-activity and --open-when need activities, and "
             f"{kind} data have none. Leave them out."

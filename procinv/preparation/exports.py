@@ -42,15 +42,20 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
     status = prepared.summary.endings.status
     statuses = [*options.open_when, *([status.attribute] if status else [])]
     overlay = overlaid(stored, later, examples.open_cases, statuses)
-    _check_agrees(overlay, later)
+    withdrawn, shared = overlay.withdrawn_events, overlay.repeated_events
+    if withdrawn > max(_FEWEST_WITHDRAWN, _MOST_WITHDRAWN * (withdrawn + shared)):
+        raise ProcinvError(
+            f"{later.source} contradicts the workspace: for the cases and the period that they "
+            f"share, it lacks {withdrawn:,} of {counted(withdrawn + shared, 'stored event')}. "
+            "Check its filters and its time zone, or replace the data with `procinv prepare LOG`."
+        )
     assert stored.exported_at is not None and later.exported_at is not None
     log = replace(overlay.log, exported_at=max(stored.exported_at, later.exported_at))
     joined = Examples.from_log(log)
     if later.groups is not None and examples.groups is not None:
         kept, added = np.resize(examples.groups, log.case_count), later.groups[overlay.exported]
-        joined = replace(
-            joined, groups=np.where(overlay.exported < 0, kept, kept.max() + 1 + added)
-        )
+        groups = np.where(overlay.exported < 0, kept, kept.max() + 1 + added)
+        joined = replace(joined, groups=groups)
     updated = prepare_examples(joined, options, remembered=True)
     updated = _warned(updated, *_join_warnings(stored, later, overlay))
     in_export, running = overlay.exported >= 0, updated.examples.as_read.open_cases
@@ -59,12 +64,8 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
         updated = _warned(updated, notice("only-open-cases", source=later.source, count=vanished))
     added_cases = log.case_count - stored.case_count
     export = Export(later.source, iso_time(later.exported_at), added_cases, overlay.added_events)
-    return replace(
-        updated,
-        exports=(*prepared.exports, export),
-        track_record=prepared.track_record,
-        earlier=_first_seen(prepared.earlier, examples),
-    )
+    exports, earlier = (*prepared.exports, export), _first_seen(prepared.earlier, examples)
+    return replace(updated, exports=exports, track_record=prepared.track_record, earlier=earlier)
 
 
 def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
@@ -80,7 +81,7 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
     if "group" in given and remembered.group:
         examples = replace(examples, groups=None)
     if examples.kind == "log":  # a case that was open may now have ended
-        examples = examples.with_log(examples.log, np.zeros(examples.log.case_count, np.int8))
+        examples = examples.with_log(examples.log)
     again = prepare_examples(examples, options, vectors=prepared.vectors, remembered=True)
     return replace(continuing(again, prepared), exports=prepared.exports)
 
@@ -93,11 +94,8 @@ def continuing(prepared: Prepared, previous: Prepared) -> Prepared:
     if is_older or _identities(before).isin(_identities(log)).mean() < _SAME_PROCESS:
         return prepared
     earlier = previous.earlier and retyped(previous.earlier, log.schema)
-    return replace(
-        prepared,
-        earlier=earlier and earlier.without(prepared.options.ignore),
-        track_record=previous.track_record,
-    )
+    earlier = earlier and earlier.without(prepared.options.ignore)
+    return replace(prepared, earlier=earlier, track_record=previous.track_record)
 
 
 def _warned(prepared: Prepared, *warnings: str) -> Prepared:
@@ -185,16 +183,6 @@ def _with_columns_to_keep(later: EventLog, stored: EventLog, options: PrepareOpt
     return replace(later, schema=replace(later.schema, attributes=attributes)).without(ignored)
 
 
-def _check_agrees(overlay: Overlay, later: EventLog) -> None:
-    withdrawn, shared = overlay.withdrawn_events, overlay.repeated_events
-    if withdrawn > max(_FEWEST_WITHDRAWN, _MOST_WITHDRAWN * (withdrawn + shared)):
-        raise ProcinvError(
-            f"{later.source} contradicts the workspace: for the cases and the period that they "
-            f"share, it lacks {withdrawn:,} of {counted(withdrawn + shared, 'stored event')}. "
-            "Check its filters and its time zone, or replace the data with `procinv prepare LOG`."
-        )
-
-
 def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Iterator[str]:
     assert stored.times is not None and later.times is not None and stored.exported_at is not None
     source = later.source
@@ -208,8 +196,7 @@ def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Itera
     had, has = ({item.name for item in log.attributes} for log in (stored, later))
     if new := has - {item.name for item in stored.schema.attributes}:
         yield notice("columns-added", source=source, names=sorted(new))
-    filled = {name for name in had - has if stored.latest(name).notna().all()}
-    if filled:
+    if filled := {name for name in had - has if stored.latest(name).notna().all()}:
         yield notice("columns-lacking", source=source, names=sorted(filled))
 
 

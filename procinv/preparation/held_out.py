@@ -110,19 +110,19 @@ def _share_readings(windows: Floats, held_out: Flags) -> Flags:
 
 
 def _check_alike(training: Examples, test: Examples) -> None:
-    shapes = [None if part.windows is None else part.windows.shape[1:] for part in (training, test)]
-    if training.kind != test.kind or shapes[0] != shapes[1]:
+    if (found := _form(test)) != (wanted := _form(training)):
         raise ProcinvError(
-            f"The test file is not like the training file: it holds {test.kind} data"
-            f"{_shaped(shapes[1])}, not {training.kind} data{_shaped(shapes[0])}. "
+            f"The test file is not like the training file: it holds {found}, not {wanted}. "
             "Give --test-log a file of the same form."
         )
     if not test.labelled.any():
         raise ProcinvError("The test file has no labels. Give --test-log a file with them.")
 
 
-def _shaped(shape: tuple[int, ...] | None) -> str:
-    return "" if shape is None else f" of {shape[0]} steps and {shape[1]} channels"
+def _form(examples: Examples) -> str:
+    if examples.windows is None:
+        return f"{examples.kind} data"
+    return "sensor data of {} steps and {} channels".format(*examples.windows.shape[1:])
 
 
 def _joined_arrays(first: Any, second: Any) -> Any:

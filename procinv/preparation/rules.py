@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,12 +66,13 @@ def apply_rules(examples: Examples, options: PrepareOptions) -> Examples:
     log = examples.log
     attributes = {item.name: item for item in log.attributes}
     if options.environment in attributes:
-        values = _per_case(log, attributes[options.environment])
-        examples = replace(examples, environments=_as_environments(values))
+        codes, distinct = _first_values(log, attributes[options.environment])
+        names = np.array([*map(text_of, distinct), NO_ENVIRONMENT], dtype=object)
+        examples = replace(examples, environments=pd.Categorical(names[codes]))
     if options.group in attributes:
-        groups = _numbered(_per_case(log, attributes[options.group]))
-        if examples.groups is not None:
-            groups = _linked(groups, examples.groups)
+        codes, distinct = _first_values(log, attributes[options.group])
+        groups = np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)  # each alone
+        groups = groups if examples.groups is None else _linked(groups, examples.groups)
         examples = replace(examples, groups=groups)
     return model_view(replace(examples, log=log.without(options.ignore)), options)
 
@@ -107,23 +109,12 @@ def _open_values(log: EventLog, options: PrepareOptions) -> list[tuple[str, str]
     return [(name, value) for name in names for value in options.open_values(name)]
 
 
-def _per_case(log: EventLog, attribute: Attribute) -> pd.Series:
-    """A value per case: of an event attribute, the first that the case records."""
+def _first_values(log: EventLog, attribute: Attribute) -> tuple[Ints, Any]:
+    """The first that each case records, as codes (-1 for none) and the distinct values."""
     values = log.values(attribute)
-    return values if attribute.level == "case" else values.groupby(log.case_of_event).first()
-
-
-def _as_environments(values: pd.Series) -> pd.Categorical:
-    codes, distinct = pd.factorize(values)
-    return pd.Categorical(np.array([*map(text_of, distinct), NO_ENVIRONMENT], dtype=object)[codes])
-
-
-def _numbered(values: pd.Series) -> Ints:
-    """A number per distinct value. Each case without a value stands alone."""
-    codes, distinct = pd.factorize(values)
-    alone = codes < 0
-    codes[alone] = len(distinct) + np.arange(alone.sum())
-    return codes.astype(np.int64)
+    return pd.factorize(
+        values if log.per_case(attribute) else values.groupby(log.case_of_event).first()
+    )
 
 
 def _linked(first: Ints, second: Ints) -> Ints:

@@ -24,16 +24,15 @@ def summarise(
     examples: Examples,
     split: CaseSplit,
     options: PrepareOptions,
-    *,
     endings: Endings,
     vectors: WordVectors | None,
     warnings: Iterable[str],
 ) -> DataSummary:
-    log = examples.log
-    is_log = examples.kind == "log"
+    log, is_log = examples.log, examples.kind == "log"
     sizes = np.bincount(split.parts, minlength=len(Part))
     first_time, last_time = iso_period(log.times)
     vector_notes, vector_warnings = _about_vectors(examples, vectors)
+    of_split = map(remark, _split_warnings(examples, split, options))
     return DataSummary(
         source=log.source,
         kind=examples.kind,
@@ -48,13 +47,7 @@ def summarise(
         last_time=last_time,
         split=_split_rule(examples, split, options),
         notes=(*log.notes, *map(remark, _notes(examples, options, endings)), *vector_notes),
-        warnings=(
-            *log.warnings,
-            *warnings,
-            *vector_warnings,
-            *_size_warnings(log),
-            *map(remark, _split_warnings(examples, split, options)),
-        ),
+        warnings=(*log.warnings, *warnings, *vector_warnings, *_size_warnings(log), *of_split),
         endings=endings,
     )
 
@@ -104,10 +97,8 @@ def open_rule(options: PrepareOptions) -> str:
     def either(names: Iterable[str]) -> str:
         return " or ".join(f"'{name}'" if name else "empty" for name in names)
 
-    rules = [
-        f"whose latest '{name}' is {either(options.open_values(name))}"
-        for name in options.open_when
-    ]
+    values = {name: either(options.open_values(name)) for name in options.open_when}
+    rules = [f"whose latest '{name}' is {values[name]}" for name in values]
     if options.end_activity:
         rules.append(f"not ending in {either(options.end_activity)}")
     return ", or ".join(rules)
