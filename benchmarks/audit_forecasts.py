@@ -26,6 +26,7 @@ from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.preparation.build import prepare_examples
 from procinv.reading.source import read_event_log
 from procinv_datasets import planting
+from procinv_datasets.assembly import with_attributes
 from public_logs import log_path
 
 LOGS = ("helpdesk", "bpic2020_request_for_payment", "bpic2020_international", "bpic2012")
@@ -45,9 +46,9 @@ def with_signals(log: EventLog, fact: Flags, random: np.random.Generator) -> Eve
     for behaviour in (*TURNS, *WEAKENS, *QUIET):
         says = [signal(log, fact, behaviour, random) for _ in range(2)]
         labels = pd.Categorical(np.where(says[0], "high", "low"))
-        log = planting.with_attribute(log, f"{behaviour}|category", "category", labels)
+        log = with_attributes(log, {f"{behaviour}|category": labels})
         numbers = random.normal(100 + 30 * says[1], 10).round(2)
-        log = planting.with_attribute(log, f"{behaviour}|number", "number", numbers)
+        log = with_attributes(log, {f"{behaviour}|number": numbers})
     return log
 
 
@@ -58,7 +59,7 @@ def with_causes(log: EventLog, random: np.random.Generator) -> EventLog:
         flag = random.random(CASES) < 0.5
         factors *= np.where(flag == (place < turn), STRETCH, 1 / STRETCH)
         labels = pd.Categorical(np.where(flag, "high", "low"))
-        log = planting.with_attribute(log, f"{behaviour}|cause", "category", labels)
+        log = with_attributes(log, {f"{behaviour}|cause": labels})
     starts = log.start_times[log.case_of_event]
     return replace(log, times=starts + (log.times - starts) * factors[log.case_of_event])
 

@@ -23,6 +23,7 @@ from procinv.core.options.reading import ReadOptions
 from procinv.preparation.build import prepare_examples
 from procinv.reading.source import read_event_log
 from procinv_datasets import planting
+from procinv_datasets.assembly import with_attributes
 from public_logs import log_path
 
 LOGS = (
@@ -87,7 +88,7 @@ def by_behaviour(setting: str, log: EventLog, activity: str, seed: int) -> Verdi
     yield from verdicts(setting, planted(log, CHANGING | WEAK, activity, seed))
     yield from verdicts(setting, planted(log, QUIET, activity, seed))
     sites = np.random.default_rng(seed).choice(["north", "south"], log.case_count)
-    log = planting.with_attribute(log, "site", "category", pd.Categorical(sites))
+    log = with_attributes(log, {"site": pd.Categorical(sites)})
     yield from verdicts(setting, planted(log, BY_GROUP, activity, seed), environment="site")
 
 
@@ -108,7 +109,7 @@ def papers_set_up(log: EventLog, activity: str, seed: int) -> Verdicts:
     """0.8 and 0.9 mixed at random and unnamed; the cases at 0.1 in a test log."""
     random = np.random.default_rng(seed)
     sites = pd.Categorical(random.choice(["north", "south"], log.case_count))
-    log = planting.with_attribute(log, "site", "category", sites)
+    log = with_attributes(log, {"site": sites})
     is_test = random.random(log.case_count) < 0.2
     training, test = (log.take(np.flatnonzero(part)) for part in (~is_test, is_test))
     training = planted(training, {"paper": BY_GROUP["groups"]}, activity, seed)
@@ -122,7 +123,7 @@ def among_own(log: EventLog, activity: str, seed: int) -> Verdicts:
     random = np.random.default_rng(seed)
     for name in [f"{how}|number|0" for how in TURNS]:
         twin = log.case_values[name] + random.normal(0, 5, log.case_count)
-        log = planting.with_attribute(log, name.replace("|0", "|twin"), "number", twin)
+        log = with_attributes(log, {name.replace("|0", "|twin"): twin})
     yield from verdicts("own attributes", log)
 
 

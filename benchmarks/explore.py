@@ -17,7 +17,7 @@ import procinv
 from open_cases import cut_off
 from procinv.core.log import Attribute
 from procinv.core.times import DAY
-from procinv_datasets.planting import with_attribute
+from procinv_datasets.assembly import with_attributes
 from procinv_datasets.simulator import simulate_purchasing
 from public_logs import log_path
 
@@ -50,7 +50,7 @@ def with_cause(log, random):
     site = random.choice(list("ABCD"), log.case_count)
     elapsed = log.times - log.start_times[log.case_of_event]
     log = replace(log, times=log.times + elapsed * (site == "C")[log.case_of_event])
-    return with_attribute(log, "site", "category", site)
+    return with_attributes(log, {"site": site})
 
 
 def exported_with_end_fields(log, random):
@@ -58,13 +58,13 @@ def exported_with_end_fields(log, random):
     days = (log.end_times - log.start_times) / DAY
     late = days > np.median(days)
     fields = {
-        "end_number": ("number", days.round(1)),
-        "end_flag": ("category", np.where(late, "no", "yes")),
-        "end_code": ("category", np.where(late ^ (random.random(len(days)) < 0.2), "x", "y")),
+        "end_number": days.round(1),
+        "end_flag": np.where(late, "no", "yes"),
+        "end_code": np.where(late ^ (random.random(len(days)) < 0.2), "x", "y"),
     }
     ended = log.end_times <= np.sort(log.start_times)[int(CUT * log.case_count)]
-    for name, (kind, values) in fields.items():
-        log = with_attribute(log, name, kind, pd.Series(values).where(ended))
+    for name, values in fields.items():
+        log = with_attributes(log, {name: pd.Series(values).where(ended)})
     return cut_off(log, CUT)[0]
 
 

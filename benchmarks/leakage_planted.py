@@ -19,7 +19,8 @@ from procinv.core.examples import Examples
 from procinv.core.hindsight import Hindsight, first_known
 from procinv.core.log import EventLog, Flags, Kind
 from procinv.preparation.open_cases import learn_endings, still_open
-from procinv_datasets.planting import contains, with_attribute
+from procinv_datasets.assembly import with_attributes
+from procinv_datasets.planting import contains
 from public_logs import log_path
 
 PAGE = Path(__file__).parent.parent / "docs" / "leakage.md"
@@ -85,7 +86,7 @@ def honest(has: Flags, random: np.random.Generator) -> Iterator[Planting]:
 def judged(log: EventLog, step: str, plantings: list[Planting]) -> dict[str, Outcome]:
     for label, kind, values in plantings:
         column = pd.Categorical(values) if kind == "category" else values
-        log = with_attribute(log, label, kind, column)
+        log = with_attributes(log, {label: column})
     found = find_leakage(Examples.from_log(log, still_open(log, learn_endings(log))))
     outcomes = {}
     for label, _, _ in plantings:

@@ -7,7 +7,7 @@ from procinv.auditing.stored import audit_prepared
 from procinv.core.examples import Examples
 from procinv.core.options.preparing import PrepareOptions
 from procinv.preparation.build import prepare_examples
-from procinv_datasets.planting import with_attribute
+from procinv_datasets.assembly import with_attributes
 from small_logs import log_of
 
 
@@ -28,7 +28,7 @@ def with_columns(log, **columns):
             values = pd.to_datetime(values, utc=True).as_unit("us")
         elif kind == "category":
             values = pd.Series(values).astype("str").astype("category")
-        log = with_attribute(log, name, kind, values)
+        log = with_attributes(log, {name: values})
     return log
 
 

@@ -7,10 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import Attribute, EventLog, Floats, Ints, Kind, Level, Schema, Times
+from procinv.core.log import Attribute, EventLog, Floats, Ints, Kind, Level, Times
 
 _OPENING_HOUR = 8
 _HOURS_A_DAY = 9
+_KINDS: dict[str, tuple[Kind, Any]] = {
+    "b": ("boolean", "boolean"),
+    "M": ("date", "datetime64[us, UTC]"),
+    **dict.fromkeys("iuf", ("number", "float64")),
+}
+"""By the kind of a NumPy type: an attribute's kind, and its column's type."""
 
 
 def office_times(first_day: str, starts: Floats, waits: Floats, lengths: Ints) -> Times:
@@ -31,45 +37,24 @@ def assemble_log(
     case_ids: list[str],
     lengths: Ints,
     activities: Any,
-    times: Times | None,
-    case_columns: Mapping[str, Any],
-    event_columns: Mapping[str, Any],
+    times: Times | None = None,
+    case_columns: Mapping[str, Any] = {},
+    event_columns: Mapping[str, Any] = {},
 ) -> EventLog:
-    """A log of these columns. Each attribute's kind follows from its column's type."""
-    events = _typed(event_columns, len(activities))
-    log = EventLog(
-        case_ids=np.array(case_ids, dtype=object),
-        offsets=np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64),
-        activities=pd.Categorical(activities),
-        times=times,
-        case_values=pd.DataFrame(),
-        event_values=events,
-        source=source,
-    )
-    return with_case_columns(log, case_columns)
+    """A log of these columns."""
+    offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    frames = (pd.DataFrame(index=pd.RangeIndex(rows)) for rows in (len(lengths), offsets[-1]))
+    ids = np.array(case_ids, dtype=object)
+    log = EventLog(ids, offsets, pd.Categorical(activities), times, *frames, source=source)
+    return with_attributes(with_attributes(log, case_columns), event_columns, "event")
 
 
-def with_case_columns(log: EventLog, columns: Mapping[str, Any]) -> EventLog:
-    """The log with these case attributes in place of its own."""
-    frames: dict[Level, pd.DataFrame] = {
-        "case": _typed(columns, log.case_count),
-        "event": log.event_values,
-    }
-    attributes = tuple(
-        Attribute(str(name), level, _kind(column))
-        for level, frame in frames.items()
-        for name, column in frame.items()
-    )
-    return replace(log, case_values=frames["case"], known_from={}, schema=Schema(attributes))
-
-
-def _kind(column: "pd.Series[Any]") -> Kind:
-    if pd.api.types.is_bool_dtype(column):
-        return "boolean"
-    return "number" if pd.api.types.is_numeric_dtype(column) else "category"
-
-
-def _typed(columns: Mapping[str, Any], rows: int) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(columns), index=pd.RangeIndex(rows))
-    stored = {"boolean": "boolean", "number": "float64", "category": "category"}
-    return frame.astype({name: stored[_kind(column)] for name, column in frame.items()})
+def with_attributes(log: EventLog, columns: Mapping[str, Any], level: Level = "case") -> EventLog:
+    """The log with these further attributes. Each one's kind follows from its column's type."""
+    attributes, typed = list(log.schema.attributes), {}
+    for name, column in columns.items():
+        kind, dtype = _KINDS.get((values := pd.Series(column)).dtype.kind, ("category", "category"))
+        attributes.append(Attribute(name, level, kind))
+        typed[name] = values.astype(dtype)
+    schema = replace(log.schema, attributes=tuple(attributes))
+    return replace(log.with_columns(level, typed), schema=schema)

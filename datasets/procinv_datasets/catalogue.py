@@ -72,21 +72,17 @@ def download_folder(dataset: Dataset) -> Path:
 
 def locate(dataset: Dataset) -> LocalData | None:
     """Its files in `PROCINV_DATA` or among the downloads. An original wins over a sample."""
-    found = []
-    for file in dataset.files:
-        copies = list(_copies(dataset, file))
-        if not copies:
-            return None
-        found.append(min(copies, key=lambda copy: _distance(copy[1])))
-    paths, origins = zip(*found, strict=True)
-    return LocalData(paths, max(origins, key=_distance))
+    copies = [sorted(_copies(dataset, file), key=_distance) for file in dataset.files]
+    if not all(copies):
+        return None
+    best = [found[0] for found in copies]
+    return LocalData(tuple(path for path, _ in best), max(best, key=_distance)[1])
 
 
 def require(name: str) -> LocalData:
     """The data set's files, or an error that says how to get them. Nothing is downloaded."""
     dataset = dataset_named(name)
-    found = locate(dataset)
-    if found is None:
+    if (found := locate(dataset)) is None:
         raise ProcinvError(
             f"The data set '{name}' is not on this machine. "
             f"Run `procinv datasets fetch {name}`. {by_hand(dataset)}"
@@ -117,5 +113,5 @@ def _copies(dataset: Dataset, file: DataFile) -> Iterator[tuple[Path, Origin]]:
             yield from ((path, origin) for path in paths if path.exists())
 
 
-def _distance(origin: Origin) -> int:
-    return get_args(Origin).index(origin)
+def _distance(copy: tuple[Path, Origin]) -> int:
+    return get_args(Origin).index(copy[1])

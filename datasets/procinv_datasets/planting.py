@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError, unknown_name
-from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints, Kind
+from procinv.core.log import EventLog, Flags, Floats
 from procinv.core.names import attribute_named, performs
 from procinv.preparation.splitting import start_ranks
+from procinv_datasets.assembly import with_attributes
 
 SignalKind = Literal["category", "number"]
 
@@ -48,18 +49,11 @@ def shuffle_start_times(log: EventLog, seed: int = 0) -> EventLog:
     timed = np.flatnonzero(~np.isnat(starts))
     shifts = np.zeros(log.case_count, dtype="timedelta64[us]")
     shifts[timed] = starts[np.random.default_rng(seed).permutation(timed)] - starts[timed]
-    event_shifts = shifts[log.case_of_event]
-    moved: dict[str, dict[str, Any]] = {"case": {}, "event": {}}
-    for attribute in log.attributes:
-        if attribute.kind == "date":
-            shift = shifts if attribute.level == "case" else event_shifts
-            moved[attribute.level][attribute.name] = log.values(attribute) + shift
-    return replace(
-        log,
-        times=log.times + event_shifts,
-        case_values=log.case_values.assign(**moved["case"]),
-        event_values=log.event_values.assign(**moved["event"]),
-    )
+    by_level = {"case": shifts, "event": shifts[log.case_of_event]}
+    moved = replace(log, times=log.times + by_level["event"])
+    for date in (item for item in log.attributes if item.kind == "date"):
+        moved = moved.with_columns(date.level, {date.name: log.values(date) + by_level[date.level]})
+    return moved
 
 
 def telling_activity(log: EventLog) -> str:
@@ -98,11 +92,14 @@ def plant(
     given) in turn to the values of the case attribute `environment`. A leak has its own kind.
     """
     check_behaviour(behaviour, agreement, environment)
+    if any(attribute.name == name for attribute in log.schema.attributes):
+        raise ProcinvError(f"The log already has an attribute '{name}'. Choose another name.")
     if behaviour in LEAKS:
-        return with_attribute(log, name, *_leak(log, behaviour))
+        return with_attributes(log, {name: _leak(log, behaviour)})
     if environment is not None:
         chances = np.array(agreement or (0.9, 0.8))
-        right = chances[_group_numbers(log, environment) % len(chances)]
+        values = log.case_values[attribute_named(environment, list(log.case_values.columns))]
+        right = chances[pd.factorize(values, sort=True)[0] % len(chances)]
     elif agreement is None:
         right = SCHEDULES[behaviour](start_order(log))
     else:
@@ -112,9 +109,9 @@ def plant(
     agrees = random.random(log.case_count) < right
     says_yes = contains(log, activity or telling_activity(log)) == agrees
     if kind == "category":
-        return with_attribute(log, name, kind, pd.Categorical(np.where(says_yes, "high", "low")))
+        return with_attributes(log, {name: np.where(says_yes, "high", "low")})
     values = random.normal(100 + 10 * _SIDES_APART * says_yes, 10).round(2)
-    return with_attribute(log, name, kind, values)
+    return with_attributes(log, {name: values})
 
 
 def check_behaviour(
@@ -136,18 +133,6 @@ def check_behaviour(
         raise ProcinvError("An agreement is a chance between 0 and 1, such as 0.85.")
 
 
-def with_attribute(log: EventLog, name: str, kind: Kind, values: Any) -> EventLog:
-    """The log with a new case attribute that holds `values`."""
-    if any(attribute.name == name for attribute in log.schema.attributes):
-        raise ProcinvError(f"The log already has an attribute '{name}'. Choose another name.")
-    attributes = (*log.schema.attributes, Attribute(name, "case", kind))
-    return replace(
-        log,
-        case_values=log.case_values.reindex(range(log.case_count)).assign(**{name: values}),
-        schema=replace(log.schema, attributes=attributes),
-    )
-
-
 def contains(log: EventLog, activity: str) -> Flags:
     """Per case, whether it has an event of `activity`, which may be a wildcard."""
     if not (found := performs(log, [activity])).any() and activity not in log.activities.categories:
@@ -160,17 +145,11 @@ def start_order(log: EventLog) -> Floats:
     return np.argsort(np.argsort(start_ranks(log), kind="stable")) / log.case_count
 
 
-def _group_numbers(log: EventLog, environment: str) -> Ints:
-    name = attribute_named(environment, list(log.case_values.columns))
-    return pd.factorize(log.case_values[name], sort=True)[0].astype(np.int64)
-
-
-def _leak(log: EventLog, behaviour: str) -> tuple[Kind, Any]:
+def _leak(log: EventLog, behaviour: str) -> Any:
     if behaviour == "case-length":
-        return "number", log.lengths.astype(np.float64)
+        return log.lengths
     if behaviour == "last-activity":
-        return "category", log.activities[log.offsets[1:] - 1].remove_unused_categories()
-    ends = log.end_times
-    if ends is None:
+        return log.activities[log.offsets[1:] - 1].remove_unused_categories()
+    if log.end_times is None:
         raise ProcinvError("This log has no times, so no end time to plant. Try 'case-length'.")
-    return "date", pd.Series(ends).dt.tz_localize("UTC")
+    return pd.to_datetime(log.end_times, utc=True)

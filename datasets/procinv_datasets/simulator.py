@@ -11,8 +11,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog
 from procinv.core.names import performs
 from procinv.core.point_in_time import log_as_of
-from procinv_datasets.assembly import assemble_log, office_times
-from procinv_datasets.planting import with_attribute
+from procinv_datasets.assembly import assemble_log, office_times, with_attributes
 
 Nature = Literal["causal", "spurious", "noise", "leak", "identifier"]
 
@@ -113,7 +112,7 @@ def with_filled_in_field(log: EventLog) -> EventLog:
     """A purchasing log with a case attribute that is empty unless the quantity was changed."""
     changed = log.in_any(performs(log, ["Change quantity"]))
     units = np.random.default_rng(0).choice([-20.0, -10.0, -5.0, 5.0, 10.0, 20.0], log.case_count)
-    return with_attribute(log, "quantity_change", "number", np.where(changed, units, np.nan))
+    return with_attributes(log, {"quantity_change": np.where(changed, units, np.nan)})
 
 
 def with_change(log: EventLog) -> EventLog:
@@ -142,15 +141,15 @@ def with_slow_services(log: EventLog) -> EventLog:
     elapsed = log.times - log.start_times[log.case_of_event]
     days = (log.case_values["days_to_close"] * (1 + slow / 2)).round(1)
     times = log.times + elapsed // 2 * slow[log.case_of_event]
-    return replace(log, times=times, case_values=log.case_values.assign(days_to_close=days))
+    return replace(log, times=times).with_columns("case", {"days_to_close": days})
 
 
 def exported(log: EventLog, day: str) -> EventLog:
     """A purchasing log as it stood on `day`, with the field of `with_filled_in_field`."""
     then = log_as_of(log, np.datetime64(day, "us"))
     ended = then.lengths == log.lengths[: then.case_count]
-    values = then.case_values.assign(days_to_close=then.case_values["days_to_close"].where(ended))
-    return with_filled_in_field(replace(then, case_values=values))
+    days = then.case_values["days_to_close"].where(ended)
+    return with_filled_in_field(then.with_columns("case", {"days_to_close": days}))
 
 
 def later_orders(log: EventLog) -> EventLog:

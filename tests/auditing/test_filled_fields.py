@@ -11,7 +11,8 @@ from procinv.auditing.leakage.search import find_leakage
 from procinv.core.examples import CaseState, Examples
 from procinv.core.hindsight import Hindsight
 from procinv.core.log import Attribute, Schema
-from procinv_datasets.planting import contains, with_attribute
+from procinv_datasets.assembly import with_attributes
+from procinv_datasets.planting import contains
 from small_logs import log_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -107,7 +108,7 @@ def test_a_field_whose_values_pick_a_later_branch_is_read_from_its_step():
     east = CHANCES < 0.5
     log = log_of(np.where(HAS_X, np.where(east, "AXCD", "AXCP"), "AE").tolist())
     wards = pd.Categorical(np.where(HAS_X, np.where(east, "east", "west"), None))
-    found = found_in(with_attribute(log, "a", "category", wards))
+    found = found_in(with_attributes(log, {"a": wards}))
     assert found == {"a": Hindsight(True, ("X",), last_step="C")}
 
 

@@ -11,7 +11,7 @@ from browsers import MARKUP
 from procinv.core.notices import notice
 from procinv.publishing import write_brief
 from procinv.workspace.data import load_prepared
-from procinv_datasets.planting import with_attribute
+from procinv_datasets.assembly import with_attributes
 from procinv_datasets.simulator import simulate_purchasing
 from small_logs import log_of
 
@@ -24,7 +24,7 @@ def routine(tmp_path_factory):
     """The whole log, and a workspace that has had its exports of two Mondays."""
     folder, log = tmp_path_factory.mktemp("brief"), simulate_purchasing(cases=500)
     log = log.without([item.name for item in log.attributes])
-    log = with_attribute(log, MARKUP, "category", np.where(np.arange(500) % 3, MARKUP, "b"))
+    log = with_attributes(log, {MARKUP: np.where(np.arange(500) % 3, MARKUP, "b")})
     names = log.activities.rename_categories({"Confirm order": MARKUP})
     log = replace(log, activities=names, source=MARKUP)
     options = {"learner": "boosting", "deadline": "25d", "by": [MARKUP], "end_activity": ENDS}

@@ -40,17 +40,10 @@ def at_decision(
 
     codes = np.full((len(cases), longest), -1)
     codes[:, -1] = names.get_indexer(pd.Index(following))
-    prefix_log = assemble_log(
-        f"{log.source}, activity {position + 1} of each case",
-        log.case_ids[cases].tolist(),
-        np.full(len(cases), longest),
-        log.activities[events[:, :-1].ravel()],
-        None,
-        {},
-        {},
-    )
+    source = f"{log.source}, activity {position + 1} of each case"
+    ids, lengths = log.case_ids[cases].tolist(), np.full(len(cases), longest)
     return Examples(
-        prefix_log,
+        assemble_log(source, ids, lengths, log.activities[events[:, :-1].ravel()]),
         pd.Categorical.from_codes(codes.ravel(), categories=names),
         environments=None if environments is None else environments[cases],
         held_out=held_out[cases],

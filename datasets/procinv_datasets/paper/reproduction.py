@@ -1,7 +1,9 @@
 """Running experiments of the paper, and their results as values."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+import tomllib
+from dataclasses import asdict, dataclass
+from importlib.resources import files
 
 import pandas as pd
 
@@ -11,8 +13,7 @@ from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Part
 from procinv.workspace.storage import workspace_path
 from procinv_datasets.catalogue import Origin
-from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS, PaperMethod
-from procinv_datasets.paper.published import SIZES, Published, published
+from procinv_datasets.paper.experiments import BENCHMARKS, EXPERIMENTS, METHODS, Cell, PaperMethod
 from procinv_datasets.paper.recipes import Settings
 from procinv_datasets.paper.sources import Benchmark, BenchmarkName, find_files, load_benchmark
 from procinv_datasets.paper.spurious import ATTRIBUTES
@@ -22,6 +23,19 @@ _NOT_THE_PAPERS: dict[Origin, str] = {
     "rebuilt": "rebuilt data, not the paper's files",
     "simulated": "a simulated stand-in, which says nothing about the real log",
 }
+
+_PRINTED = tomllib.loads(files(__package__).joinpath("published.toml").read_text("utf-8"))
+"""The numbers that the paper prints. Its figures print none."""
+
+
+@dataclass(frozen=True)
+class Published:
+    """As fractions; None where the paper prints no number."""
+
+    paper_train_accuracy: float | None = None
+    paper_train_std: float | None = None
+    paper_test_accuracy: float | None = None
+    paper_test_std: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,18 +88,14 @@ class Reproduction:
     @property
     def table(self) -> pd.DataFrame:
         frame = pd.DataFrame(map(asdict, self.rows)).astype({"prefix": "Int64"})
-        return frame.set_index(
-            ["experiment", "benchmark", "data", "method", "prefix"]
-        ).reset_index()
+        leading = ["experiment", "benchmark", "data", "method", "prefix"]
+        return frame.set_index(leading).reset_index()
 
     def only(self, experiment: str) -> "Reproduction":
         rows = tuple(row for row in self.rows if row.experiment == experiment)
         used = {row.benchmark for row in rows}
-        return replace(
-            self,
-            rows=rows,
-            datasets=tuple(size for size in self.datasets if size.benchmark in used),
-        )
+        sizes = tuple(size for size in self.datasets if size.benchmark in used)
+        return Reproduction(rows, sizes, self.settings)
 
 
 def reproduce(
@@ -104,9 +114,8 @@ def reproduce(
     for name in names:
         if name not in EXPERIMENTS:
             raise unknown_name("experiment", name, EXPERIMENTS)
-    cells = [
-        (name, cell) for name in dict.fromkeys(names or EXPERIMENTS) for cell in EXPERIMENTS[name]
-    ]
+    chosen = dict.fromkeys(names or EXPERIMENTS)
+    cells = [(name, cell) for name in chosen for cell in EXPERIMENTS[name]]
     grid = Grid(workspace_path(dir) / "reproduce" / "finished", workers, scheduler)
     runs = seed_range(seeds)
     overrides = settings_by_method(settings or {}, [cell.trained_as for _, cell in cells])
@@ -130,7 +139,7 @@ def reproduce(
             environments=len(cell.conditions_in_force.agreements),
             data=benchmarks[cell.benchmark].origin,
             **asdict(Scores.of(results)),
-            **asdict(published(name, cell)),
+            **asdict(_published(name, cell)),
         )
         for (name, cell), results in zip(cells, grid.run(jobs, progress), strict=True)
     )
@@ -146,5 +155,22 @@ def _size(benchmark: Benchmark) -> Size:
         len(data.cases(Part.TEST)),
         len(data.examples.labels.categories),
         len(ATTRIBUTES[benchmark.name]),
-        *SIZES[benchmark.name],
+        *_PRINTED["sizes"][benchmark.name],
     )
+
+
+def _published(experiment: str, cell: Cell) -> Published:
+    method = METHODS.index(cell.method)
+    if experiment in _PRINTED["train_and_test"]:
+        return Published(*map(_fraction, _PRINTED["train_and_test"][experiment][method]))
+    if cell.variant:
+        percent = _PRINTED["by_variant"][cell.variant][BENCHMARKS.index(cell.benchmark)]
+    elif experiment == "environments":
+        percent = _PRINTED["by_environments"][str(len(cell.conditions_in_force.agreements))][method]
+    else:
+        return Published()
+    return Published(paper_test_accuracy=_fraction(percent))
+
+
+def _fraction(percent: float) -> float:
+    return round(percent / 100, 3)

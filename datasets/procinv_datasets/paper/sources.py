@@ -86,7 +86,7 @@ def _texts(*tables: pd.DataFrame, vectors: Path) -> Prepared:
     """Of a training and a test table."""
     rows = pd.concat(tables, ignore_index=True)
     ids = [str(number) for number in rows.index]
-    log = assemble_log("texts", ids, np.ones(len(rows), np.int64), [""] * len(rows), None, {}, {})
+    log = assemble_log("texts", ids, np.ones(len(rows), np.int64), [""] * len(rows))
     examples = Examples(
         log,
         pd.Categorical(rows["label"]),
@@ -98,7 +98,7 @@ def _texts(*tables: pd.DataFrame, vectors: Path) -> Prepared:
 
 def _har(path: Path) -> Prepared:
     examples = read_examples(path, ReadOptions(kind="sensor"))
-    bare = examples.log.without([attribute.name for attribute in examples.log.attributes])
+    bare = examples.log.without(examples.log.field_names)
     assert examples.windows is not None
     count, length, channels = examples.windows.shape
     if length % _READINGS_A_STEP:

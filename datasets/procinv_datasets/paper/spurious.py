@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from procinv.core.log import Ints
 from procinv.preparation.prepared import Part, Prepared
-from procinv_datasets.assembly import with_case_columns
+from procinv_datasets.assembly import with_attributes
 from procinv_datasets.paper.sources import PREFIXES, BenchmarkName
 
 TEST_AGREEMENT = 0.1
@@ -85,15 +85,13 @@ class Augmentation:
         agreement = np.array([*self.conditions.agreements, TEST_AGREEMENT])[environments]
         columns = {}
         for name, values in ATTRIBUTES[self.benchmark].items():
-            pointed = _mistaken(
-                truth, classes, 1 - agreement, rng, next_only=self.benchmark == "har"
-            )
+            pointed = _mistaken(truth, classes, 1 - agreement, rng, self.benchmark == "har")
             if self.tuning:
                 pointed[test] = rng.integers(classes, size=test.sum())
             columns[name] = values(pointed, rng)
         augmented = replace(
             examples,
-            log=with_case_columns(examples.log, columns),
+            log=with_attributes(examples.log, columns),
             labels=pd.Categorical.from_codes(codes, dtype=examples.labels.dtype),
             environments=pd.Categorical(environments.astype(str)),
         )
@@ -111,9 +109,9 @@ class Augmentation:
 
 
 def _mistaken(
-    truth: Any, classes: int, chance: Any, rng: Generator, *, next_only: bool = False
+    truth: Any, classes: int, chance: Any, rng: Generator, next_only: bool = False
 ) -> Ints:
-    """Each class, or with that `chance` another one."""
+    """Each class, or with that `chance` another one: any, or only the next."""
     shift = 1 if next_only else rng.integers(1, classes, len(truth))
     return np.asarray((truth + shift * (rng.random(len(truth)) < chance)) % classes)
 
