@@ -23,11 +23,10 @@ def branching_log(cases=3000, seed=0, share_of_x=0.4, **details):
 def with_columns(log, **columns):
     """The log with more case attributes, whose kinds follow their values."""
     for name, values in columns.items():
-        kind = {"M": "date", "f": "number", "b": "boolean"}.get(values.dtype.kind, "category")
-        if kind == "date":
-            values = pd.to_datetime(values, utc=True).as_unit("us")
-        elif kind == "category":
-            values = pd.Series(values).astype("str").astype("category")
+        if values.dtype.kind == "M":
+            values = pd.to_datetime(values, utc=True)
+        elif values.dtype.kind not in "fb":
+            values = pd.Series(values).astype("str")
         log = with_attributes(log, {name: values})
     return log
 

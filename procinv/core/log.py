@@ -280,7 +280,7 @@ def with_rows(log: EventLog, level: Level, rows: pd.DataFrame) -> EventLog:
     """The log with the values of `rows` for the cases or events whose `keys` those have."""
     found, columns = rows.index.get_indexer(log.keys(level)), {}
     for name, values in log.frame(level).filter(rows.columns).items():
-        given = rows[name].array.astype(values.dtype).take(found, allow_fill=True)
+        given = rows[name].astype(values.dtype).array.take(found, allow_fill=True)
         columns[str(name)] = values.mask(found >= 0, given)
     return log.with_columns(level, columns)
 

@@ -244,6 +244,21 @@ def test_an_event_value_that_a_whole_export_rewrites_reaches_no_earlier_day(firs
         assert set(opened.team) == {team}
 
 
+@pytest.mark.parametrize("by", ["case", "activity"])
+def test_replaced_values_of_every_kind_come_back(by, tmp_path):
+    def rows(day):
+        numbers = (day * (1 + export(day)[by].factorize()[0])).astype(float)
+        dates = START + pd.to_timedelta(numbers, "h")
+        return export(day).assign(cost=numbers + 0.5, big=numbers > 45, due=dates)
+
+    first = procinv.prepare(rows(20), dir=tmp_path)
+    for day in (25, 30):
+        updated(load_prepared(tmp_path), rows(day))
+    then = log_as_of(load_prepared(tmp_path).examples.log, first.examples.log.exported_at)
+    assert {item.kind for item in then.attributes} == {"category", "number", "boolean", "date"}
+    pd.testing.assert_frame_equal(table(then), table(first.examples.log))
+
+
 def test_a_whole_export_without_an_event_column_erases_nothing(first):
     now = table(updated(first, export(25).drop(columns="team")).examples.log)
     assert now.team.dropna().tolist() == table(first.examples.log).team.tolist()
