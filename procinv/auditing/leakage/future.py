@@ -47,7 +47,7 @@ class FutureCheck:
                 follows = dependence(field.codes, neighbours(rows, within=fact), *known)
                 is_name = min(score, 1 if words == PATH else follows) >= SETTLES[1]
                 strong = is_name and min(kinds, len(field.values)) > 2
-                timing = self.running.hold_as_usual(field)
+                timing = self.running.hold_as_usual(field.codes)
                 yield Pattern(f"gives away {words}", strong, timing=timing, score=score)
 
     def amounts(self, field: Field) -> Iterator[Pattern]:
@@ -125,18 +125,8 @@ class FutureCheck:
 
         A cause of delay is there from the start. A record of it builds up as the case goes on.
         """
-        table, running, final = self.facts.table, self.running.cases, self.facts.amounts[words]
         usual_rank = pd.Series(self.facts.ranks[words]).groupby(field.bins).transform("mean")
-        is_long = (usual_rank > 0.5).to_numpy()
-        so_far = table.log.lengths if words == LENGTH else table.export_day - table.starts
-        young = running[so_far[running] < pd.Series(final[is_long]).quantile(thresholds.SELDOM)]
-        if is_long[young].sum() < thresholds.FEWEST_OF_A_KIND:
-            return None
-        sides = (np.sort(final[side & np.isfinite(final)]) for side in (is_long, ~is_long))
-        got_as_far = np.array([len(side) - side.searchsorted(so_far[young]) for side in sides])
-        expected = (got_as_far / got_as_far.sum(axis=0)).sum(axis=1)
-        held = np.array([is_long[young].sum(), (~is_long[young]).sum()])
-        return "in advance" if (held >= thresholds.USUALLY * expected).all() else None
+        return self.running.hold_as_usual(1 * (usual_rank > 0.5).to_numpy())
 
     @cached_property
     def _priorities(self) -> list[Field]:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
+from procinv.auditing.leakage.cases import NEVER, CaseTable
 from procinv.auditing.leakage.evidence import Timing
 from procinv.auditing.leakage.thresholds import FEWEST_MATCHES, FEWEST_OF_A_KIND, ODDS, SLIPS
 from procinv.core.log import Flags, Floats, Ints
@@ -88,11 +88,11 @@ class RunningCases:
         is_cleared = between.sum(axis=0) > FEWEST_OF_A_KIND / 2
         return step, int([step, *later[is_alike & ~is_cleared]][-1])
 
-    def hold_as_usual(self, field: Field) -> Timing:
-        """In advance if running cases hold the field's values as often as like closed ones did."""
-        common = np.flatnonzero(field.sizes >= thresholds.SELDOM * len(field.codes))
+    def hold_as_usual(self, codes: Ints) -> Timing:
+        """In advance if running cases hold these values as often as like closed ones did."""
+        common = np.flatnonzero(np.bincount(codes + 1)[1:] >= thresholds.SELDOM * len(codes))
         held = []
-        for value in (self.waiting_for([], field.codes == code) for code in common):
+        for value in (self.waiting_for([], codes == code) for code in common):
             if (expected := value.expected) >= FEWEST_OF_A_KIND:
                 least = min(thresholds.USUALLY * expected, expected - Z95 * np.sqrt(expected))
                 held.append(value.timing == "in advance" and value.filled >= least)

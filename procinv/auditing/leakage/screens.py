@@ -50,7 +50,7 @@ def never_wrong(examples: Examples, questions: Questions) -> dict[str, LeakEvide
     for field in (field for field in table.fields.values() if not field.is_dated):
         by_value = neighbours(rows, within=field.bins), neighbours(rows, field.ranks)
         score = max(dependence(answers, pairs, *known) for pairs in by_value)
-        if score >= SETTLES[0] and (log.schema.cut or not running.hold_as_usual(field)):
+        if score >= SETTLES[0] and (log.schema.cut or not running.hold_as_usual(field.codes)):
             seen = f"settles from the first event whether {questions.answers[0].clause}"
             found[field.name] = LeakEvidence.of(Pattern(seen, strong=False))
     return found

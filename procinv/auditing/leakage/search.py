@@ -158,7 +158,7 @@ class _Search:
         if is_cleared or not (varies and self.table.log.per_case(field.attribute)):
             return None
         is_few = len(field.values) <= thresholds.FEW_STATES
-        if not sounds_later(field.name) or (is_few and self.running.hold_as_usual(field)):
+        if not sounds_later(field.name) or (is_few and self.running.hold_as_usual(field.codes)):
             return None
         return Pattern("has a name that suggests that it is written later", strong=False)
 

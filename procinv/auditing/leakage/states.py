@@ -50,7 +50,9 @@ class StateCheck:
             is_real = score * np.sqrt(np.count_nonzero(changes) / max(1 - score, SLIPS)) >= 4.75
             if score >= thresholds.DATE_FOLLOWS[0] and is_real:
                 seen = f"follows the time of {words}, more than that of the case's start"
-                yield Pattern(seen, False, timing=self.running.hold_as_usual(field), score=score)
+                yield Pattern(
+                    seen, False, timing=self.running.hold_as_usual(field.codes), score=score
+                )
 
     @cached_property
     def _by_step_time(self) -> dict[str, list[Pairs]]:
@@ -137,7 +139,7 @@ class StateCheck:
         is_told, share = max(fit, by_ending) >= 0.5, right.mean()
         if share >= OFTEN and (passes or is_told):
             seen = f"names the latest of several activities in {percent(share)} of the cases"
-            yield Pattern(seen, passes and is_told, timing=self.running.hold_as_usual(field))
+            yield Pattern(seen, passes and is_told, timing=self.running.hold_as_usual(field.codes))
 
     @cached_property
     def _by_time(self) -> list[Pairs]:
