@@ -88,35 +88,14 @@ class Measurement:
     cases: int
     pooled: Gain
     comparisons: tuple[Comparison, ...]
-    forward: Forward | None = None
-    """Over all periods. None without times, or where even the control shows no help."""
-    forward_by_period: tuple[Forward, ...] = ()
-
-    def with_change_scaled(self, data: float) -> "Measurement":
-        """With every sign of change as `data` times as many cases would give it."""
-
-        def scaled(check: Forward) -> Forward:
-            return replace(check, loss=check.loss.scaled(data))
-
-        return replace(
-            self,
-            comparisons=tuple(item.scaled(data) for item in self.comparisons),
-            forward=self.forward and scaled(self.forward),
-            forward_by_period=tuple(map(scaled, self.forward_by_period)),
-        )
-
-    def is_real(self, gain: Gain) -> bool:
-        return _is_real(gain, self.cases)
+    forward: tuple[Forward, ...] = ()
+    """Over all periods, and then for each in which the control shows help. Empty without times."""
 
     @property
     def best_gain(self) -> float:
         """The most that it won in any fit, if that is beyond chance and not negligible; else 0."""
         gains = [self.pooled, *(item.local for item in self.comparisons)]
-        return max((gain.total for gain in gains if self.is_real(gain)), default=0.0)
-
-    @property
-    def helps(self) -> bool:
-        return self.best_gain > 0
+        return max((gain.total for gain in gains if gain.is_real(self.cases)), default=0.0)
 
 
 def measure(table: Crosstab, design: Design, stage: Ints) -> Measurement:
@@ -125,7 +104,7 @@ def measure(table: Crosstab, design: Design, stage: Ints) -> Measurement:
     ratios = table.pooled_effect()
     pooled = table.gain(decisions.gains(decisions.chances, ratios))
     partitions = [partition for partition in design.partitions if len(partition) > 1]
-    if not _is_real(pooled, cases):
+    if not pooled.is_real(cases):
         local = (
             Comparison(partition, table.local_gain(decisions.chances, partition))
             for partition in partitions
@@ -142,15 +121,8 @@ def measure(table: Crosstab, design: Design, stage: Ints) -> Measurement:
         gain = table.local_gain(chances, partition)
         comparisons.append(Comparison(partition, gain, _strength(slopes, information), turn))
     checks = [] if design.timeline is None else _forward(table, design.timeline)
-    if not checks or not _is_real(checks[0].control, cases):
-        return Measurement(cases, pooled, tuple(comparisons))
-    by_period = tuple(check for check in checks[1:] if _is_real(check.control, cases))
-    return Measurement(cases, pooled, tuple(comparisons), checks[0], by_period)
-
-
-def _is_real(gain: Gain, cases: int) -> bool:
-    least = max(thresholds.HELP_NATS, thresholds.HELP_NATS_PER_CASE * cases)
-    return gain.z >= thresholds.HELP_Z and gain.total >= least
+    real = [check for check in checks if check.control.is_real(cases)]
+    return Measurement(cases, pooled, (*comparisons,), (*real,) if real[:1] == checks[:1] else ())
 
 
 def _scores(decisions: Decisions, chances: Floats, logs: Floats) -> tuple[Floats, Floats]:

@@ -1,15 +1,15 @@
-"""Which cases the audit looks at, and which of them count as one piece of evidence."""
+"""Which cases the audit looks at, in what order, and which count as one piece of evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from procinv.auditing import thresholds
-from procinv.auditing.row_order import case_order
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog, Ints
+from procinv.core.ties import tied_events_sorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,11 @@ class Clusters:
     of_case: Ints
 
     @classmethod
-    def in_blocks(cls, log: EventLog, groups: Ints) -> "Clusters":
+    def in_blocks(cls, groups: Ints) -> "Clusters":
         """The cases are in order of start, as `sample_cases` gives them."""
         by_first_start = pd.factorize(groups)[0]
         sizes = np.bincount(by_first_start)
-        block = (np.cumsum(sizes) - sizes) * thresholds.CLUSTERS // log.case_count
+        block = (np.cumsum(sizes) - sizes) * thresholds.CLUSTERS // len(groups)
         return cls(np.unique(block, return_inverse=True)[1][by_first_start])
 
     @cached_property
@@ -38,6 +38,29 @@ class Clusters:
     def folds(self) -> Ints:
         """Neighbours in time mostly share a fold, so that few batches straddle two."""
         return self.of_case // max(self.count // thresholds.FOLD_STRETCHES, 1) % thresholds.FOLDS
+
+
+def case_order(log: EventLog) -> Ints:
+    """By start, then by id. Without times, the file's order is all that there is."""
+    if log.start_times is None:
+        return np.arange(log.case_count)
+    by_id = np.asarray(pd.Index(log.case_ids, dtype="str").argsort())
+    starts = pd.Series(log.start_times[by_id]).ffill().bfill()  # an undated case keeps its place
+    return by_id[np.argsort(starts.to_numpy(), kind="stable")]
+
+
+def in_own_order(examples: Examples, cases: Ints) -> Examples:
+    """These cases, with tied events sorted and with activities and groups numbered afresh, so that
+    the order of a file's rows sways no verdict."""
+    examples = examples.take(cases)
+    if examples.kind != "log":
+        return examples
+    log = tied_events_sorted(examples.log)
+    activities = log.activities.reorder_categories(log.activities.categories.sort_values())
+    log = replace(log, activities=activities)
+    labels = Examples.from_log(log, examples.open_cases).labels
+    groups = None if examples.groups is None else pd.factorize(examples.groups)[0]
+    return replace(examples, log=log, labels=labels, groups=groups)
 
 
 def sample_cases(examples: Examples) -> Ints:

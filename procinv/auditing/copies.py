@@ -1,32 +1,39 @@
-"""Attributes that say nearly the same as one another, or as the activity."""
+"""Attributes that nearly repeat one another or the activity, or are numbered as a family."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from procinv.auditing import thresholds
 from procinv.auditing.bins import MISSING, Bins
 from procinv.core.log import EventLog, Ints
 
 
+def families(names: Iterable[str]) -> dict[str, str]:
+    """For each name that differs from several others only in a number, the wildcard for them.
+
+    >>> families(["Task_0", "Task_1", "Task_14", "level2"])
+    {'Task_0': 'Task_*', 'Task_1': 'Task_*', 'Task_14': 'Task_*'}
+    """
+    matches = filter(None, (re.fullmatch(r"(?s)(.*\D)\d+(\D*)", name) for name in names))
+    patterns = {match[0]: f"{match[1]}*{match[2]}" for match in matches}
+    sizes = Counter(patterns.values())
+    fewest = thresholds.FEWEST_IN_FAMILY
+    return {name: family for name, family in patterns.items() if sizes[family] >= fewest}
+
+
 def near_copies(bins: dict[str, Bins]) -> dict[str, tuple[str, ...]]:
     """For each of some attributes of one level, the others that nearly repeat it."""
-    codes = {
-        name: item.codes[:: len(item.codes) // thresholds.COPY_ROWS + 1]
-        for name, item in bins.items()
-    }
+    some = thresholds.COPY_ROWS
+    codes = {name: item.codes[:: len(item.codes) // some + 1] for name, item in bins.items()}
     copies: dict[str, tuple[str, ...]] = dict.fromkeys(bins, ())
     for first, second in _may_be_copies(codes):
-        smaller, larger = sorted((_entropy(codes[first]), _entropy(codes[second])))
-        if smaller <= thresholds.SHARED_ENTROPY * larger:
-            continue
-        joint = _entropy(codes[first] * len(bins[second]) + codes[second])
-        numbers = bins[first].ranks is not None and bins[second].ranks is not None
-        if smaller + larger - joint >= thresholds.SHARED_ENTROPY * larger or (
-            numbers and _move_together(codes[first], codes[second])
-        ):
+        are_numbers = bins[first].ranks is not None and bins[second].ranks is not None
+        if _say_the_same(codes[first], codes[second], are_numbers):
             copies[first] += (second,)
             copies[second] += (first,)
     return copies
@@ -46,17 +53,15 @@ def _may_be_copies(codes: dict[str, Ints]) -> list[tuple[str, str]]:
 
 def activity_copies(log: EventLog) -> list[str]:
     """The event attributes that are the activity under another name."""
-    activities, copies = log.activities.codes.astype(np.int64), []
     if log.case_count < thresholds.FEWEST_CASES:
         return []
-    for item in log.attributes:
-        if item.level == "event" and item.kind in ("category", "number"):
-            codes = pd.factorize(log.values(item), use_na_sentinel=False)[0]
-            entropies = _entropy(codes), _entropy(activities)
-            joint = _entropy(pd.factorize(codes * len(log.activities.categories) + activities)[0])
-            if sum(entropies) - joint > thresholds.SHARED_ENTROPY * max(entropies):
-                copies.append(item.name)
-    return copies
+    activities = log.activities.codes.astype(np.int64)
+    return [
+        item.name
+        for item in log.attributes
+        if item.level == "event" and item.kind in ("category", "number")
+        if _say_the_same(pd.factorize(log.values(item))[0] + 1, activities)
+    ]
 
 
 def display_names(log: EventLog, copies: Iterable[str]) -> dict[str, str]:
@@ -79,14 +84,18 @@ def _are_words(texts: Iterable[str]) -> bool:
     return 2 * sum(any(not word.isupper() for word in found) for found in words) > len(words)
 
 
-def _entropy(codes: Ints) -> float:
-    counts = np.bincount(codes)
-    shares = counts[counts > 0] / len(codes)
-    return float(-shares @ np.log(shares))
-
-
-def _move_together(first: Ints, second: Ints) -> bool:
+def _say_the_same(first: Ints, second: Ints, are_numbers: bool = False) -> bool:
+    """Whether they share nearly all their entropy; or, as numbers, rise and fall together."""
+    smaller, larger = sorted((_entropy(first), _entropy(second)))
+    if smaller <= (enough := thresholds.SHARED_ENTROPY * larger):
+        return False
+    if smaller + larger - _entropy(pd.factorize(first * (second.max() + 1) + second)[0]) >= enough:
+        return True
     both = (first != MISSING) & (second != MISSING)
-    if both.mean() < 0.5 or not (np.ptp(first[both]) and np.ptp(second[both])):
+    if not are_numbers or both.mean() < 0.5 or not (np.ptp(first[both]) and np.ptp(second[both])):
         return False
     return bool(abs(np.corrcoef(first[both], second[both])[0, 1]) >= thresholds.COPY_CORRELATION)
+
+
+def _entropy(codes: Ints) -> float:
+    return float(special.entr(np.bincount(codes) / len(codes)).sum())

@@ -13,10 +13,10 @@ _STEPS = 200
 _FLOOR = 1e-4
 
 
-def sequence_log_probabilities(examples: Examples, vectors: WordVectors | None = None) -> Floats:
+def sequence_probabilities(examples: Examples, vectors: WordVectors | None) -> Floats:
     """Events by label. Each half of the cases is answered by a model of the other half."""
     names = examples.labels.categories
-    chances = np.full((examples.log.event_count, len(names)), _FLOOR, dtype=np.float32)
+    chances = np.full((examples.log.event_count, len(names)), _FLOOR)
     rng = np.random.default_rng(0)
     _, units = np.unique(examples.clusters, return_inverse=True)
     fold = rng.permutation(units.max() + 1)[units] % 10
@@ -31,4 +31,4 @@ def sequence_log_probabilities(examples: Examples, vectors: WordVectors | None =
         columns = np.array([list(names).index(label) for label in model.labels], dtype=np.int64)
         cells = np.ix_(examples.log.events_of(asked), columns)
         chances[cells] += model.probabilities(examples.take(asked))
-    return np.asarray(np.log(chances / chances.sum(axis=1, keepdims=True)))
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))

@@ -13,7 +13,7 @@ from procinv.auditing.bins import Bins
 from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions, totals
 from procinv.auditing.environments import Partition
-from procinv.auditing.thresholds import FOLDS
+from procinv.auditing.thresholds import FOLDS, HELP_NATS, HELP_NATS_PER_CASE, HELP_Z
 from procinv.core.log import Floats, Ints
 
 TINY = 1e-9
@@ -29,6 +29,10 @@ class Gain:
     @property
     def z(self) -> float:
         return self.total / self.error if self.error > TINY else 0.0
+
+    def is_real(self, cases: int) -> bool:
+        """Beyond chance, and not negligible."""
+        return self.z >= HELP_Z and self.total >= max(HELP_NATS, HELP_NATS_PER_CASE * cases)
 
     def scaled(self, data: float) -> "Gain":
         """What `data` times as many cases would be expected to win."""

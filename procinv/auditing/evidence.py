@@ -1,40 +1,87 @@
-"""The one decision that shows an attribute's effect best, in plain rates."""
+"""What an attribute's effect wins or loses, and the one decision that shows it in plain rates."""
 
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, permutations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from procinv.auditing import thresholds
-from procinv.auditing.effects import TINY, Crosstab
+from procinv.auditing.auditor import Auditor
+from procinv.auditing.decisions import totals
+from procinv.auditing.effects import TINY, Crosstab, all_but_own
 from procinv.auditing.environments import Environment, Partition
-from procinv.core.examples import Examples
-from procinv.core.log import Flags, Floats, Ints
+from procinv.auditing.rules import Ruling
+from procinv.auditing.thresholds import FOLDS
+from procinv.core.log import Attribute, Flags, Floats, Ints
 from procinv.core.verdicts import Z95, Effect, Evidence
-from procinv.learning.targets.questions import OTHER, Questions
+from procinv.learning.targets.questions import OTHER
+
+
+def evidence_for(
+    auditor: Auditor, attribute: Attribute, ruling: Ruling, *, is_suspect: bool
+) -> Evidence:
+    """The strongest effect, or for a spurious attribute the most uneven, that plain rates show."""
+    log, table, changing = (
+        auditor.examples.log,
+        auditor.crosstab(attribute),
+        ruling.verdict == "spurious",
+    )
+    evidence, binned = Evidence(log.case_count), table.bins.at_events(log, attribute)
+    if not len(table.decisions):
+        return evidence
+    illustrator = _Illustrator(auditor, table, binned, ruling.partition)
+    tries = 1 if ruling.verdict == "uninformative" else thresholds.CANDIDATES
+    candidates = (illustrator.evidence(*cell) for cell in illustrator.ranked(changing)[:tries])
+    first, is_plain = next(candidates, evidence), shows_change if changing else _shows_effect
+    evidence = next(filter(is_plain, chain([first], candidates)), first)
+
+    every = replace(table, decisions=auditor.in_doubt, binned=binned[auditor.in_doubt.events])
+    asked, held_out, gain, cost = auditor.asked, auditor.design.held_out, None, None
+    if scored := int(held_out[asked].sum()):
+        is_scored = held_out[every.decisions.cases]
+        counts = every.counts(every.decisions.chances, every.slots(1 * is_scored), 2)
+        taught = every.ratios(*(sheets[0] for sheets in counts)).ravel()[every.cell]
+        gain = int(_hits_added(every, taught)[is_scored].sum()) / scored
+    if is_suspect:
+        cost = max(int(_hits_added(every, every.pooled_effect()).sum()), 0) / len(asked)
+    if changing:
+        sizes = np.bincount(ruling.partition.of_case[asked], minlength=len(ruling.partition))
+        lost = _hits_lost(every, ruling.partition) / np.maximum(sizes, thresholds.FEWEST_CASES)
+        cost = max(float(lost.max()), cost or 0.0)
+    return replace(evidence, held_out_gain=gain, cost=cost, statistics=ruling.statistics)
+
+
+def _hits_added(table: Crosstab, ratios: Floats) -> Ints:
+    """Per decision: 1 if these ratios put it right, and -1 if they put it wrong."""
+    decisions, chances = table.decisions, table.decisions.chances
+    return decisions.hits(chances * ratios).astype(np.int64) - decisions.hits(chances)
+
+
+def _hits_lost(table: Crosstab, partition: Partition) -> Floats:
+    """Per environment: how many fewer are right by the others' effect than by its own."""
+    environment = partition.of_case[table.decisions.cases]
+    slots = table.slots(table.fold * len(partition) + environment)
+    counts = table.counts(table.decisions.chances, slots, FOLDS, len(partition))
+    own = table.ratios(*map(all_but_own, counts)).ravel()[slots]
+    others = table.ratios(*(all_but_own(by_fold.sum(axis=0)) for by_fold in counts))
+    lost = _hits_added(table, own) - _hits_added(table, others.ravel()[table.slots(environment)])
+    return totals(environment, 1.0 * lost, len(partition))
 
 
 @dataclass(frozen=True, eq=False)
-class Illustrator:
+class _Illustrator:
     """Finds the decision that shows one attribute's effect best over `partition`."""
 
-    examples: Examples
-    questions: Questions
+    auditor: Auditor
     table: Crosstab
     binned: Ints
     """Per event, the attribute's bin."""
     partition: Partition
 
-    def clearest(self, *, changing: bool, tries: int) -> Evidence:
-        """The strongest effect, or if `changing` the most uneven, that plain rates show too."""
-        ranked = self._ranked(changing)[:tries]
-        candidates = (self._evidence(branch, condition) for branch, condition in ranked)
-        first = next(candidates, Evidence(cases=self.examples.log.case_count))
-        is_plain = shows_change if changing else _shows_effect
-        return next(filter(is_plain, chain([first], candidates)), first)
-
-    def _ranked(self, changing: bool) -> list[tuple[int, int]]:
+    def ranked(self, changing: bool) -> list[tuple[int, int]]:
         """Branches and conditions, the most telling first."""
         table, decisions, count = self.table, self.table.decisions, len(self.partition)
         slots = table.slots(self.partition.of_case[decisions.cases])
@@ -57,9 +104,10 @@ class Illustrator:
         best = np.argsort(-scores, axis=None, kind="stable")[: thresholds.CANDIDATES]
         return [divmod(int(cell), scores.shape[1]) for cell in best if scores.flat[cell] > 0]
 
-    def _evidence(self, branch: int, condition: int) -> Evidence:
+    def evidence(self, branch: int, condition: int) -> Evidence:
         """Effects come from the decisions in doubt, and rates from all that were asked."""
-        log, questions, decisions = self.examples.log, self.questions, self.table.decisions
+        examples, questions = self.auditor.examples, self.auditor.questions
+        log, decisions = examples.log, self.table.decisions
         meets = self.table.bins.members[:, condition] > 0
         options = np.flatnonzero(decisions.branch == branch)
         rows = decisions.owner[options]
@@ -70,10 +118,8 @@ class Illustrator:
         answer = decisions.branch_answer[branch]
         asked = np.flatnonzero(questions.topic == decisions.branch_topic[branch])
         events, followed = questions.events[asked], questions.answer[asked] == answer
-        held, asked_in = (
-            meets[self.binned[events]],
-            self.partition.of_case[log.case_of_event[events]],
-        )
+        held = meets[self.binned[events]]
+        asked_in = self.partition.of_case[log.case_of_event[events]]
 
         def effect(index: int, environment: Environment) -> Effect:
             here, there = self.partition.of_case[cases] == index, asked_in == index
@@ -86,7 +132,7 @@ class Illustrator:
         rate, other_rate = _rates(followed, held)
         return Evidence(
             cases=log.case_count,
-            after=str(log.activities[events[0]]) if self.examples.kind == "log" else None,
+            after=str(log.activities[events[0]]) if examples.kind == "log" else None,
             condition=self.table.bins.conditions[condition],
             outcome=questions.answers[answer].label,
             effects=tuple(effect(*item) for item in enumerate(self.partition.environments)),
@@ -95,12 +141,9 @@ class Illustrator:
         )
 
 
-@dataclass(frozen=True)
-class Seen:
-    """An effect that could be measured."""
+class Measured(NamedTuple):
+    """An `Effect` with enough examples on both sides."""
 
-    index: int
-    """Of its environment."""
     effect: float
     low: float
     high: float
@@ -108,40 +151,22 @@ class Seen:
     other_rate: float
 
 
-def seen_effects(evidence: Evidence) -> list[Seen]:
-    """The effects of the environments that have enough examples on both sides."""
-    rows = [(row.effect, row.low, row.high, row.rate, row.other_rate) for row in evidence.effects]
-    return [
-        Seen(index, *(value or 0.0 for value in row))
-        for index, row in enumerate(rows)
-        if None not in row
-    ]
+def effects_of(evidence: Evidence) -> dict[int, Measured]:
+    """By the place of their environment."""
+    rows = ([getattr(effect, name) for name in Measured._fields] for effect in evidence.effects)
+    return {place: Measured(*row) for place, row in enumerate(rows) if None not in row}
 
 
-def furthest_apart(seen: list[Seen]) -> tuple[Seen, Seen]:
+def extremes(effects: Mapping[int, Measured]) -> tuple[int, int]:
     """Of two or more, the one that is surely highest and the one that is surely lowest."""
-    pairs = ((high, low) for high in seen for low in seen if high is not low)
-    return max(pairs, key=lambda pair: pair[0].low - pair[1].high)
-
-
-def largest_step(evidence: Evidence, partition: Partition) -> tuple[int, int] | None:
-    """The two periods between which the effect moved most, on its way between its extremes."""
-    if len(seen := seen_effects(evidence)) < 2:
-        return None
-    first, last = sorted(map(seen.index, furthest_apart(seen)))
-    steps = [
-        (abs(later.effect - earlier.effect), earlier.index, later.index)
-        for earlier, later in pairwise(seen[first : last + 1])
-        if partition.environments[later.index].begins
-    ]
-    return max(steps)[1:] if steps else None
+    return max(permutations(effects, 2), key=lambda two: effects[two[0]].low - effects[two[1]].high)
 
 
 def shows_change(evidence: Evidence) -> bool:
     """Whether two intervals lie apart, and the plain rates differ likewise, also as odds."""
-    if len(seen := seen_effects(evidence)) < 2:
+    if len(effects := effects_of(evidence)) < 2:
         return False
-    high, low = furthest_apart(seen)
+    high, low = (effects[place] for place in extremes(effects))
     rates = np.array([high.rate, high.other_rate, low.rate, low.other_rate])
     signs = np.array([1, -1, -1, 1])
     log_odds = special.logit(np.clip(rates, thresholds.PLAIN_RATE, 1 - thresholds.PLAIN_RATE))
@@ -150,13 +175,9 @@ def shows_change(evidence: Evidence) -> bool:
 
 
 def _shows_effect(evidence: Evidence) -> bool:
-    if evidence.rate is None or evidence.other_rate is None:
-        return False
-    gap = evidence.rate - evidence.other_rate
-    return (
-        abs(gap) >= thresholds.PLAIN_RATE
-        and gap * sum(item.effect for item in seen_effects(evidence)) > 0
-    )
+    gap = (evidence.rate or 0) - (evidence.other_rate or 0)
+    net = sum(measured.effect for measured in effects_of(evidence).values())
+    return abs(gap) >= thresholds.PLAIN_RATE and gap * net > 0
 
 
 def _rates(followed: Flags, held: Flags) -> tuple[float | None, float | None]:

@@ -1,50 +1,46 @@
 """A verdict's reason, in plain rates that can be passed on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
 
 from procinv.auditing import thresholds
+from procinv.auditing.auditor import Auditor
+from procinv.auditing.clusters import parent_of
 from procinv.auditing.drift.changes import Change
-from procinv.auditing.evidence import furthest_apart, largest_step, seen_effects, shows_change
+from procinv.auditing.environments import Partition
+from procinv.auditing.evidence import effects_of, extremes, shows_change
 from procinv.auditing.explanations import Explanation
 from procinv.auditing.rules import Ruling
+from procinv.core.log import Attribute
 from procinv.core.verdicts import Evidence
 from procinv.core.wording import quoted
-from procinv.learning.targets.questions import Answer
 
 
-@dataclass(frozen=True)
-class Circumstances:
-    """What a reason may mention besides the evidence."""
-
-    span: str
-    answers: tuple[Answer, ...]
-    activity_names: Mapping[str, str]
-    """What people call the activities that are codes."""
-    parent: str | None = None
-    """The attribute, such as an order, whose cases were counted as one."""
-    new_share: float = 0.0
-    """The largest share of a period that had values which no earlier period had."""
-    change: Change | None = None
-    """The change in the process that the attribute's change goes with."""
-
-
-def reason_for(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> str:
+def reason_for(auditor: Auditor, attribute: Attribute, ruling: Ruling, evidence: Evidence) -> str:
     """A sentence or two."""
-    cases, span = f"{evidence.cases:,} cases", circumstances.span
-    if circumstances.parent is not None:
-        cases += f" (those that share a '{circumstances.parent}' counted as one)"
-    if ruling.ground == "no help":
+    cases, span = f"{evidence.cases:,} cases", auditor.design.span
+    if parent := parent_of(auditor.examples.log, attribute, auditor.parents):
+        cases += f" (those that share a '{parent}' counted as one)"
+    if ruling.verdict == "uninformative":
         return f"In {cases} it added nothing measurable to what the sequence already says."
+    if ruling.failed:
+        little = "little" if ruling.failed.kept >= thresholds.KEPT_NOTHING else "no"
+        fails = f"what earlier cases teach about it can be of {little} help on later ones"
+        if (share := auditor.new_share(attribute)) >= thresholds.NEW_VALUES_WORTH_NAMING:
+            new = f"in one period {share:.0%} of them had never been seen before"
+            return f"Its values move on: {new}, so {fails}."
+        if not shows_change(evidence):
+            return f"Its meaning shifts with time: {fails}."
     if ruling.verdict == "spurious":
-        return _why_spurious(ruling, evidence, circumstances)
+        return _how_it_differs(auditor, ruling.partition, evidence)
     effect = "It helps to predict."
-    if evidence.rate is not None and evidence.other_rate is not None:
+    if evidence.rate is not None:
         rates = f"{evidence.rate:.0%} of the time; otherwise {evidence.other_rate:.0%}"
-        effect = f"{_decision(evidence, circumstances)} {rates}."
-    if ruling.ground == "steady":
+        effect = f"{_decision(auditor, evidence)} {rates}."
+    if ruling.verdict == "stable":
         return f"{effect} No change that matters was seen {span}."
-    if ruling.ground == "no times":
+    if not auditor.design.can_show_change:
         return f"{effect} Without times or --environment there is no telling if that holds."
     return f"{effect} {cases} neither show nor rule out a change {span}."
 
@@ -58,47 +54,62 @@ def reason_given(explanation: Explanation) -> str:
     return f"{opening}: the values moved, and their joint effect did not."
 
 
-def _why_spurious(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> str:
-    environments, seen = ruling.partition.environments, seen_effects(evidence)
-    if ruling.failed is not None:
-        little = "little" if ruling.failed.kept >= thresholds.KEPT_NOTHING else "no"
-        fails = f"what earlier cases teach about it can be of {little} help on later ones"
-        if circumstances.new_share >= thresholds.NEW_VALUES_WORTH_NAMING:
-            new = f"in one period {circumstances.new_share:.0%} of them had never been seen before"
-            return f"Its values move on: {new}, so {fails}."
-        if not shows_change(evidence):
-            return f"Its meaning shifts with time: {fails}."
-    if len(seen) < 2:
-        where = environments[seen[0].index].phrase if seen else "in some cases"
+def _how_it_differs(auditor: Auditor, partition: Partition, evidence: Evidence) -> str:
+    environments, effects = partition.environments, effects_of(evidence)
+    if len(effects) < 2:
+        where = environments[min(effects)].phrase if effects else "in some cases"
         return f"It helps {where}, but its values and their effect are not the same elsewhere."
-    first, second = sorted(furthest_apart(seen), key=lambda item: item.index)
+    first, last = sorted(extremes(effects))
+    one, other = effects[first], effects[last]
+    rates = (
+        f"{_decision(auditor, evidence)} {one.rate:.0%} of the time {environments[first].phrase} "
+        f"and {other.rate:.0%} {environments[last].phrase}; otherwise {one.other_rate:.0%} and "
+        f"{other.other_rate:.0%}."
+    )
+    # The two periods between which the effect moved most, on its way between its extremes.
+    steps = [
+        (abs(effects[later].effect - effects[earlier].effect), earlier, later)
+        for earlier, later in pairwise(effects)
+        if first < later <= last and environments[later].begins
+    ]
+    if not steps:
+        return rates
+    _, earlier, later = max(steps)
+    if (change := _change_between(auditor, partition, (earlier, later), evidence)) is None:
+        return f"{rates} Ask what changed around {environments[later].begins}."
+    main, names = change.differences[0], auditor.activity_names
+    pattern = " straight before ".join(f"'{names.get(name, name)}'" for name in main.activities)
     return (
-        f"{_decision(evidence, circumstances)} {first.rate:.0%} of the time "
-        f"{environments[first.index].phrase} and {second.rate:.0%} "
-        f"{environments[second.index].phrase}; otherwise {first.other_rate:.0%} and "
-        f"{second.other_rate:.0%}."
-        f"{_when(ruling, evidence, circumstances)}"
+        f"{rates} It goes with a change in the process on {change.when}, when {pattern} went from "
+        f"{main.before:.0%} of the cases to {main.after:.0%}."
     )
 
 
-def _when(ruling: Ruling, evidence: Evidence, circumstances: Circumstances) -> str:
-    if (change := circumstances.change) is not None:
-        main = change.differences[0]
-        steps = " straight before ".join(
-            f"'{circumstances.activity_names.get(name, name)}'" for name in main.activities
-        )
-        return (
-            f" It goes with a change in the process on {change.when}, when {steps} went from "
-            f"{main.before:.0%} of the cases to {main.after:.0%}."
-        )
-    if (step := largest_step(evidence, ruling.partition)) is None:
-        return ""
-    return f" Ask what changed around {ruling.partition.environments[step[1]].begins}."
+def _change_between(
+    auditor: Auditor, partition: Partition, periods: tuple[int, int], evidence: Evidence
+) -> Change | None:
+    """It must lie between the periods' middles; one at the same decision may lie further out."""
+    starts = auditor.examples.log.start_times
+    assert starts is not None
+    earlier, later = (starts[(partition.of_case == at) & ~np.isnat(starts)] for at in periods)
+
+    def shared(change: Change) -> int:
+        decision = {evidence.after, evidence.outcome}
+        return max(len(decision.intersection(shift.activities)) for shift in change.differences)
+
+    def fits(change: Change) -> bool:
+        reach = thresholds.SAME_DECISION_REACH if shared(change) else 0.5
+        first, last = earlier[int((1 - reach) * len(earlier))], later[int(reach * len(later))]
+        return change.moment is not None and bool(first <= change.moment <= last)
+
+    changes = auditor.changes() if len(earlier) and len(later) else ()
+    return max(filter(fits, changes), key=shared, default=None)
 
 
-def _decision(evidence: Evidence, circumstances: Circumstances) -> str:
-    clause = next(item.clause for item in circumstances.answers if item.label == evidence.outcome)
+def _decision(auditor: Auditor, evidence: Evidence) -> str:
+    answers = auditor.questions.answers
+    clause = next(answer.clause for answer in answers if answer.label == evidence.outcome)
     if evidence.after is None:
         return f"With {evidence.condition}, {clause}"
-    after = circumstances.activity_names.get(evidence.after, evidence.after)
+    after = auditor.activity_names.get(evidence.after, evidence.after)
     return f"After '{after}', with {evidence.condition}, {clause}"

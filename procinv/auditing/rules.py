@@ -1,8 +1,8 @@
 """From measurements to a verdict."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from math import exp
-from typing import Literal
 
 from scipy import special
 
@@ -10,43 +10,47 @@ from procinv.auditing import thresholds
 from procinv.auditing.change import Comparison, Forward, Measurement, Strength
 from procinv.auditing.effects import Gain
 from procinv.auditing.environments import Design, Partition
-from procinv.core.verdicts import Verdict
-
-Ground = Literal["changes", "moves on", "steady", "no help", "no times", "unsure"]
-_VERDICTS: dict[Ground, Verdict] = {
-    "changes": "spurious",
-    "moves on": "spurious",
-    "steady": "stable",
-    "no help": "uninformative",
-    "no times": "inconclusive",
-    "unsure": "inconclusive",
-}
+from procinv.core.log import Attribute
+from procinv.core.verdicts import Statistics, Verdict
 
 
 @dataclass(frozen=True)
 class Ruling:
-    ground: Ground
+    verdict: Verdict
     partition: Partition
     """The one to show the effect over."""
     p: float = 1.0
     """Of the strongest sign of a change that matters, corrected for the tests of this attribute."""
     failed: Forward | None = None
-
-    @property
-    def verdict(self) -> Verdict:
-        return _VERDICTS[self.ground]
-
-
-def significance_for(helpful: int) -> float:
-    """For each attribute, so that a whole report seldom holds a false alarm."""
-    return min(thresholds.ATTRIBUTE_ALARM, thresholds.REPORT_ALARM / max(helpful, 1))
+    """Set where what earlier cases teach fails on later ones."""
+    borderline: bool = False
+    statistics: Statistics = field(default_factory=Statistics)
 
 
-def rule(found: Measurement | None, design: Design, significance: float) -> Ruling:
-    """`found` is None where the sequence leaves nothing in doubt."""
+def rulings_on(
+    measured: Mapping[Attribute, Measurement | None], design: Design
+) -> dict[Attribute, Ruling]:
+    """A measurement is None where the sequence leaves nothing in doubt."""
+    # The more attributes help, the more evidence each alarm takes.
+    helpful = sum(bool(found and found.best_gain) for found in measured.values())
+    significance = min(thresholds.ATTRIBUTE_ALARM, thresholds.REPORT_ALARM / max(helpful, 1))
+    rulings = dict.fromkeys(measured, Ruling("uninformative", design.partitions[0]))
+    for attribute, found in measured.items():
+        if found:
+            ruling = _rule(found, design, significance)
+            verdicts = {_rule(other, design, significance).verdict for other in _nearby(found)}
+            rulings[attribute] = replace(
+                ruling,
+                borderline=verdicts != {ruling.verdict},
+                statistics=_statistics(found, ruling),
+            )
+    return rulings
+
+
+def _rule(found: Measurement, design: Design, significance: float) -> Ruling:
     shown = design.partitions[0]
-    if found is None or not found.helps:
-        return Ruling("no help", shown)
+    if not found.best_gain:
+        return Ruling("uninformative", shown)
     signs = [(_corrected(found, _change_p(found, item)), item) for item in found.comparisons]
     forward_p, failed = _failed_forward(found)
     p = min([forward_p, *(p for p, _ in signs)])
@@ -57,24 +61,37 @@ def rule(found: Measurement | None, design: Design, significance: float) -> Ruli
         if _matters(clearest.turn) and clearest.turn.p < clearest.strength.p:
             shown = next(item for item in design.partitions if item.basis == "periods")
     if forward_p < significance:
-        return Ruling("moves on", shown, p, failed)
+        return Ruling("spurious", shown, p, failed)
     if changed:
-        return Ruling("changes", shown, p)
+        return Ruling("spurious", shown, p)
     if not design.can_show_change:
-        return Ruling("no times", shown, p)
+        return Ruling("inconclusive", shown, p)
     main = [item for item in found.comparisons if not _is_auxiliary(item.partition)]
     testable = [item.strength for item in main if item.strength.freedom]
     steady = testable and all(map(_is_even, testable))
-    fades = found.forward is not None and found.forward.kept < thresholds.KEPT_IF_STEADY
-    return Ruling("steady" if steady and p >= thresholds.HINT and not fades else "unsure", shown, p)
+    fades = found.forward and found.forward[0].kept < thresholds.KEPT_IF_STEADY
+    is_stable = steady and p >= thresholds.HINT and not fades
+    return Ruling("stable" if is_stable else "inconclusive", shown, p)
 
 
-def is_borderline(found: Measurement, design: Design, significance: float) -> bool:
-    """Whether somewhat more or less evidence, of help or of change, would give another verdict."""
-    nearby = [found]
+def _nearby(found: Measurement) -> Iterator[Measurement]:
+    """With somewhat more or less evidence, of change or of help."""
     for data in (thresholds.BORDERLINE, 1 / thresholds.BORDERLINE):
-        nearby += [found.with_change_scaled(data), replace(found, pooled=found.pooled.scaled(data))]
-    return len({rule(item, design, significance).verdict for item in nearby}) > 1
+        comparisons = tuple(item.scaled(data) for item in found.comparisons)
+        forward = tuple(Forward(item.control, item.loss.scaled(data)) for item in found.forward)
+        yield replace(found, comparisons=comparisons, forward=forward)
+        yield replace(found, pooled=found.pooled.scaled(data))
+
+
+def _statistics(found: Measurement, ruling: Ruling) -> Statistics:
+    per_case = found.pooled.total / found.cases
+    statistics = Statistics(gain_per_case=per_case, gain_z=found.pooled.z, change_p=ruling.p)
+    for comparison in found.comparisons:
+        if comparison.partition is ruling.partition and comparison.strength.freedom:
+            statistics["spread"] = comparison.strength.spread
+    if found.forward:
+        statistics["kept_ahead"] = found.forward[0].kept
+    return statistics
 
 
 def _is_auxiliary(partition: Partition) -> bool:
@@ -104,20 +121,16 @@ def _change_p(found: Measurement, comparison: Comparison) -> float:
     if _matters(comparison.strength, spread):
         signs.append(comparison.strength.p)
     local, least = comparison.local, thresholds.LOCAL_SHARE_THAT_MATTERS * found.pooled.total
-    if found.is_real(local) and local.total >= least:
+    if local.is_real(found.cases) and local.total >= least:
         signs.append(_gain_p(local))
     return min(signs, default=1.0)
 
 
 def _failed_forward(found: Measurement) -> tuple[float, Forward | None]:
     """The clearest loss of help ahead: over all periods, or in one, as after a renumbering."""
-    if found.forward is None:
-        return 1.0, None
-    tries = len(found.forward_by_period)
-    checks = [(1, found.forward), *((tries, check) for check in found.forward_by_period)]
     failed = [
-        (_corrected(found, times * _gain_p(check.loss)), check)
-        for times, check in checks
+        (_corrected(found, (len(found.forward) - 1 if place else 1) * _gain_p(check.loss)), check)
+        for place, check in enumerate(found.forward)
         if check.kept < thresholds.KEPT_AHEAD
     ]
     return min(failed, key=lambda item: item[0], default=(1.0, None))

@@ -107,9 +107,9 @@ def _so_far(log: EventLog, values: Ints) -> Ints:
 def _network_chances(
     examples: Examples, decisions: Decisions, vectors: WordVectors | None
 ) -> Floats:
-    from procinv.auditing.cross_fitting import sequence_log_probabilities  # late: it imports torch
+    from procinv.auditing.cross_fitting import sequence_probabilities  # late: it imports torch
 
-    by_label = np.exp(sequence_log_probabilities(examples, vectors).astype(np.float64))
+    by_label = sequence_probabilities(examples, vectors)
     outcome = decisions.branch_answer[decisions.branch]
     named = np.where(outcome == OTHER, 0, by_label[decisions.events[decisions.owner], outcome])
     chances = np.where(outcome == OTHER, 1 - decisions.sums(named)[decisions.owner], named)

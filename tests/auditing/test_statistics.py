@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from branching_logs import branching_log
 from procinv.auditing.change import _strength
 from procinv.auditing.clusters import Clusters
 from procinv.auditing.decisions import Decisions
@@ -26,15 +25,15 @@ def test_decisions_are_the_events_with_a_choice_and_rare_outcomes_are_pooled():
 
 def test_what_the_history_settles_is_left_out():
     examples = examples_of(["AMB", "CMD", "AMB", "CME"] * 500)
-    clusters = Clusters.in_blocks(examples.log, examples.clusters)
+    clusters = Clusters.in_blocks(examples.clusters)
     decisions = in_doubt(examples, decisions_of(examples), clusters, None)
     assert decisions.cases.tolist() == list(range(1, 2000, 2))
     assert decisions.chances == pytest.approx(0.5, abs=0.01)
 
 
 def test_clusters_keep_groups_whole():
-    log, groups = branching_log(3000), np.random.default_rng(0).integers(900, size=3000)
-    clusters = Clusters.in_blocks(log, groups)
+    groups = np.random.default_rng(0).integers(900, size=3000)
+    clusters = Clusters.in_blocks(groups)
     assert len(set(zip(groups, clusters.of_case, strict=True))) == len(set(groups))
     assert 400 < clusters.count <= 500
 

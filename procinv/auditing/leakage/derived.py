@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from procinv.auditing.families import families
+from procinv.auditing.copies import families
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
 from procinv.auditing.leakage.dependence import (

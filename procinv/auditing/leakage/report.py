@@ -9,12 +9,11 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
-from procinv.auditing.clusters import sample_cases
+from procinv.auditing.clusters import case_order, in_own_order, sample_cases
 from procinv.auditing.leakage.earlier import check_earlier
 from procinv.auditing.leakage.evidence import LeakEvidence
 from procinv.auditing.leakage.screens import unchanged_since
 from procinv.auditing.leakage.search import find_leakage
-from procinv.auditing.row_order import case_order, in_own_order
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog
