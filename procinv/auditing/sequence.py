@@ -65,7 +65,7 @@ def _counted_chances(log: EventLog, decisions: Decisions, clusters: Clusters) ->
 def stages(log: EventLog) -> Ints:
     """Per event, a number for the set of activities that its case has seen so far."""
     marks = _marks(log)
-    return pd.factorize(_so_far(log, marks * (_repeats(log) == 0)))[0].astype(np.int64)
+    return pd.factorize(_so_far(log, marks * (repeats(log) == 0)))[0].astype(np.int64)
 
 
 def _views(log: EventLog) -> Iterator[Ints]:
@@ -78,7 +78,7 @@ def _views(log: EventLog) -> Iterator[Ints]:
     yield earlier(1)
     yield seen
     yield earlier(1) + 3 * earlier(2)
-    yield np.minimum(_repeats(log), 5)
+    yield np.minimum(repeats(log), 5)
     if log.times is not None:
         waited = (log.times - np.roll(log.times, 1)) / np.timedelta64(1, "s")
         waited = np.where(log.positions > 0, np.nan_to_num(waited).clip(0), 0)
@@ -94,7 +94,8 @@ def _marks(log: EventLog) -> Ints:
     return np.asarray(marks[log.activities.codes])
 
 
-def _repeats(log: EventLog) -> Ints:
+def repeats(log: EventLog) -> Ints:
+    """Per event, how often its activity has come before in its case."""
     codes = pd.Series(log.activities.codes)
     return np.asarray(codes.groupby([pd.Series(log.case_of_event), codes]).cumcount(), np.int64)
 

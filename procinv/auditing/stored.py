@@ -10,8 +10,8 @@ import numpy as np
 
 from procinv.auditing.label_leaks import label_leaks
 from procinv.auditing.leakage.evidence import LeakEvidence
+from procinv.auditing.leakage.future import never_wrong
 from procinv.auditing.leakage.report import LeakageReport, known_leakage, report_leakage
-from procinv.auditing.leakage.screens import never_wrong
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Hindsight
 from procinv.core.notices import notice

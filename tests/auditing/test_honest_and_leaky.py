@@ -9,7 +9,7 @@ import pytest
 
 import procinv
 from branching_logs import branching_log, prepared_of, with_columns
-from procinv.auditing.leakage.screens import at_first_event, computed_from
+from procinv.auditing.label_leaks import at_first_event, computed_from
 from procinv.auditing.leakage.search import find_leakage
 from procinv.auditing.stored import audit_prepared
 from procinv.core.examples import Examples

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.dependence import ranks_of
 from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, MOST_ACTIVITIES, SELDOM
+from procinv.auditing.sequence import repeats
 from procinv.core.examples import Examples
 from procinv.core.hindsight import Blank
 from procinv.core.log import Attribute, EventLog, Flags, Floats, Ints, Times
@@ -32,8 +33,8 @@ class Field:
     """Indices into `values`; -1 where it is empty."""
     values: "pd.Index[Any]"
     """The commonest first."""
-    numbers: Floats | None
-    """Where the values have an order: a date in days from the case's start, a flag as 0 or 1."""
+    numbers: Floats
+    """A date in days from the case's start, a flag as 0 or 1; NaN for values without an order."""
     shown: Ints
     """The moment from which the file shows each value."""
 
@@ -51,7 +52,11 @@ class Field:
 
     @cached_property
     def ranks(self) -> Floats:
-        return np.full(len(self.codes), np.nan) if self.numbers is None else ranks_of(self.numbers)
+        return ranks_of(self.numbers)
+
+    @cached_property
+    def has_order(self) -> bool:
+        return self.attribute.kind in ("date", "number") or len(self.values) == 2
 
     @cached_property
     def bins(self) -> Ints:
@@ -102,8 +107,8 @@ class CaseTable:
     @cached_property
     def tied(self) -> Flags:
         """Per event, whether another of its case has the same time."""
-        repeats = (np.diff(self.moments) == 0) & (self.log.positions[1:] > 0)
-        return np.asarray(np.append(False, repeats) | np.append(repeats, False))
+        again = (np.diff(self.moments) == 0) & (self.log.positions[1:] > 0)
+        return np.asarray(np.append(False, again) | np.append(again, False))
 
     def days(self, times: Times | np.datetime64 | None, count: int = 1) -> Floats:
         """Since 1970. For a log without times, `count` that are missing."""
@@ -158,8 +163,8 @@ class CaseTable:
 
     @cached_property
     def last_event(self) -> Table:
-        counts = np.pad(self.counts, ((0, 0), (0, 1)))
-        return self._events(self._occurrence + 1 == counts[self._cells])
+        counts = np.pad(self.counts, ((0, 0), (0, 1)))[self._cells]
+        return self._events(self._occurrence + 1 == counts)
 
     @cached_property
     def moment_of_step(self) -> Table:
@@ -173,6 +178,16 @@ class CaseTable:
 
     def has_any(self, steps: list[int]) -> Flags:
         return np.asarray(self.has_step[:, steps].any(axis=1))
+
+    def first_moment(self, steps: list[int]) -> Ints:
+        """Per case, that of the first of these steps."""
+        return np.asarray(self.moment_of_step[:, steps].min(axis=1, initial=NEVER))
+
+    def end_cases(self, names: tuple[str, ...]) -> bool:
+        """Whether the closed cases that have these activities seldom go on after them."""
+        first = self.first_moment(self.steps(names))[~self.open]
+        goes_on = first < self.moments[self.log.offsets[1:] - 1][~self.open]
+        return bool(goes_on.sum() <= SELDOM * np.sum(first != NEVER))
 
     def names(self, steps: list[int]) -> tuple[str, ...]:
         return tuple(self.activities[step % len(self.activities)] for step in steps)
@@ -207,15 +222,18 @@ class CaseTable:
             fields[attribute.name] = self.field(attribute, values, shown)
         return fields
 
+    @cached_property
+    def undated(self) -> list[Field]:
+        return [field for field in self.fields.values() if not field.is_dated]
+
     def field(self, attribute: Attribute, column: "pd.Series[Any]", shown: Ints) -> Field:
         codes, values = pd.factorize(column, sort=True)
-        values, numbers = pd.Index(np.asarray(values)), None
+        values = pd.Index(np.asarray(values))
+        numbers = np.where((codes < 0) | (len(values) != 2), np.nan, codes)
         if attribute.kind == "date":
             numbers = self.days(column.dt.tz_localize(None).to_numpy()) - self.starts
         elif attribute.kind == "number":
             numbers = column.to_numpy(dtype=float, na_value=np.nan)
-        elif len(values) == 2:
-            numbers = np.where(codes < 0, np.nan, codes)
         order = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")
         codes = np.append(order.argsort(), -1)[codes]
         return Field(attribute, codes, values[order], numbers, shown)
@@ -231,9 +249,7 @@ class CaseTable:
 
     @cached_property
     def _occurrence(self) -> Ints:
-        """Per event, how often its activity has come before in the case."""
-        keys = self._cells[0] * (len(self.activities) + 1) + self._cells[1] + 1
-        return np.asarray(pd.Series(keys).groupby(keys).cumcount(), dtype=np.int64)
+        return repeats(self.log)
 
     def _events(self, chosen: Flags) -> Table:
         table = np.full((self.log.case_count, len(self.activities) + 1), -1, dtype=np.int32)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.cases import CaseTable, Field
+from procinv.auditing.leakage.cases import Field
 from procinv.auditing.leakage.dependence import shuffled
 from procinv.auditing.leakage.evidence import Pattern, Timing, any_of, percent
-from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.facts import Facts
 from procinv.auditing.leakage.thresholds import COPIES, FEWEST_FOR_A_RATE, SELDOM, SHORTLIST
-from procinv.core.log import Flags, Floats, Ints
+from procinv.core.log import Flags, Ints
 from procinv.core.wording import quoted
 
 _SLOTS = 2**15
@@ -34,23 +34,22 @@ class _Column:
 
 @dataclass(frozen=True, eq=False)
 class CopiedValueCheck:
-    table: CaseTable
-    running: RunningCases
+    facts: Facts
 
     def patterns(self, field: Field) -> Iterator[Pattern]:
         if len(field.values) < 2 or field.attribute.kind not in ("category", "number"):
             return
         for column in self._sharing_values(field):
             yield from self._equal(field, column)
-        if field.numbers is not None and len(field.values) > 2:
-            yield from self._counting(field, field.numbers)
+        if field.has_order and len(field.values) > 2:
+            yield from self._counting(field)
 
     @cached_property
     def _columns(self) -> list[_Column]:
-        log, columns = self.table.log, []
+        log, columns = self.facts.table.log, []
         series = {"the activity": pd.Series(log.activities)} | {
             quoted([attribute.name]): log.values(attribute)
-            for attribute, changes in self.table.changes.items()
+            for attribute, changes in self.facts.table.changes.items()
             if attribute.kind in ("category", "number") and np.mean(changes > 0) > SELDOM
         }
         for words, column in series.items():
@@ -63,12 +62,12 @@ class CopiedValueCheck:
 
     @cached_property
     def _screened(self) -> Ints:
-        return shuffled(np.arange(self.table.log.case_count))[: thresholds.SCREENING_ROWS]
+        return shuffled(np.arange(self.facts.table.log.case_count))[: thresholds.SCREENING_ROWS]
 
     @cached_property
     def _held(self) -> Flags:
         """Slots by columns: whether an event of a screened case holds the slot's value."""
-        log, held = self.table.log, np.zeros((_SLOTS, len(self._columns)), dtype=bool)
+        log, held = self.facts.table.log, np.zeros((_SLOTS, len(self._columns)), dtype=bool)
         events = log.events_of(self._screened)
         for place, column in enumerate(self._columns):
             slots = _slots(column.values, column.codes[events], log.case_of_event[events])
@@ -87,7 +86,7 @@ class CopiedValueCheck:
         return [self._columns[place] for place in best[is_likely[best]][:SHORTLIST]]
 
     def _equal(self, field: Field, column: _Column) -> Iterator[Pattern]:
-        table, log = self.table, self.table.log
+        table, log = self.facts.table, self.facts.table.log
         wanted = np.append(column.values.get_indexer(field.values), -1)[field.codes]
         # Only where the value has not stood in an event by the time that the file shows it.
         so_far = table.moments <= field.shown[log.case_of_event]
@@ -109,14 +108,14 @@ class CopiedValueCheck:
         names, first = table.names([step]), column.codes[table.first_event[cases, step]]
         seen = f"is {column.words} of {any_of(names)} in {percent(shares[step])} of the cases"
         rewritten = shares[step] - np.mean(first == wanted) > SELDOM
-        timing = self.running.waiting_for([step], is_new).timing
+        timing = self.facts.running.waiting_for([step], is_new).timing
         yield Pattern(seen, best >= COPIES[1], names, None, rewritten, timing)
 
     @cached_property
     def _counts(self) -> tuple[list[str], Ints]:
         """The words for each count, and a table of cases by counts. Those of the activities come
         first. The second half is the first less one, as a count of reopenings is."""
-        table = self.table
+        table = self.facts.table
         words = [f"how often {quoted([name])} occurs" for name in table.activities]
         words += ["the number of events in the case"]
         words += [f"how often {quoted([attribute.name])} changes" for attribute in table.changes]
@@ -124,8 +123,8 @@ class CopiedValueCheck:
         again = [f"one less than {text}" for text in words]
         return words + again, np.hstack([counts, np.maximum(counts - 1, 0)]).astype(np.int32)
 
-    def _counting(self, field: Field, values: Floats) -> Iterator[Pattern]:
-        cases, (words, counts) = np.flatnonzero(~field.empty), self._counts
+    def _counting(self, field: Field) -> Iterator[Pattern]:
+        values, cases, (words, counts) = field.numbers, np.flatnonzero(~field.empty), self._counts
         if not np.array_equal(values[cases], values[cases].round()):
             return
         least = values[cases].min()
@@ -139,8 +138,8 @@ class CopiedValueCheck:
         telling = equal[np.maximum(counts[:, column], values)[cases] > least]
         if telling.sum() < max(FEWEST_FOR_A_RATE, thresholds.USUALLY * len(telling)):
             return
-        step, running = column % (len(words) // 2), self.running.cases
-        names = self.table.names([step]) if step < len(self.table.activities) else ()
+        step, running = column % (len(words) // 2), self.facts.running.cases
+        names = self.facts.table.names([step]) if step < len(self.facts.table.activities) else ()
         is_tested = len(running) >= thresholds.FEWEST_MATCHES
         runs_ahead = is_tested and np.mean(values[running] > counts[running, column]) > SELDOM
         # A number of items, each of which takes a step, is never zero.

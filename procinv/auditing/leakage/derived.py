@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
@@ -13,7 +13,7 @@ from scipy import special
 
 from procinv.auditing.copies import families
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.cases import NEVER, CaseTable, Field
+from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import (
     correlation,
     dependence,
@@ -56,7 +56,25 @@ class DerivedCheck:
     table: CaseTable
     fields: list[Field]
 
-    def patterns(self, fresh: list[Suspect], leaks: Mapping[str, Suspect]) -> dict[str, Pattern]:
+    def leaks(self, found: Mapping[str, Pattern], doubted: Collection[str]) -> dict[Field, Pattern]:
+        """Those `found`, the `doubted` fields that go with one, and those that go with these."""
+        leaks: dict[str, Suspect] = {}
+        found = dict(found)
+        while fresh := [
+            suspect
+            for name, suspect in self._suspects(found).items()
+            if suspect.pattern.strong and name not in leaks
+        ]:
+            leaks |= {leak.field.name: leak for leak in fresh}
+            derived = self._patterns(fresh, leaks)
+            found |= {name: pattern for name, pattern in derived.items() if name in doubted}
+        return {leak.field: found[name] for name, leak in leaks.items()}
+
+    def _suspects(self, found: Mapping[str, Pattern]) -> dict[str, Suspect]:
+        fields = self.table.fields
+        return {name: Suspect(fields[name], found[name]) for name in fields if name in found}
+
+    def _patterns(self, fresh: list[Suspect], leaks: Mapping[str, Suspect]) -> dict[str, Pattern]:
         """For the fields that go with one of the `fresh` among all `leaks`."""
         others = [field for field in self.fields if field.name not in leaks]
         found = {}
@@ -74,9 +92,9 @@ class DerivedCheck:
                 found[field.name] = pattern
         return found | self._by_family(leaks)
 
-    def questions(self, suspects: Mapping[str, Suspect]) -> dict[str, Pattern]:
-        """For the fields that would give a model what it is denied in one of the `suspects`."""
-        found = {}
+    def questions(self, known: Mapping[str, Pattern]) -> dict[str, Pattern]:
+        """For the fields that would give a model what it is denied in one of the `known`."""
+        suspects, found = self._suspects(known), {}
         for suspect in (one for one in suspects.values() if not one.pattern.strong):
             for _, field, *_ in self.formulas(suspect, suspects):
                 found[field.name] = suspect.passed_on("is computed from", blank=None)
@@ -84,7 +102,7 @@ class DerivedCheck:
         for field in self.fields:
             if (split := _split(field)) and (twin := by_split.get(split)):
                 found[field.name] = twin.passed_on("says the same as", blank=None, strong=False)
-        return {name: pattern for name, pattern in found.items() if name not in suspects}
+        return found
 
     def formulas(
         self, leak: Suspect, leaks: Mapping[str, Suspect]
@@ -105,12 +123,12 @@ class DerivedCheck:
             if score < SETTLES[0] or not self._is_blank_with(field, leak):
                 continue
             is_few = len(field.values) <= FEWEST_FOR_A_RATE
-            if not is_few or follows_limit(field.codes, by_source, self._numbers[source]):
+            if not is_few or follows_limit(field.codes, by_source, source.numbers):
                 yield _follows(field, source.ranks, every), field, leak, None
         partners = [field for field in related if len(field.values) > 2]
         for partner, formula in product(partners if targets else (), _FORMULAS):
             with np.errstate(all="ignore"):
-                result = formula(self._numbers[source], self._numbers[partner])
+                result = formula(source.numbers, partner.numbers)
             pairs = neighbours(rows, result)
             for field in targets:
                 score = dependence(field.ranks, pairs, neighbours(rows))
@@ -122,14 +140,13 @@ class DerivedCheck:
                     yield _follows(field, result, every), field, leak, partner
 
     @cached_property
-    def _numbers(self) -> dict[Field, Floats]:
-        fields = (field for field in self.fields if len(field.values) > 1)
-        return {field: field.numbers for field in fields if field.numbers is not None}
+    def _numbers(self) -> list[Field]:
+        return [field for field in self.fields if len(field.values) > 1 and field.has_order]
 
     @cached_property
     def _categories(self) -> list[Field]:
         """Those that may be bands of an amount."""
-        fields = (field for field in self.fields if field.numbers is None)
+        fields = (field for field in self.fields if not field.has_order)
         return [field for field in fields if 2 < len(field.values) <= FEWEST_FOR_A_RATE]
 
     @cached_property
@@ -147,7 +164,7 @@ class DerivedCheck:
 
         Where a small sum is taken from a large one, the rest hardly goes with the small one.
         """
-        fields, closeness = list(self._numbers), self._closeness
+        fields, closeness = self._numbers, self._closeness
         is_leak = np.array([field.name in leaks for field in fields])
         own = closeness[fields.index(source)]
         mutual = np.where((nearest := closeness.max(axis=1)) >= NEARLY_ALL, nearest, 0)
@@ -180,7 +197,7 @@ class DerivedCheck:
             return True
         if partner.name in leaks:  # a budget also follows from the sum spent and the sum left
             return field.attribute.kind != "date" and self._is_blank_with(field, leak)
-        signed = [np.mean(self._numbers[other] < 0) > SLIPS for other in (field, partner)]
+        signed = [np.mean(other.numbers < 0) > SLIPS for other in (field, partner)]
         if signed[0] != signed[1]:
             return bool(signed[0])
         has_blanks = (~leak.filled).sum() >= FEWEST_FOR_A_RATE
@@ -192,10 +209,10 @@ class DerivedCheck:
 
     def _is_later(self, leak: Suspect, other: Suspect) -> bool:
         """Whether it may be read only after the other, or never."""
-        moments = []
-        for pattern in (leak.pattern, other.pattern):
-            steps = [] if pattern.at_repeat else self.table.steps(pattern.steps)
-            moments.append(self.table.moment_of_step[:, steps].min(axis=1, initial=NEVER))
+        moments = [
+            self.table.first_moment([] if pattern.at_repeat else self.table.steps(pattern.steps))
+            for pattern in (leak.pattern, other.pattern)
+        ]
         return bool(np.sum(moments[0] > moments[1]) > np.sum(moments[0] < moments[1]))
 
     def _awaits_step(self, leak: Suspect) -> bool:
@@ -271,14 +288,14 @@ def _follows(field: Field, amounts: Floats, rows: Ints) -> float:
 
 def _is_equal(field: Field, result: Floats, rows: Ints, terms: tuple[Field, Field]) -> bool:
     """A formula may hold to the cent in most cases, and have further terms in the rest."""
-    if field.numbers is None or len(field.values) < thresholds.FEWEST_CASES:
+    if len(field.values) < thresholds.FEWEST_CASES:
         return False
     values = np.abs(field.numbers[rows])
     is_equal = np.abs(values - np.abs(result[rows])) <= np.minimum(_CENT, _CENT * values)
     if is_equal.mean() < thresholds.OFTEN:
         return False
     for term in terms:
-        is_equal &= term.numbers is not None and np.abs(values - np.abs(term.numbers[rows])) > _CENT
+        is_equal &= np.abs(values - np.abs(term.numbers[rows])) > _CENT
     enough = max(len(np.unique(values)) / 2, thresholds.FEWEST_MATCHES)
     return len(np.unique(values[is_equal])) >= enough
 

@@ -92,6 +92,10 @@ class TwoExports:
         is_enough = tested.sum() >= (FEWEST_OF_A_KIND if steps else thresholds.FEWEST_MATCHES)
         return bool(is_enough and self._changes[name][0][tested].mean() <= thresholds.SLIPS)
 
+    def unchanged(self) -> tuple[str, ...]:
+        """The attributes that kept their value in enough cases that went on."""
+        return tuple(name for name in self._changes if self.clears(name, Pattern("", strong=False)))
+
     @cached_property
     def _pairs(self) -> tuple[Ints, Ints]:
         return _shared_cases(self.table.log, self.earlier)

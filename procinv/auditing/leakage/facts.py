@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import Pairs, neighbours, ranks_of, shuffled
-from procinv.auditing.leakage.thresholds import FEWEST_CASES, FEWEST_FOR_A_RATE, NOISE, SELDOM
-from procinv.core.log import Flags, Floats, Ints
+from procinv.auditing.leakage.running import RunningCases
+from procinv.auditing.leakage.steps import StepFinder
+from procinv.auditing.leakage.thresholds import FEWEST_FOR_A_RATE, NOISE, SELDOM
+from procinv.core.log import Flags, Floats, Ints, sample_of
 
 DURATION, LENGTH = "the case's duration", "the number of events in the case"
 PATH, LAST = "the case's whole path", "the case's last activity"
@@ -29,10 +32,33 @@ class Facts:
     table: CaseTable
 
     @cached_property
+    def running(self) -> RunningCases:
+        return RunningCases(self.table)
+
+    @cached_property
+    def finder(self) -> StepFinder:
+        return StepFinder(
+            self.table.has_step, self.table.moment_of_step, len(self.table.activities)
+        )
+
+    @cached_property
+    def priorities(self) -> list[Field]:
+        """The fields of which each value may have its own time limit."""
+        fields = self.table.fields.values()
+        return [field for field in fields if 1 < len(field.values) <= FEWEST_FOR_A_RATE]
+
+    @cached_property
+    def events(self) -> Ints:
+        """Of some closed cases, in random order."""
+        log, random = self.table.log, np.random.default_rng(0)
+        drawn = sample_of(log.lengths[self.rows], thresholds.MOST_EVENTS, random)
+        return random.permutation(log.events_of(self.rows[drawn]))
+
+    @cached_property
     def rows(self) -> Ints:
         """The closed cases, in random order. All cases if too few are closed."""
         closed = ~self.table.open
-        return shuffled(np.flatnonzero(closed | (closed.sum() < FEWEST_CASES)))
+        return shuffled(np.flatnonzero(closed | (closed.sum() < thresholds.FEWEST_CASES)))
 
     @cached_property
     def first(self) -> Ints:

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from procinv.auditing.clusters import case_order, in_own_order, sample_cases
-from procinv.auditing.leakage.earlier import check_earlier
+from procinv.auditing.leakage.cases import CaseTable
+from procinv.auditing.leakage.earlier import TwoExports, check_earlier
 from procinv.auditing.leakage.evidence import LeakEvidence
-from procinv.auditing.leakage.screens import unchanged_since
 from procinv.auditing.leakage.search import find_leakage
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
@@ -83,7 +83,7 @@ def report_leakage(prepared: Prepared, earlier: Any, progress: Progress) -> Leak
     progress("Looking for leakage", 0, None)
     found = leakage_in(prepared.examples, prepared.options, older)
     name = None if older is None else older.source or "an earlier export"
-    unchanged = () if older is None else unchanged_since(prepared.examples, older)
+    unchanged = () if older is None else TwoExports(CaseTable(prepared.examples), older).unchanged()
     if older is None and (last := _last_report(prepared)) and last.earlier:
         # That export is not at hand, so what it proved cannot be found again.
         found |= {leak: seen for leak, seen in last.by_name.items() if seen.hindsight.certain}

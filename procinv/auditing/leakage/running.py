@@ -50,7 +50,7 @@ class RunningCases:
             return Waiting()
         lacking, seen = filled[~table.open & ~has], filled[cases]
         noise = min((lacking.sum() + 1) / (len(lacking) + 1 / SLIPS), 0.5)
-        moment = table.moment_of_step[:, steps].min(axis=1, initial=NEVER)[log.case_of_event]
+        moment = table.first_moment(steps)[log.case_of_event]
         # Only the last of tied events is a state in which an export can find a case.
         before = np.append(np.diff(table.moments) > 0, False) & (table.moments < moment)
         chances = self._shares((filled & has)[log.case_of_event], before, cases)

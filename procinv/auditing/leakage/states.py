@@ -12,7 +12,6 @@ from procinv.auditing.leakage.cases import Field
 from procinv.auditing.leakage.dependence import Pairs, correlation, dependence, neighbours, shuffled
 from procinv.auditing.leakage.evidence import Pattern, percent
 from procinv.auditing.leakage.facts import DURATION, LAST, Facts
-from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, OFTEN, SLIPS
 from procinv.core.log import Flags, Ints
 from procinv.core.wording import quoted
@@ -21,14 +20,13 @@ from procinv.core.wording import quoted
 @dataclass(frozen=True, eq=False)
 class StateCheck:
     facts: Facts
-    running: RunningCases
 
     def patterns(self, field: Field) -> Iterator[Pattern]:
         """A status goes with the date of a case's last event. An honest value goes at most with
         that of its first, as when a new product was brought in."""
         by_end, by_start = self._by_time
         is_many = len(field.values) > thresholds.FEW_STATES
-        column = field.ranks if is_many and field.numbers is not None else field.codes
+        column = field.ranks if is_many and field.has_order else field.codes
         rows = shuffled(by_end[0])
         score = dependence(column, by_end, by_start, *self.facts.alike(field, rows))
         if score >= (0.5 if is_many else OFTEN):
@@ -39,19 +37,23 @@ class StateCheck:
         if not is_many and field.empty.mean() <= SLIPS and self._phases and len(rows) >= 10:
             yield from self._with_phase(field)
 
-    def timed(self, field: Field) -> Iterator[Pattern]:
+    def questions(self, field: Field) -> list[Pattern]:
+        return [*self._lagging(field), *self._timed(field)]
+
+    def _timed(self, field: Field) -> Iterator[Pattern]:
         """Cases that come to a step at the same time hold the same value: the clerk of that hour,
         or the setting of that month. A cause of delay goes with the time until the step instead."""
         for words, (pairs, *known) in self._by_step_time.items():
-            if dependence(field.codes, pairs, *known) < thresholds.DATE_FOLLOWS[0]:
+            if dependence(field.codes, pairs, *known) < thresholds.SAME_TIME:
                 continue
-            known += self.facts.alike(field, shuffled(pairs[0]))
-            score, changes = dependence(field.codes, pairs, *known), np.diff(field.codes[pairs[0]])
-            is_real = score * np.sqrt(np.count_nonzero(changes) / max(1 - score, SLIPS)) >= 4.75
-            if score >= thresholds.DATE_FOLLOWS[0] and is_real:
+            score = dependence(
+                field.codes, pairs, *known, *self.facts.alike(field, shuffled(pairs[0]))
+            )
+            changes = np.count_nonzero(np.diff(field.codes[pairs[0]])) / max(1 - score, SLIPS)
+            if score >= thresholds.SAME_TIME and score * np.sqrt(changes) >= thresholds.SIGMAS:
                 seen = f"follows the time of {words}, more than that of the case's start"
                 yield Pattern(
-                    seen, False, timing=self.running.hold_as_usual(field.codes), score=score
+                    seen, False, timing=self.facts.running.hold_as_usual(field.codes), score=score
                 )
 
     @cached_property
@@ -87,7 +89,7 @@ class StateCheck:
                     seen = f"goes with the date of the last event, and with {quoted([phase.name])}"
                     yield Pattern(f"{seen}, the case's phase", strong=True)
 
-    def lagging(self, field: Field) -> Iterator[Pattern]:
+    def _lagging(self, field: Field) -> Iterator[Pattern]:
         """Values that go with long cases, and that the youngest cases have not got yet.
 
         All cases of an age count, open or not, so a value that makes cases slow is as common among
@@ -111,8 +113,9 @@ class StateCheck:
 
     @cached_property
     def _phases(self) -> dict[Field, Pattern]:
-        fields = (field for field in self.facts.table.fields.values() if not field.is_dated)
-        return {field: pattern for field in fields for pattern in self._phase(field)}
+        return {
+            field: pattern for field in self.facts.table.undated for pattern in self._phase(field)
+        }
 
     def _phase(self, field: Field) -> Iterator[Pattern]:
         """Each value stands for an activity, and a case holds that of the latest.
@@ -139,7 +142,9 @@ class StateCheck:
         is_told, share = max(fit, by_ending) >= 0.5, right.mean()
         if share >= OFTEN and (passes or is_told):
             seen = f"names the latest of several activities in {percent(share)} of the cases"
-            yield Pattern(seen, passes and is_told, timing=self.running.hold_as_usual(field.codes))
+            yield Pattern(
+                seen, passes and is_told, timing=self.facts.running.hold_as_usual(field.codes)
+            )
 
     @cached_property
     def _by_time(self) -> list[Pairs]:

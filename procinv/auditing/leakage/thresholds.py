@@ -16,6 +16,7 @@ FEWEST_OF_A_KIND: Final = 5  # with a value or an activity; fewer may be slips
 FEWEST_FOR_A_RATE: Final = 10  # a rate of fewer is a guess
 FEWEST_MATCHES: Final = 20  # so many exact matches are no chance, even among many tries
 CHANCE: Final = 1e-6  # small enough for thousands of columns and hundreds of activities
+SIGMAS: Final = 4.75  # the same, in standard errors
 ODDS: Final = 200  # how much likelier one account of the open cases must be than the other
 
 # What share of the cases a rule must hold in
@@ -38,6 +39,7 @@ STEP_FIT: Final = (0.5, 0.8)  # phi with a step: for a blank, and for a flag, wh
 MOST_STEPS: Final = 4  # with more, some set of activities fits any column
 STANDS_OUT: Final = 3  # times the count of the next value, or what chance would give
 VALLEY: Final = 2  # durations so much sparser between two groups show a cause, not a limit
+SAME_TIME: Final = 0.3  # at a step; honest units whose cases are handled in batches reach 0.24
 STILL_RUNNING: Final = 0.7  # some cases that seem to wait have ended
 SAME_MOMENT_MINUTES: Final = 1  # one action may be stamped by two clocks
 ZONE_HOURS: Final = 3  # a date that was written without its zone is off by about so much
