@@ -5,7 +5,12 @@ name or several (`:quoted2`, about two), `{count:#case}` gives "3 cases", and `{
 duration.
 """
 
-_READING = {
+_RATES = (
+    "{condition}, {forecast} {answer} {came[0]:.0%} of the time, and otherwise {came[1]:.0%}. The "
+    "run expected {expected[0]:.0%} and {expected[1]:.0%}."
+)
+MESSAGES = {
+    # Reading
     "role": "{title}: {columns:quoted}, such as {values:quoted}.{reason}",
     "rival-column": (
         "{columns:quoted} is read as the {role}, though {rivals:quoted12} could be it too. If "
@@ -43,9 +48,7 @@ _READING = {
         "Day and month cannot be told apart in {name:quoted} ({values:quoted}), so it is not read "
         "as a date. Name their order, as for the day first:"
     ),
-}
-
-_SOURCES = {
+    # Change logs
     "change-log": (
         "Each row sets the field in {field:quoted} to the value in {value:quoted}. The changes of "
         "{activity:quoted} are the events."
@@ -85,9 +88,7 @@ _SOURCES = {
         "Left out {count:#row} in a block that repeats other rows exactly, as where two "
         "overlapping exports were joined."
     ),
-}
-
-_PREPARING = {
+    # Preparing, later files and updates
     "role-differs": (
         "The {role} is guessed to be {now:quoted}, where the workspace's last export had "
         "{was:quoted}. To read this one alike:"
@@ -159,17 +160,13 @@ _PREPARING = {
         "`procinv prepare --ignore ATTR` removes one, as for personal data."
     ),
     "columns-lacking": "{source} lacks {names:quoted}, so its new cases have no such value.",
-}
-
-_AUDITING = {
+    # Auditing
     "compared-with-earlier": "The values were compared with those in {name}.",
     "open-question": "{reason} Was it there from the start? If so:",
     "likely-environment": (
         "{name:quoted} looks like an environment. To compare effects between its values:"
     ),
-}
-
-_FORECASTING = {
+    # Forecasting
     "short-log": (
         "The log that the run learned from spans {span:days}, which is too short to tell how long "
         "these cases take. Times beyond that are extrapolated, and the chance of being late may "
@@ -191,9 +188,7 @@ _FORECASTING = {
         "Too few to tell: the log shows the answer for {count:#case} that ran on the days tested, "
         "or nearly all had the same one."
     ),
-}
-
-_WORKLIST = {
+    # The worklist
     "no-skill": (
         "On earlier days, the forecast of {forecast} was {skill} than a plain rule by {rule}."
     ),
@@ -210,9 +205,7 @@ _WORKLIST = {
         "This run was prepared from events up to {day}, so it may have learned how these cases "
         "went on. For a fair replay, prepare and train as of the same day."
     ),
-}
-
-_RUNS = {
+    # Advice about a run
     "still-reads": "This run still reads {names:quoted}. Train again before relying on it:",
     "process-changed": (
         "The process changed around {since}. {summary} Learning only from the cases since then "
@@ -244,13 +237,7 @@ _RUNS = {
     "if-known-in-time": "If it is known from the start:",
     "if-filled-in": "If {step:quoted} fills it in:",
     "then-train": "After an answer, train again:",
-}
-
-_RATES = (
-    "{condition}, {forecast} {answer} {came[0]:.0%} of the time, and otherwise {came[1]:.0%}. The "
-    "run expected {expected[0]:.0%} and {expected[1]:.0%}."
-)
-_MONITOR = {
+    # The monitor
     "accuracy-now": "Accuracy is {now:.1%} ({low:.1%} to {high:.1%}), against {then:.1%} before.",
     "error-now": "{error} is {now} in {cases:#case}, against {then} before.",
     "error-capped": (
@@ -278,7 +265,3 @@ _MONITOR = {
         "judged, since earlier ones would hide a change."
     ),
 }
-
-MESSAGES = (
-    _READING | _SOURCES | _PREPARING | _AUDITING | _FORECASTING | _WORKLIST | _RUNS | _MONITOR
-)

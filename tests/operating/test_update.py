@@ -106,6 +106,15 @@ def test_what_open_cases_hold_in_a_late_field_is_no_alarm(tmp_path, no_pages):
     assert (found.alarms, found.warnings) == ([], ())
 
 
+def test_a_new_column_changes_no_forecast_of_the_run_and_can_head_its_worklist(desk, no_pages):
+    rows = export(28, events=EVENTS).assign(site=lambda rows: "at " + rows["size"])
+    run = procinv.update(rows, dir=desk, retrain="never").run
+    listed = run.worklist(within="7d", by="site").cases
+    without = run.worklist(rows.drop(columns="site"), within="7d").cases
+    pd.testing.assert_frame_equal(listed.drop(columns="site"), without)
+    assert set(listed["site"]) == {"at S", "at L"}
+
+
 def test_an_export_without_a_column_that_the_run_reads_is_refused(desk):
     before = stored_fingerprint(desk)
     with pytest.raises(ProcinvError, match="relies on 'size'"):
