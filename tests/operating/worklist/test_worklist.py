@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -160,6 +162,14 @@ def test_lists_stack_in_a_database_whatever_an_attribute_is_called(run, events, 
     assert list(earlier.totals["due"]) == ["value", "open", *dated]
     assert earlier.totals["due"][list(dated)].drop_duplicates().to_dict("records") == [dated]
     assert list(earlier.stalled)[-2:] == list(dated)
+    with closing(sqlite3.connect(":memory:")) as database:
+        for each in (found, listed):
+            each.to_frame().to_sql("worklist", database, if_exists="append", index=False)
+        query = "select date(as_of), run, count(*) from worklist group by as_of"
+        assert database.execute(query).fetchall() == [
+            ("2024-04-01", "full", len(found.cases)),
+            ("2024-05-01", "full", len(listed.cases)),
+        ]
 
 
 def test_a_run_remembers_its_service_level_and_needs_no_file(events, truth, tmp_path):
