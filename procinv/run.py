@@ -370,9 +370,8 @@ class Run:
     ) -> "OpenNow":
         from procinv.operating.open_now import OpenNow
 
-        if source is None:
-            source = load_prepared(self._workspace).examples.as_read.log
-        return OpenNow(self._trained, self.name, source, given, allow_missing, progress)
+        run = self._trained, self.name, self._workspace
+        return OpenNow(*run, source, given, allow_missing, progress)
 
     def _has_its_data(self) -> bool:
         return stored_fingerprint(self._workspace) == self.record.data_fingerprint
@@ -386,9 +385,10 @@ class Run:
         *,
         find_open: bool = False,
     ) -> Examples:
-        from procinv.runs.later_files import labelled_for, read_like
+        from procinv.runs.later_files import labelled_for, read_like, with_beginnings
 
-        examples = read_like(self._trained, source, given, progress)
+        read = read_like(self._trained, source, given, progress)
+        examples = with_beginnings(self._trained, read, self._workspace, other_cases=find_open)
         return labelled_for(
             self._trained, examples, allow_missing=allow_missing, find_open=find_open
         )

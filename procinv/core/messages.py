@@ -107,6 +107,10 @@ MESSAGES = {
         "{first:quoted}. Their ages are too low, and cases without a recent event are missing. "
         "`procinv update` joins recent events to the earlier ones."
     ),
+    "beginnings-joined": (
+        "The file lacks the beginning of {count:#case}, so it is read together with the earlier "
+        "events in the workspace. `procinv update` also stores them together."
+    ),
     "new-activities": "Training never saw {names:quoted}; after those, the run can only guess.",
     "field-blank": (
         "The run relies on {name:quoted}, which is blank in {blank:#case} {where}, far more than "
@@ -114,7 +118,7 @@ MESSAGES = {
     ),
     "field-respelled": (
         "The run relies on {name:quoted}, which is spelled otherwise {where}: {now:quoted} for "
-        "{was:quoted}. It takes such values for unknown ones."
+        "{was:quoted}. It takes such values for {taken_for}."
     ),
     "field-unknown": (
         "The run relies on {name:quoted}, which has unknown values in {cases:#case} {where}: "

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,8 +21,9 @@ from procinv.preparation.build import labelled
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.rules import with_known_names
 from procinv.preparation.service_levels import SERVICE_OPTIONS, checked_service_level
-from procinv.runs.later_files import cautions, labelled_for, read_like
+from procinv.runs.later_files import cautions, labelled_for, read_like, with_beginnings
 from procinv.runs.trained import TrainedRun
+from procinv.workspace.data import load_prepared
 
 _OPEN_RULES = ("open_when", "end_activity")
 
@@ -33,6 +35,7 @@ class OpenNow:
         self,
         run: TrainedRun,
         name: str,
+        workspace: Path,
         source: Any,
         options: dict[str, Any],
         allow_missing: bool,
@@ -43,12 +46,16 @@ class OpenNow:
                 f"This run reads {run.record.data.kind} data, which have no open cases. "
                 "`procinv predict` gives its answers."
             )
+        if source is None:
+            source = load_prepared(workspace).examples.as_read.log
         self.run, self.name, self.source, self.progress = run, name, source, progress
         keys = [*_OPEN_RULES, *SERVICE_OPTIONS]
         self.reading = {key: value for key, value in options.items() if key not in keys}
         self.given = {key: options[key] for key in keys if options.get(key) is not None}
         self.is_past = options.get("as_of") is not None
         read = read_like(run, source, self.reading, progress)
+        if not self.is_past:  # a replay needs the whole file
+            read = with_beginnings(run, read, workspace, other_cases=True)
         if (moment := end_of_export(log := read.log)) is None:
             raise ProcinvError(
                 f"Forecasts from now need the times of events, and {log.source or 'the log'} has "

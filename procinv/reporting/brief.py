@@ -35,7 +35,9 @@ class Brief:
 
     def page(self, record: RunRecord, prepared: Prepared, warnings: list[str]) -> str:
         zone, worklist = prepared.examples.log.schema.options.timezone, self.worklist
-        doubts = [*warnings, *(worklist.warnings if worklist else ())]
+        warnings = [*warnings, *(worklist.warnings if worklist else ())]
+        doubts = [warning for warning in warnings if isinstance(warning, Notice)]
+        fields = [doubt.figures for doubt in doubts if doubt.kind.startswith("field-")]
         return render_page(
             "brief.html",
             **vars(self),
@@ -45,7 +47,8 @@ class Brief:
             teams=list(_cases_to_save(worklist)) if worklist else [],
             in_use=record.evaluation.in_use,
             targets=[target for target in backtested_targets(record.options) if target.plain_title],
-            doubts=[doubt for doubt in doubts if isinstance(doubt, Notice)],
+            kinds={doubt.kind for doubt in doubts},
+            broken=sorted({each["name"] for each in fields if each.get("taken_for") != "the same"}),
         )
 
 

@@ -68,7 +68,9 @@ def _problems(
         unknown = [text for text in present.cat.categories if text not in known]
         absent = {simplified(text): text for text in known.difference(present.cat.categories)}
         for text in (text for text in unknown if simplified(text) in absent):
-            yield "field-respelled", {"now": text, "was": absent[simplified(text)]}
+            spellings = {"now": text, "was": absent[simplified(text)]}
+            taken_for = "unknown ones" if coded.category.row_of(text) is None else "the same"
+            yield "field-respelled", spellings | {"taken_for": taken_for}
         new = int(values.isin(unknown).sum())
         if name in coverage.closed_lists and known and new >= max(_FEWEST_CASES, len(values) / 2):
             yield (

@@ -1,7 +1,11 @@
 """A later file, read as the run's own data were."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
@@ -9,12 +13,14 @@ from procinv.core.log import EventLog
 from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
-from procinv.core.progress import Progress
+from procinv.core.progress import Progress, silent
 from procinv.preparation.build import labelled
+from procinv.preparation.exports import with_export
 from procinv.preparation.open_cases import export_warnings
 from procinv.reading.source import read_examples
 from procinv.runs.broken_fields import broken_fields, lately_broken
 from procinv.runs.trained import TrainedRun
+from procinv.workspace.data import load_prepared
 
 
 def read_like(run: TrainedRun, source: Any, given: dict[str, Any], progress: Progress) -> Examples:
@@ -23,6 +29,34 @@ def read_like(run: TrainedRun, source: Any, given: dict[str, Any], progress: Pro
     if options.kind != record.data.kind:
         raise ProcinvError(f"This run reads {record.data.kind} data. Leave out --kind.")
     return read_examples(source, options, like=record.schema, progress=progress)
+
+
+def with_beginnings(
+    run: TrainedRun, examples: Examples, workspace: Path, *, other_cases: bool
+) -> Examples:
+    """A file of recent events, joined to the workspace's earlier ones if they fit it.
+
+    `other_cases`: with those that have no recent event, and may well be open.
+    """
+    log = examples.log
+    if not _of_kind("lacks-beginning", export_warnings(log, run.record.data.endings)):
+        return examples
+    try:
+        joined = with_export(load_prepared(workspace), log)
+    except ProcinvError:  # there are none, or they are of another process or reach further
+        return examples
+    whole = joined.examples.as_read.log
+    own = pd.Index(whole.case_ids).get_indexer(pd.Index(log.case_ids))
+    if not (count := int((whole.lengths[own] > log.lengths).sum())):
+        return examples
+    gaps = _of_kind("gap-between-exports", joined.summary.warnings)
+    warnings = (*log.warnings, notice("beginnings-joined", count=count), *gaps)
+    whole = replace(whole if other_cases else whole.take(own), source=log.source, warnings=warnings)
+    return read_like(run, whole, {}, silent)
+
+
+def _of_kind(kind: str, warnings: Iterable[str]) -> list[str]:
+    return [warning for warning in warnings if getattr(warning, "kind", "") == kind]
 
 
 def labelled_for(

@@ -1,6 +1,7 @@
 """A later file gives the right list, or a warning that names the cause. All files are made up."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -41,7 +42,7 @@ def test_a_clean_file_gets_no_warning(run, name):
 @pytest.mark.parametrize(
     ("source", "kind"),
     [
-        (FAULTS / "last_week.csv", "lacks-beginning"),
+        (FAULTS / "last_week.csv", "beginnings-joined"),
         (FAULTS / "blank_size.csv", "field-blank"),
         (OPEN.assign(size=OPEN["size"].where(OPEN["case"] < "C310")), "field-blank"),
         (FAULTS / "lower_size.csv", "field-respelled"),
@@ -57,6 +58,25 @@ def test_a_clean_file_gets_no_warning(run, name):
 def test_a_file_that_would_mislead_gets_a_warning(run, source, kind):
     assert kinds(run.worklist(source)) == [kind]
     assert [warning.kind for warning in run.predict(source).attrs["warnings"]] == [kind]
+
+
+def test_recent_events_get_their_beginnings_from_the_workspace(run, tmp_path):
+    recent = FAULTS / "last_week.csv"
+    lists = [run.worklist(source, deadline="20d").cases for source in (recent, BASE)]
+    pd.testing.assert_frame_equal(*lists)
+    predicted, whole = (run.predict(source).set_index("case") for source in (recent, BASE))
+    assert set(predicted.index) == set(pd.read_csv(recent)["case"])
+    pd.testing.assert_frame_equal(predicted, whole.loc[predicted.index])
+    assert run.monitor(recent).checks.forecasts == run.monitor(BASE).checks.forecasts
+    alone = procinv.load_run(shutil.copytree(run.path, tmp_path / "copy"), dir=tmp_path)
+    assert kinds(alone.worklist(recent)) == ["lacks-beginning"]
+
+
+@pytest.mark.parametrize(("spelled", "same"), [("{}", True), ("{}_", True), ("{}-", False)])
+def test_a_value_in_other_capitals_or_spacing_gives_the_same_forecast(run, spelled, same):
+    respelled = OPEN.assign(size=OPEN["size"].str.lower().map(spelled.format))
+    finishes = [run.worklist(events).cases["finish"] for events in (respelled, OPEN)]
+    assert finishes[0].equals(finishes[1]) == same
 
 
 def test_a_number_in_another_unit_gets_a_warning(tmp_path):

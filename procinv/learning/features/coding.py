@@ -25,6 +25,8 @@ class CategoryCoding:
     values: tuple[str, ...]
     other: bool = False
     missing: bool = False
+    respells: bool = False
+    """Whether a value in other capitals or spacing gets the row of the one that it stands for."""
 
     @classmethod
     def fit(
@@ -47,13 +49,24 @@ class CategoryCoding:
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {value: row for row, value in enumerate(self.values)}
+        rows = {value: row for row, value in enumerate(self.values)}
+        return {_plainly(value): rows[value] for value in rows if self.respells} | rows
+
+    def row_of(self, value: str) -> int | None:
+        row = self._row_of.get(value)
+        return self._row_of.get(_plainly(value)) if row is None and self.respells else row
 
     def rows(self, column: pd.Categorical) -> NDArray[np.int32]:
         other = len(self.values) if self.other else NO_ROW
         missing = self.size - 1 if self.missing else NO_ROW
-        rows = [self._row_of.get(value, other) for value in column.categories.tolist()]
+        found = map(self.row_of, column.categories.tolist())
+        rows = [other if row is None else row for row in found]
         return np.asarray(np.array([*rows, missing], dtype=np.int32)[column.codes])
+
+
+def _plainly(value: str) -> str:
+    """Signs stay, since they can be the whole difference, as between A+ and A-."""
+    return " ".join(value.replace("_", " ").casefold().split())
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,8 @@ class NumberCoding:
     knots: tuple[float, ...]
     places: tuple[float, ...]
     missing: bool = False
+    respells: bool = False
+    """Whether a value in other capitals or spacing gets the row of the one that it stands for."""
 
     @classmethod
     def fit(cls, column: Floats) -> "NumberCoding":

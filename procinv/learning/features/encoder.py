@@ -256,7 +256,7 @@ def _fit_input(feature: int, name: str, column: Column, log: EventLog) -> Input:
     cases = np.arange(log.case_count) if column.per_case else log.case_of_event
     if feature == SEQUENCE:
         return Input(name, feature, CategoryCoding.fit(column.values, cases, fewest=1))
-    return Input(name, feature, CategoryCoding.fit(column.values, cases))
+    return Input(name, feature, replace(CategoryCoding.fit(column.values, cases), respells=True))
 
 
 def _no_values(item: Input, lines: int) -> Column:
