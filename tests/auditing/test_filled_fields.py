@@ -81,6 +81,18 @@ def test_a_flag_that_the_file_dates_by_an_activity_raises_no_question():
     assert found_in(replace(log, known_from={"a": 1 * is_late})) == {}
 
 
+def test_a_field_is_never_read_if_cases_have_several_of_the_steps_that_may_fill_it_in():
+    traces = np.where(HAS_X, np.array(["APE", "AQE", "APQE"])[np.arange(CASES) % 3], "AE")
+    found = found_in(with_columns(log_of(traces.tolist()), a=np.where(HAS_X, AMOUNTS, 0)))["a"]
+    assert (found.certain, set(found.steps), found.read_after) == (True, {"P", "Q"}, ())
+
+
+def test_a_count_that_is_never_below_the_number_of_later_events_is_a_question():
+    more = np.random.default_rng(0).poisson(3, CASES) * 1.0
+    found = found_in(with_columns(LOG, updates=LOG.lengths + more, items=LOG.lengths + more - 3))
+    assert {name: hindsight.certain for name, hindsight in found.items()} == {"updates": False}
+
+
 def test_an_optional_field_is_found_by_never_being_filled_without_its_step():
     log = with_columns(LOG, a=np.where(HAS_X & (CHANCES < 0.5), AMOUNTS, np.nan))
     assert found_in(log) == {"a": Hindsight(True, ("X",))}

@@ -22,7 +22,7 @@ from procinv.auditing.leakage.fillings import is_flag
 from procinv.auditing.leakage.running import RunningCases
 from procinv.auditing.leakage.thresholds import FEW_VALUES, NUMBER_FOLLOWS, SETTLES, SLIPS
 from procinv.core.examples import Examples
-from procinv.core.log import Attribute, Floats
+from procinv.core.log import Attribute, Floats, Ints
 from procinv.core.wording import quoted
 from procinv.learning.targets.questions import Questions
 
@@ -51,8 +51,7 @@ def amounts(facts: Facts, field: Field) -> Iterator[Pattern]:
     """A number that rises or falls with the case's duration or length."""
     if not field.has_order or len(field.values) <= 2:
         return
-    # A count from zero is what systems keep of reassignments, reminders and the like.
-    is_tally = 0 in field.values[:2] and field.values.isin(range(FEW_VALUES)).all()
+    is_tally = _is_tally(field, facts.table.log.lengths)
     may_be_priority = len(field.values) <= thresholds.FEW_STATES
     if may_be_priority and not is_tally:
         return  # `bands` judges it, as it does a category
@@ -65,6 +64,15 @@ def amounts(facts: Facts, field: Field) -> Iterator[Pattern]:
         if (score := abs(correlation(field.ranks, ranks, stage))) >= asked:
             pattern = _following(words, score, _runs_ahead(facts, field, words))
             yield replace(pattern, strong=False) if may_be_priority else pattern
+
+
+def _is_tally(field: Field, lengths: Ints) -> bool:
+    """A count from zero, as of reminders; or of updates, of which the events are some."""
+    counts, later_events = field.numbers[~field.empty], lengths[~field.empty] - 1
+    fewer, by_chance = (np.mean(counts < each) for each in (later_events, shuffled(later_events)))
+    has_events = by_chance >= thresholds.SELDOM and fewer <= SLIPS * by_chance
+    are_counts = np.isin(counts, range(FEW_VALUES)).mean() >= 1 - SLIPS
+    return bool(are_counts and (has_events or 0 in field.values[:2]))
 
 
 def times_until(fields: Iterable[Field]) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ from procinv.auditing.leakage.facts import Facts
 from procinv.auditing.leakage.fillings import MissingnessSplit, fillings
 from procinv.auditing.leakage.running import Waiting
 from procinv.auditing.leakage.steps import StepFinder, phi
-from procinv.auditing.leakage.thresholds import NEARLY_ALL, OFTEN, SELDOM, SLIPS, STEP_FIT
+from procinv.auditing.leakage.thresholds import FEWEST_OF_A_KIND, NEARLY_ALL, OFTEN, SELDOM, SLIPS
 from procinv.core.log import Flags
 
 
@@ -57,16 +57,20 @@ class _Match:
         is_optional = with_it >= OFTEN and without <= SLIPS * with_it
         is_required = with_it >= 1 - SLIPS / 2 and without <= 1 / 3
         is_clean = with_it - without >= NEARLY_ALL or (is_absence and (is_optional or is_required))
-        return is_clean and self.fit >= STEP_FIT[0]
+        return is_clean and self.fit >= thresholds.STEP_FIT[0]
 
     @property
     def is_worth_asking(self) -> bool:
         (with_it, without), filling = self.rates, self.filling
         if filling.form == "absence":
-            return self.fit >= STEP_FIT[0] or with_it - without >= NEARLY_ALL or self.is_one_sided
+            return (
+                self.fit >= thresholds.STEP_FIT[0]
+                or with_it - without >= NEARLY_ALL
+                or self.is_one_sided
+            )
         # A flag that a step sets has few slips, or errs one way. A good guess errs both ways.
         slips = (filling.filled != self.has)[self.has | self.lacks].mean()
-        fits = self.fit >= STEP_FIT[1]
+        fits = self.fit >= thresholds.STEP_FIT[1]
         errs_one_way = min(1 - with_it, without) <= SLIPS
         return (fits and errs_one_way) or (slips < thresholds.NOISE and (fits or self.is_clean))
 
@@ -108,7 +112,7 @@ def _is_usual_date(facts: Facts, field: Field, filling: MissingnessSplit) -> boo
 
 def _match(facts: Facts, filling: MissingnessSplit) -> _Match | None:
     filled = filling.filled
-    if min(filled.sum(), (~filled).sum()) < thresholds.FEWEST_OF_A_KIND:
+    if min(filled.sum(), (~filled).sum()) < FEWEST_OF_A_KIND:
         return None
     for finder, among in _periods(facts, filling):
         for find in (finder.steps_for, finder.containing):
@@ -156,9 +160,7 @@ def _at_step(facts: Facts, field: Field, match: _Match) -> Iterator[Pattern]:
     table, filling = facts.table, match.filling
     waiting = facts.running.waiting_for(match.steps, filling.filled)
     timing, is_absence = waiting.timing, filling.form == "absence"
-    enough = min(
-        max(SLIPS * match.has.sum(), thresholds.FEWEST_OF_A_KIND), thresholds.FEWEST_MATCHES
-    )
+    enough = np.clip(SLIPS * match.has.sum(), FEWEST_OF_A_KIND, thresholds.FEWEST_MATCHES)
     if timing == "in advance" and is_absence and waiting.filled < enough:
         timing = None  # a few cases do not outweigh all the closed ones
     if timing != "later" and (filling.form == "choice" or not match.is_worth_asking):
@@ -171,7 +173,7 @@ def _at_step(facts: Facts, field: Field, match: _Match) -> Iterator[Pattern]:
     else:
         # A field and an activity that one release of a system brought in also go together.
         switches = int(np.count_nonzero(np.diff(match.has[table.start_order])))
-        strong = is_absence and switches > thresholds.FEWEST_OF_A_KIND
+        strong = is_absence and switches > FEWEST_OF_A_KIND
     names, is_repeat = table.names(match.steps), match.steps[0] >= len(table.activities)
     with_it, without = map(percent, match.rates)
     seen = (
@@ -181,17 +183,16 @@ def _at_step(facts: Facts, field: Field, match: _Match) -> Iterator[Pattern]:
     if timing and not (is_absence and timing == "later"):
         seen += f", and in {_count(waiting)} that have not come to it"
     is_set_once = filling.form == "flag" or len(field.values) <= 2
-    repeats = table.counts[match.has][:, table.steps(names)].max(axis=1) > 1
-    at_repeat = is_repeat or (not is_set_once and repeats.mean() > SELDOM)
+    pattern = Pattern(seen, strong and match.is_clean, names, filling.blank, timing=timing)
+    repeats = table.counts[match.has][:, table.steps(names)].sum(axis=1) > 1
     if filling.form == "choice" and not is_set_once:
-        names = ()  # its other values are written at other times
-    at_repeat = bool(at_repeat and names)
-    pattern = Pattern(seen, strong and match.is_clean, names, filling.blank, at_repeat, timing)
-    _, last = facts.running.writers(match.steps[0], filling.filled)
-    is_unsure = (
-        pattern.strong and not at_repeat and len(names) == 1 and table.names([last]) != names
-    )
-    yield replace(pattern, last_step=table.names([last])[0]) if is_unsure else pattern
+        yield replace(pattern, steps=())  # its other values are written at other times
+    elif is_repeat or (not is_set_once and repeats.mean() > SELDOM):
+        yield replace(pattern, at_repeat=True)
+    else:
+        (last,) = table.names([facts.running.writers(match.steps[0], filling.filled)[1]])
+        is_unsure = pattern.strong and len(names) == 1 and last != names[0]
+        yield replace(pattern, last_step=last if is_unsure else None)
 
 
 def _at_end(facts: Facts, field: Field, ways: list[MissingnessSplit]) -> Iterator[Pattern]:
@@ -204,11 +205,9 @@ def _at_end(facts: Facts, field: Field, ways: list[MissingnessSplit]) -> Iterato
             np.bincount(codes + 1, minlength=len(field.values) + 1) * len(running) / len(codes)
             for codes in (field.codes[running], field.codes[closed])
         )
-        is_final = (held < SELDOM * usual) & (usual >= thresholds.FEWEST_OF_A_KIND)
-        ways = [
-            MissingnessSplit.of_values(field, is_final[field.codes + 1] & ~field.empty),
-            *ways,
-        ]
+        is_final = (held < SELDOM * usual) & (usual >= FEWEST_OF_A_KIND)
+        final = MissingnessSplit.of_values(field, is_final[field.codes + 1] & ~field.empty)
+        ways = [final, *ways]
     for way in ways:
         share = way.filled[closed].mean()
         if share < OFTEN or way.filled[running].mean() > OFTEN * share:

@@ -52,8 +52,10 @@ def holders(facts: Facts) -> Iterator[tuple[str, Pattern]]:
     telling = [
         field
         for field in facts.table.undated
-        if field.attribute.kind == "category" and len(field.values) > FEW_STATES
-        if facts.table.log.per_case(field.attribute)
+        if field.attribute.kind == "category" or _says(_HOLDER, field.name)
+        # A few teams are as a rule fixed units. But XES gives its `org:` names only to events.
+        if len(field.values) > FEW_STATES or field.name.startswith("org:")
+        if field.attribute.kind != "date" and facts.table.log.per_case(field.attribute)
         if any(differs_by(field.bins[rows], outcome) for outcome in outcomes)
     ]
     seen = "names who has the case, which a handover changes, and tells how the case goes on"
