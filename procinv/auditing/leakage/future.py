@@ -69,8 +69,8 @@ def amounts(facts: Facts, field: Field) -> Iterator[Pattern]:
 def _is_tally(field: Field, lengths: Ints) -> bool:
     """A count from zero, as of reminders; or of updates, of which the events are some."""
     counts, later_events = field.numbers[~field.empty], lengths[~field.empty] - 1
-    fewer, by_chance = (np.mean(counts < each) for each in (later_events, shuffled(later_events)))
-    has_events = by_chance >= thresholds.SELDOM and fewer <= SLIPS * by_chance
+    fewer, by_chance = (np.sum(counts < each) for each in (later_events, shuffled(later_events)))
+    has_events = by_chance >= thresholds.FEWEST_MATCHES and fewer <= SLIPS * by_chance
     are_counts = np.isin(counts, range(FEW_VALUES)).mean() >= 1 - SLIPS
     return bool(are_counts and (has_events or 0 in field.values[:2]))
 
