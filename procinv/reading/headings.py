@@ -1,7 +1,6 @@
 """What column headings mean, whatever their case, spacing or underscores."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from unicodedata import combining, normalize
@@ -20,7 +19,8 @@ _MOMENT = "(timestamp|datetime|time|date|ts|at|on)"
 _DONE = "(complete|completed|completion|end|ended|finish|finished)"
 _CASE_NOUNS = (
     "order|salesorder|purchaseorder|po|ticket|incident|claim|application|request|patient|invoice|"
-    "session|issue|loan|journey|instance|process|workflow|auftrags?|vorgangs?"
+    "session|issue|loan|journey|instance|process|workflow|encounter|admission|episode|"
+    "auftrags?|vorgangs?"
 )
 
 # For each role, its patterns from the surest to the least sure.
@@ -122,7 +122,7 @@ _QUANTITY_WORDS = _words(
 )
 _COUNTING_WORDS = _words("per of num n avg mean days hours")
 _PREPOSITIONS = _words("to by at from")
-_DATE_WORDS = {"date", "datum", "timestamp", "deadline", "time", "enddate", "startdate"}
+_DATE_WORDS = {"date", "datum", "timestamp", "deadline", "enddate", "startdate"}
 _DATE_ENDINGS = {"due", "at"}
 _DURATION_WORDS = {"processing", "wait", "waiting", "lead", "cycle", "throughput", "response"}
 _DURATION_WORDS |= {"elapsed", "service", "handling", "idle", "spent", "taken", "since", "until"}
@@ -155,8 +155,16 @@ def hints_at(topic: str, heading: str) -> bool:
 @lru_cache
 def _hint(topic: str) -> re.Pattern[str]:
     # Headings are compared without accents, and so without the marks of other scripts' letters.
-    decomposed = unicodedata.normalize("NFKD", _HINTS[topic])
-    return re.compile("".join(char for char in decomposed if not unicodedata.combining(char)))
+    return re.compile(_unaccented(_HINTS[topic]))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(char for char in normalize("NFKD", text) if not combining(char))
+
+
+def last_part(heading: str) -> str:
+    """`tostring` of `changelog.items.toString`."""
+    return simplified(heading.rpartition(".")[2])
 
 
 def stem(heading: str) -> str:
@@ -193,8 +201,7 @@ def numbered(name: str, taken: Collection[str]) -> str:
 
 
 def words_in(heading: str) -> list[str]:
-    unaccented = "".join(char for char in normalize("NFD", heading) if not combining(char))
-    return [word.lower() for word in _WORD.findall(unaccented)]
+    return [word.lower() for word in _WORD.findall(_unaccented(heading))]
 
 
 def names_a_label(name: str) -> bool:
@@ -220,8 +227,13 @@ def names_a_quantity(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    """Whether the name is one like `Due date` or `closed_at`, and not like `Lead time`."""
+    """Whether the name is one like `Due date` or `closed_at`."""
     words = words_in(name)
     dated = _DATE_WORDS.intersection(words) or _DATE_ENDINGS.intersection(words[-1:])
-    lasting = "time" in words and _DURATION_WORDS.intersection(words)
-    return bool(dated) and not (lasting or _QUANTITY_WORDS.intersection(words))
+    return bool(dated) and not names_a_quantity(name)
+
+
+def names_a_time(name: str) -> bool:
+    """Whether it is one like `Pickup time`, which may be a date or a duration."""
+    words = words_in(name)
+    return "time" in words and (_DURATION_WORDS | _QUANTITY_WORDS).isdisjoint(words)

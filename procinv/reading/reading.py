@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from procinv.core.log import Schema
+from procinv.core.log import Attribute, Schema
+from procinv.core.notices import remark
 from procinv.core.options.guesses import Guesses
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress, silent
@@ -13,10 +14,13 @@ from procinv.core.progress import Progress, silent
 
 @dataclass
 class Reading:
+    """An option is given here as text, which is empty where it is not set."""
+
     source: str
     """What messages call the file."""
     options: ReadOptions
     like: Schema | None = None
+    """A run's plan, for a later file."""
     progress: Progress = silent
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -26,8 +30,19 @@ class Reading:
 
     @property
     def earlier(self) -> Guesses:
-        """Those for the file that `like` came from."""
+        """Those for the run's file."""
         return self.like.guesses if self.like else Guesses()
+
+    @property
+    def known(self) -> dict[str, Attribute]:
+        """The run's attributes."""
+        return {item.name: item for item in self.like.attributes} if self.like else {}
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(remark(sentence))
+
+    def warn(self, sentence: str) -> None:
+        self.warnings.append(remark(sentence))
 
     def quiet(self) -> "Reading":
         """A copy whose notes, warnings and guesses go nowhere."""
@@ -37,24 +52,22 @@ class Reading:
         """Keep for later files how options that the caller left open were settled."""
         self.guesses.options = replace(self.guesses.options, **options)
 
-    def given(self, option: str) -> str | None:
+    def given(self, option: str) -> str:
         """What the caller said. It must fit the file."""
         value = getattr(self.options, option)
-        return None if value is None else str(value)
+        return "" if value is None else str(value)
 
-    def told(self, option: str) -> bool:
-        """Whether the user set it, now or for the file that `like` came from."""
-        return bool(
-            getattr(self.options, option) or (self.like and getattr(self.like.options, option))
-        )
+    def told(self, option: str) -> Any:
+        """What the user set, now or for the run's file."""
+        return getattr(self.options, option) or (self.like and getattr(self.like.options, option))
 
-    def remembered(self, option: str) -> str | None:
-        """What was said or guessed for the file that `like` came from. It applies where it fits."""
+    def remembered(self, option: str) -> str:
+        """What was said or guessed for the run's file. It applies where it fits."""
         if self.like is None:
-            return None
-        value = getattr(self.like.options, option) or getattr(self.earlier.options, option)
-        return None if value is None else str(value)
+            return ""
+        said, guessed = getattr(self.like.options, option), getattr(self.earlier.options, option)
+        return str(said or guessed or "")
 
-    def chosen(self, option: str) -> str | None:
+    def chosen(self, option: str) -> str:
         """An option that fits every file."""
         return self.given(option) or self.remembered(option)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
@@ -22,8 +21,7 @@ _FEWEST_ROWS = 20
 
 
 def class_labels(cells: Cells) -> Cells:
-    cells = cells.without(NULLS)
-    return cells.reworded(pc.replace_substring_regex(cells.texts, r"^(-?\d+)\.0$", r"\1"))
+    return cells.without(NULLS).replaced(r"^(-?\d+)\.0$", r"\1")
 
 
 def labelled_rows(labels: Cells, noun: str, table: Table, reading: Reading) -> Flags:
@@ -32,11 +30,7 @@ def labelled_rows(labels: Cells, noun: str, table: Table, reading: Reading) -> F
         return np.ones(len(labels), bool)
     if not labels.filled.any():
         raise ProcinvError(f"No {noun} in {reading.source} has a label. Name another --label.")
-    if missing := int((~labels.filled).sum()):
-        reading.warnings.append(
-            f"Left out {counted(missing, noun)} with a missing label, the first in "
-            f"{table.where(int(labels.filled.argmin()))}."
-        )
+    table.warn_left_out(~labels.filled, noun, "with a missing label", reading)
     return labels.filled
 
 
@@ -48,7 +42,7 @@ def examples_of(
     ids: Cells, labels: Cells, columns: dict[str, Cells], times: Times | None, reading: Reading
 ) -> Examples:
     """A case for each row, with the columns as its attributes. The sequences are still to add."""
-    if reading.like is None and len(labels.texts) < 2:
+    if reading.like is None and labels.distinct < 2:
         raise ProcinvError(
             f"Every label in {reading.source} is {quoted(labels.texts)}, so there is nothing to "
             "tell apart. Give data of two classes or more, or name another --label."
@@ -70,20 +64,17 @@ def examples_of(
 
 
 def _warn_of_labels(labels: Cells, columns: dict[str, Cells], reading: Reading) -> None:
-    classes = len(labels.texts)
+    classes = labels.distinct
     if classes > len(labels) / 2:
-        reading.warnings.append(
+        reading.warn(
             f"There are {classes:,} labels in {counted(len(labels), 'case')}, and each is a class "
             "of its own. If they are measurements or ids, bin them or name another --label."
         )
         return
     for name, cells in columns.items():
-        alike = len(cells.texts) == classes and cells.filled.all()
-        if (
-            alike
-            and len(np.unique(cells.codes.astype(np.int64) * classes + labels.codes)) == classes
-        ):
-            reading.warnings.append(
+        pairs = cells.codes.astype(np.int64) * classes + labels.codes
+        if cells.distinct == classes and cells.filled.all() and len(np.unique(pairs)) == classes:
+            reading.warn(
                 f"'{name}' is the label in other words. Unless --ignore leaves it out, a model "
                 "can read the answer there."
             )
@@ -94,8 +85,8 @@ def _held_out(columns: dict[str, Cells], reading: Reading) -> Flags | None:
     for name in [heading for heading in columns if simplified(heading) in _SPLIT_HEADINGS]:
         parts = columns[name].texts
         if matching(parts, _SPLITS).all():
-            test = columns.pop(name).spread(matching(parts, "(?i:test|testing)"), False)
+            test = columns.pop(name).spread(matching(parts, "(?i:test|testing)"))
             if test.any() and not test.all() and reading.like is None:
-                reading.notes.append(f"The source marks {counted(test.sum(), 'case')} as test.")
+                reading.note(f"The source marks {counted(test.sum(), 'case')} as test.")
                 return test
     return None

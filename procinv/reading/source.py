@@ -1,6 +1,7 @@
 """The way in: a file, a DataFrame or a pm4py log becomes an event log or examples."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,7 @@ from procinv.reading.sensor.windows import Windows, window_examples
 from procinv.reading.table.layout import without_footer
 from procinv.reading.table.roles import flag_of
 from procinv.reading.text.texts import read_texts
-from procinv.reading.values.dates import check_format
-from procinv.reading.values.zones import check_zone
+from procinv.reading.values.zones import is_place
 
 Source = str | os.PathLike[str] | pd.DataFrame | EventLog | Any
 """A path, a database's URL, a DataFrame, an `EventLog` or a pm4py log."""
@@ -62,9 +62,7 @@ def read_event_log(
         log = source
         if options.as_of is not None:
             reading = Reading(log.source, ReadOptions(), log.schema, notes=list(log.notes))
-            log = replace(
-                read_as_of(options.as_of, log, reading), notes=tuple(map(remark, reading.notes))
-            )
+            log = replace(read_as_of(options.as_of, log, reading), notes=tuple(reading.notes))
         return log if like is None else retyped(log, like)
     reading = _reading(source, options, like, progress)
     raw = raw_log(source, reading)
@@ -97,16 +95,23 @@ def read_examples(
 def _reading(
     source: Source, options: ReadOptions, like: Schema | None, progress: Progress
 ) -> Reading:
-    if options.timezone is not None:
-        check_zone(options.timezone)
-    check_format(options.date_format or "")
+    if options.timezone is not None and not is_place(options.timezone):
+        raise ProcinvError(
+            f"Unknown time zone '{options.timezone}'. Give --timezone a name such as Europe/Berlin."
+        )
+    parts = [part for part in re.findall("%-?(.)", options.date_format or "") if part != "%"]
+    if twice := [part for part in parts if parts.count(part) > 1]:
+        raise ProcinvError(
+            f"--date-format '{options.date_format}' has %{twice[0]} twice. Give each part once: %m "
+            "is the month and %M the minute, as in '%d/%m/%Y %H:%M'."
+        )
     idle = [
         f"{flag_of(option)} does nothing here: it is for {kinds} data (--kind)."
         for kinds, names in _ONLY_FOR.items()
         for option in names.split()
         if options.kind not in kinds and getattr(options, option) != getattr(_UNTOLD, option)
     ]
-    return Reading(source_name(source), options, like, progress, warnings=idle)
+    return Reading(source_name(source), options, like, progress, warnings=[*map(remark, idle)])
 
 
 def _windows(source: Any, reading: Reading) -> Windows:

@@ -276,7 +276,7 @@ REFUSED = {
     "declares an XML entity": '<!DOCTYPE log [<!ENTITY a "b">]>' + xml_2(),
     "truncated": xml_1()[:-30],
     "malformed": sqlite_2()[:5000],
-    "is a database.*--table": database(
+    "is a database.*table=": database(
         {"objects (a)": [], "relations (a)": []}, f"CREATE VIEW events AS {ENDLESS}"
     ),
     "`object_type` is for object-centric logs": xes(trace("1", event("A"))),

@@ -129,7 +129,7 @@ def test_a_folder_equals_the_file(tmp_path):
     [
         (lambda it: saved(it, "b.parquet", other=[1, 2]), "several tables"),
         (lambda it: saved(it, "b.parquet", cost=["a", "b"]), "different types"),
-        (lambda it: (it / "b.parquet").write_bytes(b"PAR1 cut"), "b.parquet is a truncated"),
+        (lambda it: (it / "b.parquet").write_bytes(b"PAR1 cut"), "b.parquet is truncated"),
         (lambda it: (it / "b.csv").write_text("a,b"), "is a folder.*b.csv"),
         (lambda it: (it / ".hoodie").mkdir(), "Hudi table"),
         (lambda it: (it / "_delta_log").mkdir(), "Delta table"),

@@ -360,3 +360,14 @@ def test_ids_that_a_clock_could_show_are_no_time_of_day():
     frame = events(cases=25)[["id", "step", "time"]]
     frame = frame.assign(id=100_000 + frame.index // 4, time=frame["time"].dt.normalize())
     assert traces(read_event_log(anonymous(frame))) == traces(told(frame))
+
+
+@pytest.mark.parametrize(
+    ("stay", "case"), [("encounter_id", "encounter_id"), ("csn", "patient_id")]
+)
+def test_a_patient_with_several_stays_is_not_the_case_in_silence(stay, case):
+    frame = events().drop(columns="key").rename(columns={"id": stay})
+    frame["patient_id"] = "P" + (frame.index // 8).astype(str)
+    log = read_event_log(frame)
+    assert log.schema.guesses.options.case == case
+    assert log.warnings[0].fix.options == {"case": ({stay, "patient_id"} - {case}).pop()}

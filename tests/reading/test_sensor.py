@@ -115,7 +115,7 @@ def test_non_finite_and_unlabelled_windows_are_left_out(tmp_path):
     examples = from_arrays(tmp_path, x=readings, y=labels)
     assert list(examples.log.case_ids) == ["1", "3", "4", "6"]
     np.testing.assert_array_equal(examples.windows, X[[0, 2, 3, 5]])
-    assert "non-finite reading, the first at window 2" in examples.log.warnings[0]
+    assert "non-finite reading, the first in window 2" in examples.log.warnings[0]
     assert "missing label" in examples.log.warnings[1]
 
 
@@ -242,9 +242,9 @@ def test_a_later_table_is_cut_as_the_first_was():
 def test_bad_tables_are_refused():
     with pytest.raises(ProcinvError, match=r"longest stretch.*has 10.*`window`"):
         examples_from(readings(), "sensor", window=11)
-    with pytest.raises(ProcinvError, match="`label`"):
+    with pytest.raises(ProcinvError, match="label="):
         examples_from(readings().drop(columns="activity"), "sensor")
-    with pytest.raises(ProcinvError, match="`channels`"):
+    with pytest.raises(ProcinvError, match="channels="):
         examples_from(readings().drop(columns=["x", "y"]), "sensor")
 
 

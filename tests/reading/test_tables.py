@@ -75,8 +75,8 @@ def test_headings_are_recognised(tmp_path, heading):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id' and 'trace_id'.*--case"),
-        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a' and 'b'.*--timestamp"),
+        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id' and 'trace_id'.*`case`"),
+        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a' and 'b'.*`timestamp`"),
         (PLAIN, {"case": "kase"}, "Did you mean 'case'"),
         (ROWS, {}, "columns="),
         (ROWS, {"columns": "case,activity"}, "2 names.*4 columns"),

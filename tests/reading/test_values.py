@@ -116,7 +116,7 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
         (["2024-01-02"], {"date_format": "%d/%m/%Y"}, "not a date in the format"),
         (["2024-01-13", "03/04/2024"], {}, "ambiguous"),
-        (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
+        (["01/02/24", "03/04/24"], {}, "ambiguous.*date_format="),
         (["13/01/2024 10:30"], {"date_format": "%d/%m/%Y %H:%m"}, "%m twice"),
         (["10:00", "11:00"], {}, "times of day but no dates"),
     ],
@@ -357,6 +357,21 @@ def test_values_of_an_attribute(tmp_path, texts, values):
 def test_a_name_tells_codes_and_dates_from_quantities(tmp_path, name, text, value):
     log = log_from(tmp_path, f"case,activity,time,{name}\nc,A,2020-01-01,{text}\n")
     assert traces(log, "attributes") == {"c": {name.removeprefix("case:"): value}}
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "kind"),
+    [
+        ("Queue time", ["28000", "64000", "109000"], "number"),
+        ("Queue time", ["150000000", "900000000"], "number"),
+        ("Pickup time", ["45365.5", "45366.25", "2958465"], "date"),
+        ("Birth date", ["28000", "33000"], "date"),
+    ],
+)
+def test_numbers_headed_as_a_time_are_dates_only_near_the_logs_own(tmp_path, name, texts, kind):
+    rows = "".join(f"{case},A,2024-03-14,{text}\n" for case, text in enumerate(texts))
+    log = log_from(tmp_path, f"case,activity,timestamp,{name}\n{rows}")
+    assert [item.kind for item in log.attributes] == [kind]
 
 
 def test_a_doubtful_decimal_mark_is_reported_and_can_be_settled(tmp_path):

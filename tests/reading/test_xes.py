@@ -142,7 +142,7 @@ REFUSED = {
     "more attributes": xes(trace("1", event("A", *(element(f"k{n}", 1) for n in range(2001))))),
     "not an event log": "<definitions/>",
     "MXML.*export it as XES": "<WorkflowLog><Process/></WorkflowLog>",
-    "duplicate.*--repeated-ids": xes(trace("1", event("A")), trace("1", event("B"))),
+    "duplicate.*repeated_ids=": xes(trace("1", event("A")), trace("1", event("B"))),
     "no events": xes("<trace/>"),
     "not well-formed XML at line 2": PLAIN.replace('"2"', '"2 & 3"'),
     "`encoding`": PLAIN.replace("<log>", "<log>" + " " * 70_000).encode("cp1252"),
@@ -173,11 +173,11 @@ def test_a_file_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, start
 
 def test_the_streaming_reader_takes_over_past_a_size(tmp_path, monkeypatch):
     path = written(tmp_path, gzip.compress(PLAIN.encode()))
-    assert "XES reader: pm4py (--reader)." in source.read_event_log(path).notes
+    assert "XES reader: pm4py (`reader`)." in source.read_event_log(path).notes
     monkeypatch.setattr(sources, "STREAM_ABOVE", len(PLAIN.encode()) - 1)
     calls = []
     log = source.read_event_log(path, progress=lambda *call: calls.append(call))
-    assert "XES reader: stream (--reader)." in log.notes
+    assert "XES reader: stream (`reader`)." in log.notes
     assert ("Reading", path.stat().st_size, path.stat().st_size) in calls
 
 

@@ -23,8 +23,8 @@ class Guesses:
     clock_digits: dict[str, int] = field(default_factory=dict)
     """By column of times of day in digits: 6 for HHMMSS, 4 for HHMM, 2 for hours."""
     newest_first: bool = False
-    verbatim: bool = False
-    """No value is a placeholder, and only a counter reorders the events of one time."""
+    repairs: tuple[str, ...] = ("placeholders", "newest first", "ties by start")
+    """What the reader was ready to put right. A run's later files get these and no others."""
     milestones: dict[str, str] = field(default_factory=dict)
     """For a table with a row for each case, the columns of each step's time."""
     state_end: str | None = None

@@ -12,27 +12,26 @@ import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Schema, Times
-from procinv.core.notices import notice, remark
+from procinv.core.notices import notice
 from procinv.core.point_in_time import log_as_of
 from procinv.core.sources import file_of
 from procinv.core.times import iso_time
 from procinv.core.wording import counted, legible, quoted
 from procinv.reading.eventlog.attributes import infer_attributes, with_attributes
 from procinv.reading.eventlog.case_ids import linked_cases
-from procinv.reading.eventlog.case_table import case_table_columns
+from procinv.reading.eventlog.case_table import add_case_table
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.lifecycle import completions, label_events
 from procinv.reading.eventlog.order import counter_of, event_order, rises_and_falls
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
 from procinv.reading.eventlog.unfinished import stated_open, written_at_end
-from procinv.reading.headings import numbered
 from procinv.reading.reading import Reading
-from procinv.reading.table.parsed import RawLog, Table
+from procinv.reading.table.parsed import RawLog
 from procinv.reading.values.cells import TEXT, Cells, matching
 from procinv.reading.values.column_signs import warn_of_lookalikes
 from procinv.reading.values.dates import parse_dates
-from procinv.reading.values.kinds import TypedColumn, date_hints
+from procinv.reading.values.kinds import TypedColumn
 
 _MANY_EVENTS = 50
 
@@ -44,8 +43,6 @@ class TypedTable:
     timeline: EventLog
     """The events in order, without attributes. Its `rows` are those of the columns."""
     columns: dict[str, TypedColumn]
-    lasting: frozenset[str] = frozenset()
-    """A run's case attributes. Where a later file changes one, each value holds until the next."""
     origins: Ints | None = None
     completing: Flags | None = None
     """Per row, where only the events that complete an activity are to stay."""
@@ -58,25 +55,28 @@ def assemble(raw: RawLog, reading: Reading) -> EventLog:
 def infer(raw: RawLog, reading: Reading) -> tuple[Schema, TypedTable]:
     """The plan, and the table as parsed on the way to it."""
     if not raw.events.length:
-        raise ProcinvError(
-            f"{reading.source} has no events, only a heading. Check the export's filters."
-        )
+        raise ProcinvError(f"{reading.source} has no events, only a heading. Check the export.")
     raw, roles = find_roles(raw, reading)
     raw, timeline = _in_order(raw, roles, reading)
-    assert raw.case_ids is not None
-    ids, columns = raw.case_ids, raw.events.columns
-    activities = _activities(roles.activity, raw.events, reading)
-    _warn_of_odd_names(ids, activities, reading)
+    ids, columns = raw.ids, raw.events.columns
+    activities = raw.events.joined(roles.activity)
+    if (blank := ~activities.filled).any():
+        raise ProcinvError(
+            f"{reading.source}, {raw.events.first(blank)}: an event has a blank activity in "
+            f"{quoted(roles.activity)} ({counted(blank.sum(), 'such event')} in all). Fill it in "
+            "or delete the event, or name another column with --activity."
+        )
+    if not reading.like:
+        _warn_of_odd_names(ids, activities, reading)
     labels = label_events(activities, [columns[name] for name in roles.lifecycle], reading)
     if not raw.replayed:
-        for name, cells in case_table_columns(ids.texts, roles.case, columns, reading).items():
-            raw.case_columns[numbered(name, raw.case_columns)] = cells
+        add_case_table(raw, roles.case, reading)
     for name in roles.spent:
         del columns[name]
     if ".order" in roles.order:  # bupaR's, and R writes NA for whatever is missing
         columns.update({name: cells.without({"NA"}) for name, cells in columns.items()})
     if raw.event_ids is not None:
-        groups = linked_cases(ids.codes.astype(np.int64), raw.event_ids, reading)
+        groups = linked_cases(ids.codes, raw.event_ids, reading)
         timeline = replace(timeline, groups=groups)
     assert timeline.rows is not None
     timeline = replace(timeline, activities=labels.cells.take(timeline.rows).categorical())
@@ -94,20 +94,15 @@ def planned(
     if (path := file_of(options.case_table)) and path.exists():  # else it is in the database
         options = replace(options, case_table=legible(str(path.resolve())))
     plan = reading.like or Schema(options=options, guesses=reading.guesses)
-    lasting = frozenset(item.name for item in plan.attributes if item.level == "case")
     zoned = replace(plan.options, timezone=options.timezone or plan.options.timezone)
     plan = replace(plan, options=zoned, attributes=attributes, cut=timeline.schema.cut)
-    timeline = replace(
-        timeline,
-        notes=tuple(map(remark, reading.notes)),
-        warnings=tuple(map(remark, reading.warnings)),
-    )
-    return plan, TypedTable(timeline, columns, lasting)
+    timeline = replace(timeline, notes=tuple(reading.notes), warnings=tuple(reading.warnings))
+    return plan, TypedTable(timeline, columns)
 
 
 def apply(plan: Schema, table: TypedTable) -> EventLog:
     rows = table.timeline.rows
-    log = with_attributes(table.timeline, plan.attributes, table.columns, table.lasting)
+    log = with_attributes(table.timeline, plan.attributes, table.columns)
     log = replace(log, schema=plan, rows=None if table.origins is None else table.origins[rows])
     return log if table.completing is None else completions(log, table.completing[rows])
 
@@ -121,7 +116,7 @@ def timeline_of(
         offsets=np.concatenate([[0], np.cumsum(np.bincount(ids.codes[order]))]),
         activities=activities.take(order).categorical(),
         times=None if times is None else times[order],
-        case_values=pd.DataFrame({}, pd.RangeIndex(len(ids.texts))),
+        case_values=pd.DataFrame({}, pd.RangeIndex(ids.distinct)),
         event_values=pd.DataFrame({}, pd.RangeIndex(len(order))),
         rows=order,
         source=source,
@@ -129,89 +124,63 @@ def timeline_of(
 
 
 def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, EventLog]:
-    assert raw.case_ids is not None
     table = raw.events
     moments, starts = read_times(table, roles, reading)
     if moments is None:
         by = f"the order of {quoted(roles.order)}" if roles.order else "the file's order"
-        reading.notes.append(f"There are no timestamps, so the events keep {by}.")
+        reading.note(f"There are no timestamps, so the events keep {by}.")
     keys = [moments, counter_of(roles.order, table, reading)]
-    keys += [] if reading.earlier.verbatim else [starts]
-    order = event_order(raw.case_ids.codes.astype(np.int64), [] if raw.replayed else keys, reading)
+    keys += [starts] if "ties by start" in reading.earlier.repairs else []
+    order = event_order(raw.ids, [] if raw.replayed else keys, reading)
     activities = table.joined(roles.activity)
     times = dated(moments)
     if times is not None and table.origins is not None and raw.event_ids is None:
-        kept = without_overlap(table.columns.values(), raw.case_ids, activities, times, reading)
+        kept = without_overlap(table.columns.values(), raw.ids, activities, times, reading)
         order = order[kept[order]]
-    timeline = timeline_of(raw.case_ids, activities, order, times, reading.source)
+    timeline = timeline_of(raw.ids, activities, order, times, reading.source)
     timeline = replace(timeline, step_starts=None if starts is None else starts[order])
     timeline = replace(timeline, stated_open=stated_open(timeline, table, roles, reading))
     late = written_at_end(timeline, table, roles, reading)
     if late and roles.state_end:  # its event is the entry
-        reading.notes.append(f"Left out, as they are written when a state ends: {quoted(late)}.")
+        reading.note(f"Left out, as they are written when a state ends: {quoted(late)}.")
         roles.spent.update(late)
-    if reading.told("keep_order") and times is not None:
-        early = rises_and_falls(times[order], timeline.case_of_event)[1]
-        if early:
-            reading.warnings.append(notice("out-of-order", {"keep_order": None}, count=early))
-    if (as_of := reading.given("as_of")) is None:
+    unsorted = reading.told("keep_order") and timeline.times is not None
+    if unsorted and (early := rises_and_falls(timeline.times, timeline.case_of_event)[1]):
+        reading.warn(notice("out-of-order", {"keep_order": None}, count=early))
+    if (as_of := reading.options.as_of) is None:
         return raw, timeline
     # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.
     then = read_as_of(as_of, timeline, reading)
-    assert then.rows is not None
+    assert then.rows is not None and then.times is not None and times is not None
     raw = raw.take(then.rows)
-    if times is not None and then.times is not None:
-        ended = np.flatnonzero(~(times[then.rows] > then.times))
-        for name in set(late) - roles.spent:
-            raw.events.columns[name] = (
-                raw.events.columns[name].take(ended).placed(ended, len(then.rows))
-            )
+    ended = np.where(times[then.rows] > then.times, -1, np.arange(then.event_count))
+    for name in set(late) - roles.spent:
+        raw.events.columns[name] = raw.events.columns[name].take(ended)
     return raw, replace(then, rows=np.arange(then.event_count))
-
-
-def _activities(names: list[str], table: Table, reading: Reading) -> Cells:
-    cells = table.joined(names)
-    if not cells.filled.all():
-        blank = np.flatnonzero(~cells.filled)
-        raise ProcinvError(
-            f"{reading.source}, {table.where(int(blank[0]))}: an event has a blank activity in "
-            f"{quoted(names)} ({counted(len(blank), 'such event')} in all). Fill it in or delete "
-            "the event, or name another column with --activity."
-        )
-    return cells
 
 
 def _warn_of_odd_names(ids: Cells, activities: Cells, reading: Reading) -> None:
     """Signs that ids were damaged, or that the wrong column was taken."""
-    if reading.like:
-        return
     warn_of_lookalikes("The activity", activities.texts, reading)
     if (rounded := matching(ids.texts, r"\d[.,]\d+[eE]\+\d\d")).any():
-        reading.warnings.append(
+        reading.warn(
             f"A spreadsheet has rounded case ids, such as {quoted(ids.texts.filter(rounded), 2)}, "
             "which merges different cases. Export the log again with the ids as text."
         )
     for role, cells in (("case", ids), ("activity", activities)):
-        if len(cells.texts) == len(cells) >= _MANY_EVENTS:
-            reading.warnings.append(
-                f"Every event has its own {role}. If that is wrong, name the column with --{role}."
-            )
-
-
-def moment_of(text: str, reading: Reading) -> np.datetime64:
-    """In the zone and the order of day and month that the log's times have."""
-    dates = parse_dates(pa.array([text.strip()], TEXT), date_hints("", reading))
-    if np.isnat(dates.values[0]) or dates.in_doubt:
-        raise ProcinvError(
-            f"--as-of '{text}' is not a clear time. Write it as 2024-03-01 or '2024-03-01 14:30'."
-        )
-    return np.datetime64(dates.values[0], "us")
+        if cells.distinct == len(cells) >= _MANY_EVENTS:
+            reading.warn(f"Every event has its own {role}. If that is wrong, give --{role}.")
 
 
 def read_as_of(as_of: str, log: EventLog, reading: Reading) -> EventLog:
-    moment = moment_of(as_of, reading)
+    """The time is in the zone, and the order of day and month, that the log's times have."""
+    if (dates := parse_dates(pa.array([as_of.strip()], TEXT), reading)).unfit[0]:
+        raise ProcinvError(
+            f"--as-of '{as_of}' is not a clear time. Write it as 2024-03-01 or '2024-03-01 14:30'."
+        )
+    moment = dates.values[0]
     then = log_as_of(log, moment)
-    reading.notes.append(
+    reading.note(
         f"As of {iso_time(moment)}: left out "
         f"{counted(log.event_count - then.event_count, 'later event')}, and "
         f"{counted(log.case_count - then.case_count, 'case')} not yet begun (--as-of)."

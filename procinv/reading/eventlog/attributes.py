@@ -1,6 +1,6 @@
 """Columns become attributes: each gets a name, a kind, a level and the event that reveals it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,30 +28,30 @@ def infer_attributes(
 
     Empties the table as it goes, so that a large log is never held twice.
     """
-    assert raw.case_ids is not None
-    known = {item.name: item for item in reading.like.attributes} if reading.like else {}
+    known = reading.known
     sources = _named(raw, known)
-    told = _told_kinds(list(dict.fromkeys([*sources, *known])), known, reading)
+    told = _told_kinds(list(sources | known), reading)
     respelled = {simplified(name): name for name in sources if name not in known}
     plan, table = dict(known), {}
     for name, item in known.items():
         heading = name if name in sources else respelled.get(simplified(name), "")
         if source := sources.pop(heading, None):
-            table[name] = replace(convert(name, source[0], item.kind, reading), per_case=source[1])
+            column = convert(name, source[0], item.kind, reading)
+            table[name] = replace(column, per_case=source[1], lasting=item.level == "case")
             if item.level == "case":
                 plan[name] = replace(item, level=_level(table[name], timeline))
     reading = reading.quiet() if reading.like and sources else reading  # no model reads the rest
     guess_decimal_mark((cells for cells, _ in sources.values()), reading)
-    each_case = Cells(np.arange(timeline.case_count, dtype=np.int32), raw.case_ids.texts)
+    each_case = Cells(np.arange(timeline.case_count, dtype=np.int32), raw.ids.texts)
     dated_names = {unprefixed(heading)[1] for heading in raw.dated}
     repeats, total = [], len(sources)
     for done, name in enumerate(list(sources), 1):
         cells, per_case = sources.pop(name)
-        ids = each_case if per_case else raw.case_ids
+        ids = each_case if per_case else raw.ids
         reading.progress("Reading attributes", done, total)
         if same_texts(cells, ids) or (not per_case and same_texts(cells, activities)):
             repeats.append(name)
-        elif len(cells.without(NULLS).texts):
+        elif cells.without(NULLS).distinct:
             column = infer_column(name, cells, ids, timeline.times, reading, told.get(name))
             if not per_case and _repeats_the_time(column, timeline):
                 repeats.append(name)
@@ -62,20 +62,16 @@ def infer_attributes(
             level = "event" if own else _level(table[name], timeline)
             plan[name] = Attribute(name, level, column.kind, dated)
     if repeats:
-        reading.notes.append(
-            f"Left out, as they only repeat the case, activity or time: {quoted(repeats, 30)}."
-        )
+        reading.note(f"Left out, as they repeat the case, activity or time: {quoted(repeats, 30)}.")
     return tuple(plan.values()), table
 
 
 def _named(raw: RawLog, known: dict[str, Attribute]) -> dict[str, tuple[Cells, bool]]:
     """By attribute: its cells, and whether they are per case. A case's column keeps its name."""
-    assert raw.case_ids is not None
     per_case, per_event = raw.case_columns, raw.events.columns
     for name in [name for name in per_case if f"case:{name}" in per_event]:
         # Converting a pm4py log copies the traces' attributes onto their events.
-        copied = per_case[name].take(raw.case_ids.codes.astype(int))
-        if same_texts(copied, per_event[f"case:{name}"]):
+        if same_texts(per_case[name].take(raw.ids.codes), per_event[f"case:{name}"]):
             del per_event[f"case:{name}"]
     headings = {*per_case, *per_event}
     columns = [(name, per_case.pop(name), True) for name in list(per_case)]
@@ -97,18 +93,16 @@ def _named(raw: RawLog, known: dict[str, Attribute]) -> dict[str, tuple[Cells, b
     return sources
 
 
-def _told_kinds(
-    names: Collection[str], known: dict[str, Attribute], reading: Reading
-) -> dict[str, Kind]:
+def _told_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
     categorical = attributes_matching(reading.options.categorical, names)
     told: dict[str, Kind] = dict.fromkeys(categorical, "category")
     for name in attributes_matching(reading.options.numeric, names):
         if told.setdefault(name, "number") != "number":
             raise ProcinvError(f"'{name}' cannot be both --categorical and --numeric. Drop one.")
-    for name in told.keys() & known.keys():
-        if told[name] != known[name].kind:
+    for name, item in reading.known.items():
+        if told.get(name, item.kind) != item.kind:
             raise ProcinvError(
-                f"'{name}' was read as a {known[name].kind} before, and a later file must agree. "
+                f"'{name}' was read as a {item.kind} before, and a later file must agree. "
                 f"To make it a {told[name]}, prepare the data and train again."
             )
     return told
@@ -125,18 +119,18 @@ def _level(column: TypedColumn, timeline: EventLog) -> Level:
     """That of cases, if no case has two values."""
     if column.per_case:
         return "case"
-    keys = column.keys()[timeline.rows]
+    keys = column.cells.codes
+    if column.values is not None:  # `35` and `35.0` are one value
+        keys = column.cells.spread(pd.factorize(column.values)[0].astype(np.int32), -1)
+    keys = keys[timeline.rows]
     greatest = np.maximum.reduceat(keys, timeline.offsets[:-1])[timeline.case_of_event]
     return "case" if ((keys < 0) | (keys == greatest)).all() else "event"
 
 
 def with_attributes(
-    log: EventLog,
-    plan: Sequence[Attribute],
-    table: dict[str, TypedColumn],
-    lasting: Collection[str],
+    log: EventLog, plan: Sequence[Attribute], table: dict[str, TypedColumn]
 ) -> EventLog:
-    """Each column at its level. The values of those that are `lasting` hold until they change."""
+    """Each column at its level."""
     assert log.rows is not None
     frames: dict[Level, dict[str, Any]] = {"case": {}, "event": {}}
     known_from: dict[str, Ints] = {}
@@ -150,7 +144,7 @@ def with_attributes(
             rows = np.where(present, rows[log.offsets[:-1] + first * present], -1)
             if first[present].any():
                 known_from[item.name] = first
-        elif item.name in lasting:
+        elif column.lasting:
             anchors = column.cells.filled[rows] | (log.positions == 0)
             rows = rows[np.maximum.accumulate(np.arange(len(rows)) * anchors)]
         frames[item.level][item.name] = column.array(rows)

@@ -29,40 +29,30 @@ def ids_in(names: list[str], table: Table) -> Cells:
 
 def identified(names: list[str], table: Table, reading: Reading) -> Table:
     """The rows that have a case id, if the others may be left out."""
-    ids = ids_in(names, table)
-    if ids.filled.all():
-        return table
-    blank = np.flatnonzero(~ids.filled)
-    where, count = table.where(int(blank[0])), counted(len(blank), "row")
-    if not reading.told("skip_blank_ids") or len(blank) == table.length:
-        written = table.columns[names[0]].text(int(blank[0]))
+    blank = ~ids_in(names, table).filled
+    if blank.all() or (blank.any() and not reading.told("skip_blank_ids")):
+        written = table.columns[names[0]].text(int(blank.argmax()))
         raise ProcinvError(
-            f"{reading.source}, {where}: an event has a blank case id{written and f' ({written})'} "
-            f"in {quoted(names)} ({count} in all). Leave such rows out with --skip-blank-ids, or "
-            "name another column with --case."
+            f"{reading.source}, {table.first(blank)}: an event has a blank case id"
+            f"{written and f' ({written})'} in {quoted(names)} ({counted(blank.sum(), 'row')} in "
+            "all). Leave such rows out with --skip-blank-ids, or name another column with --case."
         )
-    reading.warnings.append(f"Left out {count} without a case id, the first in {where}.")
-    return table.filter(ids.filled)
+    table.warn_left_out(blank, "row", "without a case id", reading)
+    return table.filter(~blank)
 
 
 def with_cases(raw: RawLog, names: list[str], reading: Reading) -> RawLog:
     """With ids from these columns, and a row for each case that a cell lists."""
     ids = ids_in(names, raw.events)
-    if len(names) == 1 and _are_lists(ids):
+    # `{6F9619FF-…}` and `[17]` are plain ids, unless some cell has a comma or quotes.
+    bracketed = len(names) == 1 and matching(ids.texts[:100], LIST).all()
+    if bracketed and matching(ids.texts, r""".*[,'"].*|\[\]""").any():
         raw = _for_each_listed(raw, names[0], ids, reading)
     table = identified(names, raw.events, reading)
     ids = ids_in(names, table)
     codes, firsts = pd.factorize(ids.codes)
-    return replace(
-        raw, events=table, case_ids=Cells(codes.astype(np.int32), ids.texts.take(firsts))
-    )
-
-
-def _are_lists(ids: Cells) -> bool:
-    """`{6F9619FF-…}` and `[17]` are plain ids, unless some cell has a comma or quotes."""
-    if not len(ids.texts) or not matching(ids.texts[:100], LIST).all():
-        return False
-    return bool(matching(ids.texts, r""".*[,'"].*|\[\]""").any())
+    ids = Cells(codes.astype(np.int32), ids.texts.take(firsts))
+    return replace(raw, events=table, case_ids=ids)
 
 
 def _for_each_listed(raw: RawLog, name: str, lists: Cells, reading: Reading) -> RawLog:
@@ -75,13 +65,13 @@ def _for_each_listed(raw: RawLog, name: str, lists: Cells, reading: Reading) -> 
     listed = pa.array([item for found in items for item in found], TEXT)
     table = raw.events.take(rows)
     table.columns[name] = Cells.of_texts(listed.take(spans(firsts, counts)))
-    reading.notes.append(f"'{name}' holds lists: an event belongs to each case that it lists.")
+    reading.note(f"'{name}' holds lists: an event belongs to each case that it lists.")
     if unlisted := int((counts == 0).sum()):
-        reading.notes.append(f"Left out {counted(unlisted, 'event')} with nothing in '{name}'.")
+        reading.note(f"Left out {counted(unlisted, 'event')} with nothing in '{name}'.")
     return replace(raw, events=table, event_ids=rows)
 
 
-def linked_cases(cases: Ints, events: Ints, reading: Reading) -> Ints | None:
+def linked_cases(cases: np.ndarray, events: Ints, reading: Reading) -> Ints | None:
     """Per case, a number that those joined by shared events have in common; None if none are."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
 
@@ -91,7 +81,7 @@ def linked_cases(cases: Ints, events: Ints, reading: Reading) -> Ints | None:
     groups = csgraph.connected_components(links, directed=False)[1][:count].astype(np.int64)
     large = np.bincount(groups)[groups] > max(_LARGEST_GROUP * count, _SMALL_GROUP)
     if large.any():
-        reading.warnings.append(
+        reading.warn(
             f"Shared events link {large.sum():,} of {counted(count, 'case')}, too many to keep on "
             "one side of a split. Scores on held-out cases may be a little too good."
         )

@@ -1,10 +1,8 @@
 """The time of each event, and of its step's start."""
 
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
-import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Times
@@ -14,20 +12,19 @@ from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.time_columns import time_cells
-from procinv.reading.values.cells import NO_VALUE, Cells, Texts, matching
+from procinv.reading.values.cells import NO_VALUE, Cells, matching
 from procinv.reading.values.dates import (
     CLOCK,
     NUMBER,
-    DateHints,
-    Dates,
     dates_of,
+    expected_order,
     parse_dates,
+    record_assumptions,
     resemble_dates,
 )
-from procinv.reading.values.day_formats import order_of
-from procinv.reading.values.kinds import date_hints, record_assumptions
-from procinv.reading.values.numbers import parse_numbers
-from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
+from procinv.reading.values.day_formats import NO_TIME, Dates, order_of
+from procinv.reading.values.numbers import numbers_of
+from procinv.reading.values.placeholders import placeholder_times
 
 _FAR = 40 * 365 * DAY
 _WITH_OFFSET = r".*:.*(Z|[+-]\d\d:?\d\d)"
@@ -37,18 +34,14 @@ def read_times(
     table: Table, roles: Roles, reading: Reading
 ) -> tuple[Times | Floats | None, Times | None]:
     """Per event, its time and its step's start. Where a column only counts steps, numbers."""
-    ends, begun = (
-        time_cells(names, table.columns, reading)
-        for names in (roles.timestamp, roles.start_timestamp)
-    )
+    ends = time_cells(roles.timestamp, table.columns, reading)
+    begun = time_cells(roles.start_timestamp, table.columns, reading)
     if ends is None:
-        if begun is None:
-            return None, None
-        times = parse_times(",".join(roles.start_timestamp), begun, table, reading)
+        times = parse_times(roles.start_timestamp, begun, table, reading) if begun else None
         return times, dated(times)
-    period = None if begun is None else parse_dates(begun.texts[:100], DateHints()).values
-    times = parse_times(",".join(roles.timestamp), ends, table, reading, period)
-    starts = None if begun is None else _starts(roles.start_timestamp, begun, table, reading)
+    period = None if begun is None else parse_dates(begun.texts[:100]).values
+    times = parse_times(roles.timestamp, ends, table, reading, period)
+    starts = _starts(roles.start_timestamp, begun, table, reading.quiet()) if begun else None
     if times.dtype.kind != "M":
         starts = None
     elif starts is not None:
@@ -57,69 +50,65 @@ def read_times(
             times[~table.columns[roles.timestamp[-1]].without(NO_VALUE).filled] = "NaT"
             times = np.where(np.less(times, starts), np.add(times, DAY), times)
         times = np.where(np.isnat(times), starts, times)
-    if missing := int(np.isnan(times).sum()):
-        reading.warnings.append(
-            f"{counted(missing, 'event')} without a time, the first in "
-            f"{table.where(int(np.isnan(times).argmax()))}, will stay behind the event before."
+    if (missing := np.isnan(times)).any():
+        reading.warn(
+            f"{counted(missing.sum(), 'event')} without a time, the first in "
+            f"{table.first(missing)}, will stay behind the event before."
         )
-    return (None, None) if missing == len(times) else (times, starts)
+    return (None, None) if missing.all() else (times, starts)
 
 
 def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> Times | None:
     """A column that the user named must be understood; a guessed one serves as far as it is."""
-    name = ",".join(names)
-    quiet = reading.quiet()
     if reading.given("start_timestamp"):
-        return dated(parse_times(name, cells, table, quiet))
-    dates = dates_of(cells, date_hints(names[0], reading))
-    if dates.in_doubt or np.isnat(dates.values).all():
-        return None
-    unset = placeholder_times(name, dates.values, None, quiet)
-    return cells.spread(np.where(unset, np.datetime64("NaT"), dates.values), "NaT")
+        return dated(parse_times(names, cells, table, reading))
+    dates = dates_of(names[0], cells, reading)
+    unset = placeholder_times(",".join(names), cells, dates.values, None, reading)
+    times = np.where(unset, NO_TIME, dates.values)
+    return None if dates.unfit.all() else cells.spread(times, "NaT")
 
 
 def parse_times(
-    name: str, cells: Cells, table: Table, reading: Reading, period: Times | None = None
+    names: list[str], cells: Cells, table: Table, reading: Reading, period: Times | None = None
 ) -> Times | Floats:
     """Per row. Unlike an attribute's, these values must all be understood."""
-    texts = cells.texts
-    hints = date_hints(name, reading)
-    hints = replace(hints, binding=bool(order_of(reading.given("date_format") or "")))
-    if matching(texts, CLOCK).all() and not hints.date_format:
+    name, texts, date_format = ",".join(names), cells.texts, reading.given("date_format")
+    if matching(texts, CLOCK).all() and not reading.chosen("date_format"):
         raise ProcinvError(
             f"'{name}' in {reading.source} has times of day but no dates. Name both columns, as in "
-            "--timestamp Date,Time, or give --date-format %H:%M:%S if all is on one day."
+            "`--timestamp Date,Time`, or give `--date-format %H:%M:%S` if all is on one day."
         )
-    dates = dates_of(cells, hints)
+    dates = dates_of(name, cells, reading, binding=bool(order_of(date_format)))
     steps = reading.earlier.clock_counts_steps or np.isnat(dates.values).all()
-    if steps and not reading.given("date_format") and matching(texts, NUMBER).all():
-        return cells.spread(_steps(name, texts, reading), np.nan)
+    if steps and not date_format and matching(texts, NUMBER).all():
+        reading.guesses.clock_counts_steps = True
+        reading.warn(
+            f"'{name}' holds numbers that are no dates ({quoted(texts, 2)}). They order the "
+            "events, but the log has no times. If they are dates, give --date-format."
+        )
+        return numbers_of(cells.replaced(",", "."))
     _check(name, dates, cells, table, reading)
-    unset = placeholder_times(name, dates.values, period, reading)
-    warn_of_placeholders(name, cells, unset, reading)
-    dates = replace(dates, values=np.where(unset, np.datetime64("NaT"), dates.values))
-    _warn_of_strays(name, dates.values, cells, table, reading)
+    unset = placeholder_times(name, cells, dates.values, period, reading)
+    times = np.where(unset, NO_TIME, dates.values)
+    _warn_of_strays(name, times, cells, table, reading)
     record_assumptions(name, cells, dates, reading)
-    if dates.order:
-        reading.guesses.date_order = dates.order
-        if hints.order not in (None, dates.order):
-            reading.warnings.append(f"Dates have the {dates.order} here, unlike those before.")
-    if not reading.given("date_format") and cells.values is None:
+    if dates.order and expected_order(name, reading) not in (None, dates.order):
+        reading.warn(f"Dates have the {dates.order} here, unlike those before.")
+    reading.guesses.date_order = dates.order or reading.guesses.date_order
+    if not date_format and cells.times is None:
         layout = dates.unit or (f"written {dates.order}" if dates.order else "written")
-        reading.notes.append(f"Times are {layout} as in '{texts[0]}' (--date-format).")
+        reading.note(f"Times are {layout} as in '{texts[0]}' (--date-format).")
         named = dates.zones.meanings and "" not in dates.zones.meanings
-        absolute = named or (dates.unit or "").startswith("Unix")
-        if not absolute and not matching(texts, _WITH_OFFSET).all():
-            reading.notes.append(
-                f"Times without an offset are in {hints.zone or 'UTC'} (--timezone)."
-            )
-    return cells.spread(dates.values, "NaT")
+        if not (named or "Unix" in layout or matching(texts, _WITH_OFFSET).all()):
+            zone = reading.chosen("timezone") or "UTC"
+            reading.note(f"Times without an offset are in {zone} (--timezone).")
+    return cells.spread(times, "NaT")
 
 
 def times_in(names: list[str], table: Table, reading: Reading) -> Times | None:
-    """Per row, for a table of texts or windows."""
+    """Per row, for a table that is no log; None where the columns hold no dates."""
     cells = time_cells(names, table.columns, reading)
-    return None if cells is None else dated(parse_times(",".join(names), cells, table, reading))
+    return None if cells is None else dated(parse_times(names, cells, table, reading))
 
 
 def dated(moments: Times | Floats | None) -> Times | None:
@@ -127,22 +116,13 @@ def dated(moments: Times | Floats | None) -> Times | None:
     return cast(Times, moments) if moments is not None and moments.dtype.kind == "M" else None
 
 
-def _steps(name: str, texts: Texts, reading: Reading) -> Floats:
-    reading.guesses.clock_counts_steps = True
-    reading.warnings.append(
-        f"'{name}' holds numbers that are no dates ({quoted(texts, 2)}). They order the events, "
-        "but the log has no times. If they are dates, give --date-format."
-    )
-    return parse_numbers(pc.replace_substring(texts, ",", "."), ".").values
-
-
 def _warn_of_strays(name: str, times: Times, cells: Cells, table: Table, reading: Reading) -> None:
     """They may be slips, or placeholders of a system's own."""
     stated = np.sort(times[~np.isnat(times)])
     if len(stated) and (far := abs(times - stated[len(stated) // 2]) > _FAR).any():
-        row = cells.first_row(far)
-        reading.warnings.append(
-            f"'{name}' has {counted(cells.spread(far, False).sum(), 'time')} decades away from the "
+        row = int(cells.spread(far).argmax())
+        reading.warn(
+            f"'{name}' has {counted(cells.spread(far).sum(), 'time')} decades away from the "
             f"rest, such as '{cells.text(row)}' in {table.where(row)}. If those mean 'unknown', "
             "blank them: they decide the order of events."
         )
@@ -153,9 +133,7 @@ def _contradicts(date_format: str, dates: Dates, cells: Cells, table: Table) -> 
     if cells.typed or order_of(date_format) in (dates.order, "year first"):
         return False
     samples = (column.texts[:100] for column in table.columns.values())
-    return not any(
-        resemble_dates(texts) and not matching(texts, r"\d{4}.*").any() for texts in samples
-    )
+    return all(matching(texts, r"\d{4}.*").any() for texts in samples if resemble_dates(texts))
 
 
 def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading) -> None:
@@ -163,7 +141,7 @@ def _check(name: str, dates: Dates, cells: Cells, table: Table, reading: Reading
     # Systems write 0 for a time that they never set.
     unfit = np.isnat(dates.values) & ~matching(cells.texts, "0+")
     if unfit.any() or (date_format and _contradicts(date_format, dates, cells, table)):
-        row = cells.first_row(unfit)
+        row = int(cells.spread(unfit).argmax())
         expected = f"in the format {date_format}" if date_format else "in the column's format"
         raise ProcinvError(
             f"{reading.source}, {table.where(row)}: {quoted([cells.text(row)])} in '{name}' is not "

@@ -1,5 +1,6 @@
 """Labels from activities and their lifecycle transitions."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +15,18 @@ from procinv.core.wording import counted, quoted
 from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.table.roles import Columns
-from procinv.reading.values.cells import NO_VALUE, TEXT, Cells, among, flags, joined, matching
+from procinv.reading.values.cells import (
+    NO_VALUE,
+    TEXT,
+    Cells,
+    among,
+    first_filled,
+    flags,
+    joined,
+    matching,
+)
 
 COMPLETE = "complete"
-_NOT_THE_END = f"{END} (activity)"
 _STANDARD = {"start", "suspend", "resume", COMPLETE, "unknown", *NOT_PERFORMED}
 _COMPLETED = r"(closed\.)?completed(\..*)?"
 _RUNNING = r"open\.running(\.inprogress)?"
@@ -34,32 +43,25 @@ class Labels:
 
 def lifecycle_columns(columns: Columns, reading: Reading) -> list[str]:
     """That of transitions, by its heading or its values; then that of states, if both are there."""
-    found = find(reading.earlier.lifecycle_column or "", columns) or candidates(
-        "lifecycle", columns
-    )
+    found = find(reading.earlier.lifecycle_column or "", columns)
+    found = found or candidates("lifecycle", columns)
     for name, cells in columns.items():
-        if not found and 1 < len(cells.texts) < 30:
+        if not found and 1 < cells.distinct < 30:
             values = set(pc.utf8_lower(cells.without(NO_VALUE).texts).to_pylist())
             only_steps = candidates("activity", columns) == [name]
             found = [name] if {"start", COMPLETE} <= values <= _STANDARD and not only_steps else []
     if not found:
         return []
     reading.guesses.lifecycle_column = found[0]
-    return [
-        found[0],
-        *candidates("lifecycle", [column for column in columns if column != found[0]])[:1],
-    ]
+    return [found[0], *candidates("lifecycle", (name for name in columns if name != found[0]))[:1]]
 
 
 def label_events(activities: Cells, lifecycle: list[Cells], reading: Reading) -> Labels:
     labels = _labels(activities, _transitions(lifecycle, len(activities)), reading)
     if not among(labels.cells.texts, {END}).any():
         return labels
-    reading.warnings.append(
-        f"The activity '{END}' is called '{_NOT_THE_END}' here, as '{END}' stands for a case's end."
-    )
-    texts = pc.if_else(pc.equal(labels.cells.texts, END), _NOT_THE_END, labels.cells.texts)
-    return replace(labels, cells=labels.cells.reworded(texts.cast(TEXT)))
+    reading.warn(f"The activity '{END}' is called '{END} (activity)': a case's end has that name.")
+    return replace(labels, cells=labels.cells.replaced(f"^{re.escape(END)}$", f"{END} (activity)"))
 
 
 def _transitions(lifecycle: list[Cells], length: int) -> Cells:
@@ -68,14 +70,12 @@ def _transitions(lifecycle: list[Cells], length: int) -> Cells:
     first, *states = (cells.reworded(pc.utf8_lower(cells.texts)) for cells in known)
     if not states or first.filled.all():
         return first
-    texts = states[0].rows()
-    for state, transition in ((_COMPLETED, COMPLETE), (_RUNNING, "start")):
-        texts = pc.replace_substring_regex(texts, f"^{state}$", transition)
-    return Cells.of_texts(pc.coalesce(first.rows(), texts))
+    stand_ins = states[0].replaced(f"^{_COMPLETED}$", COMPLETE).replaced(f"^{_RUNNING}$", "start")
+    return first_filled(first, stand_ins)
 
 
 def _labels(activities: Cells, transitions: Cells, reading: Reading) -> Labels:
-    if reading.like is None and len(transitions.texts) and reading.options.lifecycle != "ignore":
+    if reading.like is None and transitions.distinct and reading.options.lifecycle != "ignore":
         transitions = _completed(activities, transitions, reading)
     rule = reading.options.lifecycle
     if rule == "auto" and reading.like:
@@ -86,7 +86,7 @@ def _labels(activities: Cells, transitions: Cells, reading: Reading) -> Labels:
         return Labels(activities, kept=_completing(transitions, reading))
     if rule == "auto":
         rule = "join" if _needs_joining(activities, transitions, reading) else "ignore"
-    if rule == "ignore" or not (len(transitions.texts) or reading.like):
+    if rule == "ignore" or not (transitions.distinct or reading.like):
         return Labels(activities)
     reading.guesses.complete_by_default = True
     if reading.earlier.complete_by_default:
@@ -103,10 +103,10 @@ def completions(log: EventLog, kept: Flags) -> EventLog:
 
 
 def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> bool:
-    filled, count = transitions.filled, max(len(transitions.texts), 1)
+    filled, count = transitions.filled, max(transitions.distinct, 1)
     pairs = np.unique(activities.codes[filled].astype(np.int64) * count + transitions.codes[filled])
     if len(np.unique(pairs // count)) < len(pairs) or among(transitions.texts, NOT_PERFORMED).any():
-        reading.notes.append(
+        reading.note(
             "Some activities have several lifecycle transitions or are not performed, so labels "
             "are activity+transition (--lifecycle)."
         )
@@ -119,14 +119,13 @@ def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> b
 
 
 def _completing(transitions: Cells, reading: Reading) -> Flags:
-    done = f"{COMPLETE}|{_COMPLETED}"
-    kept: Flags = transitions.spread(matching(transitions.texts, done), True)
+    kept: Flags = transitions.spread(matching(transitions.texts, f"{COMPLETE}|{_COMPLETED}"), True)
     if not kept.any():
         raise ProcinvError(
             f"{reading.source} has no events with the transition '{COMPLETE}', only "
-            f"{quoted(transitions.texts)}. Read it with --lifecycle join or ignore."
+            f"{quoted(transitions.texts)}. Give `--lifecycle join` or `--lifecycle ignore`."
         )
-    reading.notes.append(f"Left out {counted((~kept).sum(), 'event')} of other transitions.")
+    reading.note(f"Left out {counted((~kept).sum(), 'event')} of other transitions.")
     return kept
 
 
@@ -134,10 +133,7 @@ def _completed(activities: Cells, transitions: Cells, reading: Reading) -> Cells
     """An event without a transition completes its activity, unless its label has one already."""
     if transitions.filled.all():
         return transitions
-    ready = activities.spread(flags(pc.match_substring(activities.texts, "+")), False)
-    bare = ~transitions.filled & ~ready
-    if bare.any():
-        reading.notes.append(
-            f"{counted(bare.sum(), 'event')} without a lifecycle transition count as '{COMPLETE}'."
-        )
+    ready = activities.spread(flags(pc.match_substring(activities.texts, "+")))
+    if (bare := ~transitions.filled & ~ready).any():
+        reading.note(f"{counted(bare.sum(), 'event')} without a transition count as '{COMPLETE}'.")
     return Cells.of_texts(pc.if_else(bare, pa.scalar(COMPLETE, TEXT), transitions.rows()))

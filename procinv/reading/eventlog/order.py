@@ -9,15 +9,16 @@ from procinv.core.log import Floats, Ints, Times
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.cells import NO_VALUE
+from procinv.reading.values.cells import NO_VALUE, Cells
 from procinv.reading.values.numbers import numbers_of
 
 _NEARLY_ALL = 0.95
 _FEWEST_FALLS = 2
 
 
-def event_order(cases: Ints, keys: Sequence[Times | Floats | None], reading: Reading) -> Ints:
+def event_order(ids: Cells, keys: Sequence[Times | Floats | None], reading: Reading) -> Ints:
     """The rows by case, then by each key in turn. The first key is the clock."""
+    cases = ids.codes.astype(np.int64)
     order = np.argsort(cases, kind="stable")
     given = [key for key in keys if key is not None]
     if not given or reading.told("keep_order"):
@@ -34,10 +35,10 @@ def counter_of(names: list[str], table: Table, reading: Reading) -> Floats | Non
     counts = [numbers_of(cells) for cells in columns]
     for name, cells, numbers in zip(names, columns, counts, strict=True):
         if reading.given("order") and (unfit := cells.filled & np.isnan(numbers)).any():
-            row = int(unfit.argmax())
+            text = quoted([cells.text(int(unfit.argmax()))])
             raise ProcinvError(
-                f"{reading.source}, {table.where(row)}: {quoted([cells.text(row)])} in '{name}' is "
-                "not a number. Give --order a column that counts events."
+                f"{reading.source}, {table.first(unfit)}: {text} in '{name}' is not a number. "
+                "Give --order a column that counts events."
             )
     if len(counts) > 1:
         return np.lexsort(counts[::-1]).argsort().astype(np.float64)
@@ -45,7 +46,7 @@ def counter_of(names: list[str], table: Table, reading: Reading) -> Floats | Non
 
 
 def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading: Reading) -> bool:
-    if reading.earlier.verbatim:
+    if "newest first" not in reading.earlier.repairs:
         return False
     rises, falls = rises_and_falls(times[order], cases[order])
     fewest = 0 if reading.earlier.newest_first else _FEWEST_FALLS
@@ -55,7 +56,7 @@ def _runs_newest_first(times: Times | Floats, cases: Ints, order: Ints, reading:
     if falls < max(fewest, _NEARLY_ALL * (rises + falls)):
         return False
     reading.guesses.newest_first = True
-    reading.notes.append("The file runs newest first, so events of one time are in reverse too.")
+    reading.note("The file runs newest first, so events of one time are in reverse too.")
     return True
 
 

@@ -24,7 +24,7 @@ def without_overlap(
     """Per row, whether it stays. Only an unbroken run of repeated rows is taken for an overlap."""
     kinds, kept = pd.factorize(times.astype(np.int64))[0], np.ones(len(times), bool)
     for cells in (ids, steps, *columns):
-        kinds = pd.factorize(kinds * (len(cells.texts) + 1) + cells.codes + 1)[0]
+        kinds = pd.factorize(kinds * (cells.distinct + 1) + cells.codes + 1)[0]
         if len(kinds) - kinds.max() <= _FEWEST_ROWS:
             return kept
     copy = pd.Series(kinds).groupby(kinds).cumcount().to_numpy()
@@ -48,7 +48,7 @@ def without_overlap(
                 exports[own] = np.maximum(exports[own], counts[own].min())
     kept = (exports[kinds] == 1) | (copy < (counts // exports)[kinds])
     if not kept.all():
-        reading.warnings.append(notice("overlapping-exports", count=int((~kept).sum())))
+        reading.warn(notice("overlapping-exports", count=int((~kept).sum())))
     return np.asarray(kept)
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 
 from procinv.core.log import EventLog, Flags, Floats
 from procinv.core.times import DAY
-from procinv.reading.eventlog.roles.candidates import times_at
 from procinv.reading.eventlog.roles.clocks import has_ended
 from procinv.reading.eventlog.roles.finding import Roles
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
+from procinv.reading.table.time_columns import times_at
 from procinv.reading.values.cells import NO_VALUE
 from procinv.reading.values.numbers import numbers_of
 
@@ -37,9 +37,7 @@ def stated_open(log: EventLog, table: Table, roles: Roles, reading: Reading) -> 
         # An end that was never entered does not reopen a case that has gone on to its close.
         goes_on = _passing(log, followed, reading)[last]
         return np.asarray(running[last] | (log.in_any(running) & goes_on))
-    if reading.guesses.milestones:
-        return ~log.in_any(~_passing(log, followed, reading))
-    return None
+    return ~log.in_any(~_passing(log, followed, reading)) if reading.guesses.milestones else None
 
 
 def written_at_end(log: EventLog, table: Table, roles: Roles, reading: Reading) -> list[str]:
@@ -59,7 +57,7 @@ def written_at_end(log: EventLog, table: Table, roles: Roles, reading: Reading) 
     days, found = pd.Series((ends - begun) / DAY)[ended], reading.guesses.written_at_end
     for name in [name for name in table.columns if name not in roles.spent]:
         cells = table.columns[name].take(log.rows).without(NO_VALUE)
-        is_flag = len(cells.texts) == 2 and cells.filled.all()
+        is_flag = cells.distinct == 2 and cells.filled.all()
         marks = cells.codes if is_flag else cells.filled
         numbers = pd.Series(numbers_of(cells))[ended].dropna()
         marks_the_end = 0 < ended.mean() < 1 and ((marks == marks[0]) == (ended == ended[0])).all()

@@ -14,14 +14,14 @@ _CODE_PAGES = ["cp932", "cp949", "gb18030", "koi8-r", *(f"cp125{digit}" for digi
 
 
 def utf8_content(data: bytes, reading: Reading) -> bytes:
-    if (encoding := reading.given("encoding")) is None:
+    if not (encoding := reading.given("encoding")):
         before = reading.remembered("encoding")
-        code_pages = _CODE_PAGES if before in (None, *_UNICODE) else [str(before)]
+        code_pages = _CODE_PAGES if before in ("", *_UNICODE) else [before]
         encoding = detected(data, _UNICODE + code_pages)
         reading.guess(encoding=encoding)
-        reading.notes.append(f"Encoding: {encoding} (--encoding).")
+        reading.note(f"Encoding: {encoding} (--encoding).")
         if encoding not in (*_UNICODE, "cp1252", before):
-            reading.warnings.append(f"Read as {encoding}. If letters look wrong, give --encoding.")
+            reading.warn(f"Read as {encoding}. If letters look wrong, give --encoding.")
     return b"".join(as_utf8([data], encoding, reading.source))
 
 

@@ -29,18 +29,16 @@ EXPANSION = 500
 EXPANSION_ALLOWANCE = 64 * MEGABYTE
 
 
+def beyond(what: str, limit: int, unit: str, fix: str) -> ProcinvError:
+    return ProcinvError(f"{what} than the limit of {limit:,}{unit}. Export {fix}.")
+
+
 def field_too_long(source: str) -> ProcinvError:
-    return ProcinvError(
-        f"{source} holds a value longer than the limit of {FIELD_LENGTH:,} bytes. "
-        "Export it again without attachments or documents."
-    )
+    return beyond(f"{source} holds a value longer", FIELD_LENGTH, " bytes", "it without documents")
 
 
 def too_deep(source: str) -> ProcinvError:
-    return ProcinvError(
-        f"{source} is nested deeper than the limit of {NESTING} levels. "
-        "Export it again without nested attributes."
-    )
+    return beyond(f"{source} is nested deeper", NESTING, " levels", "it without nesting")
 
 
 def check_field_lengths(source: str, texts: Any) -> None:
@@ -48,28 +46,16 @@ def check_field_lengths(source: str, texts: Any) -> None:
         raise field_too_long(source)
 
 
-def check_attribute_count(source: str, count: int) -> None:
-    if count > ATTRIBUTES:
-        raise ProcinvError(
-            f"{source} has more attributes than the limit of {ATTRIBUTES:,}. "
-            "Export it again with only those that matter."
-        )
-
-
-def check_cell_count(source: str, count: int) -> None:
-    if count > CELLS:
-        raise ProcinvError(
-            f"{source} makes a table of more cells than the limit of {CELLS:,}. "
-            "Export a shorter period, or fewer columns."
-        )
+def check_size(source: str, columns: int, rows: int = 0) -> None:
+    if columns > ATTRIBUTES:
+        raise beyond(f"{source} has more attributes", ATTRIBUTES, "", "only those that matter")
+    if columns * rows > CELLS:
+        raise beyond(f"{source} has more cells", CELLS, "", "a shorter period, or fewer columns")
 
 
 def check_unpacked_size(source: str, unpacked: int, packed: int, most: int) -> None:
     if unpacked > most:
-        raise ProcinvError(
-            f"{source} holds more than the limit of {most // MEGABYTE:,} MB. "
-            "Export a shorter period."
-        )
+        raise beyond(f"{source} holds more", most // MEGABYTE, " MB", "a shorter period")
     if unpacked > max(EXPANSION_ALLOWANCE, EXPANSION * packed):
         raise ProcinvError(
             f"{source} unpacks to more than the limit of {EXPANSION} times its own size, which "

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.sources import source_name
 from procinv.core.wording import quoted
-from procinv.reading.formats.frames import row_number, value_cells
+from procinv.reading.formats.frames import value_cells
 from procinv.reading.headings import find
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table, table_of
@@ -28,8 +28,8 @@ def read_database(source: str | Path, reading: Reading) -> Table:
         # As written: a colon or a per cent sign in a query stands for no parameter.
         result = connection.exec_driver_sql(query or _whole_table(table, connection, reading))
         names, rows = list(result.keys()), result.all()
-    columns = [value_cells([row[at] for row in rows]) for at in range(len(names))]
-    return table_of(names, columns, row_number, reading)
+    columns = ((name, value_cells([row[at] for row in rows])) for at, name in enumerate(names))
+    return table_of(columns, reading)
 
 
 def refuse_database_options(reading: Reading) -> None:
@@ -40,13 +40,13 @@ def refuse_database_options(reading: Reading) -> None:
         )
 
 
-def _whole_table(name: str | None, connection: Any, reading: Reading) -> str:
+def _whole_table(name: str, connection: Any, reading: Reading) -> str:
     from sqlalchemy import inspect
 
-    schema, _, table = (name or "").rpartition(".")
+    schema, _, table = name.rpartition(".")
     inspector = inspect(connection)
     tables = inspector.get_table_names(schema or None)
-    if name is None and (len(tables) != 1 or connection.dialect.name != "sqlite"):
+    if not name and (len(tables) != 1 or connection.dialect.name != "sqlite"):
         raise ProcinvError(
             f"{reading.source} is a database. Say what to read, with --query SQL or --table NAME. "
             f"Its tables: {quoted(tables, 30) or 'none'}."
@@ -86,9 +86,8 @@ def _connected(source: str | Path) -> Iterator[Any]:
         ) from None
     except Exception as error:  # each driver has errors of its own for a URL's settings
         cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
-        hidden = (
-            text for key, texts in url.normalized_query.items() for text in texts if key not in name
-        )
+        settings = url.normalized_query
+        hidden = (text for key in settings if key not in name for text in settings[key])
         for secret in filter(None, [url.password, *hidden]):
             cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)
         raise ProcinvError(problem.replace("{}", cause)) from None
@@ -100,15 +99,11 @@ def _url(source: str | Path) -> Any:
     if isinstance(source, Path):
         settings = {"mode": "ro", "uri": "true"}
         return URL.create("sqlite", database=source.resolve().as_uri(), query=settings)
-    try:
+    with suppress(exc.ArgumentError, ValueError):
         url = make_url(re.sub("^postgres:", "postgresql:", source))
-    except (exc.ArgumentError, ValueError):
-        url = None
-    # What follows a bare @ in a password would be looked up as a host, and named in errors.
-    if url is None or (
-        url.password and "@" in source.partition(":")[2].partition(":")[2].partition("@")[2]
-    ):
-        raise ProcinvError(
-            f"That is no URL of a database. Write it as {_FORM}, with %40 for an @ in the password."
-        )
-    return url
+        # What follows a bare @ in a password would be looked up as a host, and named in errors.
+        if not (url.password and source.split(":", 2)[-1].count("@") > 1):
+            return url
+    raise ProcinvError(
+        f"That is no URL of a database. Write it as {_FORM}, with %40 for an @ in the password."
+    )

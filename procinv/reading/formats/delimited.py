@@ -3,7 +3,6 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -40,7 +39,7 @@ def read_delimited(file: Opened, reading: Reading) -> Table:
         data = quoting.unwrapped(data, reading)
     previous_limit = csv.field_size_limit(limits.FIELD_LENGTH)
     try:
-        separator = _separator(data, hint[1].decode() if hint else None, reading)
+        separator = _separator(data, hint[1].decode() if hint else "", reading)
         return _table(quoting.unescaped(data, separator, reading), separator, reading)
     except Unparsed as error:
         line, cause = error.args
@@ -65,24 +64,20 @@ def _check_heading(data: bytes, reading: Reading) -> None:
     lines = [] if reading.chosen("columns") else data[:CHUNK].splitlines()[:SAMPLE_ROWS]
     marks = (max(line.count(mark.encode()) for mark in _SEPARATORS) for line in lines)
     # Halved, since some may stand within quotes. The exact count is checked later.
-    limits.check_attribute_count(
-        reading.source, next((count for count in marks if count > 1), 0) // 2
-    )
+    limits.check_size(reading.source, next((count for count in marks if count > 1), 0) // 2)
 
 
-def _separator(data: bytes, hint: str | None, reading: Reading) -> str:
+def _separator(data: bytes, hint: str, reading: Reading) -> str:
     if given := reading.given("separator"):
         separator = _SPELLED.get(given.lower(), given)
         if not _can_separate(separator):
-            raise ProcinvError(
-                f"--separator takes one character, such as ';' or tab: not '{given}'."
-            )
+            raise ProcinvError(f"--separator takes one character, such as ; or tab: not '{given}'.")
         return separator
     remembered = reading.remembered("separator") or ","
     choices = filter(_can_separate, [_SPELLED.get(remembered.lower(), remembered), *_SEPARATORS])
     separator = hint or max(choices, key=lambda choice: _fit(data, choice, reading))
     reading.guess(separator=separator)
-    reading.notes.append(f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator).")
+    reading.note(f"Separator: {_SEPARATORS.get(separator, repr(separator))} (--separator).")
     return separator
 
 
@@ -106,21 +101,18 @@ def _fit(data: bytes, separator: str, reading: Reading) -> tuple[int, float, int
 def _table(data: bytes, separator: str, reading: Reading) -> Table:
     tidy = quoting.has_tidy_quotes(data, separator)
     dialect = Dialect(separator) if tidy else quoting.untidy_dialect(data, separator, reading)
-    sample = list(islice(dialect.rows(data), SAMPLE_ROWS))
-    names, first = heading_of([row for _, row in sample], reading)
-    limits.check_attribute_count(reading.source, len(names))
-    if _has_row_names(names, [row for _, row in sample[first:]]):
+    sample = [row for _, row in islice(dialect.rows(data), SAMPLE_ROWS)]
+    names, first = heading_of(sample, reading)
+    limits.check_size(reading.source, len(names))
+    # R's write.table numbers the rows, and gives that column no place in the heading.
+    rows = sample[first:]
+    numbers = {row[0] for row in rows if len(row) == len(names) + 1 and row[0].isdigit()}
+    if len(numbers) == len(rows) > 1 and any(row[-1] for row in rows):
         names = ["", *names]
     parsed = _parse_regular(data, dialect, len(names), first) if tidy else None
     texts, lines = parsed or _parse_irregular(data, dialect, len(names), first, reading)
-    columns = [Cells.of_texts(texts.pop(0)) for _ in names]
-    return table_of(names, columns, lambda row: f"line {lines[row]}", reading)
-
-
-def _has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """R's write.table numbers the rows, and gives that column no place in the heading."""
-    numbers = {row[0] for row in rows if len(row) == len(names) + 1 and row[0].isdigit()}
-    return len(numbers) == len(rows) > 1 and any(row[-1] for row in rows)
+    columns = ((name, Cells.of_texts(texts.pop(0))) for name in names)
+    return table_of(columns, reading, lambda row: f"line {lines[row]}")
 
 
 def _parse_regular(
@@ -165,10 +157,8 @@ def _parse_irregular(
             if 0 < len(row) < width and len(short) < 2:
                 short.append((line, row))
             row.extend([""] * (width - len(row)))
-        for piece, texts in zip(
-            pieces, zip(*(row for _, row in batch), strict=False), strict=False
-        ):
-            piece.append(pa.array(texts, TEXT))
+        for at, piece in enumerate(pieces):
+            piece.append(pa.array([row[at] for _, row in batch], TEXT))
     cut = len(short) == 1 < len(lines) and short[0][0] == lines[-1] and data[-1:] not in b"\r\n"
     if cut and not is_footer(short[0][1]) and reading.options.kind != "text":
         raise ProcinvError(

@@ -19,41 +19,27 @@ from procinv.reading.values.cells import TEXT, Cells, text_of
 
 _BYTES = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)
 _PADDED_TEXT = r"^[^\x00-\x08\x0e-\x1f]*\x00*$"
-_UUID_BYTES = 16
 
 
 def read_frame(frame: pd.DataFrame, reading: Reading) -> Table:
-    limits.check_attribute_count(reading.source, frame.shape[1])
-    if levels := [
-        name for name in frame.index.names if name is not None and name not in frame.columns
-    ]:
-        frame = frame.reset_index(levels)
-    columns = [cells_of(frame.iloc[:, at]) for at in range(frame.shape[1])]
-    return table_of([str(name) for name in frame.columns], columns, row_number, reading)
-
-
-def row_number(row: int) -> str:
-    return f"row {row + 1}"
+    limits.check_size(reading.source, frame.shape[1])
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    return table_of(((str(name), cells_of(column)) for name, column in frame.items()), reading)
 
 
 def warn_of_nested(names: list[str], reading: Reading, advice: str = "") -> None:
     if names:
-        reading.warnings.append(
-            f"Left out, as they hold lists of records: {quoted(names)}.{advice}"
-        )
+        reading.warn(f"Left out, as they hold lists of records: {quoted(names)}.{advice}")
 
 
 def cells_of(column: "pd.Series[Any]") -> Cells:
-    if isinstance(column.dtype, pd.PeriodDtype) or (
-        column.dtype == object and pd.api.types.infer_dtype(column) != "bytes"
-    ):
-        return Cells.of_values(column)
-    try:
-        cells = arrow_cells(pa.chunked_array([pa.array(column, from_pandas=True)]))
-    except (pa.ArrowException, TypeError):
-        return Cells.of_values(column)
-    labels = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
-    return replace(cells, labels=labels)
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column) != "bytes"
+    if not (mixed or isinstance(column.dtype, pd.PeriodDtype)):
+        with suppress(pa.ArrowException, TypeError):
+            labels = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
+            return replace(arrow_cells(pa.array(column, from_pandas=True)), labels=labels)
+    return Cells.of_values(column)
 
 
 def value_cells(values: list[Any]) -> Cells:
@@ -61,7 +47,7 @@ def value_cells(values: list[Any]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) == 1 and not kinds & {list, dict}:
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
-            return arrow_cells(pa.chunked_array([pa.array(values)]))
+            return arrow_cells(pa.array(values))
     return Cells.of_values(map(_unlisted, values))
 
 
@@ -72,20 +58,22 @@ def _unlisted(value: Any) -> Any:
     return json.dumps(list(map(text_of, value)), ensure_ascii=False) if value else None
 
 
+def decoded(column: Any) -> Any:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
 def arrow_cells(column: Any) -> Cells:
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    column = decoded(column)
     kind = column.type
     if pa.types.is_timestamp(kind):
         return Cells.of_times(column)
-    if pa.types.is_floating(kind):
-        codes, distinct = pd.factorize(column.to_numpy())
-        cells = Cells.of_values(distinct)
-        return Cells(np.append(cells.codes, np.int32(-1))[codes], cells.texts, typed=True)
-    if pa.types.is_duration(kind):
-        return arrow_cells(pa.chunked_array([column.to_numpy() / np.timedelta64(1, "s")]))
+    if pa.types.is_floating(kind) or pa.types.is_duration(kind):
+        numbers = column.to_numpy(zero_copy_only=False)
+        in_seconds = numbers / np.timedelta64(1, "s") if pa.types.is_duration(kind) else numbers
+        codes, distinct = pd.factorize(in_seconds)
+        return replace(Cells.of_values(distinct).take(codes), typed=True)
     if any(test(kind) for test in _BYTES):
         return Cells.of_texts(_bytes_as_text(column.cast(pa.large_binary())))
     try:
@@ -96,15 +84,10 @@ def arrow_cells(column: Any) -> Cells:
 
 def _bytes_as_text(column: Any) -> Any:
     """Old writers store text as bytes. Other bytes are keys, and must stay apart."""
-    try:
+    with suppress(pa.ArrowInvalid):
         texts = column.cast(TEXT)
         if pc.all(pc.match_substring_regex(texts, _PADDED_TEXT), min_count=0).as_py():
             return texts
-    except pa.ArrowInvalid:
-        pass
-    distinct = column.drop_null().unique()
-    keys = [
-        str(UUID(bytes=key)) if len(key) == _UUID_BYTES else f"0x{key.hex()}"
-        for key in distinct.to_pylist()
-    ]
-    return pa.array(keys, TEXT).take(pc.index_in(column, distinct))
+    keys = column.drop_null().unique().to_pylist()
+    texts = [str(UUID(bytes=key)) if len(key) == 16 else f"0x{key.hex()}" for key in keys]
+    return pa.array(texts, TEXT).take(pc.index_in(column, pa.array(keys, column.type)))

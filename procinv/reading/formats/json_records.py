@@ -4,13 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from procinv.core.errors import ProcinvError
-from procinv.core.wording import counted, legible, quoted
+from procinv.core.wording import legible, quoted
 from procinv.reading.files import limits
 from procinv.reading.files.encoding import utf8_content
 from procinv.reading.files.opening import Opened
@@ -20,6 +19,7 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table, table_of
 
 Record = dict[str, Any]
+Values = list[tuple[int, Any]]
 
 _NEXT_VALUE = re.compile(r"[^\s,]")
 _EVENTS = "events"
@@ -35,25 +35,16 @@ _ALIKE = 0.6
 _COLUMN_OPTIONS = ("case", "activity", "timestamp", "start_timestamp", "field", "value", "text")
 
 
-@dataclass(frozen=True)
-class JsonValues:
-    """Those at the top of a file: one for a document, many for JSON lines."""
-
-    values: list[Any]
-    lines: list[int]
-    """On which each starts."""
-
-
-def load_json(file: Opened, reading: Reading) -> JsonValues:
+def load_json(file: Opened, reading: Reading) -> Values:
+    """The values at the top of a file, each after its line. JSON lines have many."""
     text = utf8_content(file.whole(limits.DOCUMENT_BYTES), reading).decode()
-    decoder, found = json.JSONDecoder(strict=False), JsonValues([], [])
+    decoder, found = json.JSONDecoder(strict=False), []
     line, start, end = 1, 0, 0
     try:
         while following := _NEXT_VALUE.search(text, end):
             line, start = line + text.count("\n", start, following.start()), following.start()
             value, end = decoder.raw_decode(text, start)
-            found.values.append(value)
-            found.lines.append(line)
+            found.append((line, value))
     except json.JSONDecodeError as error:
         if error.msg.startswith("Unterminated") or not text[error.pos :].strip():
             raise ProcinvError(
@@ -71,7 +62,7 @@ def load_json(file: Opened, reading: Reading) -> JsonValues:
     return found
 
 
-def json_table(found: JsonValues, reading: Reading) -> Table:
+def json_table(found: Values, reading: Reading) -> Table:
     records, place = _records(found, reading)
     wanted = _named_columns(reading) + _history_in(records, reading)
     owners: list[int] = []
@@ -88,30 +79,32 @@ def json_table(found: JsonValues, reading: Reading) -> Table:
                 rows[name].append(len(owners))
                 values[name].append(value)
             owners.append(owner)
-            limits.check_attribute_count(reading.source, len(rows))
+            limits.check_size(reading.source, len(rows), len(owners))
     if not owners:
         raise ProcinvError(f"{reading.source} has no events: its list is empty. Check the export.")
-    limits.check_cell_count(reading.source, len(rows) * len(owners))
-    nested = [name for name, column in values.items() if any(map(_holds_records, column))]
-    inner = [
-        name for outer in nested for name in _inner_names(outer, values[outer], reading.source)
-    ]
+    nested = {name: values.pop(name) for name in rows if any(map(_holds_records, values[name]))}
+    inner = list(_inner_names(nested, reading.source))
     advice = f" An option that names a column within unrolls its list: {quoted(inner, 12)}."
     if changed := [name for name in inner if name.lower().endswith((".field", ".field_name"))]:
-        advice += f" To read it as a change log, give --field {changed[0]}."
-    warn_of_nested(nested, reading, advice if inner else "")
-    names = [name for name in rows if name not in nested]
-    columns = [
-        value_cells(values.pop(name)).placed(np.array(rows.pop(name)), len(owners))
-        for name in names
-    ]
-    table = table_of(list(map(legible, names)), columns, lambda row: place(owners[row]), reading)
-    return _without_empty_lists(table, reading)
+        advice += f" To read it as a change log, give `--field {changed[0]}`."
+    warn_of_nested(list(nested), reading, advice if inner else "")
+    columns = (
+        (legible(name), value_cells(values.pop(name)).placed(np.array(rows.pop(name)), len(owners)))
+        for name in list(values)
+    )
+    table = table_of(columns, reading, lambda row: place(owners[row]))
+    # A record whose unrolled list is empty is no event. In a change log, it is a case.
+    activity = "".join(find(reading.chosen("activity"), table.columns)[:1])
+    if "." not in activity or reading.chosen("field"):
+        return table
+    empty = ~table.columns[activity].filled
+    table.warn_left_out(empty, "row", f"with nothing in '{activity}'", reading)
+    return table.filter(~empty)
 
 
 def _named_columns(reading: Reading) -> list[str]:
-    options = filter(None, map(reading.chosen, _COLUMN_OPTIONS))
-    return [name.strip().casefold() for option in options for name in option.split(",")]
+    names = ",".join(map(reading.chosen, _COLUMN_OPTIONS)).split(",")
+    return [name.strip().casefold() for name in names]
 
 
 def _history_in(records: list[Any], reading: Reading) -> list[str]:
@@ -119,12 +112,12 @@ def _history_in(records: list[Any], reading: Reading) -> list[str]:
     is_settled = reading.chosen("field") or reading.earlier.milestones
     for record in () if is_settled else records[:_SAMPLE]:
         fields = _flattened(record, reading.source) if isinstance(record, dict) else {}
-        activity = reading.chosen("activity") or ""
+        activity = reading.chosen("activity")
         if candidates("activity", fields) or "." in activity or activity in fields:
             break
-        for outer, value in fields.items():
-            for name in filter(_HISTORY.fullmatch, _inner_names(outer, [value], reading.source)):
-                return [name.casefold()]
+        lists = {name: [value] for name, value in fields.items()}
+        for name in filter(_HISTORY.fullmatch, _inner_names(lists, reading.source)):
+            return [name.casefold()]
     return []
 
 
@@ -132,46 +125,33 @@ def _names_within(name: str, wanted: list[str]) -> bool:
     return any(column.startswith(f"{name.casefold()}.") for column in wanted)
 
 
-def _inner_names(name: str, lists: list[Any], source: str) -> Iterator[str]:
-    """The columns that a list would give, by its first record."""
-    first: Record = next((items[0] for items in lists if _all(dict, items)), {})
-    for inner, value in _flattened(first, source, f"{legible(name)}.").items():
-        yield from _inner_names(inner, [value], source) if _all(dict, value) else [legible(inner)]
+def _inner_names(columns: dict[str, list[Any]], source: str) -> Iterator[str]:
+    """The columns that each list among these would give, by its first record."""
+    for name, values in columns.items():
+        first: Record = next((items[0] for items in values if _all(dict, items)), {})
+        for inner, value in _flattened(first, source, f"{name}.").items():
+            is_list = _all(dict, value)
+            yield from _inner_names({inner: [value]}, source) if is_list else [legible(inner)]
 
 
-def _without_empty_lists(table: Table, reading: Reading) -> Table:
-    """Less the records whose unrolled list is empty. In a change log, they are cases."""
-    name = "".join(find(reading.chosen("activity") or "", table.columns)[:1])
-    if "." not in name or reading.chosen("field"):
-        return table
-    kept = table.columns[name].filled
-    if not kept.all():
-        reading.warnings.append(
-            f"Left out {counted((~kept).sum(), 'row')} with nothing in '{name}', the first in "
-            f"{table.where(int(kept.argmin()))}."
-        )
-    return table.filter(kept)
-
-
-def _records(found: JsonValues, reading: Reading) -> tuple[list[Any], Callable[[int], str]]:
+def _records(found: Values, reading: Reading) -> tuple[list[Any], Callable[[int], str]]:
     """The file's records, and how to point at one."""
-    values, lines = found.values, found.lines
+    values = [value for _, value in found]
     records = [record for page in values for record in (page if isinstance(page, list) else [page])]
     pages = _all(dict, records) and all(_PAGE_KEYS & record.keys() for record in records)
     if pages or (len(values) == 1 and isinstance(values[0], dict)):
         records = [record for page in records for record in _unwrapped(page, reading)]
         reading.notes[:] = dict.fromkeys(reading.notes)
     elif len(values) == len(records) > 1:
-        return records, lambda at: f"line {lines[at]}"
+        return records, lambda at: f"line {found[at][0]}"
     return records, lambda at: f"record {at + 1}"
 
 
 def _unwrapped(document: Record, reading: Reading) -> list[Any]:
     """The records of one object: an API's answer, a table as pandas writes it, or one event."""
     if isinstance(document.get("columns"), list) and _all(list, document.get("data")):
-        return [
-            dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]
-        ]
+        names = list(map(str, document["columns"]))
+        return [dict(zip(names, row, strict=False)) for row in document["data"]]
     fields = _flattened(document, reading.source)
     if lists := {name: value for name, value in fields.items() if _all(dict, value)}:
         if any(_names_within(name, _named_columns(reading)) for name in lists):
@@ -193,7 +173,7 @@ def _parts(lists: dict[str, list[Record]], reading: Reading) -> list[str]:
     keys = {name: set().union(*records) for name, records in lists.items()}
     main = keys[max(lists, key=lambda name: (name in _HOLDERS, len(lists[name])))]
     parts = [name for name, own in keys.items() if len(own & main) >= _ALIKE * len(own | main)]
-    reading.notes.append(legible(f"The records are those under {quoted(parts)}."))
+    reading.note(legible(f"The records are those under {quoted(parts)}."))
     warn_of_nested([legible(name) for name in lists if name not in parts], reading)
     return parts
 

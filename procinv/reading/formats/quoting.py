@@ -60,7 +60,7 @@ def unwrapped(data: bytes, reading: Reading) -> bytes:
     lines = sample.splitlines()[: -1 if len(sample) < len(data) else None][:SAMPLE_ROWS]
     filled = [line for line in lines if _SEPARATOR.search(line.rstrip(b",;\t"))]
     if filled and all(map(_WRAPPED_LINE.fullmatch, filled)):
-        reading.notes.append("Each line is in quotes as a whole, so those quotes are taken off.")
+        reading.note("Each line is in quotes as a whole, so those quotes are taken off.")
         return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), data)
     mark = filled[0][-1:] if filled else b"x"
     if mark in b",;\t" and 2 * sum(mark in line.rstrip(mark) for line in filled) < len(filled):
@@ -83,7 +83,7 @@ def unescaped(data: bytes, separator: str, reading: Reading) -> bytes:
     field = rf' *"((?:[^"\\]|\\(?s:.))*)" *|((?:[^"\\\r\n{mark}]|\\(?s:.))+)'
     if not _consists_of(data, f"{field}|", mark):
         return data
-    reading.notes.append('Quotes within values are escaped with a backslash, as in \\".')
+    reading.note('Quotes within values are escaped with a backslash, as in \\".')
     escape = re.compile(rf'\\(["\\\r\n{mark}])'.encode())
 
     def standard(found: re.Match[bytes]) -> bytes:
@@ -114,7 +114,7 @@ def untidy_dialect(data: bytes, separator: str, reading: Reading) -> Dialect:
             if unclosed or any(_spans_lines(row) for _, row in quoted.rows(data)):
                 raise
             return quoted
-    reading.notes.append("Quotes are unpaired in this file, so they are read as plain text.")
+    reading.note("Quotes are unpaired in this file, so they are read as plain text.")
     return plain
 
 
@@ -136,13 +136,13 @@ def _unless_it_swallows(quoted: Dialect, data: bytes, reading: Reading) -> Diale
         whole = [fields for fields in inner if len(fields) == width]
         has_events = any(_DATE.match(fields[at]) for fields in whole for at in dated)
         if has_events and _never_quotes(plain, data):
-            reading.warnings.append(
+            reading.warn(
                 f"A stray quote on line {line} would swallow the events after it, so quotes are "
                 "read as plain text."
             )
             return plain
         if has_events or (not dated and len(whole) == len(inner)):
-            reading.warnings.append(
+            reading.warn(
                 f"The quotes that open on line {line} enclose what looks like rows of the table. "
                 "It is read as one value; if those are events, delete the quotes."
             )

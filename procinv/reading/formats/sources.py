@@ -26,7 +26,7 @@ from procinv.reading.table.parsed import RawLog, Table
 STREAM_ABOVE = 10 * MEGABYTE
 """The unpacked size of an XES file past which the streaming reader takes over from pm4py."""
 
-_PARSERS = {"text": read_delimited, "workbook": read_workbook, "parquet": read_parquet}
+_PARSERS = {"text": read_delimited, "workbook": read_workbook, "Parquet": read_parquet}
 
 
 def raw_log(source: Any, reading: Reading) -> RawLog:
@@ -38,9 +38,7 @@ def raw_log(source: Any, reading: Reading) -> RawLog:
         refuse_database_options(reading)
     if path or isinstance(source, str | pd.DataFrame):
         return table_log(read_table(source, reading), reading)
-    lineage = {
-        base.__name__ for base in type(source).__mro__ if base.__module__.startswith("pm4py.")
-    }
+    lineage = {cls.__name__ for cls in type(source).__mro__ if cls.__module__.startswith("pm4py.")}
     if "EventLog" in lineage:
         refuse_object_type(reading)
         return add_traces(source, XesColumns(reading.source)).raw_log(reading)
@@ -54,33 +52,31 @@ def raw_log(source: Any, reading: Reading) -> RawLog:
 
 
 def _file_log(file: Opened, reading: Reading) -> RawLog:
-    if file.format == "sqlite":
+    if file.format == "SQLite":
         named = reading.chosen("query") or reading.chosen("table")
         if not named and (objects := importers.from_sqlite(file)):
             return flattened(objects, reading)
         return table_log(parse_table(file, reading), reading)
     refuse_database_options(reading)
-    if file.format == "xml":
+    if file.format == "XML":
         if importers.is_xml_ocel(file):
             return flattened(importers.from_xml(file, reading), reading)
         return _xes_log(file, reading)
-    if file.format == "json":
+    if file.format == "JSON":
         found = load_json(file, reading)
-        if len(found.values) == 1 and importers.is_json_ocel(found.values[0]):
-            return flattened(importers.from_json(found.values[0], file.name), reading)
+        if len(found) == 1 and (objects := importers.from_json(found[0][1], file.name)):
+            return flattened(objects, reading)
         return table_log(json_table(found, reading), reading)
     return table_log(without_footer(parse_table(file, reading), reading), reading)
 
 
 def _xes_log(file: Opened, reading: Reading) -> RawLog:
     refuse_object_type(reading)
-    reader = reading.options.reader
-    if reader == "auto" and reading.like:
-        reader = reading.like.options.reader
-    if reader == "auto":
-        reader = "stream" if file.larger_than(STREAM_ABOVE) else "pm4py"
+    told = (reading.given("reader"), reading.remembered("reader"))
+    if not (reader := next((name for name in told if name != "auto"), "")):
+        reader = "stream" if len(file.head(STREAM_ABOVE + 1)) > STREAM_ABOVE else "pm4py"
     parse = import_xes if reader == "pm4py" else stream_xes
-    reading.notes.append(f"XES reader: {reader} (--reader).")
+    reading.note(f"XES reader: {reader} (--reader).")
     return parse(file, reading).raw_log(reading)
 
 
@@ -98,18 +94,13 @@ def read_table(source: Any, reading: Reading) -> Table:
 def parse_table(file: Opened, reading: Reading) -> Table:
     if file.format in _PARSERS:
         return _PARSERS[file.format](file, reading)
-    if file.format == "json":
+    if file.format == "JSON":
         return json_table(load_json(file, reading), reading)
-    if file.format == "sqlite":
+    if file.format == "SQLite":
         if file.stream is not file.packed:
             raise ProcinvError(f"{file.name} is a packed SQLite database. Unpack it first.")
         return read_database(file.path, reading)
+    what = f"{file.format}. Export it as CSV, xlsx, JSON or Parquet"
     if file.format == "arrays":
-        raise ProcinvError(
-            f"{file.name} is not an event log or a table but NumPy arrays. "
-            "For sensor windows, prepare it with `--kind sensor`."
-        )
-    raise ProcinvError(
-        f"{file.name} is not an event log or table that procinv reads, but "
-        f"{file.format.replace('xml', 'XML')}. Export it as CSV, xlsx, JSON or Parquet."
-    )
+        what = "NumPy arrays. For sensor windows, prepare it with `--kind sensor`"
+    raise ProcinvError(f"{file.name} is not an event log or table that procinv reads, but {what}.")

@@ -9,14 +9,11 @@ from procinv.reading.files.encoding import as_utf8, detected
 from procinv.reading.files.opening import Opened
 from procinv.reading.reading import Reading
 
-_ENDS_EARLY = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_PARTIAL_CHAR,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
+_ENDS_EARLY = ("no element found", "unclosed", "partial character")
+"""How expat's messages begin."""
+_OTHER_ROOTS = {
+    "html": "an HTML page, as a failed download or a login leaves behind. Download the log again",
+    "workflowlog": "MXML, ProM's older format. Open it in ProM or Disco, and export it as XES",
 }
 LONGEST_TAG = 8 * limits.FIELD_LENGTH  # escaping makes a value's bytes several times as many
 
@@ -34,7 +31,7 @@ def checked_chunks(
 
     def on_root(tag: str, attributes: dict[str, str]) -> None:
         nonlocal root
-        _check_root(file.name, local_name(tag))
+        _check_root(file.name, tag)
         root = parser.CurrentByteIndex
         parser.StartElementHandler = None
 
@@ -45,9 +42,9 @@ def checked_chunks(
         )
 
     parser.StartElementHandler = on_root
-    parser.StartDoctypeDeclHandler = lambda name, *ids: _check_root(file.name, local_name(name))
+    parser.StartDoctypeDeclHandler = lambda name, *ids: _check_root(file.name, name)
     parser.EntityDeclHandler = on_entity
-    encoding = reading.given("encoding") or detected(file.head.lstrip())
+    encoding = reading.given("encoding") or detected(file.head().lstrip())
     fed, prolog = 0, b""
     try:
         for chunk in as_utf8(file.chunks(most), encoding, file.name):
@@ -65,26 +62,15 @@ def checked_chunks(
         raise malformed(file.name, error) from None
 
 
-def _check_root(source: str, tag: str) -> None:
-    if tag.lower() == "html":
-        raise ProcinvError(
-            f"{source} is not an event log but an HTML page, as a failed download or a login "
-            "leaves behind. Download the log again."
-        )
-    if tag == "WorkflowLog":
-        raise ProcinvError(
-            f"{source} is MXML, ProM's older format, which procinv does not read. Open it in ProM "
-            "or Disco, and export it as XES."
-        )
-    if tag not in ("log", "ocel"):
-        raise ProcinvError(
-            f"{source} is not an event log: it is XML that starts with <{tag[:40]}>, where XES "
-            "has <log>. Export it as XES or CSV."
-        )
+def _check_root(source: str, name: str) -> None:
+    if (tag := local_name(name)) not in ("log", "ocel"):
+        other = f"XML that starts with <{tag[:40]}>, where XES has <log>. Export it as XES or CSV"
+        what = _OTHER_ROOTS.get(tag.lower(), other)
+        raise ProcinvError(f"{source} is not an event log that procinv reads, but {what}.")
 
 
 def malformed(source: str, error: expat.ExpatError) -> ProcinvError:
-    if error.code in _ENDS_EARLY:
+    if str(error).startswith(_ENDS_EARLY):
         return ProcinvError(
             f"{source} is truncated: it ends at line {error.lineno}, before its closing </log>. "
             "Download or export it again."

@@ -1,7 +1,7 @@
 """Windows as named arrays, from an `.npz` file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,13 @@ from procinv.reading.reading import Reading
 from procinv.reading.sensor.windows import Windows, named_groups
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
-from procinv.reading.values.cells import TEXT, Cells
+from procinv.reading.values.cells import Cells
 
-Arrays = Mapping[str, NDArray[Any]]
+Array = NDArray[Any]
+Arrays = dict[str, Array]
 
-_PARTS = "train|validation|valid|val|dev|test"
-_IN_PART = re.compile(f"(?P<name>.+?)_?(?P<part>{_PARTS})|(?P<lead>{_PARTS})_?(?P<rest>.+)", re.I)
+_PARTS = ("train", "validation", "valid", "val", "dev", "test")
+_IN_PART = "(?i)(?P<name>.+?)_?(?P<part>{0})|(?P<lead>{0})_?(?P<rest>.+)".format("|".join(_PARTS))
 _READINGS = ("x", "windows", "data", "signals", "readings")
 _LABELS = ("y", "labels", "label", "targets", "target", "activity", "activities")
 _CLASSES = ("classes", "class_names", "label_names")
@@ -46,27 +47,24 @@ def load_arrays(file: Opened) -> Arrays:
 
 
 def array_windows(arrays: Arrays, reading: Reading) -> Windows:
-    classes, channels = (_among(names, arrays) for names in (_CLASSES, _CHANNELS))
-    own = _merged({key: arrays[key] for key in arrays if key not in (classes, channels)}, reading)
-    values = _readings(own, arrays[channels] if channels else None, reading)
-    values = _in_channel_order(values, arrays[channels] if channels else None, reading)
+    own = dict(arrays)
+    classes, channels = (own.pop(_among(names, own), None) for names in (_CLASSES, _CHANNELS))
+    own = _merged(own, reading)
+    values = _in_channel_order(_readings(own, channels, reading), channels, reading)
     if reading.given("window") or reading.given("stride"):
-        reading.warnings.append("These windows are cut already: --window and --stride do nothing.")
-    label = next(iter(named("label", own, reading)), None) or _among(_LABELS, own)
-    if label is None and reading.like is None:
+        reading.warn("These windows are cut already: --window and --stride do nothing.")
+    label = "".join(named("label", own, reading)[:1]) or _among(_LABELS, own)
+    if not (label or reading.like):
         raise ProcinvError(
             f"{reading.source} has no labels: save them as y, or name their array with --label "
             f"({quoted(own, 30) or 'it has no other'})."
         )
-    labels = Cells.blank(len(values))
-    if label is not None:
-        labels = _labels(own.pop(label), arrays[classes] if classes else None, len(values), reading)
-    per_window = {
-        key: own[key] for key in own if own[key].shape in ((len(values),), (len(values), 1))
-    }
+    count = len(values)
+    labels = _labels(own.pop(label), classes, count, reading) if label else Cells.blank(count)
+    per_window = {key: own[key] for key in own if own[key].shape in ((count,), (count, 1))}
     if others := [name for name in own if name not in per_window]:
-        reading.warnings.append(f"Left out, for lack of one value per window: {quoted(others)}.")
-    columns = {name: _cells(array.ravel()) for name, array in per_window.items()}
+        reading.warn(f"Left out, for lack of one value per window: {quoted(others)}.")
+    columns = {name: _cells(array) for name, array in per_window.items()}
     table = Table(columns, len(values), lambda row: f"window {row + 1}")
     units = [
         name
@@ -79,43 +77,36 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
     return Windows(values, labels, table, named_groups(columns, units, reading), times)
 
 
-def _among(names: tuple[str, ...], arrays: Arrays) -> str | None:
-    return next((key for name in names for key in arrays if key.lower() == name), None)
+def _among(names: tuple[str, ...], keys: Collection[str]) -> str:
+    return next((key for name in names for key in keys if key.lower() == name), "")
 
 
-def _merged(arrays: Arrays, reading: Reading) -> dict[str, NDArray[Any]]:
+def _merged(arrays: Arrays, reading: Reading) -> Arrays:
     """`x_train` and `x_test` as one `x`, and so on, with an array `split` that tells them apart."""
     keys = _keys_by_part(arrays)
-    main = next((key for key in keys if key.lower() in _READINGS), None)
-    if main is None:
-        return dict(arrays)
+    if not (main := _among(_READINGS, keys)):
+        return arrays
     if main in arrays and "train" not in keys[main]:  # `x` beside `x_test`
         keys = {key: keys[key] | ({"train": key} if key in arrays else {}) for key in keys}
-    pieces = {
-        key: {part: np.atleast_1d(arrays[keys[key][part]]) for part in keys[key]} for key in keys
-    }
-    parts = sorted(pieces[main], key=_PARTS.split("|").index)
-    lengths = [len(pieces[main][part]) for part in parts]
-    used = {key for by_part in keys.values() for key in by_part.values()}
-    merged = {key: array for key, array in arrays.items() if key not in used}
-    for name, by_part in pieces.items():
-        shapes = {part: array.shape for part, array in by_part.items()}
-        counts = [len(by_part[part]) if part in by_part else 0 for part in parts]
+    lengths = {part: len(arrays[keys[main][part]]) for part in _PARTS if part in keys[main]}
+    for name, by_part in keys.items():
+        pieces = {part: np.atleast_1d(arrays.pop(key)) for part, key in by_part.items()}
+        shapes = {part: piece.shape for part, piece in pieces.items()}
+        counts = {part: shapes.get(part, [0])[0] for part in lengths}
         if counts != lengths or len({shape[1:] for shape in shapes.values()}) > 1:
             raise ProcinvError(
                 f"The parts of '{name}' in {reading.source} do not fit: their shapes are {shapes}, "
-                f"for {dict(zip(parts, lengths, strict=True))} windows. Each part needs a value "
-                "per window, and all windows one shape."
+                f"for {lengths} windows. Each part needs a value per window, and all one shape."
             )
-        merged[name] = np.concatenate([by_part[part] for part in parts if part in by_part])
-    return merged | {"split": np.repeat(parts, lengths)}
+        arrays[name] = np.concatenate([pieces[part] for part in lengths if part in pieces])
+    return arrays | {"split": np.repeat(list(lengths), list(lengths.values()))}
 
 
 def _keys_by_part(arrays: Arrays) -> dict[str, dict[str, str]]:
     """Such as `{"x": {"train": "x_train", "test": "x_test"}}`."""
     keys: dict[str, dict[str, str]] = {}
     for key, array in arrays.items():
-        if (match := _IN_PART.fullmatch(key)) and array.ndim:
+        if (match := re.fullmatch(_IN_PART, key)) and array.ndim:
             part = (match["part"] or match["lead"]).lower()
             keys.setdefault(match["name"] or match["rest"], {})[part] = key
     # `device` and `interval` only look like parts.
@@ -128,12 +119,10 @@ def _keys_by_part(arrays: Arrays) -> dict[str, dict[str, str]]:
     }
 
 
-def _readings(
-    arrays: dict[str, NDArray[Any]], channels: NDArray[Any] | None, reading: Reading
-) -> NDArray[Any]:
+def _readings(arrays: Arrays, channels: Array | None, reading: Reading) -> Array:
     cubes = [name for name, array in arrays.items() if array.ndim == 3]
-    name = _among(_READINGS, arrays) or (cubes[0] if len(cubes) == 1 else None)
-    if name is None or arrays[name].ndim not in (2, 3) or arrays[name].dtype.kind not in "fiub":
+    name = _among(_READINGS, arrays) or (cubes[0] if len(cubes) == 1 else "")
+    if not name or arrays[name].ndim not in (2, 3) or arrays[name].dtype.kind not in "fiub":
         shapes = quoted([f"{key} {array.shape}" for key, array in arrays.items()], 30)
         raise ProcinvError(
             f"{reading.source} needs an array x of numbers, windows by steps by channels. "
@@ -142,26 +131,24 @@ def _readings(
     values = np.atleast_3d(arrays.pop(name))
     _, steps, width = values.shape
     if channels is not None and channels.size == steps != width:
-        reading.notes.append("The windows are stored channels first, and were turned.")
+        reading.note("The windows are stored channels first, and were turned.")
         return values.transpose(0, 2, 1)
     if steps < width and channels is None:
-        reading.warnings.append(
+        reading.warn(
             f"Windows are read as {steps} steps by {width} channels. If they are stored channels "
             f"first, save {name}.transpose(0, 2, 1), or an array of the channels' names."
         )
     return values
 
 
-def _in_channel_order(
-    values: NDArray[Any], channels: NDArray[Any] | None, reading: Reading
-) -> NDArray[Any]:
+def _in_channel_order(values: Array, channels: Array | None, reading: Reading) -> Array:
     """The channels that --channels names, else those of the run, in that order."""
     given = reading.given("channels")
     if channels is None or channels.size != values.shape[2]:
         if given:
-            reading.warnings.append("--channels does nothing: the file has no name for each one.")
+            reading.warn("--channels does nothing: the file has no name for each one.")
         return values
-    cells = _cells(channels.ravel())
+    cells = _cells(channels)
     names = [cells.text(at) for at in range(len(cells))]
     own = ",".join(names)
     wanted = given or reading.earlier.options.channels or own
@@ -169,19 +156,17 @@ def _in_channel_order(
     reading.guess(channels=",".join(found) or own)
     if found:
         return values[:, :, [names.index(name) for name in found]]
+    if given and given != own:
+        raise unknown_name("channel", given, names)
     if wanted != own:
-        if given:
-            raise unknown_name("channel", given, names)
-        reading.warnings.append(
+        reading.warn(
             f"The channels ({own}) have other names than the run's ({wanted}), and are taken in "
             "the order stored. Name another with --channels A,B,C."
         )
     return values
 
 
-def _labels(
-    array: NDArray[Any], classes: NDArray[Any] | None, count: int, reading: Reading
-) -> Cells:
+def _labels(array: Array, classes: Array | None, count: int, reading: Reading) -> Cells:
     wide = array.ndim == 2 and array.shape[1] > 1 and array.dtype.kind in "fiub"
     if wide and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
         array = array.argmax(axis=1)  # one-hot
@@ -190,13 +175,13 @@ def _labels(
             f"{reading.source} has {count:,} windows, but labels of the shape {array.shape}. "
             "Save one label for each window."
         )
-    cells = _cells(array.ravel())
+    cells = _cells(array)
     if array.dtype.kind not in "fiu":
         return cells
     if classes is None or classes.dtype.kind in "fiu":
         known = [reading.earlier.class_names.get(text) or text for text in cells.texts.to_pylist()]
-        return cells.reworded(pa.array(known, TEXT))
-    names, numbers = _cells(classes.ravel()), cells.texts.cast(pa.float64()).to_numpy()
+        return cells.reworded(known)
+    names, numbers = _cells(classes), cells.texts.cast(pa.float64()).to_numpy()
     first = 1 if len(numbers) and numbers.min() >= 1 and numbers.max() == len(names) else 0
     if len(names) and 0 not in numbers and reading.earlier.class_names.get("1") == names.text(0):
         first = 1  # as the run's were, though this file may lack the last class
@@ -209,7 +194,6 @@ def _labels(
     return cells.reworded(names.rows().take((numbers - first).astype(int)))
 
 
-def _cells(array: NDArray[Any]) -> Cells:
-    if array.dtype.kind == "M":
-        return cells_of(pd.Series(array))
-    return Cells.of_values(array.tolist())
+def _cells(array: Array) -> Cells:
+    flat = array.ravel()
+    return cells_of(pd.Series(flat)) if flat.dtype.kind == "M" else Cells.of_values(flat.tolist())

@@ -35,17 +35,17 @@ def table_windows(table: Table, reading: Reading) -> Windows:
     columns = table.columns
     guess_decimal_mark(columns.values(), reading)
     labels = table.joined(roles["label"])
-    told = find(reading.chosen("channels") or "", columns)
+    told = find(reading.chosen("channels"), columns)
     counters = candidates("step", [name for name in columns if name not in told])
     moments = _moments(roles["timestamp"] or counters[:1], table, reading)
     if moments is not None and not roles["timestamp"]:
-        reading.notes.append(f"'{counters[0]}' orders the readings (--timestamp).")
+        reading.note(f"'{counters[0]}' orders the readings (--timestamp).")
     used = {name for names in roles.values() for name in names} | set(counters)
     free = {name: cells for name, cells in columns.items() if name not in used}
     markers = [name for name, cells in free.items() if name not in told and _marks_runs(cells)]
     units = np.zeros(table.length, np.int64)
     for name in roles["subject"] + roles["recording"] + markers:
-        units = pd.factorize(units * (len(columns[name].texts) + 1) + columns[name].codes)[0]
+        units = pd.factorize(units * (columns[name].distinct + 1) + columns[name].codes)[0]
     order, begins = _stretches(units, labels, moments, reading)
     channels = _channels(free, order, begins, table, reading)
     starts = np.flatnonzero(begins)
@@ -79,16 +79,13 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
     roles["recording"] = roles["recording"] or named("case", table.columns, reading)
     for role in names:
         taken = {name for found in roles.values() for name in found}
-        taken.update(find(reading.chosen("channels") or "", table.columns))
+        taken.update(find(reading.chosen("channels"), table.columns))
         free = {name: cells for name, cells in table.columns.items() if name not in taken}
         if role == "label":  # here, y is an axis
             free = {name: cells for name, cells in free.items() if name.lower() != "y"}
         roles[role] = roles[role] or guessed(role, free, reading)
-        if (
-            role == "timestamp"
-            and len(roles[role]) == 1
-            and (reading.given(role) or not reading.like)
-        ):
+        settled = reading.like and not reading.given(role)
+        if role == "timestamp" and len(roles[role]) == 1 and not settled:
             shapes = {name: shape_of(cells, reading) for name, cells in table.columns.items()}
             pairs = ([day, time] for time, day in days_of_times(table.columns, shapes).items())
             roles[role] = next((pair for pair in pairs if roles[role][0] in pair), roles[role])
@@ -103,23 +100,21 @@ def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats
     cells = time_cells(names, table.columns, reading)
     if cells is None:
         return None
-    if not cells.filled.all() or matching(cells.texts[:1], CLOCK).all():
-        lack = "no dates"
-        if not cells.filled.all():
-            lack = f"blanks, the first in {table.where(int(cells.filled.argmin()))}"
-        reading.warnings.append(
+    if (blank := ~cells.filled).any() or matching(cells.texts[:1], CLOCK).all():
+        lack = f"blanks, the first in {table.first(blank)}" if blank.any() else "no dates"
+        reading.warn(
             f"{quoted(names)} has {lack}, so the readings stay in the file's order, and a window "
             "may cross a pause."
         )
         return None
     # Plain numbers are as good as times here, and merit no warning.
-    return parse_times(",".join(names), cells, table, replace(reading, warnings=[]))
+    return parse_times(names, cells, table, replace(reading, warnings=[]))
 
 
 def _marks_runs(cells: Cells) -> bool:
     """Whether each value fills one long run of rows, as a recording's id does under any heading."""
     runs = np.count_nonzero(np.diff(cells.codes)) + 1
-    return bool(runs == len(cells.texts) <= len(cells) / _SHORTEST_RUN)
+    return bool(runs == cells.distinct <= len(cells) / _SHORTEST_RUN)
 
 
 def _stretches(
@@ -140,7 +135,7 @@ def _stretches(
     if begins.mean() <= 1 / _SHORTEST_RUN or instead.sum() > begins.sum() / 2:
         return order, begins
     if repeated:
-        reading.warnings.append(
+        reading.warn(
             "The readings were put in time order, though some share a time. If those are of "
             "different recordings, name the column that tells them apart with --recording."
         )
@@ -170,7 +165,7 @@ def _channels(
     for name, cells in {} if channels else free.items():
         cells = cells.without(NO_VALUE)
         changes = (np.diff(cells.codes[order]) != 0) & ~begins[1:]
-        numeric = ~np.isnan(parse_numbers(cells.texts[:1000], ".").values)
+        numeric = ~parse_numbers(cells.texts[:1000]).unfit
         if changes.sum() > begins.sum() / 2 and numeric.size and numeric.mean() > 0.5:
             channels.append(name)
     if not channels:
@@ -189,7 +184,7 @@ def _warn_of_clocks(
     for name, values in zip(channels, readings.T, strict=True):
         rises = np.diff(values[order])[~begins[1:]]
         if len(rises) >= _SHORTEST_RUN and (rises > 0).all():
-            reading.warnings.append(
+            reading.warn(
                 f"'{name}' is read as a channel, but rises with every reading as a clock does. "
                 "If it is one, name it with --timestamp, or the others with --channels."
             )
@@ -208,7 +203,7 @@ def _window_and_stride(lengths: Ints, recorded: bool, reading: Reading) -> tuple
             f"of one recording and label has {lengths.max()}. Give a shorter --window."
         )
     reading.guess(window=window, stride=stride)
-    reading.notes.append(
+    reading.note(
         f"A window of {counted(window, 'reading')} (--window) starts every {stride} (--stride), "
         "and never crosses a pause or a change of label or recording."
     )
@@ -220,7 +215,7 @@ def _window_starts(lengths: Ints, window: int, stride: int, reading: Reading) ->
     stride = min(stride, int(lengths.max()))
     counts = np.maximum((lengths - window) // stride + 1, 0)
     if short := int((counts == 0).sum()):
-        reading.warnings.append(
+        reading.warn(
             f"Left out {counted(lengths[counts == 0].sum(), 'reading')} in {short:,} of "
             f"{len(counts):,} stretches, which are shorter than a window (--window)."
         )

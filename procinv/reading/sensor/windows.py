@@ -42,11 +42,7 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
             f"Every window of {reading.source} has a missing or non-finite reading. "
             "Fill the gaps, or leave out the channel that has them."
         )
-    if not finite.all():
-        reading.warnings.append(
-            f"Left out {counted((~finite).sum(), 'window')} with a missing or non-finite reading, "
-            f"the first at {table.where(int(finite.argmin()))}."
-        )
+    table.warn_left_out(~finite, "window", "with a missing or non-finite reading", reading)
     kept = finite & labelled_rows(labels, "window", table, reading)
     values = values if kept.all() else values[kept]
     groups = None if windows.groups is None else windows.groups[kept]
@@ -54,20 +50,14 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
     if (groups is None or len(np.unique(groups)) == len(groups)) and (found := chains(values)):
         groups, starts = found
         if (count := groups.max() + 1) >= _FEWEST_GROUPS or reading.like:
-            reading.notes.append(
-                f"Windows that share readings form {counted(count, 'group')}, never split apart."
-            )
+            reading.note(f"Overlapping windows form {counted(count, 'group')}, never split apart.")
         else:
             groups, whole = in_blocks(groups, starts, values.shape[1], reading)
             kept[kept] = whole
             values, groups = values[whole], groups[whole]
-    examples = examples_of(
-        numbered_ids(np.flatnonzero(kept) + 1),
-        labels.take(kept),
-        dict(table.filter(kept).columns),
-        None if windows.times is None else windows.times[kept],
-        reading,
-    )
+    ids, columns = numbered_ids(np.flatnonzero(kept) + 1), dict(table.filter(kept).columns)
+    times = None if windows.times is None else windows.times[kept]
+    examples = examples_of(ids, labels.take(kept), columns, times, reading)
     groups = None if groups is None else pd.factorize(groups)[0]
     return replace(examples, windows=values, groups=groups)
 
@@ -75,8 +65,8 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
 def named_groups(columns: dict[str, Cells], names: list[str], reading: Reading) -> Ints | None:
     """By the first of these columns that has values enough to split."""
     for name in names:
-        if len(columns[name].texts) >= _FEWEST_GROUPS:
-            reading.notes.append(f"Windows with one value of '{name}' are never split apart.")
+        if columns[name].distinct >= _FEWEST_GROUPS:
+            reading.note(f"Windows with one value of '{name}' are never split apart.")
             return columns[name].codes.astype(np.int64)
     return None
 
@@ -89,7 +79,7 @@ def in_blocks(chain: Ints, starts: Ints, window: int, reading: Reading) -> tuple
     readings = int((pd.Series(starts).groupby(chain).max() + window).sum())
     size = max(readings // _BLOCKS // window, 2) * window
     whole = starts % size + window <= size
-    reading.notes.append(
+    reading.note(
         f"With fewer than {_FEWEST_GROUPS} subjects or recordings, the readings are split in "
         f"blocks, less {counted((~whole).sum(), 'window')} across two. Held-out accuracy then says "
         "little about a new subject."
@@ -108,4 +98,4 @@ def _check_shape(shape: tuple[int, ...], reading: Reading) -> None:
             "Cut them as those were."
         )
     reading.guesses.window_shape = layout
-    reading.notes.append(f"{counted(shape[0], 'window')} of {layout}.")
+    reading.note(f"{counted(shape[0], 'window')} of {layout}.")

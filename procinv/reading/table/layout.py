@@ -28,7 +28,7 @@ _MOST_FOOTER_ROWS = 10
 
 def recognised(row: Sequence[str], reading: Reading) -> int:
     """How many roles, or columns that the user named, the row would account for as a heading."""
-    names = ",".join(filter(None, map(reading.chosen, _COLUMN_OPTIONS))).split(",")
+    names = ",".join(map(reading.chosen, _COLUMN_OPTIONS)).split(",")
     texts = {simplified(text) for text in row if len(text) < 100}
     roles = sum(bool(candidates(role, texts)) for role in ROLES)
     return roles + len(texts.intersection(map(simplified, names)) - {""})
@@ -38,20 +38,17 @@ def heading_of(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[list[st
     """The columns' names and the index of the first row of data, from a table's first rows."""
     filled = [sum(bool(text.strip()) for text in row) for row in rows]
     if not any(filled):
-        raise ProcinvError(
-            f"{reading.source} is empty: it has no events or rows. Check the export."
-        )
+        raise ProcinvError(f"{reading.source} is empty: no events or rows. Check the export.")
     if names := _given_names(rows, reading):
         return names, 0
     best = _heading_index(rows, filled, reading)
     if above := sum(map(bool, filled[:best])):
-        reading.notes.append(f"Skipped {counted(above, 'title row')} above the heading.")
-    if rows[best + 1 : best + 2] and _RULE.fullmatch("".join(rows[best + 1])):
-        return list(rows[best]), best + 2
-    if _gives_units(rows[best + 1 : best + 4]):
-        reading.notes.append("Skipped a row of units below the heading.")
-        return list(rows[best]), best + 2
-    return list(rows[best]), best + 1
+        reading.note(f"Skipped {counted(above, 'title row')} above the heading.")
+    below = rows[best + 1 : best + 4]
+    ruled = bool(below and _RULE.fullmatch("".join(below[0])))
+    if units := not ruled and _gives_units(below):
+        reading.note("Skipped a row of units below the heading.")
+    return list(rows[best]), best + 1 + (ruled or units)
 
 
 def _heading_index(rows: Sequence[Sequence[str]], filled: list[int], reading: Reading) -> int:
@@ -87,8 +84,7 @@ def _gives_units(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _given_names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str] | None:
-    columns = reading.chosen("columns")
-    if columns is None:
+    if not (columns := reading.chosen("columns")):
         return None
     names = [name.strip() for name in columns.split(",")]
     first = next(row for row in rows if any(row))
@@ -115,23 +111,19 @@ def is_footer(row: Sequence[str]) -> bool:
 def without_footer(table: Table, reading: Reading) -> Table:
     end = table.length
     while end > max(1, table.length - _MOST_FOOTER_ROWS):
-        if not is_footer([cells.text(end - 1) for cells in table.columns.values()]):
-            break
-        if _continues_the_log(table, end - 1, reading):
+        row = [cells.text(end - 1) for cells in table.columns.values()]
+        if not is_footer(row) or _continues_the_log(table, end - 1, reading):
             break
         end -= 1
-    if end < table.length:
-        reading.warnings.append(
-            f"Skipped {counted(table.length - end, 'row')} of totals or remarks at the end, "
-            f"from {table.where(end)}."
-        )
-    return table.filter(np.arange(table.length) < end)
+    footer = np.arange(table.length) >= end
+    table.warn_left_out(footer, "row", "of totals or remarks at the end", reading)
+    return table.filter(~footer)
 
 
 def _continues_the_log(table: Table, row: int, reading: Reading) -> bool:
     """Whether the row has a case and an activity, and one of them occurs above it too."""
     found = [
-        find(reading.chosen(role) or "", table.columns) or candidates(role, table.columns)
+        find(reading.chosen(role), table.columns) or candidates(role, table.columns)
         for role in ("case", "activity")
     ]
     codes = [table.columns[names[0]].codes for names in found if names]

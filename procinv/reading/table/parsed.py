@@ -1,7 +1,7 @@
 """What a parser hands on: named columns of text, not yet understood."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
@@ -30,6 +30,15 @@ class Table:
         """Several columns in one role, as one; blank for none."""
         parts = [self.columns[name] for name in names]
         return joined(parts, separator) if parts else Cells.blank(self.length)
+
+    def first(self, rows: Flags) -> str:
+        """The place of the first of these rows."""
+        return self.where(int(rows.argmax()))
+
+    def warn_left_out(self, rows: Flags, noun: str, why: str, reading: Reading) -> None:
+        if rows.any():
+            count = counted(rows.sum(), noun)
+            reading.warn(f"Left out {count} {why}, the first in {self.first(rows)}.")
 
     def filter(self, kept: Flags) -> "Table":
         return self if kept.all() else self.take(np.flatnonzero(kept))
@@ -61,41 +70,47 @@ class RawLog:
     """Whether it was made from a change log: in order, joined to its case table, and with a
     value of its own at each event in every column of the events."""
 
+    @property
+    def ids(self) -> Cells:
+        """`case_ids`, once the cases are known."""
+        assert self.case_ids is not None
+        return self.case_ids
+
     def take(self, rows: Ints) -> "RawLog":
         """These events, and only the cases that have one of them."""
-        raw = replace(self, events=self.events.take(rows))
-        if self.event_ids is not None:
-            raw = replace(raw, event_ids=self.event_ids[rows])
-        if self.case_ids is None:
-            return raw
-        cases = np.unique(self.case_ids.codes[rows]).astype(np.int64)
-        columns = {name: cells.take(cases) for name, cells in self.case_columns.items()}
-        return replace(raw, case_ids=self.case_ids.take(rows), case_columns=columns)
+        cases = np.unique(self.ids.codes[rows])
+        return replace(
+            self,
+            events=self.events.take(rows),
+            case_ids=self.ids.take(rows),
+            case_columns={name: cells.take(cases) for name, cells in self.case_columns.items()},
+            event_ids=None if self.event_ids is None else self.event_ids[rows],
+        )
 
 
 def table_of(
-    names: Sequence[str], columns: Sequence[Cells], where: Callable[[int], str], reading: Reading
+    columns: Iterable[tuple[str, Cells]],
+    reading: Reading,
+    where: Callable[[int], str] = lambda row: f"row {row + 1}",
 ) -> Table:
     """The table of these columns, less row numbers, empty rows and repeats of the heading."""
-    limits.check_attribute_count(reading.source, len(columns))
     named: dict[str, Cells] = {}
-    for number, (heading, cells) in enumerate(zip(names, columns, strict=True), 1):
+    length = 0
+    for number, (heading, cells) in enumerate(columns, 1):
+        length = len(cells)
+        limits.check_size(reading.source, number)
         limits.check_field_lengths(reading.source, cells.texts)
         name = " ".join(normalize("NFC", heading).strip("\ufeff").split())
         if _UNNAMED.fullmatch(name):
-            if not len(cells.texts) or (not named and _counts_rows(cells)):
+            numbers = cells.distinct == cells.filled.sum() and matching(cells.texts, r"\d+").all()
+            if not cells.distinct or (numbers and not named):
                 continue
             name = f"column {number}"
         named[numbered(name, named)] = cells
-    length = len(columns[0]) if columns else 0
     filled, repeated = np.zeros(length, bool), np.ones(length, bool)
     for name, cells in named.items():
         filled |= cells.filled
         repeated &= cells.filled & (cells.codes == cells.texts.index(name).as_py())
     if named and repeated.any():
-        reading.notes.append(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
+        reading.note(f"Skipped {counted(repeated.sum(), 'repeat')} of the heading.")
     return Table(named, length, where, np.arange(length)).filter(filled & ~repeated)
-
-
-def _counts_rows(cells: Cells) -> bool:
-    return len(cells.texts) == cells.filled.sum() and bool(matching(cells.texts, r"\d+").all())

@@ -5,15 +5,13 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from procinv.core.errors import ProcinvError, unknown_name
-from procinv.core.notices import notice
+from procinv.core.notices import notice, remark
 from procinv.core.wording import quoted
 from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, joined, same_texts
 
 Columns = Mapping[str, Cells]
-
-_MOST_LISTED = 30
 
 
 def named(role: str, columns: Collection[str], reading: Reading) -> list[str]:
@@ -23,17 +21,17 @@ def named(role: str, columns: Collection[str], reading: Reading) -> list[str]:
             return found
         raise unknown_name(f"{flag_of(role)} column", given, columns)
     settled = find(getattr(reading.earlier.options, role) or "", columns)
-    return settled or find(reading.remembered(role) or "", columns)
+    return settled or find(reading.remembered(role), columns)
 
 
 def guessed(role: str, columns: Columns, reading: Reading) -> list[str]:
     """The column whose heading names the role, if there is one and only one."""
     found = candidates(role, columns)
-    found = [name for name in found if len(columns[name].texts)] or found
+    found = [name for name in found if columns[name].distinct] or found
     if any(not same_texts(columns[found[0]], columns[name]) for name in found[1:]):
         raise ProcinvError(
             f"Several columns of {reading.source} could be the {role}: "
-            f"{quoted(found, _MOST_LISTED)}. Say which column with --{role}."
+            f"{quoted(found, 30)}. Say which column with --{role}."
         )
     return found[:1]
 
@@ -47,16 +45,12 @@ def record(
     reading.guess(**{role: ",".join(names)})
     title, reason = role.replace("_", " ").capitalize(), reason and f" {reason}"
     if columns is not None and (reason or reading.like is None):
-        firsts = joined(
-            [columns[name].take(np.arange(min(len(columns[name]), 200))) for name in names], " "
-        )
-        values = firsts.texts[:3].to_pylist()
+        rows = np.arange(min(len(columns[names[0]]), 200))
+        values = joined([columns[name].take(rows) for name in names], " ").texts[:3].to_pylist()
         note = notice("role", title=title, columns=names, values=values, reason=reason)
-        reading.notes.insert(
-            sum(getattr(other, "kind", "") == "role" for other in reading.notes), note
-        )
-    elif reason or len(find(reading.given(role) or "", names)) < len(names):
-        reading.notes.append(f"{title}: {quoted(names, _MOST_LISTED)} ({flag_of(role)}).{reason}")
+        reading.notes.insert(sum(remark(other).kind == "role" for other in reading.notes), note)
+    elif reason or len(find(reading.given(role), names)) < len(names):
+        reading.note(f"{title}: {quoted(names, 30)} ({flag_of(role)}).{reason}")
 
 
 def flag_of(option: str) -> str:
@@ -72,6 +66,6 @@ def not_found(roles: list[str], columns: Collection[str], reading: Reading) -> P
     flags = " and ".join(f"--{role} COLUMN" for role in roles)
     return ProcinvError(
         f"Nothing in {reading.source} says which column is the {' or the '.join(roles)}. "
-        f"Give {flags}, choosing from: {quoted(columns, _MOST_LISTED)}. If those are values and "
+        f"Give {flags}, choosing from: {quoted(columns, 30)}. If those are values and "
         "the file has no heading, name its columns in order with --columns A,B,C."
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from procinv.core.log import Ints, Times
 from procinv.reading.headings import hints_at, names_a_quantity, stem
 from procinv.reading.reading import Reading
 from procinv.reading.table.roles import Columns
@@ -16,10 +17,11 @@ from procinv.reading.values.dates import (
     CLOCK,
     COMPACT_DIGITS,
     NUMBER,
-    DateHints,
+    dates_of,
     formatted,
     parse_dates,
     resemble_dates,
+    share_near,
 )
 from procinv.reading.values.numbers import parse_numbers
 
@@ -40,7 +42,6 @@ _DIGITS = {
     2: r"[01]?\d|2[0-3]",
 }
 """HHMMSS, HHMM and hours, perhaps less their leading zeros."""
-_COMPUTER_AGE = np.array(["1995", "2040"], "datetime64[us]")
 _DAY_SECONDS = 86_400
 _MOST = 0.9
 _EARLIEST_MEDIAN = 5
@@ -66,28 +67,33 @@ def shape_of(cells: Cells, reading: Reading) -> Shape:
     texts = texts.filter(~matching(texts, "0+"))
     if not len(texts):
         return Shape.OTHER
-    dotted = matching(texts, _WITH_SECONDS).all() and not _are_dates(texts)
+    # `14.03.24` could be either.
+    dotted = matching(texts, _WITH_SECONDS).all() and np.isnat(parse_dates(texts).values).any()
     if dotted or matching(texts, f"({_ZERO_DAY})?{CLOCK}").mean() > 0.5:
         return Shape.TIME_OF_DAY
     date_format = reading.chosen("date_format")
-    dates = formatted(texts, date_format, None) if date_format else None
+    dates = formatted(texts, date_format) if date_format else None
     if dates is None and (resemble_dates(texts) or matching(texts, COMPACT_DIGITS).all()):
-        dates = parse_dates(texts, DateHints())
+        dates = parse_dates(texts)
     if dates is not None and (known := ~np.isnat(dates.values)).mean() >= _MOST:
         whole = (dates.values.astype("datetime64[D]") == dates.values) | ~known
         return Shape.DAY if (whole | matching(texts, _LOCAL_MIDNIGHT)).all() else Shape.MOMENT
-    if _digit_count(texts) or (
-        matching(texts, _DOTTED).all() and matching(texts, _NO_FRACTION).any()
-    ):
+    dotted = matching(texts, _DOTTED).all() and matching(texts, _NO_FRACTION).any()
+    if dotted or _digit_count(texts):
         return Shape.DIGITS
     if not matching(texts, NUMBER).all():
         return Shape.OTHER
-    return Shape.COUNT if _are_recent_times(texts) else Shape.NUMBER
+    return Shape.COUNT if share_near(texts) >= _MOST else Shape.NUMBER
+
+
+def spaced_rows(length: int) -> Ints:
+    """Some thousand rows from all over a table, or over its first million."""
+    return np.arange(0, min(length, 1_000_000), min(length, 1_000_000) // 5_000 + 1)
 
 
 def sample_texts(cells: Cells, most: int = 100) -> Texts:
     """Distinct values from all over the column."""
-    spaced = cells.texts.take(np.arange(0, len(cells.texts), len(cells.texts) // most + 1))
+    spaced = cells.texts.take(np.arange(0, cells.distinct, cells.distinct // most + 1))
     return _stated(Cells(np.zeros(0, np.int32), spaced)).texts
 
 
@@ -99,16 +105,6 @@ def _stated(cells: Cells) -> Cells:
         if (numbers % 1 == 0).all() and 100 < numbers.max() < 1e15:
             return cells.reworded(pa.array(numbers.astype(np.int64)).cast(TEXT))
     return cells
-
-
-def _are_dates(texts: Texts) -> bool:
-    """`14.03.24` could be either."""
-    return not np.isnat(parse_dates(texts, DateHints()).values).any()
-
-
-def _are_recent_times(texts: Texts) -> bool:
-    times = parse_dates(texts, DateHints()).values
-    return bool(((_COMPUTER_AGE[0] < times) & (times < _COMPUTER_AGE[1])).mean() >= _MOST)
 
 
 def _digit_count(texts: Texts) -> int | None:
@@ -123,20 +119,15 @@ def days_of_times(columns: Columns, shapes: Mapping[str, Shape]) -> dict[str, st
     place = {name: at for at, name in enumerate(columns)}
     days = [name for name, shape in shapes.items() if shape is Shape.DAY]
     found = {}
-    for name, shape in shapes.items():
-        if days and (
-            shape in (Shape.TIME_OF_DAY, Shape.DIGITS) or _is_fraction_of_a_day(name, columns[name])
-        ):
+    for name, shape in shapes.items() if days else ():
+        # Only a heading tells a spreadsheet's times, such as 0.59375.
+        parts = hints_at("time of day", name) and _are_parts_of_a_day(sample_texts(columns[name]))
+        if parts or shape in (Shape.TIME_OF_DAY, Shape.DIGITS):
             day = max(days, key=lambda other: _pairing_score(other, name, place))
             near = any(_pairing_score(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
             if _is_time_of_day(name, columns[name], shape, near):
                 found[name] = day
     return found
-
-
-def _is_fraction_of_a_day(name: str, cells: Cells) -> bool:
-    """Whether it has a spreadsheet's times, such as 0.59375. Only a heading tells those."""
-    return hints_at("time of day", name) and _are_parts_of_a_day(sample_texts(cells))
 
 
 def _are_parts_of_a_day(texts: Texts) -> bool:
@@ -154,23 +145,22 @@ def _is_time_of_day(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> 
     if hints_at("duration", name) or names_a_quantity(name):
         return False
     texts, headed = sample_texts(cells), hints_at("time of day", name)
-    long = shape is Shape.TIME_OF_DAY or _digit_count(texts) == 6
+    digits = _digit_count(texts)
+    long = shape is Shape.TIME_OF_DAY or digits == 6
     if headed and long:
         return True
-    written = _as_clock(texts, _digit_count(texts)).to_pylist()
+    written = _as_clock(texts, digits).to_pylist()
     hours = [int(found[1]) for text in written if (found := re.match(r"(\d\d?)(?!.{0,3}-)", text))]
     halves = matching(texts, r".*[^\d:.,h+Z-].*").any()
     if hours and not halves and np.median(hours) < _EARLIEST_MEDIAN:
         return False
-    if shape is Shape.TIME_OF_DAY or (
-        headed and (_digit_count(texts) != 2 or hints_at("hour", name))
-    ):
+    if shape is Shape.TIME_OF_DAY or (headed and (digits != 2 or hints_at("hour", name))):
         return True
     minutes = len({part for text in written for part in text.split(":")[1:]} - {"00"})
     fewest = _FEWEST_MINUTES // 3 if long else _FEWEST_MINUTES
-    padded = matching(texts, r"0\d[.,]?\d\d.*").any() and _digit_count(texts) != 2
-    ids = _digit_count(texts) and np.ptp(parse_numbers(texts, ".").values) < 2 * len(cells.texts)
-    return near_a_day and not ids and bool(padded or minutes >= fewest)  # ids run on by ones
+    padded = matching(texts, r"0\d[.,]?\d\d.*").any() and digits != 2
+    ids = digits and np.ptp(parse_numbers(texts).values) < 2 * cells.distinct  # they run on by ones
+    return near_a_day and not ids and bool(padded or minutes >= fewest)
 
 
 def _as_clock(texts: Texts, width: int | None) -> Texts:
@@ -192,17 +182,25 @@ def _as_clock(texts: Texts, width: int | None) -> Texts:
 def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | None:
     """One text per row from one column, or from a day and a time of day; None if there is none."""
     parts = [_stated(columns[name]) for name in names]
-    if not parts or not len(parts[0].texts):
+    if not parts or not parts[0].distinct:
         return None
     if len(parts) != 2:
         return joined(parts, " ")
     days, clock = parts
     # A spreadsheet's day comes with a midnight of its own, and SAP's missing day is all zeros.
-    days = days.reworded(pc.replace_substring_regex(days.texts, f"{_MIDNIGHT}$", ""))
+    days = days.replaced(f"{_MIDNIGHT}$", "")
     days = days.blanked(matching(days.texts, "0+"))
     width = None
-    if len(clock.texts) and matching(clock.texts, r"\d{1,6}").all():
+    if clock.distinct and matching(clock.texts, r"\d{1,6}").all():
         known = reading.earlier.clock_digits.get(names[1], 0)
         width = reading.guesses.clock_digits[names[1]] = max(_digit_count(clock.texts) or 6, known)
     clock = Cells(np.where(days.filled, clock.codes, -1), clock.texts)
     return joined([days, clock.reworded(_as_clock(clock.texts, width))], " ")
+
+
+def times_at(rows: Ints, names: list[str], columns: Columns, reading: Reading) -> Times:
+    """NaT where a value is no time."""
+    cells = time_cells(names, {name: columns[name].take(rows) for name in names}, reading)
+    if cells is None or not cells.distinct:
+        return np.full(len(rows), "NaT", "datetime64[us]")
+    return cells.spread(dates_of(names[0], cells, reading).values, "NaT")

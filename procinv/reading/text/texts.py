@@ -29,13 +29,11 @@ def read_texts(table: Table, reading: Reading) -> Examples:
     kept = labelled_rows(labels, "text", table, reading)
     table, labels = table.filter(kept), labels.take(kept)
     texts = table.joined(roles["text"], " ")
-    _report_empty(texts, roles["text"], table, reading)
-    if reading.like is None:
-        _report_repeats(texts, reading)
+    _check_texts(texts, roles["text"], table, reading)
     ids = numbered_ids(np.flatnonzero(kept) + 1)
     if roles["case"]:
         ids = table.joined(roles["case"])
-        if len(ids.texts) < table.length:
+        if ids.distinct < table.length:
             raise ProcinvError(
                 f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
                 "text needs its own. To keep texts with one value together, use --group."
@@ -50,8 +48,7 @@ def read_texts(table: Table, reading: Reading) -> Examples:
 def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
     columns = table.columns
     roles = {role: named(role, columns, reading) for role in ("text", "label", "case", "timestamp")}
-    taken = {name for names in roles.values() for name in names}
-    taken |= {item.name for item in reading.like.attributes} if reading.like else set()
+    taken = {name for names in roles.values() for name in names} | set(reading.known)
     free = {name: cells for name, cells in columns.items() if name not in taken}
     dates = {name: cells for name, cells in free.items() if resemble_dates(cells.texts)}
     for role, among in (("text", free), ("label", free), ("timestamp", dates)):
@@ -61,7 +58,7 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
         roles["text"] = prose
     if not reading.given("case"):
         ids = roles["case"] or [name for name in free if simplified(name) in _ID_HEADINGS]
-        roles["case"] = [name for name in ids if len(columns[name].texts) == table.length][:1]
+        roles["case"] = [name for name in ids if columns[name].distinct == table.length][:1]
     needed = ("text",) if reading.like else ("text", "label")
     if missing := [role for role in needed if not roles[role]]:
         raise not_found(missing, columns, reading)
@@ -76,23 +73,17 @@ def _is_prose(cells: Cells) -> bool:
     return (pc.mean(pc.count_substring(cells.texts[:1000], " ")).as_py() or 0) >= 2
 
 
-def _report_empty(texts: Cells, names: list[str], table: Table, reading: Reading) -> None:
-    empty = ~texts.filled
-    if empty.all():
-        raise ProcinvError(
-            f"Every text in {quoted(names)} of {reading.source} is empty. Name another --text."
-        )
+def _check_texts(texts: Cells, names: list[str], table: Table, reading: Reading) -> None:
+    if (empty := ~texts.filled).all():
+        raise ProcinvError(f"Every text in {quoted(names)} is empty. Name another --text.")
     if empty.any():
-        reading.warnings.append(
-            f"Kept {counted(empty.sum(), 'empty text')}, the first in "
-            f"{table.where(int(empty.argmax()))}: only the attributes speak for such a row."
+        reading.warn(
+            f"Kept {counted(empty.sum(), 'empty text')}, the first in {table.first(empty)}: only "
+            "the attributes speak for such a row."
         )
-
-
-def _report_repeats(texts: Cells, reading: Reading) -> None:
-    repeats = int(texts.filled.sum()) - len(texts.texts)
-    if repeats > MANY_REPEATS * len(texts):
-        reading.warnings.append(
+    repeats = texts.filled.sum() - texts.distinct
+    if reading.like is None and repeats > MANY_REPEATS * len(texts):
+        reading.warn(
             f"Kept {counted(repeats, 'repeat')} of an earlier text. A text on both sides of the "
             "split flatters the scores: remove the repeats, or keep them together with --group."
         )

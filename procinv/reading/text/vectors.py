@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,7 @@ from procinv.reading.files import limits
 from procinv.reading.files.opening import Opened, opened
 
 _NUMBER = re.compile(rb"[-+]?\.?\d[\d.]*([eE][-+]?\d+)?")
-_FORMAT = (
-    "Each line must hold a word and then its numbers, with spaces between them, as GloVe's do."
-)
+_FORMAT = "Each line must hold a word and then its numbers, with spaces between, as in GloVe."
 
 
 def read_vectors(path: str | os.PathLike[str], progress: Progress = silent) -> WordVectors:
@@ -28,9 +27,7 @@ def read_vectors(path: str | os.PathLike[str], progress: Progress = silent) -> W
     with opened(Path(path).expanduser(), progress) as file:
         for number, line in enumerate(_lines(file), 1):
             fields = line.split()
-            if not fields or (
-                number == 1 and len(fields) == 2 and line.replace(b" ", b"").isdigit()
-            ):
+            if not fields or (number == 1 and re.fullmatch(rb"\s*\d+ +\d+\s*", line)):
                 continue
             width = width or len(fields) - 1
             word, vector = _entry(fields, width, f"{file.name}, line {number}")
@@ -46,7 +43,7 @@ def _lines(file: Opened) -> Iterator[bytes]:
         *lines, rest = (rest + chunk).split(b"\n")
         if len(rest) > limits.FIELD_LENGTH:
             raise limits.field_too_long(file.name)
-        yield from (line.rstrip() for line in lines)
+        yield from lines
     yield rest
 
 
@@ -58,13 +55,7 @@ def _entry(fields: list[bytes], width: int, place: str) -> tuple[str, NDArray[np
         expected = f", where the first vector has {width}" if width else ""
         found = counted(len(fields) - 1, "value")
         raise ProcinvError(f"{place}: a malformed vector of {found}{expected}. {_FORMAT}")
-    try:
-        with np.errstate(over="ignore"):
-            vector = np.array(numbers, np.float32)
-    except ValueError:
-        vector = np.array([np.nan], np.float32)
-    if not np.isfinite(vector).all():
-        raise ProcinvError(
-            f"{place}: the vector of {quoted([word])} holds what is no finite number. {_FORMAT}"
-        )
-    return word, vector
+    with suppress(ValueError), np.errstate(over="ignore"):
+        if np.isfinite(vector := np.array(numbers, np.float32)).all():
+            return word, vector
+    raise ProcinvError(f"{place}: {quoted([word])} has a value that is no finite number. {_FORMAT}")

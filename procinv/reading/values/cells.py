@@ -22,20 +22,6 @@ from procinv.core.wording import legible
 Texts = Any
 """An Arrow array of strings."""
 TEXT = pa.large_string()
-UTC_TIME = pa.timestamp("us", "UTC")
-
-_PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
-_TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
-"""Texts that surely need no tidying."""
-_FEW, _SHORT = 50, 40
-"""Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
-_MANY = 100_000
-_SPARSE = 10
-"""With this many times more texts than rows, sorting the rows costs less than a pass over all."""
-_FEW_BYTES = 1024
-_STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
-_WHOLE_FLOATS_END = 1e18
-
 NULLS = frozenset({"nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N", "#N/A", "#NV"})
 """What programs write for a missing value."""
 NO_VALUE = NULLS.union(
@@ -50,9 +36,18 @@ NO_VALUE = NULLS.union(
     ),
 )
 """Missing among numbers, dates and booleans; among categories, `NA` may well be Namibia."""
+LIST = r"\[.*\]|\{.*\}"
 
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^,'"\s][^,]*)""")
-LIST = r"\[.*\]|\{.*\}"
+_PADDING = "\0 \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_TIDY = r"[!-<>-~](?:[ -~]*[!-~])?"
+"""Texts that surely need no tidying."""
+_FEW, _SHORT = 50, 40
+"""Up to this many texts of this length, as in a request, a call to Arrow costs more than a loop."""
+_FEW_BYTES, _MANY = 1024, 100_000
+_SPARSE = 10
+"""With this many times more texts than rows, sorting the rows costs less than a pass over all."""
+_WHOLE_FLOATS_END = 1e18
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +57,15 @@ class Cells:
     texts: Texts
     typed: bool = False
     """Whether the source has real numbers, so that their decimal mark is known to be a point."""
-    values: Any = None
+    times: Any = None
     """Beside `texts`, their Arrow timestamps, where the source has real times."""
     labels: bool = False
     """Whether the source has them as categories, however much they look like numbers."""
 
     @classmethod
     def of_texts(cls, texts: Texts, typed: bool = False) -> "Cells":
-        encoded = pc.dictionary_encode(texts)
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        cells = cls(_codes(encoded), encoded.dictionary.cast(TEXT), typed)
+        codes, distinct = _encoded(texts)
+        cells = cls(codes, distinct.cast(TEXT), typed)
         untidy = ~matching(cells.texts, _TIDY)
         if not untidy.any():
             return cells
@@ -93,14 +86,11 @@ class Cells:
     def of_times(cls, times: Any) -> "Cells":
         """From Arrow's timestamps, or from NumPy's in UTC. They are never parsed again."""
         if isinstance(times, np.ndarray):
-            times = pa.array(times.astype("datetime64[us]"), UTC_TIME, from_pandas=True)
-        encoded = pc.dictionary_encode(times.cast(pa.timestamp("us", times.type.tz), safe=False))
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        texts = encoded.dictionary.cast(pa.timestamp("us")).cast(TEXT)
+            times = pa.array(times.astype("M8[us]"), pa.timestamp("us", "UTC"), from_pandas=True)
+        codes, distinct = _encoded(times.cast(pa.timestamp("us", times.type.tz), safe=False))
+        texts = distinct.cast(pa.timestamp("us")).cast(TEXT)
         zone, nothing = pa.scalar("Z" if times.type.tz else "", TEXT), pa.scalar("", TEXT)
-        texts = pc.binary_join_element_wise(texts, zone, nothing)
-        return cls(_codes(encoded), texts, typed=True, values=encoded.dictionary)
+        return cls(codes, pc.binary_join_element_wise(texts, zone, nothing), True, distinct)
 
     @classmethod
     def blank(cls, length: int) -> "Cells":
@@ -113,40 +103,35 @@ class Cells:
     def filled(self) -> Flags:
         return self.codes >= 0
 
+    @property
+    def distinct(self) -> int:
+        return len(self.texts)
+
     def text(self, row: int) -> str:
         return "" if self.codes[row] < 0 else str(self.texts[self.codes[row]].as_py())
 
-    def first_row(self, flagged: Flags) -> int:
-        """The first row that holds one of the flagged texts."""
-        return int(self.spread(flagged, False).argmax())
-
-    def spread(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
+    def spread(self, values: NDArray[Any], blank: Any = False) -> NDArray[Any]:
         """A value per distinct text as a value per row."""
         return np.concatenate([values, np.array([blank], values.dtype)])[self.codes]
 
-    def indices(self) -> Any:
-        """The codes as Arrow takes them."""
-        return pa.array(self.codes, mask=self.codes < 0)
-
     def rows(self) -> Texts:
-        return self.texts.take(self.indices())
+        return self.texts.take(pa.array(self.codes, mask=self.codes < 0))
 
-    def take(self, rows: Ints | Flags) -> "Cells":
-        """These rows, with only the texts that they use."""
-        codes = self.codes[rows]
-        if len(codes) * _SPARSE >= len(self.texts):
-            return replace(self, codes=codes).compacted()
-        used, ranks = np.unique(np.append(codes, -1), return_inverse=True)
-        return self._of_some(ranks[:-1].astype(np.int32) - 1, used[1:])
+    def take(self, rows: NDArray[Any]) -> "Cells":
+        """The rows with these indices or flags, and only their texts. Row -1 is a blank."""
+        codes = self.codes[rows] if len(self) else np.full(len(rows), -1, np.int32)
+        if rows.dtype != bool:
+            codes[rows < 0] = -1
+        if len(codes) * _SPARSE < self.distinct:
+            used, ranks = np.unique(np.append(codes, -1), return_inverse=True)
+            return self._of_some(ranks[:-1].astype(np.int32) - 1, used[1:])
+        unused = np.ones(self.distinct + 1, bool)
+        unused[codes] = False
+        return replace(self, codes=codes).blanked(unused[:-1])
 
     def _of_some(self, codes: NDArray[np.int32], kept: Ints) -> "Cells":
-        values = None if self.values is None else self.values.take(kept)
-        return replace(self, codes=codes, texts=self.texts.take(kept), values=values)
-
-    def compacted(self) -> "Cells":
-        unused = np.ones(len(self.texts) + 1, bool)
-        unused[self.codes] = False
-        return self.blanked(unused[:-1])
+        times = None if self.times is None else self.times.take(kept)
+        return replace(self, codes=codes, texts=self.texts.take(kept), times=times)
 
     def placed(self, rows: NDArray[np.integer[Any]], length: int) -> "Cells":
         """These cells at `rows` of a longer column that is blank elsewhere."""
@@ -164,12 +149,16 @@ class Cells:
     def without(self, words: Set[str]) -> "Cells":
         return self.blanked(among(self.texts, words))
 
-    def reworded(self, texts: Texts) -> "Cells":
+    def reworded(self, texts: Texts | list[str]) -> "Cells":
         """With a new text for each distinct one. Those that become equal are merged."""
+        texts = pa.array(texts, TEXT) if isinstance(texts, list) else texts
         if texts.equals(self.texts):
             return self
-        encoded = pc.dictionary_encode(texts)
-        return Cells(self.spread(_codes(encoded), -1), encoded.dictionary, self.typed)
+        codes, distinct = _encoded(texts)
+        return Cells(self.spread(codes, -1), distinct, self.typed)
+
+    def replaced(self, pattern: str, replacement: str) -> "Cells":
+        return self.reworded(pc.replace_substring_regex(self.texts, pattern, replacement))
 
     def categorical(self) -> pd.Categorical:
         """With sorted categories, so that the order of a file's rows leaves no trace."""
@@ -183,14 +172,13 @@ class Cells:
 def _categories(texts: Texts) -> tuple[pd.CategoricalDtype, NDArray[np.int32]]:
     """The texts as sorted categories, and the place of each among them."""
     order = pc.array_sort_indices(texts).to_numpy()
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    kind = pd.CategoricalDtype(pd.Index(pd.array(texts.take(order), dtype=_STRINGS), copy=False))
+    strings = pd.array(texts.take(order), dtype=pd.StringDtype("pyarrow", na_value=np.nan))
+    kind = pd.CategoricalDtype(pd.Index(strings, copy=False))
     if len(texts) > _MANY:
         # To check them, pandas has made and kept an object of each text. A copy has none.
         kind = deepcopy(kind)
         pa.default_memory_pool().release_unused()
-    return kind, ranks
+    return kind, order.argsort().astype(np.int32)
 
 
 @lru_cache(maxsize=4096)
@@ -204,19 +192,36 @@ def joined(parts: Sequence[Cells], separator: str) -> Cells:
     if len(parts) == 1:
         return parts[0]
     between, rows = pa.scalar(separator, TEXT), parts[0].rows()
-    for part in parts[1:]:
-        following = part.rows()
+    for following in (part.rows() for part in parts[1:]):
         rows = pc.coalesce(pc.binary_join_element_wise(rows, following, between), rows, following)
     return Cells.of_texts(rows)
 
 
+def concatenated(parts: Sequence[Cells]) -> Cells:
+    """One column below another. Real times stay such, if all have one type."""
+    types = {cells.times and cells.times.type for cells in parts if cells.distinct}
+    if len(types) == 1 and (kind := types.pop()):
+        typed = (replace(cells, texts=cells.times or pa.nulls(0, kind)) for cells in parts)
+        return Cells.of_times(pa.concat_arrays([cells.rows() for cells in typed]))
+    return Cells.of_texts(pa.concat_arrays([cells.rows() for cells in parts]))
+
+
+def first_filled(*parts: Cells) -> Cells:
+    return Cells.of_texts(pc.coalesce(*(part.rows() for part in parts)), parts[0].typed)
+
+
+def commonest_first(cells: Cells) -> list[str]:
+    counts = np.bincount(cells.codes[cells.filled], minlength=cells.distinct)
+    return list(cells.texts.take(np.argsort(-counts, kind="stable")).to_pylist())
+
+
 def same_texts(one: Cells, other: Cells) -> bool:
-    return len(one.texts) == len(other.texts) and all(
-        replace(one, codes=one.codes[:end])
-        .rows()
-        .equals(replace(other, codes=other.codes[:end]).rows())
-        for end in (_FEW, None)  # the first rows settle most
-    )
+    def first(cells: Cells, count: int | None) -> Texts:
+        return replace(cells, codes=cells.codes[:count]).rows()
+
+    # The first rows settle most.
+    alike = (first(one, count).equals(first(other, count)) for count in (_FEW, None))
+    return one.distinct == other.distinct and all(alike)
 
 
 def text_of(value: object) -> str | None:
@@ -228,15 +233,19 @@ def text_of(value: object) -> str | None:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
-        if np.isnan(value):
-            return None
         whole = value.is_integer() and abs(float(value)) < _WHOLE_FLOATS_END
-        return str(int(value) if whole else value)
+        return None if np.isnan(value) else str(int(value) if whole else value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return str(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def items_of(text: str) -> list[str]:
+    """The distinct values of a list in Python's, JSON's or PostgreSQL's form; else the text."""
+    if not re.fullmatch(LIST, text):
+        return [text]
+    items = ("".join(groups).strip() for groups in _ITEM.findall(text[1:-1]))
+    return list(dict.fromkeys(filter(None, items)))
 
 
 def flags(booleans: Any) -> Flags:
@@ -244,10 +253,12 @@ def flags(booleans: Any) -> Flags:
     return np.asarray(booleans.to_numpy(zero_copy_only=False), bool)
 
 
-def among(texts: Texts, words: Set[str]) -> Flags:
-    if len(texts) <= _FEW:
-        return np.array([text in words for text in texts.to_pylist()], bool)
-    return flags(pc.is_in(texts, pa.array(list(words), TEXT)))
+def among(texts: Texts, others: Texts | Set[str]) -> Flags:
+    if isinstance(others, Set):
+        if len(texts) <= _FEW:
+            return np.array([text in others for text in texts.to_pylist()], bool)
+        others = pa.array(list(others), TEXT)
+    return flags(pc.is_in(texts, others))
 
 
 def matching(texts: Texts, pattern: str) -> Flags:
@@ -264,24 +275,14 @@ def _tidied(text: str) -> str | None:
     text = text.strip(_PADDING)
     if text.startswith('="') and text.endswith('"'):  # keeps a spreadsheet from dropping zeros
         text = text[2:-1]
-    if text.isascii():
-        return text or None
     # macOS writes an accent apart from its letter, and JSON can hold half a character.
-    return normalize("NFC", legible(text))
+    return (text if text.isascii() else normalize("NFC", legible(text))) or None
 
 
-def _codes(encoded: Any) -> NDArray[np.int32]:
+def _encoded(values: Any) -> tuple[NDArray[np.int32], Any]:
+    """Each value's code, -1 for none, and the distinct values."""
+    encoded = pc.dictionary_encode(values)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
     indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-    return np.asarray(indices.to_numpy(), np.int32)
-
-
-def items_of(text: str) -> list[str]:
-    """The distinct values of a list in Python's, JSON's or PostgreSQL's form; else the text."""
-    if not re.fullmatch(LIST, text):
-        return [text]
-    items = ("".join(groups).strip() for groups in _ITEM.findall(text[1:-1]))
-    return list(dict.fromkeys(filter(None, items)))
-
-
-def first_filled(*parts: Cells) -> Cells:
-    return Cells.of_texts(pc.coalesce(*(part.rows() for part in parts)), parts[0].typed)
+    return np.asarray(indices.to_numpy(), np.int32), encoded.dictionary

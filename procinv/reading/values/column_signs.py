@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from procinv.core.log import Floats
 from procinv.core.wording import quoted
 from procinv.reading.headings import names_a_label, names_a_quantity
 from procinv.reading.reading import Reading
@@ -33,7 +32,7 @@ def are_codes(name: str, texts: Texts, cases: int) -> bool:
     return bool((numbers % 10 == 0).mean() < 0.5 and (close or len(numbers) <= cases / 2))
 
 
-def occur_unevenly(name: str, cells: Cells, numbers: Floats, ids: Cells) -> bool:
+def occur_unevenly(name: str, cells: Cells, numbers: np.ndarray, ids: Cells) -> bool:
     """Whether whole numbers are codes: of a quantity, 37 and 41 are about equally common."""
     if names_a_quantity(name) or len(numbers) < _FEWEST_NEIGHBOURS or (numbers % 1 > 0).any():
         return False
@@ -57,7 +56,7 @@ def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:
     for text in texts.to_pylist():
         spellings[" ".join(normalize("NFKC", text).casefold().rstrip(".").split())].append(text)
     if alike := [found for plain, found in spellings.items() if len(found) > 1 and len(plain) > 1]:
-        reading.warnings.append(
+        reading.warn(
             f"{what} has values that differ only in letter case, spacing or a final point, such as "
             f"{quoted(alike[0], 3)}. They count as different; unify them if they are not."
         )

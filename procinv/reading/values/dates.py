@@ -1,8 +1,7 @@
 """Dates and times as people and programs write them, in UTC."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Ints, Times
+from procinv.core.notices import notice
+from procinv.core.options.reading import ReadOptions
 from procinv.core.times import DAY
+from procinv.reading.reading import Reading
 from procinv.reading.values.cells import Cells, Texts, flags, matching
-from procinv.reading.values.day_formats import COMPACT_YEAR_LAST, MONTH, Order, order_of, parse_days
-from procinv.reading.values.zones import ABBREVIATION, Zones, read_zones
+from procinv.reading.values.day_formats import (
+    COMPACT_YEAR_LAST,
+    MONTH,
+    NO_TIME,
+    Dates,
+    order_of,
+    parse_days,
+)
+from procinv.reading.values.zones import ABBREVIATION, read_zones
 
 _MORNING, _EVENING = "上午|午前|오전|π\\.?μ\\.?|vorm\\.|ÖÖ", "下午|午後|오후|μ\\.?μ\\.?|nachm\\.|ÖS"
 _HOURS = r"\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?"
@@ -72,48 +80,11 @@ _COUNTS = {
     "Unix nanoseconds": (1e17, 7e18, 1e-3),
 }
 _SECOND = 1_000_000
-_NEVER = np.datetime64("NaT", "us")
+_OUR_TIME = np.array(["2000", "2035"], "datetime64[us]")
+_NEAR = 5 * 365 * DAY
+_NOTHING_KNOWN = Reading("", ReadOptions())
 _CALENDAR = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
 """Systems write its ends for "always" and "never", and a zone must not push them off it."""
-
-
-@dataclass(frozen=True)
-class DateHints:
-    zone: str | None = None
-    """Of times without an offset."""
-    date_format: str | None = None
-    """Used where it fits every text."""
-    order: str | None = None
-    """Settles a doubt between day and month."""
-    binding: bool = False
-    """Whether no other order may be tried."""
-    assumed: Mapping[str, str] = field(default_factory=dict)
-    """The offsets that ambiguous zone names had before."""
-
-
-@dataclass(frozen=True, eq=False)
-class Dates:
-    values: Times
-    """NaT where a text is no date."""
-    order: Order | None = None
-    in_doubt: bool = False
-    unit: str | None = None
-    """Where the texts are counts of seconds or days."""
-    zones: Zones = field(default_factory=Zones)
-    by_dots: bool = False
-
-    @property
-    def unfit(self) -> Flags:
-        return np.isnat(self.values) | self.in_doubt
-
-
-def check_format(date_format: str) -> None:
-    directives = [letter for letter in re.findall("%-?(.)", date_format) if letter != "%"]
-    if twice := [letter for letter in directives if directives.count(letter) > 1]:
-        raise ProcinvError(
-            f"--date-format '{date_format}' has %{twice[0]} twice. Give each part once: %m is the "
-            "month and %M the minute, as in '%d/%m/%Y %H:%M'."
-        )
 
 
 def resemble_dates(texts: Texts) -> bool:
@@ -121,31 +92,65 @@ def resemble_dates(texts: Texts) -> bool:
     return bool(matching(texts[:100], _DAY_LIKE).mean() > 0.5) if len(texts) else False
 
 
-def dates_of(cells: Cells, hints: DateHints) -> Dates:
+def share_near(texts: Texts, period: Times | None = None) -> float:
+    """The share that are times within some years of the period, or else of our own time."""
+    times, period = parse_dates(texts[:1000]).values, _OUR_TIME if period is None else period
+    near = (np.fmin.reduce(period) - _NEAR < times) & (times < np.fmax.reduce(period) + _NEAR)
+    return float(near.mean())
+
+
+def dates_of(name: str, cells: Cells, reading: Reading, binding: bool = False) -> Dates:
     """For each of the cells' texts. Typed times need only their zone."""
-    if cells.values is None or not pa.types.is_timestamp(cells.values.type):
-        return parse_dates(cells.texts, hints)
-    times = np.array(cells.values.to_numpy(zero_copy_only=False))
-    return Dates(times if cells.values.type.tz else in_utc(times, hints.zone))
+    if cells.times is None:
+        return parse_dates(cells.texts, reading, name, binding)
+    times = np.array(cells.times.to_numpy(zero_copy_only=False))
+    return Dates(times if cells.times.type.tz else in_utc(times, reading.chosen("timezone")))
 
 
-def parse_dates(texts: Texts, hints: DateHints) -> Dates:
-    if hints.date_format and (dates := formatted(texts, hints.date_format, hints.zone)):
+def parse_dates(
+    texts: Texts, reading: Reading = _NOTHING_KNOWN, name: str = "", binding: bool = False
+) -> Dates:
+    """If `binding`, no order of day and month is tried but the expected one."""
+    date_format, zone = reading.chosen("date_format"), reading.chosen("timezone")
+    if date_format and (dates := formatted(texts, date_format, zone)):
         return dates
     if matching(texts[:1], _ODATA).any():
         texts = pc.replace_substring_regex(texts, _ODATA, r"\1")
     if matching(texts, NUMBER).all() and not matching(texts, COMPACT_DIGITS).all():
-        return _counted(texts, hints.zone)
-    dates = _iso(texts, hints.zone) or _free_form(texts, hints)
+        return _counted(texts, zone)
+    dates = _iso(texts, zone) or _free_form(texts, expected_order(name, reading), binding, reading)
     left = np.flatnonzero(np.isnat(dates.values))
     if len(left := left[matching(texts.take(left), NUMBER)]):  # another system's counts
-        dates.values[left] = _counted(texts.take(left), hints.zone).values
+        dates.values[left] = _counted(texts.take(left), zone).values
     return dates
 
 
-def in_utc(local: Times, zone: str | None) -> Times:
+def expected_order(name: str, reading: Reading) -> str | None:
+    """Of day and month in a column: as told, else as before, else as in the file's other dates."""
+    return (
+        order_of(reading.given("date_format"))
+        or reading.earlier.date_orders.get(name)
+        or reading.guesses.date_order
+        or reading.earlier.date_order
+        or order_of(reading.remembered("date_format"))
+    )
+
+
+def record_assumptions(name: str, cells: Cells, dates: Dates, reading: Reading) -> None:
+    """Tell the user what the dates left open, and keep it for other columns and later files."""
+    reading.guesses.utc_offsets |= dates.zones.assumed
+    for sentence, is_warning in dates.zones.remarks.items():
+        (reading.warn if is_warning else reading.note)(f"In '{name}', {sentence}")
+    if dates.by_dots:
+        reading.warn(notice("dotted-dates", {"date_format": "%m.%d.%Y"}, name=name))
+    if dates.in_doubt:
+        figures = {"name": name, "values": cells.texts[:2].to_pylist()}
+        reading.warn(notice("ambiguous-dates", {"date_format": "%d/%m/%Y"}, **figures))
+
+
+def in_utc(local: Times, zone: str) -> Times:
     """An hour that the clocks repeat counts as its first pass; one that they skip moves on."""
-    if zone is None:
+    if not zone:
         return local
     summer = np.ones(len(local), bool)
     inner = local.clip(_CALENDAR[0] + 2 * DAY, _CALENDAR[1] - 2 * DAY)
@@ -154,7 +159,7 @@ def in_utc(local: Times, zone: str | None) -> Times:
     return np.asarray((local + shifts).clip(*_CALENDAR))
 
 
-def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
+def formatted(texts: Texts, date_format: str, zone: str = "") -> Dates | None:
     """None unless every text is in this format."""
     try:
         parsed = pd.to_datetime(texts.to_pylist(), format=date_format, utc=True)
@@ -165,7 +170,7 @@ def formatted(texts: Texts, date_format: str, zone: str | None) -> Dates | None:
     return Dates(values if has_offset else in_utc(values, zone), order_of(date_format))
 
 
-def _counted(texts: Texts, zone: str | None) -> Dates:
+def _counted(texts: Texts, zone: str) -> Dates:
     numbers = np.array(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
     numbers[numbers == 0] = np.nan
     endless = numbers // 1 == _LAST_SPREADSHEET_DAY
@@ -174,7 +179,7 @@ def _counted(texts: Texts, zone: str | None) -> Dates:
         (name for name, (low, high, _) in _COUNTS.items() if low <= least <= most < high), None
     )
     if unit is None:
-        return Dates(np.full(len(texts), _NEVER))
+        return Dates(np.full(len(texts), NO_TIME))
     microseconds = numbers * _COUNTS[unit][2]
     if unit != _SPREADSHEET_DAYS:
         return Dates(np.round(microseconds).astype("datetime64[us]"), unit=unit)
@@ -183,7 +188,7 @@ def _counted(texts: Texts, zone: str | None) -> Dates:
     return Dates(in_utc(_SPREADSHEET_ZERO + since_zero, zone), unit=unit)
 
 
-def _iso(texts: Texts, zone: str | None) -> Dates | None:
+def _iso(texts: Texts, zone: str) -> Dates | None:
     """The fast way, for ISO 8601 with an offset on every text or on none."""
     for own_zone in ("UTC", None):
         try:
@@ -195,7 +200,7 @@ def _iso(texts: Texts, zone: str | None) -> Dates | None:
     return None
 
 
-def _free_form(texts: Texts, hints: DateHints) -> Dates:
+def _free_form(texts: Texts, order: str | None, binding: bool, reading: Reading) -> Dates:
     worded = matching(texts[:100], r"\D.*|.*([^ -~]|m[.]).*").any()
     rewrites = [_COMPACT, _YEAR_LAST, *([_WEEKDAY, *_HALVES] if worded else [])]
     if matching(texts, f".*{_IN_UNITS}.*").any():
@@ -204,23 +209,23 @@ def _free_form(texts: Texts, hints: DateHints) -> Dates:
         texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, pattern, replacement), ":")
     matches = pc.extract_regex(texts, _MOMENT)
     found = flags(matches.is_valid())
-    values = np.full(len(texts), _NEVER)
+    values = np.full(len(texts), NO_TIME)
     if not found.any():
         return Dates(values)
     parts = matches.filter(found)
     distinct = parts.field("day").dictionary_encode()
-    days = parse_days(distinct.dictionary.to_pylist(), hints.order, hints.binding)
+    days = parse_days(distinct.dictionary.to_pylist(), order, binding)
     clock, valid = _time_of_day(parts)
     local = days.values[distinct.indices.to_numpy()] + clock.astype("timedelta64[us]")
     written = parts.field("zone").dictionary_encode()
     names, name_of = written.dictionary.to_pylist(), written.indices.to_numpy()
-    zones = read_zones(names, hints.zone, hints.assumed)
-    moments = np.full(len(local), _NEVER)
+    zones = read_zones(names, reading)
+    moments = np.full(len(local), NO_TIME)
     for name, meaning in zones.meanings.items():
         rows = name_of == names.index(name)
-        moments[rows] = in_utc(local[rows], meaning or hints.zone)
-    values[found] = np.where(valid, moments, _NEVER)
-    return Dates(values, days.order, days.in_doubt, zones=zones, by_dots=days.by_dots)
+        moments[rows] = in_utc(local[rows], meaning)
+    values[found] = np.where(valid, moments, NO_TIME)
+    return replace(days, values=values, zones=zones)
 
 
 def _time_of_day(parts: Any) -> tuple[Ints, Flags]:

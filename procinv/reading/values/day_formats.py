@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
 from typing import Literal, cast, get_args
@@ -12,8 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from procinv.core.log import Flags, Times
+from procinv.reading.values.zones import Zones
 
 Order = Literal["day first", "month first", "year first"]
+NO_TIME = np.datetime64("NaT", "us")
 
 _FORMATS: dict[Order | None, tuple[str, ...]] = {
     None: ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
@@ -54,14 +56,21 @@ _YEAR_FIRST_SPAN = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Days:
+class Dates:
     values: Times
-    """NaT where a text does not fit the order that fits most."""
-    order: Order | None
+    """NaT where a text is no date, or does not fit the order that fits most."""
+    order: Order | None = None
     """Where the format leaves a choice and these days settle it."""
-    in_doubt: bool
+    in_doubt: bool = False
     by_dots: bool = False
     """Whether nothing but their dots says that the day comes first."""
+    unit: str | None = None
+    """Where the texts are counts of seconds or days."""
+    zones: Zones = field(default_factory=Zones)
+
+    @property
+    def unfit(self) -> Flags:
+        return np.isnat(self.values) | self.in_doubt
 
 
 def order_of(date_format: str) -> Order | None:
@@ -71,11 +80,11 @@ def order_of(date_format: str) -> Order | None:
     return orders[letters[0].lower()] if letters else None
 
 
-def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Days:
+def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Dates:
     """`preferred` is the order that settles a doubt; if `binding`, no other is tried."""
     spaced = np.array([_spaced(text) for text in texts], object).reshape(-1, 2)
     # Two systems may have written into one column: each text takes the first format that fits it.
-    plain = _parsed(spaced, None, np.full(len(texts), np.datetime64("NaT", "us")))
+    plain = _parsed(spaced, None, np.full(len(texts), NO_TIME))
     readings: dict[Order | None, Times] = {None: plain}
     if np.isnat(plain).any():
         orders = [order for order in get_args(Order) if not binding or order == preferred]
@@ -87,7 +96,7 @@ def parse_days(texts: Sequence[str], preferred: str | None, binding: bool) -> Da
         return apart
     for order in (None, cast(Order | None, preferred), *(best if len(best) == 1 or fewest else ())):
         if order in best:
-            return Days(best[order], order, in_doubt=False)
+            return Dates(best[order], order)
     return _settled(best, dotted=bool(dotted[np.isnat(plain)].all()))
 
 
@@ -102,7 +111,7 @@ def _parsed(spaced: NDArray[np.object_], order: Order | None, known: Times) -> T
     return values
 
 
-def _by_separator(texts: Sequence[str], dotted: Flags) -> Days | None:
+def _by_separator(texts: Sequence[str], dotted: Flags) -> Dates | None:
     """`14.10.2024` beside `10/15/2024`, where each kind settles its own order."""
     if dotted.all() or not dotted.any():
         return None
@@ -112,33 +121,33 @@ def _by_separator(texts: Sequence[str], dotted: Flags) -> Days | None:
         if days.in_doubt or days.by_dots or np.isnat(days.values).any():
             return None
         values[kind] = days.values
-    return Days(values, None, in_doubt=False)
+    return Dates(values)
 
 
 @lru_cache(maxsize=8192)
 def _spaced(text: str) -> tuple[str, str]:
     """Such as `14 mar 2024`, and its layout `n b Y`, which spares pandas the formats that fail."""
+
+    def month(word: re.Match[str]) -> str:
+        return _MONTHS.get(word[0][:4]) or _MONTHS.get(word[0][:3], word[0][:3])
+
     if digits := _COMPACT.fullmatch(text):
         parts = list(filter(None, digits.groups()))
     else:
-        parts = _GAP.sub(" ", _WORD.sub(lambda word: _month(word[0]), text.lower())).split()
+        parts = _GAP.sub(" ", _WORD.sub(month, text.lower())).split()
     layout = ("b" if part.isalpha() else "Y" if len(part) == 4 else "n" for part in parts)
     return " ".join(parts), " ".join(layout)
 
 
-def _month(word: str) -> str:
-    return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3], word[:3])
-
-
-def _settled(readings: dict[Order | None, Times], dotted: bool) -> Days:
+def _settled(readings: dict[Order | None, Times], dotted: bool) -> Dates:
     if (year_first := readings.pop("year first", None)) is not None:
         span = np.ptp(year_first.astype(np.int64)) * _YEAR_FIRST_SPAN
         if all(span < np.ptp(values.astype(np.int64)) for values in readings.values()):
-            return Days(year_first, "year first", in_doubt=False)
+            return Dates(year_first, "year first")
     if len(readings) == 1:
         order, values = readings.popitem()
-        return Days(values, order, in_doubt=False)
+        return Dates(values, order)
     differ = bool((readings["day first"] != readings["month first"]).any())
     if dotted:  # month.day.year is no country's standard, though some people write it
-        return Days(readings["day first"], "day first", in_doubt=False, by_dots=differ)
-    return Days(readings["day first"], None, in_doubt=differ)
+        return Dates(readings["day first"], "day first", by_dots=differ)
+    return Dates(readings["day first"], None, in_doubt=differ)

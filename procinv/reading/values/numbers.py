@@ -12,6 +12,8 @@ from procinv.reading.values.cells import Cells, Texts, flags, matching
 
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _GAPS = " '’"
+_GROUPING = {".": f"[,{_GAPS}]", ",": f"[.{_GAPS}]"}
+"""By decimal mark, what stands between thousands."""
 _CURRENCY = rf"[{_GAPS}]?(?:R?\p{{Sc}}|EUR|USD|GBP|CHF)[{_GAPS}]?"
 _UNIT = re.compile(r"(?<=\d) [A-Za-z°]{1,3}$")
 _DECORATIONS = (
@@ -25,7 +27,7 @@ _DECORATIONS = (
 class Numbers:
     values: NDArray[np.float64]
     """NaN where a text is no number."""
-    mark: str | None
+    mark: str | None = None
     """The decimal mark, where it made a difference."""
     in_doubt: bool = False
     """Whether the other mark fits as well, as it does `1.234`."""
@@ -35,16 +37,18 @@ class Numbers:
         return np.isnan(self.values)
 
 
-def parse_numbers(texts: Texts, preferred: str) -> Numbers:
+def parse_numbers(texts: Texts, preferred: str = ".") -> Numbers:
     """The texts under the decimal mark that fits most of them; under `preferred` if both do."""
     if matching(texts, _PLAIN).all():
-        pointed = _has(texts, ".")
+        pointed = bool(flags(pc.match_substring(texts, ".")).any())
         if preferred == "." or not pointed:
             in_doubt = pointed and bool(_fits(texts, ",").all())
             return Numbers(_floats(texts), "." if pointed else None, in_doubt)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits
-    texts = _without_unit(texts)
+    unit = _UNIT.search(texts[0].as_py())  # such as ` kg`, if every text ends in the same
+    if unit and pc.all(pc.ends_with(texts, unit[0])).as_py():
+        texts = pc.utf8_slice_codeunits(texts, 0, -len(unit[0]))
     percent = flags(pc.ends_with(texts, "%"))
     for pattern, replacement in _DECORATIONS:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
@@ -52,8 +56,8 @@ def parse_numbers(texts: Texts, preferred: str) -> Numbers:
     fits = {mark: _fits(texts, mark) for mark in (preferred, other)}
     mark = max(fits, key=lambda mark: fits[mark].sum())
     numbers = texts.filter(fits[mark])
-    marked = _has(numbers, ".") or _has(numbers, ",")
-    digits = pc.replace_substring_regex(numbers, f"[{_grouping(mark)}]", "")
+    marked = bool(matching(numbers, ".*[.,].*").any())
+    digits = pc.replace_substring_regex(numbers, _GROUPING[mark], "")
     values = np.full(len(texts), np.nan)
     values[fits[mark]] = _floats(pc.replace_substring(digits, mark, "."))
     values[percent] /= 100
@@ -63,29 +67,11 @@ def parse_numbers(texts: Texts, preferred: str) -> Numbers:
 
 def numbers_of(cells: Cells) -> NDArray[np.float64]:
     """Per row, with a decimal point; NaN where a value is no number."""
-    if not len(cells.texts):
-        return np.full(len(cells), np.nan)
-    return cells.spread(parse_numbers(cells.texts, ".").values, np.nan)
-
-
-def _without_unit(texts: Texts) -> Texts:
-    """Less a unit such as ` kg`, if every text ends in the same."""
-    unit = _UNIT.search(texts[0].as_py())
-    if unit is None or not pc.all(pc.ends_with(texts, unit[0])).as_py():
-        return texts
-    return pc.utf8_slice_codeunits(texts, 0, -len(unit[0]))
-
-
-def _has(texts: Texts, mark: str) -> bool:
-    return bool(pc.any(pc.match_substring(texts, mark)).as_py())
-
-
-def _grouping(mark: str) -> str:
-    return ("," if mark == "." else ".") + _GAPS
+    return cells.spread(parse_numbers(cells.texts).values, np.nan)
 
 
 def _fits(texts: Texts, mark: str) -> NDArray[np.bool_]:
-    gap = f"[{_grouping(mark)}]"
+    gap = _GROUPING[mark]
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+{lakhs})"
     return matching(texts, rf"[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?")

@@ -5,7 +5,7 @@ import numpy as np
 from procinv.core.log import Flags, Floats, Times
 from procinv.core.wording import counted, quoted
 from procinv.reading.reading import Reading
-from procinv.reading.values.cells import Cells, Texts, matching
+from procinv.reading.values.cells import Cells, matching
 
 _ZEROS = ["1753-01-01", "1899-12-30", "1900-01-01", "1901-01-01", "1904-01-01", "1970-01-01"]
 _NEVERS = np.array([*_ZEROS, "2099-12-31", "2199-12-31"], "datetime64[us]")
@@ -22,16 +22,21 @@ _FAR_OF_MANY, _FAR_OF_FEW = 5, 1_000
 
 
 def placeholder_times(
-    name: str, times: Times, period: Times | None, reading: Reading, judge: bool = True
+    name: str,
+    cells: Cells,
+    times: Times,
+    period: Times | None,
+    reading: Reading,
+    judge: bool = True,
 ) -> Flags:
-    """Which of a column's times stand for none.
+    """Which of the `times` of a column's texts stand for none.
 
     `period` has real times, for a column with none. Unless `judge`, a day that may be real, as a
     birthday in 1970 is, counts only if it did in the run's file.
     """
-    if reading.earlier.verbatim or np.isnat(times).all():
-        return np.zeros(len(times), bool)
     found = (times < _RECORDED_HISTORY[0]) | (times > _RECORDED_HISTORY[1])
+    if np.isnat(times).all():
+        return np.asarray(found)
     least, most = np.fmin.reduce(times) - _ZONES_APART, np.fmax.reduce(times) + _ZONES_APART
     suspects = {day: abs(times - day) < _ZONES_APART for day in _NEVERS if least < day < most}
     real = times[~np.logical_or.reduce([found, np.isnat(times), *suspects.values()])]
@@ -43,29 +48,30 @@ def placeholder_times(
         if near.any() and (far or day in reading.earlier.placeholders.get(name, ())):
             found |= near
             reading.guesses.placeholders.setdefault(name, []).append(day)
-    return np.asarray(found)
+    return _blanked(name, cells, found, reading)
 
 
-def placeholder_numbers(name: str, texts: Texts, numbers: Floats, reading: Reading) -> Flags:
-    """Which of a column's numbers are runs of nines far outside the others."""
-    nines = matching(texts, NINES)
-    if reading.earlier.verbatim or not nines.any():
-        return np.zeros(len(numbers), bool)
+def placeholder_numbers(name: str, cells: Cells, numbers: Floats, reading: Reading) -> Flags:
+    """Which of the `numbers` of a column's texts are runs of nines far outside the others."""
+    if not (nines := matching(cells.texts, NINES)).any():
+        return nines
     if reading.like:  # a later file may be too small to show a range
         known = np.isin(numbers, list(map(float, reading.earlier.placeholders.get(name, ()))))
-        return np.asarray(known | nines & (abs(numbers) >= _NO_QUANTITY))
+        return _blanked(name, cells, known | nines & (abs(numbers) >= _NO_QUANTITY), reading)
     others = abs(numbers[~nines & ~np.isnan(numbers)])
     factor = _FAR_OF_MANY if len(others) >= _MANY_NUMBERS else _FAR_OF_FEW
-    greatest = max(others.max(), 1) if len(others) else np.inf
-    found = nines & (abs(numbers) > factor * greatest)
+    found = nines & (abs(numbers) > factor * (max(others.max(), 1) if len(others) else np.inf))
     if found.any():
         reading.guesses.placeholders[name] = list(map(repr, numbers[found].tolist()))
-    return np.asarray(found)
+    return _blanked(name, cells, found, reading)
 
 
-def warn_of_placeholders(name: str, cells: Cells, found: Flags, reading: Reading) -> None:
+def _blanked(name: str, cells: Cells, found: Flags, reading: Reading) -> Flags:
+    if "placeholders" not in reading.earlier.repairs:
+        return np.zeros_like(found)
     if found.any():
-        reading.warnings.append(
-            f"'{name}' has {counted(cells.spread(found, False).sum(), 'placeholder')} far outside "
+        reading.warn(
+            f"'{name}' has {counted(cells.spread(found).sum(), 'placeholder')} far outside "
             f"its other values, read as missing: {quoted(cells.texts.filter(found), 3)}."
         )
+    return found

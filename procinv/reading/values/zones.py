@@ -1,12 +1,11 @@
 """What the zone after a time means, be it an offset, an abbreviation or a place."""
 
 import re
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from procinv.core.errors import ProcinvError
+from procinv.reading.reading import Reading
 
 ABBREVIATION = "[A-Z]{1,4}T"
 
@@ -40,65 +39,48 @@ _OFFSET = re.compile(r"([+-])([01]?\d)(?::?([0-5]\d))?$")
 class Zones:
     """The zones of one column."""
 
-    meanings: dict[str, str | None] = field(default_factory=dict)
-    """An offset, a place, or None for local time. What is no zone is not listed."""
+    meanings: dict[str, str] = field(default_factory=dict)
+    """An offset or a place; empty for UTC. What is no zone is not listed."""
     assumed: dict[str, str] = field(default_factory=dict)
     """The offset taken for each ambiguous name."""
-    notes: list[str] = field(default_factory=list)
-    """Like the warnings, each ends a sentence that names the column."""
-    warnings: list[str] = field(default_factory=list)
+    remarks: dict[str, bool] = field(default_factory=dict)
+    """Each ends a sentence that names the column, with whether it is a warning."""
 
 
-def check_zone(name: str) -> None:
-    if not is_place(name):
-        raise ProcinvError(
-            f"Unknown time zone '{name}'. Give --timezone a name such as Europe/Berlin or UTC."
-        )
-
-
-def read_zones(written: Collection[str], local: str | None, before: Mapping[str, str]) -> Zones:
-    """`local` is the user's zone, and `before` what was assumed for earlier times."""
-    zones, names = Zones(), {text.upper() for text in written}
+def read_zones(written: list[str], reading: Reading) -> Zones:
+    zones, names, local = Zones(), {text.upper() for text in written}, reading.chosen("timezone")
     for text in written:
         name = text.upper()
         if not text:
-            zones.meanings[text] = None
+            zones.meanings[text] = local
         elif name in _OFFSETS or _OFFSET.search(text):
             zones.meanings[text] = _offset(_OFFSETS.get(name, text))
         elif name in _AMBIGUOUS:
-            if name not in zones.assumed:
-                _choose_meaning(name, names, local, before, zones)
-            zones.meanings[text] = zones.assumed[name]
+            zones.meanings[text] = zones.assumed[name] = _meaning(name, names, zones, reading)
         elif text in _PLACES or ("/" in text and is_place(text)):
             zones.meanings[text] = _PLACES.get(text, text)
         elif re.fullmatch(ABBREVIATION, text) and len(names) == 1:
             # One zone throughout changes neither order nor durations, whatever it means.
-            zones.meanings[text] = None
-            zones.notes.append(
-                f"the zone name '{text}' is unknown, and is read as {local or 'UTC'} (--timezone)."
-            )
+            zones.meanings[text] = local
+            unknown = f"the zone name '{text}' is unknown, and is read as {local or 'UTC'}"
+            zones.remarks[f"{unknown} (--timezone)."] = False
     return zones
 
 
-def _choose_meaning(
-    name: str, names: set[str], local: str | None, before: Mapping[str, str], zones: Zones
-) -> None:
+def _meaning(name: str, names: set[str], zones: Zones, reading: Reading) -> str:
     """By the user's zone, else by the other season's name, else as before, else the likeliest."""
-    meanings = _AMBIGUOUS[name]
-    told = [offset for offset in meanings if local and offset in _offsets_called(name, local)]
-    paired = [offset for offset, other in meanings.items() if other in names]
-    earlier = [offset for offset in meanings if offset == before.get(name)]
-    offset = zones.assumed[name] = [*told, *paired, *earlier, *meanings][0]
-    if told:
-        return
+    meanings, local = _AMBIGUOUS[name], reading.chosen("timezone")
+    if told := [offset for offset in meanings if local and offset in _offsets_called(name, local)]:
+        return told[0]
+    before = (reading.earlier.utc_offsets | reading.guesses.utc_offsets).get(name)
+    offset = max(meanings, key=lambda offset: (meanings[offset] in names, offset == before))
+    mixed = not names <= {name, meanings[offset]}
     sentence = (
         f"the zone name '{name}' has several meanings, and is read as UTC{offset}. For another, "
-        f"give its place, as in --timezone {_EXAMPLES[name]}."
+        f"give its place, as in `--timezone {_EXAMPLES[name]}`."
     )
-    if names <= {name, meanings[offset]}:
-        zones.notes.append(sentence)
-    else:
-        zones.warnings.append(f"{sentence} Beside other zones, it decides the order of events.")
+    zones.remarks[sentence + mixed * " Beside other zones, it decides the order of events."] = mixed
+    return offset
 
 
 def _offsets_called(name: str, place: str) -> list[str]:

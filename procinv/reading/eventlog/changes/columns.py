@@ -13,10 +13,11 @@ from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.changes.rows import ChangeColumns, changes_in_order, field_names
-from procinv.reading.headings import candidates, find
+from procinv.reading.headings import candidates, find, last_part
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import named
+from procinv.reading.values.cells import commonest_first
 
 _FIELD = re.compile(
     "(changed)?(field|feld|falt|champ|campo|veld|pole|поле|attribute?|property|fname|字段|項目)"
@@ -45,18 +46,16 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
         "".join(named(option, columns, reading)[:1]) for option in ("field", "value", "old_value")
     )
     told = any(map(reading.given, ("field", "value", "old_value", "created")))
-    if not (field and value):
-        if reading.like and not told:
-            return None
+    if not (field and value) and (told or not reading.like):
         likely = _by_headings(table) or _by_values(table, reading) or ("", "", "")
         field, value, old = field or likely[0], value or likely[1], old or likely[2]
-        if not (field and value):
-            if told:
-                raise ProcinvError(
-                    "A change log needs --field, the column that names the changed field, and "
-                    f"--value, that of its new value. {reading.source} has {quoted(columns, 30)}."
-                )
-            return None
+    if not (field and value):
+        if told:
+            raise ProcinvError(
+                "A change log needs --field, the column that names the changed field, and "
+                f"--value, that of its new value. {reading.source} has {quoted(columns, 30)}."
+            )
+        return None
     fields = field_names(columns[field], reading).texts.to_pylist()
     found = find(activity, fields) if activity else list(filter(_is_status, fields))
     if reading.like and activity and not reading.given("activity"):
@@ -71,11 +70,9 @@ def change_columns(table: Table, reading: Reading) -> ChangeColumns | None:
     if len(found) != 1:
         if activity:
             raise unknown_name(f"--activity field in the column '{field}'", activity, fields)
-        raise ProcinvError(
-            f"Say with --activity which field's changes are the events: {quoted(fields, 30)}."
-        )
+        raise ProcinvError(f"Name with --activity the field to follow: {quoted(fields, 30)}.")
     reading.guess(field=field, value=value, old_value=old or None, activity=found[0])
-    reading.notes.append(notice("change-log", field=field, value=value, activity=found[0]))
+    reading.note(notice("change-log", field=field, value=value, activity=found[0]))
     return ChangeColumns(field, value, old or None, found[0])
 
 
@@ -85,29 +82,23 @@ def _is_status(field: str) -> bool:
 
 def restates_the_change(heading: str) -> bool:
     """As Jira's `fieldId` and `to` do, beside `field` and `toString`."""
-    return bool(_FIELD.fullmatch(_words(heading)) or _BARE.match(_words(heading)))
+    return bool(_FIELD.fullmatch(last_part(heading)) or _BARE.match(last_part(heading)))
 
 
 def _point_to(columns: ChangeColumns, table: Table, reading: Reading) -> None:
     """Unless it is a log of events, of which only a few are changes."""
     cells = table.columns[columns.field]
     if cells.filled.mean() > 1 / 3:
-        fields = cells.texts.take(np.argsort(-np.bincount(cells.codes[cells.filled]))).to_pylist()
+        fields = commonest_first(cells)
         options = asdict(replace(columns, activity=next(filter(_is_status, fields), fields[0])))
         fix = {option: name for option, name in options.items() if name}
-        reading.warnings.append(
-            notice("like-a-change-log", fix, field=fix["field"], value=fix["value"])
-        )
-
-
-def _words(heading: str) -> str:
-    return simplified(heading.rpartition(".")[2])
+        reading.warn(notice("like-a-change-log", fix, field=columns.field, value=columns.value))
 
 
 def _by_headings(table: Table) -> tuple[str, str, str] | None:
     """Jira has ids under `to` and their names under `toString`, so the longest heading wins."""
-    filled = [name for name, cells in table.columns.items() if len(cells.texts)]
-    words = {name: _words(name) for name in sorted(filled, key=len, reverse=True)}
+    filled = [name for name, cells in table.columns.items() if cells.distinct]
+    words = {name: last_part(name) for name in sorted(filled, key=len, reverse=True)}
     fields = [name for name in words if _FIELD.fullmatch(words[name])]
     values = [name for name in words if _VALUE.search(words[name]) or _BARE.match(words[name])]
     old = next((name for name in values if _OLD.search(words[name])), "")
@@ -120,10 +111,8 @@ def _by_values(table: Table, reading: Reading) -> tuple[str, str, str] | None:
     """Two columns share their values but differ in each row, and each value has its own field."""
     if len(table.columns) > _WIDEST:
         return None
-    rows = np.arange(min(table.length, _SAMPLE))
-    sample = pd.DataFrame(
-        {name: cells.take(rows).rows().to_pandas() for name, cells in table.columns.items()}
-    )
+    columns = table.take(np.arange(min(table.length, _SAMPLE))).columns
+    sample = pd.DataFrame({name: cells.rows().to_pandas() for name, cells in columns.items()})
     distinct = {name: set(sample[name].dropna()) for name in table.columns}
     for old, new in combinations(distinct, 2):
         if len(distinct[old] & distinct[new]) < 2:
@@ -133,7 +122,7 @@ def _by_values(table: Table, reading: Reading) -> tuple[str, str, str] | None:
             continue
         for field in (name for name in distinct if 1 < changes[name].nunique() <= len(changes) / 4):
             if field not in (old, new) and _owns_values(changes, field, [old, new]):
-                swapped = bool(_NEW.search(_words(old)) or _OLD.search(_words(new)))
+                swapped = bool(_NEW.search(last_part(old)) or _OLD.search(last_part(new)))
                 with suppress(ProcinvError):  # its case or its time may need an option
                     columns = ChangeColumns(field, new, old)
                     swapped |= changes_in_order(table, columns, reading.quiet()).runs_backwards()

@@ -1,8 +1,6 @@
-"""Today's state of the cases, and which of its columns hold the last value of a changing field."""
+"""Which columns of the cases' present state hold the last value of a changing field."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,9 @@ import pyarrow.compute as pc
 
 from procinv.core.log import Ints
 from procinv.core.names import simplified
+from procinv.core.notices import notice
+from procinv.reading.eventlog.changes.rows import Changes
+from procinv.reading.reading import Reading
 from procinv.reading.values.cells import NULLS, Cells
 
 _PART_OF_A_VALUE = re.compile("(display)?name$|id$|key$|code$|label$|value$")
@@ -26,52 +27,55 @@ def is_headed_as(field: str, heading: str) -> bool:
     return simplified(field) in {simplified(heading), *parts, *stems} - {""}
 
 
-@dataclass(frozen=True, eq=False)
-class LastValues:
-    """Of one field, in the cases in which it changed."""
+def todays_values(
+    changes: Changes, by_field: dict[str, Ints], present: dict[str, Cells], reading: Reading
+) -> dict[str, Cells]:
+    """By field, per case. Its columns leave the `present` state, so that no event gets them."""
+    today, copies, activity = {}, reading.guesses.present_columns, reading.guesses.options.activity
+    others = [name for name in present if not any(is_headed_as(field, name) for field in by_field)]
+    for field, rows in by_field.items():
+        last = changes.last_values(rows)
+        words = set(pc.utf8_lower(last.texts[:10]).to_pylist())
+        telling = others if last.filled.sum() >= _FEWEST and not words <= _FLAGS else []
+        found = [name for name in reading.earlier.present_columns.get(field, ()) if name in present]
+        headed = [name for name in present if is_headed_as(field, name)]
+        found += sorted(headed, key=lambda name: -_agreement(present[name], last))
+        found += [name for name in telling if _agreement(present[name], last) >= _NEARLY_ALL]
+        copies[field] = list(dict.fromkeys(found))
+        if not found:
+            continue
+        # No case has changed to the first state, so its other name cannot be learned.
+        today[field] = _in_words_of(last, present[found[0]], only=field == activity)
+        behind = pc.sum(pc.not_equal(today[field].rows(), last.rows())).as_py()
+        if behind and field == activity and not reading.like:
+            reading.warn(notice("changes-behind", count=behind))
+    if used := list(dict.fromkeys(name for names in copies.values() for name in names)):
+        reading.note(notice("todays-values", columns=used))
+    for name in used:
+        del present[name]
+    if present:
+        reading.note(notice("undated-columns", columns=list(present)))
+    return today
 
-    cases: Ints
-    values: Cells
-    """Its texts are all that the field has ever held."""
+
+def _in_words_of(last: Cells, column: Cells, only: bool) -> Cells:
+    """The column as the change log writes it, which may be by id where it has names.
+
+    Otherwise a value's spelling would tell that the field is never going to change. A value
+    that cannot be translated stays as it is, or with `only` is left blank.
+    """
+    others = column.texts
+    codes = np.array(pc.index_in(pc.utf8_lower(others), pc.utf8_lower(last.texts)).fill_null(-1))
+    if last.filled.any() and _agreement(column, last) < 0.5:
+        pairs = pd.DataFrame({"own": column.codes, "logged": last.codes})
+        counts = pairs[column.filled & last.filled].value_counts().reset_index()
+        usual = counts[codes[counts["own"]] < 0].drop_duplicates("own")
+        codes[usual["own"]] = usual["logged"]
+        others = pa.nulls(len(others), others.type) if only else others
+    return column.reworded(pc.coalesce(Cells(codes, last.texts).rows(), others)).without(NULLS)
 
 
-class PresentState:
-    def __init__(self, columns: dict[str, Cells]) -> None:
-        self.columns = columns
-        """With a row for each case."""
-        self._lower = {name: pc.utf8_lower(cells.texts) for name, cells in columns.items()}
-
-    def copies_of(self, field: str, last: LastValues, others: Collection[str]) -> list[str]:
-        """The columns that hold the field, by heading or by their values; the closest first."""
-        words = set(pc.utf8_lower(last.values.texts[:10]).to_pylist())
-        telling = last.values.filled.sum() >= _FEWEST and not words <= _FLAGS
-        found = {}
-        for name in self.columns:
-            if is_headed_as(field, name):
-                found[name] = 1 + self._agreement(name, last)
-            elif telling and name not in others and self._agreement(name, last) >= _NEARLY_ALL:
-                found[name] = 1
-        return sorted(found, key=lambda name: -found[name])
-
-    def in_words_of(self, last: LastValues, name: str, only: bool) -> Cells:
-        """The column as the change log writes it, which may be by id where it has names.
-
-        Otherwise a value's spelling would tell that the field is never going to change. A value
-        that cannot be translated stays as it is, or with `only` is left blank.
-        """
-        cells, words = self.columns[name], last.values.texts
-        codes = np.array(pc.index_in(self._lower[name], pc.utf8_lower(words)).fill_null(-1))
-        others = cells.texts
-        if last.values.filled.any() and self._agreement(name, last) < 0.5:
-            pairs = pd.DataFrame({"own": cells.codes[last.cases], "logged": last.values.codes})
-            counts = pairs[pairs.min(axis=1) >= 0].value_counts().reset_index()
-            usual = counts[codes[counts["own"]] < 0].drop_duplicates("own")
-            codes[usual["own"]] = usual["logged"]
-            others = pa.nulls(len(others), others.type) if only else others
-        return cells.reworded(pc.coalesce(Cells(codes, words).rows(), others)).without(NULLS)
-
-    def _agreement(self, name: str, last: LastValues) -> float:
-        rows = np.flatnonzero(last.values.filled)[:_SAMPLE]
-        own = Cells(self.columns[name].codes[last.cases[rows]], self._lower[name]).rows()
-        same = pc.equal(own, pc.utf8_lower(last.values.texts.take(last.values.codes[rows])))
-        return float(pc.mean(same.fill_null(False)).as_py() or 0)
+def _agreement(column: Cells, last: Cells) -> float:
+    rows = np.flatnonzero(last.filled)[:_SAMPLE]
+    same = pc.equal(*(pc.utf8_lower(cells.take(rows).rows()) for cells in (column, last)))
+    return float(pc.mean(same.fill_null(False)).as_py() or 0)

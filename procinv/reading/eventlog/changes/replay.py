@@ -8,9 +8,10 @@ import pandas as pd
 from procinv.core.log import EventLog, Flags, Ints, Times
 from procinv.core.notices import notice
 from procinv.reading.eventlog.assembly import assemble
-from procinv.reading.eventlog.changes.cases import all_cases, first_states, todays_values
+from procinv.reading.eventlog.changes.cases import all_cases, creation_times, first_states
 from procinv.reading.eventlog.changes.columns import change_columns, restates_the_change
-from procinv.reading.eventlog.changes.rows import NEVER, Changes, cells_at, changes_in_order
+from procinv.reading.eventlog.changes.present import todays_values
+from procinv.reading.eventlog.changes.rows import Changes, changes_in_order
 from procinv.reading.files import limits
 from procinv.reading.headings import numbered
 from procinv.reading.reading import Reading
@@ -24,12 +25,9 @@ class Timeline:
 
     def __init__(self, changes: Changes, steps: Ints, opens: Flags, created: Times) -> None:
         self.changes, cases = changes, changes.ids.codes
-        first_rows = changes.first_rows(np.arange(len(cases)), len(opens))
-        times = np.append(changes.times, NEVER)
-        began = np.fmin(created, times[first_rows])
+        began = np.fmin(created, changes.first_times())
         opens = opens & ~np.isnat(began)
         counts = np.bincount(cases[steps], minlength=len(opens)) + opens
-        self.offsets = np.concatenate([[0], np.cumsum(counts)])
         self.case_of_event = np.repeat(np.arange(len(opens)), counts)
 
         is_step = np.bincount(steps, minlength=len(cases)) > 0
@@ -38,11 +36,11 @@ class Timeline:
         self.shown_from: Ints = next_event - _with_previous_event(changes, is_step, at_opening)
         """Per row, the first event that has its value."""
 
-        self.rows = np.full(self.offsets[-1], -1)
+        self.rows = np.full(counts.sum(), -1)
         """Per event, its row; -1 for a beginning."""
         self.rows[next_event[steps]] = steps
-        self.times = np.where(self.rows < 0, began[self.case_of_event], times[self.rows])
-        first = first_rows[self.case_of_event]
+        self.times = np.where(self.rows < 0, began[self.case_of_event], changes.times[self.rows])
+        first = changes.first_rows()[self.case_of_event]
         saved_then = (self.rows < 0) & (self.shown_from[first] == np.arange(len(first)))
         self.saving_rows = np.where(saved_then, first, self.rows)
         """The same, but a beginning has the row that was saved with it, if one was."""
@@ -80,49 +78,36 @@ def replay(raw: RawLog, reading: Reading) -> EventLog | None:
     by_field = changes.rows_by_field()
     for field in (*reading.earlier.present_columns, activity):
         by_field.setdefault(field, np.arange(0))
-    ids, present, created = all_cases(changes, by_field, reading)
-    today = todays_values(changes, by_field, present, activity, reading)
+    changes, present = all_cases(changes, by_field, reading)
+    ids, created = changes.ids.texts, creation_times(changes, present, reading)
+    today = todays_values(changes, by_field, present.columns, reading)
     steps = by_field.pop(activity)
     steps = steps[changes.new.filled[steps]]
-    states = first_states(changes, steps, ids, today.get(activity), created, reading)
+    states = first_states(changes, steps, today.get(activity), created, reading)
     timeline = Timeline(changes, steps, states.filled, created)
     rows, cases = timeline.rows, timeline.case_of_event
-    limits.check_attribute_count(reading.source, len(by_field))
-    limits.check_cell_count(reading.source, len(by_field) * len(rows))
+    limits.check_size(reading.source, len(by_field), len(rows))
 
     # Without old values, today's would stand in just those cases that never change.
     events = _as_they_stood(by_field, timeline, today if columns.old_value else {}, reading)
-    events[activity] = first_filled(cells_at(changes.new, rows), cells_at(states, cases))
+    events[activity] = first_filled(changes.new.take(rows), states.take(cases))
     for name, cells in changes.table.columns.items():
         if not restates_the_change(name):
-            events[numbered(name, events)] = cells_at(cells, timeline.saving_rows)
+            events[numbered(name, events)] = cells.take(timeline.saving_rows)
     time = numbered("time", events)
     events[time] = Cells.of_times(timeline.times)
-    raw = RawLog(
-        Table(events, len(rows), lambda event: f"case '{ids[cases[event]]}'"),
-        Cells(cases.astype(np.int32), ids),
-        present.columns,
-        roles={
-            "case": [],
-            "activity": [activity],
-            "timestamp": [time],
-            "start_timestamp": [],
-            "order": [],
-        },
-        dated=frozenset(by_field),
-        replayed=True,
-    )
-    eventless = np.diff(timeline.offsets) == 0
+    table = Table(events, len(rows), lambda event: present.where(cases[event]))
+    roles = {"activity": [activity], "timestamp": [time], "start_timestamp": [], "order": []}
+    raw = RawLog(table, Cells(cases.astype(np.int32), ids), present.columns, roles=roles)
+    raw = replace(raw, dated=frozenset(by_field), replayed=True)
+    eventless = np.bincount(cases, minlength=len(ids)) == 0
     if eventless.any() and not reading.like:
         lost = ids.filter(eventless).to_pylist()
-        reading.warnings.append(notice("cases-without-changes", count=len(lost), cases=lost[:3]))
+        reading.warn(notice("cases-without-changes", count=len(lost), cases=lost[:3]))
     log = assemble(raw.take(np.arange(len(rows))) if eventless.any() else raw, reading)
+    log = replace(log, changes=_dated_values(changes, by_field, log, reading))
     inferred = ids.take(cases[rows < 0]).to_pylist()
-    return replace(
-        log,
-        changes=_dated_values(changes, by_field, log, reading),
-        inferred_start=pd.Index(log.case_ids).isin(inferred),
-    )
+    return replace(log, inferred_start=pd.Index(log.case_ids).isin(inferred))
 
 
 def _as_they_stood(
@@ -132,16 +117,16 @@ def _as_they_stood(
     changes, values, partial = timeline.changes, {}, []
     for field, rows in by_field.items():
         latest, following = timeline.latest_and_next(rows)
-        before = cells_at(changes.old, np.where(latest < 0, following, -1))
-        parts, unchanged = [cells_at(changes.new, latest), before], (latest < 0) & (following < 0)
+        before = changes.old.take(np.where(latest < 0, following, -1))
+        parts, unchanged = [changes.new.take(latest), before], (latest < 0) & (following < 0)
         if field in today:
-            parts.append(cells_at(today[field], np.where(unchanged, timeline.case_of_event, -1)))
+            parts.append(today[field].take(np.where(unchanged, timeline.case_of_event, -1)))
         elif before.filled.any() and unchanged.any():
             partial.append(field)
         values[field] = first_filled(*parts)
     if partial and not reading.like:
         reading.guesses.known_if_changed = partial
-        reading.warnings.append(notice("known-only-if-changed", fields=partial))
+        reading.warn(notice("known-only-if-changed", fields=partial))
     return values
 
 

@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
-import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Ints, Times
-from procinv.reading.eventlog.changes.present import LastValues
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.order import counter_of, event_order
 from procinv.reading.eventlog.overlaps import without_overlap
@@ -16,9 +14,8 @@ from procinv.reading.eventlog.roles.finding import find_roles
 from procinv.reading.headings import find
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
-from procinv.reading.values.cells import NULLS, TEXT, Cells
-
-NEVER = np.datetime64("NaT", "us")
+from procinv.reading.values.cells import NULLS, Cells, concatenated
+from procinv.reading.values.day_formats import NO_TIME
 
 
 @dataclass(frozen=True)
@@ -52,12 +49,12 @@ class Changes:
         named = zip(self.fields.texts.to_pylist(), parts, strict=False)
         return {field: rows for field, rows in named if valued[rows].any()}
 
-    def last_values(self, rows: Ints) -> LastValues:
+    def last_values(self, rows: Ints) -> Cells:
+        """Per case, the last new value in these rows. Its texts are all that they ever hold."""
+        values = concatenated([self.new.take(rows), self.old.take(rows)])
         last = np.flatnonzero(np.diff(self.ids.codes[rows], append=-1))
-        written = pa.concat_arrays([cells.take(rows).rows() for cells in (self.new, self.old)])
-        values = Cells.of_texts(written)
-        cases = self.ids.codes[rows[last]].astype(np.int64)
-        return LastValues(cases, replace(values, codes=values.codes[last]))
+        values = replace(values, codes=values.codes[last])
+        return values.placed(self.ids.codes[rows[last]], self.ids.distinct)
 
     def runs_backwards(self) -> bool:
         """Whether it is the new value, and not the old, that a field had after the row before."""
@@ -66,11 +63,15 @@ class Changes:
         new, old = (cells.take(order).rows().to_pandas() for cells in (self.new, self.old))
         return bool((new == old.shift())[1:][same].sum() > (old == new.shift())[1:][same].sum())
 
-    def first_rows(self, rows: Ints, cases: int) -> Ints:
-        """Per case, the first of these rows; -1 where it has none."""
-        first = np.full(cases, -1)
+    def first_rows(self, rows: Ints | None = None) -> Ints:
+        """Per case, the first of these rows, or of all; -1 where it has none."""
+        rows = np.arange(len(self.ids)) if rows is None else rows
+        first = np.full(self.ids.distinct, -1)
         first[self.ids.codes[rows[::-1]]] = rows[::-1]
         return first
+
+    def first_times(self) -> Times:
+        return np.append(self.times, NO_TIME)[self.first_rows()]
 
 
 def changes_in_order(table: Table, columns: ChangeColumns, reading: Reading) -> Changes:
@@ -79,8 +80,8 @@ def changes_in_order(table: Table, columns: ChangeColumns, reading: Reading) -> 
     others = {name: cells for name, cells in table.columns.items() if name not in values}
     rest = Table(others, table.length, table.where, np.arange(table.length))
     raw, roles = find_roles(RawLog(rest, roles={"activity": [columns.field]}), reading)
-    assert raw.case_ids is not None and raw.events.origins is not None
-    ids, rest, origins = raw.case_ids, raw.events, raw.events.origins
+    assert raw.events.origins is not None
+    ids, rest, origins = raw.ids, raw.events, raw.events.origins
     new, old = (
         table.columns[name].take(origins).without(NULLS) if name else Cells.blank(len(origins))
         for name in values
@@ -88,24 +89,23 @@ def changes_in_order(table: Table, columns: ChangeColumns, reading: Reading) -> 
     fields = field_names(rest.columns[columns.field], reading)
     # A case without any change may still have a row, as an outer join or an empty list gives it.
     timed = np.any([rest.columns[name].filled for name in (columns.field, *roles.timestamp)], 0)
-    times = np.full(rest.length, NEVER)
+    times = np.full(rest.length, NO_TIME)
     if timed.any():
         clock = replace(roles, start_timestamp=[])
-        found = dated(read_times(rest.filter(timed), clock, reading)[0])
-        if found is None:
+        if (found := dated(read_times(rest.filter(timed), clock, reading)[0])) is None:
             raise ProcinvError(
                 f"A change log needs times, and none were found in {reading.source}. Name their "
                 "column with --timestamp."
             )
         times[timed] = found
     counter = counter_of(roles.order, rest, reading)
-    order = event_order(ids.codes.astype(np.int64), [times, counter], reading)
+    order = event_order(ids, [times, counter], reading)
     kept = without_overlap([*rest.columns.values(), new, old], ids, fields, times, reading)
     order = order[kept[order]]
     ids, times = replace(ids, codes=ids.codes[order]), times[order]
     moments = _moments(ids, times, None if counter is None else counter[order])
     rest = rest.take(order)
-    for name in {*roles.spent, *roles.order} - set(find(reading.chosen("created") or "", others)):
+    for name in {*roles.spent, *roles.order} - set(find(reading.chosen("created"), others)):
         del rest.columns[name]
     fields, new, old = (cells.take(order) for cells in (fields, new, old))
     return Changes(rest, roles.case, ids, times, moments, fields, new, old)
@@ -118,7 +118,7 @@ def field_names(cells: Cells, reading: Reading) -> Cells:
         spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
         for name in known + cells.texts.to_pylist()
     ]
-    return cells.reworded(pa.array(names[len(known) :], TEXT))
+    return cells.reworded(names[len(known) :])
 
 
 def _moments(ids: Cells, times: Times, saves: Floats | None) -> Ints:
@@ -127,9 +127,3 @@ def _moments(ids: Cells, times: Times, saves: Floats | None) -> Ints:
     if saves is not None and (~new & (np.diff(saves) == 0)).any():
         new |= np.diff(saves) != 0
     return np.concatenate([[0], np.cumsum(new)])
-
-
-def cells_at(cells: Cells, rows: Ints) -> Cells:
-    """Blank where the row is -1."""
-    found = np.flatnonzero(rows >= 0)
-    return cells.take(rows[found]).placed(found, len(rows))

@@ -9,11 +9,8 @@ import pyarrow.compute as pc
 from procinv.core.log import Flags, Ints, Times
 from procinv.reading.eventlog.case_ids import NO_IDS
 from procinv.reading.reading import Reading
-from procinv.reading.table.roles import Columns
-from procinv.reading.table.time_columns import Shape, sample_texts, shape_of, time_cells
+from procinv.reading.table.time_columns import Shape, sample_texts, shape_of, spaced_rows
 from procinv.reading.values.cells import NO_VALUE, Cells, Texts, matching
-from procinv.reading.values.dates import dates_of
-from procinv.reading.values.kinds import date_hints
 
 _ROWS, _MOST_ROWS, _MOST_SCANNED = 5_000, 10_000, 1_000_000
 _FEWEST_CASES = 50
@@ -93,7 +90,7 @@ class Column:
 
     @property
     def distinct(self) -> int:
-        return len(self.cells.texts)
+        return self.cells.distinct
 
     @property
     def is_key(self) -> bool:
@@ -123,16 +120,3 @@ class Column:
 
 
 Candidates = dict[str, Column]
-
-
-def times_at(rows: Ints, names: list[str], columns: Columns, reading: Reading) -> Times:
-    """NaT where a value is no time."""
-    cells = time_cells(names, {name: columns[name].take(rows) for name in names}, reading)
-    if cells is None or not len(cells.texts):
-        return np.full(len(rows), np.datetime64("NaT", "us"))
-    return cells.spread(dates_of(cells, date_hints(names[0], reading)).values, "NaT")
-
-
-def spaced_rows(length: int) -> Ints:
-    """Rows from all over a table."""
-    return np.arange(0, min(length, _MOST_SCANNED), min(length, _MOST_SCANNED) // _ROWS + 1)

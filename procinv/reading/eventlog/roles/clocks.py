@@ -10,10 +10,10 @@ from procinv.core.log import Flags, Times
 from procinv.core.names import unprefixed
 from procinv.core.times import DAY
 from procinv.reading.eventlog.order import rises_and_falls
-from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
+from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
 from procinv.reading.headings import UNNAMED, hints_at, may_end_a_case, names_a_quantity, rank
-from procinv.reading.table.time_columns import Shape, days_of_times
+from procinv.reading.table.time_columns import Shape, days_of_times, times_at
 from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.dates import resemble_dates
 from procinv.reading.values.numbers import numbers_of, parse_numbers
@@ -69,9 +69,7 @@ class Clock:
 
     def is_batched(self, other: "Clock") -> bool:
         """Whether many events share its times but not the other's, as those of a nightly load."""
-        own, others = (
-            pd.Series(clock.times).dropna().duplicated().mean() for clock in (self, other)
-        )
+        own, others = (pd.Series(one.times).dropna().duplicated().mean() for one in (self, other))
         return self.shape is not Shape.DAY and self.sample.ample and bool(own > others + 0.25)
 
     def starts(self, other: "Clock") -> bool:
@@ -111,7 +109,7 @@ def _may_be_a_clock(clock: Clock) -> bool:
     if clock.shape is not Shape.COUNT or hints_at("duration", name) or names_a_quantity(name):
         return False
     # Ids run on by ones, and amounts have neither ten digits nor many decimals.
-    sparse = np.ptp(parse_numbers(texts, ".").values) > 4 * clock.parts[0].distinct
+    sparse = np.ptp(parse_numbers(texts).values) > 4 * clock.parts[0].distinct
     long = matching(texts, r"\d{9,}([.,]\d+)?").all()
     fine = sparse if long else matching(texts, r".*[.,]\d{4,}").any()
     return hints_at("timestamp", name) or bool(fine and clock.varies)
@@ -170,9 +168,7 @@ def guess_start(clocks: list[Clock], end: list[str]) -> Guess:
     return Guess()
 
 
-def states_among(
-    clocks: list[Clock], free: Candidates, sample: Sample
-) -> tuple[Clock, Clock] | None:
+def states_among(clocks: list[Clock], free: Candidates, sample: Sample) -> list[list[str]]:
     """When states were entered and left: each ends as the next begins, and the last has no end.
 
     Steps may follow each other without a pause too, but most cases' last step has ended.
@@ -194,8 +190,8 @@ def states_among(
         endless = (~has_ended(entered, left) | instant)[last]
         headed = hints_at("validity", entry.names[0])
         if joined.mean() >= _STATES and (headed or endless.mean() >= _STATES):
-            return entry, exit_
-    return None
+            return [entry.names, exit_.names]
+    return []
 
 
 def has_ended(entered: Times, left: Times) -> Flags:

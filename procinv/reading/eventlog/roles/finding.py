@@ -10,27 +10,14 @@ from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.case_ids import with_cases
 from procinv.reading.eventlog.lifecycle import lifecycle_columns
-from procinv.reading.eventlog.roles import milestones
-from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample, times_at
-from procinv.reading.eventlog.roles.clocks import (
-    clocks_in,
-    guess_clock,
-    guess_start,
-    resembles_a_clock,
-    states_among,
-)
-from procinv.reading.eventlog.roles.ranking import (
-    Guess,
-    guess_activity,
-    guess_case,
-    guess_counter,
-    headed,
-)
+from procinv.reading.eventlog.roles import clocks, milestones, ranking
+from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample
+from procinv.reading.eventlog.roles.ranking import Guess, headed
 from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.table.roles import named, not_found, record
-from procinv.reading.table.time_columns import Shape, shape_of
+from procinv.reading.table.time_columns import Shape, shape_of, times_at
 from procinv.reading.values.cells import Cells, matching
 
 _MAIN_ROLES = ("case", "activity", "timestamp")
@@ -92,8 +79,7 @@ class _Search:
 
     def free(self, role: str | None = None) -> Candidates:
         """The columns without a role; of a run's attributes, those headed as this `role`."""
-        taken = set(self.has(*self.guesses))
-        known = {item.name for item in self.reading.like.attributes} if self.reading.like else ()
+        taken, known = set(self.has(*self.guesses)), self.reading.known
         left = [name for name in self.columns if name not in taken]
         names = [name for name in left if unprefixed(name)[1] not in known]
         if role and not candidates(role, names):
@@ -107,7 +93,7 @@ class _Search:
             activity = self.has("activity") or headed("activity", free)[:1]
             steps = self.raw.events.joined(activity) if activity else None
             others = {name: column for name, column in free.items() if name not in activity}
-            self.guesses["case"] = found = guess_case(others, steps)
+            self.guesses["case"] = found = ranking.guess_case(others, steps)
             if not (found.columns or found.rivals):
                 lacking = ["case"] if activity else ["case", "activity"]
                 raise not_found(lacking, self.columns, self.reading)
@@ -117,8 +103,7 @@ class _Search:
             self.raw = with_cases(self.raw, self.has("case"), self.reading)
             if self.raw.events.columns is not self.columns:
                 self._take(self.raw)
-        assert self.raw.case_ids is not None
-        return Sample.of(self.raw.case_ids)
+        return Sample.of(self.raw.ids)
 
     def find_clock(self, sample: Sample) -> None:
         reading, guesses = self.reading, self.guesses
@@ -128,28 +113,28 @@ class _Search:
         if recalled or "timestamp" in self.raw.roles:
             return
         own = {name: self.all[name] for name in self.has(*_CLOCK_ROLES)}
-        clocks = clocks_in(self.free() | own, sample)
+        timed = clocks.clocks_in(self.free() | own, sample)
         for role in filter(self.has, _CLOCK_ROLES):  # a named day gets its time of day
-            pairs = [clock for clock in clocks if set(self.has(role)) < set(clock.names)]
-            pair = pairs[0].names if len(pairs) == 1 else guess_clock(pairs).columns
+            pairs = [clock for clock in timed if set(self.has(role)) < set(clock.names)]
+            pair = pairs[0].names if len(pairs) == 1 else clocks.guess_clock(pairs).columns
             guesses[role] = Guess(pair or self.has(role))
         start = self.has("start_timestamp")
-        states = None if start or reading.like else states_among(clocks, self.free(), sample)
-        if states and self.has("timestamp") in ([], states[0].names):
-            reason = f"Each row is a state, entered then and left at {quoted(states[1].names)}."
-            guesses["timestamp"] = Guess(states[0].names, reason)
-            guesses["state_end"] = Guess(states[1].names)
-            reading.guesses.state_end = ",".join(states[1].names)
+        states = None if start or reading.like else clocks.states_among(timed, self.free(), sample)
+        if states and self.has("timestamp") in ([], states[0]):
+            reason = f"Each row is a state, entered then and left at {quoted(states[1])}."
+            guesses["timestamp"] = Guess(states[0], reason)
+            guesses["state_end"] = Guess(states[1])
+            reading.guesses.state_end = ",".join(states[1])
             return
         if not self.has("timestamp"):
-            found = guess_clock([clock for clock in clocks if clock.names != start])
+            found = clocks.guess_clock([clock for clock in timed if clock.names != start])
             if not found.columns and (reading.options.keep_order or not found.rivals):
                 found = Guess(start, "Steps begin then, and no column says when they end.")
             guesses["timestamp"] = found
         if self.has("timestamp") and not start:
             if reading.like:  # the start is one of the run's attributes, and so is not free
-                clocks = [one for one in clocks_in(self.all, sample) if one.says_start]
-            guesses["start_timestamp"] = guess_start(clocks, self.has("timestamp"))
+                timed = [one for one in clocks.clocks_in(self.all, sample) if one.says_start]
+            guesses["start_timestamp"] = clocks.guess_start(timed, self.has("timestamp"))
         if not guesses["timestamp"].rivals:
             self._warn_of_clock(sample)
 
@@ -158,19 +143,19 @@ class _Search:
         clock = [self.all[name] for name in self.has("timestamp")]
         steady = sample.ample and not any(sample.varies(column.cells) for column in clock)
         if clock and steady and self.guesses["timestamp"].reason:
-            self.reading.notes.append(
+            self.reading.note(
                 f"'{clock[0].name}' never changes within a case. If it tells when the case ended, "
                 f"head it 'case:{clock[0].name}', so that it is not taken for the events' time."
             )
         counts_days = [matching(column.texts, r"\d{5}").all() for column in clock] == [True]
         days = counts_days or [column.shape for column in clock] == [Shape.DAY]
         free = self.free() if days or not clock else {}
-        if unused := [name for name in free if resembles_a_clock(free[name], sample, days)]:
+        if unused := [name for name in free if clocks.resembles_a_clock(free[name], sample, days)]:
             fix = {"timestamp": ",".join([*self.has("timestamp"), unused[0]])}
             lack = "days only" if days else "no times"
             changing = any(sample.varies(free[name].cells) for name in unused)
             kind = "unused-times" if changing else "dates-of-cases"
-            self.reading.warnings.append(notice(kind, fix, lack=lack, names=unused))
+            self.reading.warn(notice(kind, fix, lack=lack, names=unused))
 
     def find_activity(self, sample: Sample) -> None:
         if self.has("activity"):
@@ -187,7 +172,7 @@ class _Search:
             sample = sample.by(times_at(sample.rows, names, self.columns, self.reading))
         if case.rivals and not case.columns:
             free.pop(case.rivals[0][0], None)
-        self.guesses["activity"] = found = guess_activity(free, sample)
+        self.guesses["activity"] = found = ranking.guess_activity(free, sample)
         if case.columns and not any(free[name].is_numbered for name in found.columns):
             # An activity in words is no rival of the case.
             rivals = [names for names in case.rivals if list(names) != found.columns]
@@ -201,7 +186,7 @@ class _Search:
             for role in ("case", "activity"):
                 winner = [tuple(self.has(role))] if self.has(role) else []
                 guesses[role] = Guess(rivals=winner + guesses[role].rivals)
-        guessed = {role: guess.columns for role, guess in guesses.items() if guess.reason}
+        guessed = {role: one.columns for role, one in guesses.items() if one.reason and one.columns}
         case, activity, clock = (guessed.get(role, []) for role in _MAIN_ROLES)
         # What was taken for the heading is an event if it has a time or an activity.
         shapes = {shape_of(Cells.of_values([name]), self.reading) for name in clock}
@@ -219,13 +204,9 @@ class _Search:
             f"For the {role}, choose from {quoted(guesses[role].rival_names, 12)} with --{role}."
             for role in open_roles
         ]
-        choices += [
-            f"The {role} seems to be {quoted(guessed[role])} (--{role})." for role in guessed
-        ]
-        raise ProcinvError(
-            f"The values of {self.reading.source} do not show which column is which. "
-            + " ".join(choices)
-        )
+        choices += [f"--{role} seems to be {quoted(guessed[role])}." for role in guessed]
+        doubt = f"The values of {self.reading.source} do not show which column is which."
+        raise ProcinvError(" ".join([doubt, *choices]))
 
     def find_counter(self, sample: Sample) -> None:
         reading, clock = self.reading, self.has("timestamp")
@@ -235,7 +216,7 @@ class _Search:
             self.guesses["order"] = Guess(sorting[:1], "Its heading says so.")
         elif not (reading.like or self.own_ids or reading.options.keep_order):
             times = times_at(sample.rows, clock, self.columns, reading).astype(np.int64)
-            self.guesses["order"] = guess_counter(self.free(), sample, times)
+            self.guesses["order"] = ranking.guess_counter(self.free(), sample, times)
 
     def result(self) -> Roles:
         reading = self.reading
@@ -244,12 +225,11 @@ class _Search:
             record(role, guess.columns, reading, guess.reason, shown)
             if rivals := guess.rival_names:
                 figures = {"role": role, "columns": guess.columns, "rivals": rivals}
-                reading.warnings.append(notice("rival-column", {role: rivals[0]}, **figures))
+                reading.warn(notice("rival-column", {role: rivals[0]}, **figures))
         found = {role: self.has(role) for role in self.guesses}
         if found["start_timestamp"] == found["timestamp"]:
             found["start_timestamp"] = []
-        spent = {
-            name for name in found["order"] if reading.told("order") or name.lower() in _SORTING
-        }
+        told = reading.told("order")
+        spent = {name for name in found["order"] if told or name.lower() in _SORTING}
         spent.update(self.has(*_MAIN_ROLES, "lifecycle", "state_end"))
         return Roles(**found, spent=spent & set(self.columns))

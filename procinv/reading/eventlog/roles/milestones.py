@@ -8,22 +8,23 @@ import pandas as pd
 import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
+from procinv.core.log import Times
 from procinv.core.names import unprefixed
 from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.case_ids import identified, ids_in
-from procinv.reading.eventlog.roles.candidates import MOST, Candidates, spaced_rows, times_at
+from procinv.reading.eventlog.roles.candidates import MOST, Candidates
 from procinv.reading.eventlog.roles.clocks import Clock
 from procinv.reading.eventlog.roles.ranking import guess_activity, guess_case, headed
 from procinv.reading.headings import find, hints_at, names_a_quantity
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.roles import record
-from procinv.reading.table.time_columns import Shape, days_of_times, time_cells
-from procinv.reading.values.cells import TEXT, Cells, matching
+from procinv.reading.table.time_columns import Shape, days_of_times, spaced_rows, time_cells
+from procinv.reading.values.cells import TEXT, Cells, concatenated, matching
 from procinv.reading.values.dates import dates_of
-from procinv.reading.values.kinds import date_hints
-from procinv.reading.values.placeholders import placeholder_times, warn_of_placeholders
+from procinv.reading.values.day_formats import NO_TIME
+from procinv.reading.values.placeholders import placeholder_times
 
 STEP, TIME = "step", "date of a step"
 Steps = dict[str, list[str]]
@@ -48,15 +49,11 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
         repeats = codes.duplicated().to_numpy()
     key = case or _key(free, steps, table.length - int(repeats.sum()), reading)
     ids = ids_in(key, table).take(~repeats) if key else None
-    if ids is None or (len(ids.texts) < ids.filled.sum() and not reading.earlier.milestones):
+    if ids is None or (ids.distinct < ids.filled.sum() and not reading.earlier.milestones):
         return None
     reason = "" if case else "It has another value in every row."
     record("case", key, reading, reason, table.columns)
-    if repeats.any():
-        reading.warnings.append(
-            f"Left out {counted(repeats.sum(), 'row')} that only repeat another, the first in "
-            f"{table.where(int(repeats.argmax()))}."
-        )
+    table.warn_left_out(repeats, "row", "that only repeat another", reading)
     return _as_events(identified(key, table.filter(~repeats), reading), key, steps, reading)
 
 
@@ -68,7 +65,7 @@ def _steps(free: Candidates, reading: Reading) -> Steps:
         return {step: names for step, names in known.items() if names}
     shapes = {name: column.shape for name, column in free.items()}
     times = {day: time for time, day in days_of_times(columns, shapes).items()}
-    told = find(reading.given("timestamp") or "", columns)
+    told = find(reading.given("timestamp"), columns)
     if not (days := [day for day in told if day not in times.values()]):
         dated = {name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)}
         counts = {name for name in free if shapes[name] is Shape.COUNT}
@@ -125,7 +122,7 @@ def _are_events(
     headed_so = bool(activity.columns or activity.rivals) and any(c.says_start for c in changing)
     if headed_so and says_case:
         figures = {"role": "case", "columns": group.columns, "rivals": [key]}
-        reading.warnings.append(notice("rival-column", {"case": key}, **figures))
+        reading.warn(notice("rival-column", {"case": key}, **figures))
     return headed_so
 
 
@@ -133,16 +130,15 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
     """Less a date that lies a generation before all the others, as that of a birth does."""
     if reading.like or reading.given("timestamp") or len(steps) < 3:
         return steps
-    rows, medians = spaced_rows(table.length), {}
+    sample, medians = table.take(spaced_rows(table.length)), {}
     for step, names in steps.items():
-        times = times_at(rows, names, table.columns, reading)
-        unset = placeholder_times(step, times, _OUR_TIME, reading.quiet())
-        if len(known := np.sort(times[~np.isnat(times) & ~unset])):
+        _, times = _dates([names], sample, reading.quiet(), _OUR_TIME)
+        if len(known := np.sort(times[~np.isnat(times)])):
             medians[step] = known[len(known) // 2]
     earliest = sorted(medians, key=medians.__getitem__)
     if len(medians) < 3 or medians[earliest[1]] - medians[earliest[0]] < _GENERATION:
         return steps
-    reading.warnings.append(
+    reading.warn(
         f"'{earliest[0]}' lies decades before the other dates, so it is read as an attribute. If "
         "it is a step, name every step's column with --timestamp A,B,C."
     )
@@ -151,27 +147,27 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
 
 def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> RawLog:
     ids = ids_in(case, table)
-    if len(ids.texts) < table.length:
+    if ids.distinct < table.length:
         twice = int(np.bincount(ids.codes).argmax())
         raise ProcinvError(
             f"{reading.source} has the case '{ids.texts[twice]}' in several rows, but a table of "
             "milestones has one for each. Remove the repeats, or name the --activity column."
         )
     steps = _without_background(steps, table, reading)
-    dates, labels = _dates(table, steps, reading), list(steps)
+    (dates, _), labels = _dates(list(steps.values()), table, reading), list(steps)
     rows, step = np.nonzero(dates.filled.reshape(len(steps), -1).T)
     if not len(rows):
         raise ProcinvError(f"{reading.source} has no events: every date is blank.")
     reading.guesses.milestones = {label: ",".join(names) for label, names in steps.items()}
-    reading.notes.append(
+    reading.note(
         f"Each row is a case, and each of its dates an event: {quoted(labels, 30)} "
         "(--timestamp A,B,C picks the columns)."
     )
     started, owners = np.unique(rows, return_inverse=True)
     if idle := table.length - len(started):
-        reading.warnings.append(f"Left out {counted(idle, 'case')} with no date at all.")
+        reading.warn(f"Left out {counted(idle, 'case')} with no date at all.")
     columns = {
-        STEP: Cells(step.astype(np.int32), pa.array(labels, TEXT)).compacted(),
+        STEP: Cells(np.arange(len(labels), dtype=np.int32), pa.array(labels, TEXT)).take(step),
         TIME: dates.take(step * table.length + rows),
     }
     used = {*case, *(name for names in steps.values() for name in names)}
@@ -183,20 +179,13 @@ def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) ->
     )
 
 
-def _dates(table: Table, steps: Steps, reading: Reading) -> Cells:
+def _dates(
+    steps: list[list[str]], table: Table, reading: Reading, period: Times | None = None
+) -> tuple[Cells, Times]:
     """One step's column after another's, blank where a case has not reached the step."""
-    blank = Cells.blank(table.length)
-    columns = [time_cells(names, table.columns, reading) or blank for names in steps.values()]
-    types = {cells.values and cells.values.type for cells in columns if len(cells.texts)}
-    if len(types) == 1 and (kind := types.pop()):
-        typed = [(cells.values or pa.nulls(0, kind)).take(cells.indices()) for cells in columns]
-        dates = Cells.of_times(pa.concat_arrays(typed))
-    else:
-        dates = Cells.of_texts(pa.concat_arrays([cells.rows() for cells in columns]))
+    parts = (time_cells(names, table.columns, reading) or table.joined([]) for names in steps)
+    dates = concatenated(list(parts))
     dates = dates.blanked(matching(dates.texts, "0+"))
-    if not len(dates.texts):
-        return dates
-    times = dates_of(dates, date_hints(TIME, reading)).values
-    unset = placeholder_times(TIME, times, None, reading)
-    warn_of_placeholders(TIME, dates, unset, reading)
-    return dates.blanked(unset)
+    times = dates_of(TIME, dates, reading).values if dates.distinct else np.zeros(0, "M8[us]")
+    unset = placeholder_times(TIME, dates, times, period, reading)
+    return dates.blanked(unset), dates.spread(np.where(unset, NO_TIME, times), "NaT")

@@ -9,17 +9,9 @@ import numpy as np
 from procinv.core.log import Ints
 from procinv.core.names import unprefixed
 from procinv.core.wording import listed
-from procinv.reading.eventlog.roles.candidates import (
-    AMPLE_STEPS,
-    MOST,
-    Candidates,
-    Column,
-    Sample,
-    spaced_rows,
-    times_at,
-)
+from procinv.reading.eventlog.roles.candidates import AMPLE_STEPS, MOST, Candidates, Column, Sample
 from procinv.reading.headings import candidates, hints_at, names_a_person, names_a_quantity, rank
-from procinv.reading.table.time_columns import Shape, days_of_times
+from procinv.reading.table.time_columns import Shape, days_of_times, spaced_rows, times_at
 from procinv.reading.values.cells import Cells, matching, same_texts
 from procinv.reading.values.numbers import numbers_of
 
@@ -31,6 +23,8 @@ ENOUGH = 3.0
 """The fewest points that win a role."""
 _TIED = 0.1
 HEADED = "its heading says so"
+_SUGGESTED = "its heading suggests so"
+"""It names a party, such as a patient, who may have several cases. That silences no rival."""
 _SAYS_CASE, _SAYS_ACTIVITY = 3, 2
 """Headings of a lower rank name the role outright. The others, such as `order_id`, may mislead."""
 
@@ -62,12 +56,13 @@ def best(
     if not ranked:
         return Guess()
     winner, most = ranked[0], points[ranked[0]]
-    near = (names for names in ranked[1:] if points[names] >= max(most - close, ENOUGH))
+    least = max(most - close - signs[winner].get(_SUGGESTED, 0), ENOUGH)
+    near = (names for names in ranked[1:] if points[names] >= least)
     rivals = [names for names in near if not alike(winner, names)]
     if most < ENOUGH or (rivals and most - points[rivals[0]] < _TIED):
         return Guess(rivals=[winner, *rivals] if rivals else ranked)
-    reasons = sorted(signs[winner].items(), key=lambda sign: -sign[1])[:2]
-    reason = HEADED if reasons[0][0] == HEADED else listed([words for words, _ in reasons])
+    reasons = sorted(signs[winner], key=lambda sign: -signs[winner][sign])[:2]
+    reason = reasons[0] if reasons[0] in (HEADED, _SUGGESTED) else listed(reasons)
     return Guess(list(winner), f"{reason.capitalize()}.", rivals, most)
 
 
@@ -85,12 +80,13 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
     labels = [column.cells for column in free.values() if spreads and column.coverage]
     steps = [activity] if activity else labels
     # A heading that the values contradict wins only where nothing else looks like an id.
-    signs: dict[Names, Signs] = {(name,): {HEADED: 4.5} for name in named}
+    heading = _SUGGESTED if candidates("subject", named) else HEADED
+    signs: dict[Names, Signs] = {(name,): {heading: 4.5} for name in named}
     for name, spread in spreads.items():
         column, own = free[name], free[name].sample
         lengths = [(len(text), text) for text in column.cells.texts[:100].to_pylist()]
         signs[name,] = {
-            HEADED: 4.5 * (name in named),
+            heading: 4.5 * (name in named),
             "its heading names a case": 1.5 * hints_at("case", unprefixed(name)[1]),
             "it is marked as an attribute": -1 * name.startswith(("case:", "(case)")),
             "its heading names an id": 0.7 * hints_at("id", name),
@@ -107,10 +103,8 @@ def guess_case(free: Candidates, activity: Cells | None) -> Guess:
 
 
 def _group_alike(one: Column, other: Column) -> bool:
-    sample = one.sample
-    constant = (
-        sample.steps.any() and not np.diff(other.cells.codes[sample.rows])[sample.steps].any()
-    )
+    steps = np.diff(other.cells.codes[one.sample.rows])[one.sample.steps]
+    constant = len(steps) and not steps.any()
     return one.distinct == other.distinct and bool(constant or same_texts(one.cells, other.cells))
 
 
@@ -145,11 +139,8 @@ def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
         ranks = np.sort(moments[rows.searchsorted(everywhere)]).searchsorted(moments)
         orders.append(np.where(np.isnat(moments), -1, ranks))
     return {
-        name: min(
-            _spread(places[rows.searchsorted(sample.rows)], sample.cases, places)
-            for places in orders
-        )
-        for name, sample in samples.items()
+        name: min(_spread(order[rows.searchsorted(own.rows)], own.cases, order) for order in orders)
+        for name, own in samples.items()
     }
 
 
@@ -168,10 +159,8 @@ def guess_activity(free: Candidates, sample: Sample) -> Guess:
     """A few values that change within cases in a usual order. `sample` is in the order of time."""
     # A heading that the values contradict wins only where nothing else looks like an activity.
     signs: dict[Names, Signs] = {(name,): {HEADED: ENOUGH} for name in headed("activity", free)}
-    named = (name for name in free if candidates("activity", [name]))
-    sure = headed(
-        "activity", {name: free[name] for name in named if _fits_activity(free[name], sample)}
-    )
+    named = {name: free[name] for name in free if candidates("activity", [name])}
+    sure = headed("activity", {name: free[name] for name in named if _fits(free[name], sample)})
     for name in sure or [name for name in free if _could_be_an_activity(free[name], sample)]:
         column, codes = free[name], free[name].cells.codes[sample.rows].astype(np.int64) + 1
         shuffled = np.random.default_rng(0).permutation(codes)
@@ -204,14 +193,13 @@ def _trails(column: Column, other: Column, sample: Sample) -> bool:
     return bool(follows > MOST * sample.steps.sum() and (own != others).mean() > 0.5)
 
 
-def _fits_activity(column: Column, sample: Sample) -> bool:
+def _fits(column: Column, sample: Sample) -> bool:
     """Whether the values bear out an activity's heading."""
     outright = rank("activity", column.name) < _SAYS_ACTIVITY
     if column.is_key and (column.is_numbered or column.distinct >= AMPLE_STEPS):
         return False
-    return not sample.ample or (
-        sample.varies(column.cells) and (outright or not _is_counter(column, sample))
-    )
+    varies = sample.varies(column.cells)
+    return not sample.ample or (varies and (outright or not _is_counter(column, sample)))
 
 
 def _could_be_an_activity(column: Column, sample: Sample) -> bool:
@@ -219,7 +207,7 @@ def _could_be_an_activity(column: Column, sample: Sample) -> bool:
     if not few or column.coverage < MOST or column.shape in (Shape.DAY, Shape.COUNT):
         return False
     flag = matching(column.texts, "(?i:true|false|yes|no|y|n)").all()
-    return not flag and _fits_activity(column, sample) and sample.varies(column.cells)
+    return not flag and _fits(column, sample) and sample.varies(column.cells)
 
 
 def _is_counter(column: Column, sample: Sample) -> bool:

@@ -23,52 +23,38 @@ from procinv.reading.formats.ocel.importers import (
 from procinv.reading.headings import TRACE_ID, find, numbered
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
+from procinv.reading.table.time_columns import times_at
 from procinv.reading.values.cells import Cells, items_of, text_of
-from procinv.reading.values.dates import DateHints, parse_dates
 
 _HEADINGS = {ACTIVITY: "concept:name", TIME: "time:timestamp"}
-_MOST_LISTED = 30
 _ALWAYS = np.datetime64("0001-01-01", "us")
 
-_TYPE_PREFIX = "ocel:type:"
-_EVENT_ID = "ocel:eid"
-_ROLES = {"ocel:activity": "activity", "ocel:timestamp": "timestamp"}
+_TYPE = "ocel:type:"
 
 
 def flattened(log: ObjectLog, reading: Reading) -> RawLog:
     ids = [text_of(event.get(EVENT)) for event in log.events]
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        raise ProcinvError(
-            f"{reading.source} has duplicate event ids: {quoted(repeated)}. Give each its own."
-        )
-    links = pd.DataFrame(
-        [tuple(map(text_of, link)) for link in log.links], columns=["event", "object"]
-    )
+        twice = quoted(repeated)
+        raise ProcinvError(f"{reading.source} has duplicate event ids: {twice}. Give each its own.")
     types = {text_of(name): text_of(type_) for name, type_ in log.types.items()}
-    links = links.drop_duplicates().assign(
-        type=lambda rows: rows["object"].map(types),
-        row=lambda rows: pd.Index(ids).get_indexer(pd.Index(rows["event"])),
-    )
-    counts = links.groupby("type")["object"].nunique()
-    type_ = chosen_type({str(name): count for name, count in counts.items()}, reading)
-    links = links[(links["type"] == type_) & (links["row"] >= 0)].sort_values("row", kind="stable")
-    rows, objects = links["row"].to_numpy(np.int64), links["object"].to_numpy(object)
-    reading.notes.append(
-        f"Each object of the type '{legible(type_)}' is a case (--object-type). Left out, as they "
-        f"refer to none: {counted(len(ids) - len(set(rows)), 'event')} of {len(ids):,}."
-    )
+    row_of = {name: row for row, name in enumerate(ids)}
+    links = dict.fromkeys((text_of(event), text_of(item)) for event, item in log.links)
+    linked = Counter(types.get(item) for item in {item for _, item in links})
+    type_ = _chosen_type({name: count for name, count in linked.items() if name}, reading)
+    own = [(row_of[at], item) for at, item in links if at in row_of and types.get(item) == type_]
+    own.sort(key=lambda link: link[0])
+    rows, objects = np.array([row for row, _ in own], np.int64), [item for _, item in own]
+    _note_cases(f"of the type '{legible(type_)}'", len(set(rows)), len(ids), reading)
     events, history = [log.events[row] for row in rows], _history(log, set(objects), reading)
     keys = dict.fromkeys([*_HEADINGS, *(key for event in events for key in event if key != EVENT)])
-    width = len(keys) + history["name"].nunique()
-    limits.check_attribute_count(reading.source, width)
-    limits.check_cell_count(reading.source, width * len(rows))
+    limits.check_size(reading.source, len(keys) + history["name"].nunique(), len(rows))
     found = [
         (_HEADINGS.get(key, str(key)), Cells.of_values(event.get(key) for event in events))
         for key in keys
     ]
-    moments = pd.DataFrame(
-        {"object": pd.Series(objects, dtype=object), "time": _times(found[1][1], reading)}
-    )
+    times = _times(found[1][1], reading)
+    moments = pd.DataFrame({"object": pd.Series(objects, dtype=object), "time": times})
     moments = moments.dropna().sort_values("time")
     for name, values in history.groupby("name", sort=False):
         latest = Cells.of_values(pd.merge_asof(moments, values, on="time", by="object")["value"])
@@ -76,7 +62,7 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
     columns: dict[str, Cells] = {}
     for name, cells in found:
         limits.check_field_lengths(reading.source, cells.texts)
-        if len(cells.texts):
+        if cells.distinct:
             columns[numbered(legible(name), columns)] = replace(cells, typed=True)
     changing = history["name"][history["time"] > moments["time"].min()].unique()
     return RawLog(
@@ -87,7 +73,7 @@ def flattened(log: ObjectLog, reading: Reading) -> RawLog:
     )
 
 
-def chosen_type(counts: Mapping[str, int], reading: Reading) -> str:
+def _chosen_type(counts: Mapping[str, int], reading: Reading) -> str:
     """`counts` has the number of objects of each type that events refer to."""
     if not counts:
         raise ProcinvError(
@@ -95,9 +81,9 @@ def chosen_type(counts: Mapping[str, int], reading: Reading) -> str:
             "its objects. Check the export's filters."
         )
     wanted = reading.chosen("object_type")
-    if len(found := find(wanted or "", counts)) == 1:
+    if len(found := find(wanted, counts)) == 1:
         return found[0]
-    largest = sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_LISTED]
+    largest = sorted(counts, key=lambda name: (-counts[name], name))[:30]
     listed = ", ".join(f"'{legible(name)}' ({counts[name]:,})" for name in largest)
     cause = f"has no objects of the type '{wanted}'" if wanted else "has no single case"
     raise ProcinvError(
@@ -114,12 +100,15 @@ def refuse_object_type(reading: Reading) -> None:
         )
 
 
-def _times(cells: Cells, reading: Reading) -> Times:
-    if not len(cells.texts):
-        return np.full(len(cells), np.datetime64("NaT", "us"))
-    return cells.spread(
-        parse_dates(cells.texts, DateHints(reading.chosen("timezone"))).values, "NaT"
+def _note_cases(which: str, kept: int, events: int, reading: Reading) -> None:
+    reading.note(
+        f"Each object {which} is a case (--object-type). Left out, as they refer to none: "
+        f"{counted(events - kept, 'event')} of {events:,}."
     )
+
+
+def _times(cells: Cells, reading: Reading) -> Times:
+    return times_at(np.arange(len(cells)), [TIME], {TIME: cells}, reading)
 
 
 def _history(log: ObjectLog, objects: set[Any], reading: Reading) -> pd.DataFrame:
@@ -140,45 +129,30 @@ def _history(log: ObjectLog, objects: set[Any], reading: Reading) -> pd.DataFram
 def table_log(table: Table, reading: Reading) -> RawLog:
     """The table as it is, unless it is object-centric: then one type's column is the case."""
     columns = table.columns
-    case = find(reading.chosen("case") or "", columns)
+    case = find(reading.chosen("case"), columns)
     lower = {heading.lower() for heading in columns}
     if not case and lower >= COMPACT_HEADINGS and any(name.startswith("ot:") for name in lower):
         return flattened(from_compact_table(table, reading.source), reading)
-    types = {
-        column[len(_TYPE_PREFIX) :]: column
-        for column in columns
-        if column.lower().startswith(_TYPE_PREFIX)
-    }
+    types = {name[len(_TYPE) :]: name for name in columns if name.lower().startswith(_TYPE)}
     has_case = case or reading.given("case") or TRACE_ID in columns
     if types and (reading.given("object_type") or not has_case):
-        counts = {name: _object_count(columns[heading]) for name, heading in types.items()}
-        case = [types[chosen_type({name: n for name, n in counts.items() if n}, reading)]]
-    elif len(listing := find(reading.given("object_type") or "", columns)) == 1:
+        lists = {name: columns[heading].texts.to_pylist() for name, heading in types.items()}
+        counts = Counter({name: len(set().union(*map(items_of, lists[name]))) for name in lists})
+        case = [types[_chosen_type(+counts, reading)]]
+    elif len(listing := find(reading.given("object_type"), columns)) == 1:
         case = listing
     elif len(case) != 1 or case[0] not in types.values():
         refuse_object_type(reading)
         return RawLog(table)
-    others = {*types.values(), *(column for column in columns if column.lower() == _EVENT_ID)}
-    return RawLog(_of_one_type(table, case[0], others, reading))
-
-
-def _object_count(cells: Cells) -> int:
-    return len({item for text in cells.texts.to_pylist() for item in items_of(text)})
-
-
-def _of_one_type(table: Table, case: str, others: set[str], reading: Reading) -> Table:
-    roles = {
-        role: reading.given(role) or heading
-        for heading in table.columns
-        if (role := _ROLES.get(heading.lower()))
-    }
-    reading.options = replace(reading.options, case=case, **roles)  # type: ignore[arg-type]
-    columns = {
-        name: cells for name, cells in table.columns.items() if name == case or name not in others
-    }
-    related = columns[case].without({"[]", "{}"}).filled
-    reading.notes.append(
-        f"Each object in '{case}' is a case (--object-type). Left out, as they refer to none: "
-        f"{counted(int((~related).sum()), 'event')} of {table.length:,}."
+    headed = {name.lower(): name for name in columns}
+    reading.options = replace(
+        reading.options,
+        case=case[0],
+        activity=reading.options.activity or headed.get(ACTIVITY),
+        timestamp=reading.options.timestamp or headed.get(TIME),
     )
-    return replace(table, columns=columns).filter(related)
+    for name in {*types.values(), headed.get(EVENT, "")} - {*case}:
+        columns.pop(name, None)
+    related = columns[case[0]].without({"[]", "{}"}).filled
+    _note_cases(f"in '{case[0]}'", int(related.sum()), table.length, reading)
+    return RawLog(table.filter(related))

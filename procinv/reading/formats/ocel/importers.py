@@ -7,13 +7,13 @@ events without objects. So they read only OCEL 2's CSV, whose cells have a synta
 import re
 import shutil
 import sqlite3
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from warnings import catch_warnings
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from procinv.reading.table.parsed import Table
 from procinv.reading.values.cells import text_of
 
 EVENT, ACTIVITY, TIME = "ocel:eid", "ocel:activity", "ocel:timestamp"
-_OBJECT, _TYPE = "ocel:oid", "ocel:type"
+_OBJECT, _TYPE, _FIELD = "ocel:oid", "ocel:type", "ocel:field"
 COMPACT_HEADINGS = {"id", "activity", "timestamp"}
 _XML_SECTION = re.compile(rb"<(\w+:)?(events|objects|(event|object)-types)[\s/>]|<(\w+:)?trace\b")
 
@@ -53,16 +53,15 @@ class ObjectLog:
 
 
 def is_xml_ocel(file: Opened) -> bool:
-    section = _XML_SECTION.search(file.head.replace(b"\0", b""))
+    section = _XML_SECTION.search(file.head().replace(b"\0", b""))
     return bool(section and section[2])
 
 
-def is_json_ocel(document: Any) -> bool:
+def from_json(document: Any, source: str) -> ObjectLog | None:
+    """None for JSON of another kind."""
     keys = document.keys() if isinstance(document, dict) else set()
-    return "ocel:events" in keys or {"events", "objects"} <= keys
-
-
-def from_json(document: Record, source: str) -> ObjectLog:
+    if not ("ocel:events" in keys or {"events", "objects"} <= keys):
+        return None
     with _importing(source) as log:
         if "ocel:events" in document:
             for name, event in document["ocel:events"].items():
@@ -147,11 +146,9 @@ def from_sqlite(file: Opened) -> ObjectLog | None:
         log.types = dict(types["object"])
         for row in typed["object"]:
             changed = row.get("ocel_changed_field")
-            for key in (
-                [changed] if changed in row else [key for key in row if row[key] is not None]
-            ):
-                if not key.startswith("ocel_"):
-                    log.history.append((row["ocel_id"], key, row.get("ocel_time"), row[key]))
+            keys = [changed] if changed in row else [key for key in row if row[key] is not None]
+            for key in (key for key in keys if not key.startswith("ocel_")):
+                log.history.append((row["ocel_id"], key, row.get("ocel_time"), row[key]))
         return log
 
 
@@ -167,11 +164,7 @@ def from_compact_table(table: Table, source: str) -> ObjectLog:
     frame = pd.DataFrame({name: cells.rows().to_pandas() for name, cells in table.columns.items()})
     keyword = re.compile(f"(?i)^(ot:|({'|'.join(COMPACT_HEADINGS)})$)")
     frame = frame.rename(columns=lambda name: keyword.sub(lambda found: found[0].lower(), name))
-    with (
-        _importing(source),
-        TemporaryDirectory() as folder,
-        warnings.catch_warnings(action="ignore"),
-    ):
+    with _importing(source), TemporaryDirectory() as folder, catch_warnings(action="ignore"):
         frame.to_csv(path := Path(folder, "log"), index=False, lineterminator="\r\n")
         return from_pm4py(ocel20.apply(str(path)))
 
@@ -187,9 +180,7 @@ def _from_tables(
 
 
 def _changes(rows: Iterable[Record]) -> list[tuple[Any, str, Any, Any]]:
-    return [
-        (row[_OBJECT], row["ocel:field"], row[TIME], row.get(row["ocel:field"])) for row in rows
-    ]
+    return [(row[_OBJECT], row[_FIELD], row[TIME], row.get(row[_FIELD])) for row in rows]
 
 
 @contextmanager

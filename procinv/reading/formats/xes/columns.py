@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Ints
@@ -29,7 +29,7 @@ _PLACEHOLDERS = {"__INVALID__"}
 
 _KEY = re.compile(r"'([^']+)'|(\S+)")
 _NO_ACTIVITY = re.compile(r"(org|lifecycle|time):.*|concept:name|resource", re.IGNORECASE)
-_OF_ACTIVITIES = re.compile(r"activit|event name|task", re.IGNORECASE)
+_ACTIVITY = re.compile(r"activit|event name|task", re.IGNORECASE)
 
 
 class Rows:
@@ -49,7 +49,7 @@ class Rows:
             own = codes == code
             piece = rows[own].astype(np.int32), values.take(chosen[own]).dictionary_encode()
             self._pieces[keys.dictionary[code].as_py().strip()].append(piece)
-            limits.check_attribute_count(self._source, len(self._pieces))
+            limits.check_size(self._source, len(self._pieces))
 
     def columns(self) -> dict[str, Cells]:
         columns = {}
@@ -59,7 +59,7 @@ class Rows:
             owners = np.concatenate(rows)
             last = np.diff(owners, append=-1) != 0  # of a key given twice, the last value stands
             cells = cells.take(last).placed(owners[last], self.count)
-            if key and len(cells.texts):
+            if key and cells.distinct:
                 columns[key] = cells
             pa.default_memory_pool().release_unused()
         return columns
@@ -79,49 +79,49 @@ class XesColumns:
     def raw_log(self, reading: Reading) -> RawLog:
         lengths = np.diff([*self.first_events, self.events.count])
         if not self.events.count:
-            raise ProcinvError(
-                f"{reading.source} has no events inside <trace> elements. Check the export's "
-                "filters."
-            )
+            raise ProcinvError(f"{reading.source} has no events in any <trace>. Check the export.")
         if self.loose_events:
-            reading.warnings.append(
-                f"Skipped {counted(self.loose_events, 'event')} outside every trace."
-            )
+            reading.warn(f"Skipped {counted(self.loose_events, 'event')} outside every trace.")
         kept = np.flatnonzero(lengths)
         if empty := len(lengths) - len(kept):
-            reading.warnings.append(f"Skipped {counted(empty, 'empty trace')}, with no events.")
+            reading.warn(f"Skipped {counted(empty, 'empty trace')}, with no events.")
         traces = {key: cells.take(kept) for key, cells in self.traces.columns().items()}
         ids = _trace_ids(traces.pop(NAME, Cells.blank(len(kept))), kept, reading)
         owners = np.repeat(np.arange(len(kept), dtype=np.int32), lengths[kept])
-        events = Table(
-            self.events.columns(), len(owners), lambda row: f"trace '{ids[owners[row]]}'"
-        )
-        raw = _by_other_case(events, owners, traces, reading) or _by_trace(
-            events, Cells(owners, ids), traces, reading
-        )
-        return replace(raw, classifier=activity_keys(self.classifiers, events.columns))
+        columns = self.events.columns()
+        events = Table(columns, len(owners), lambda row: f"trace '{ids[owners[row]]}'")
+        raw = _with_cases(events, Cells(owners, ids), traces, reading)
+        return replace(raw, classifier=_activity_keys(self.classifiers, columns))
 
 
 def _trace_ids(names: Cells, positions: Ints, reading: Reading) -> Texts:
     if names.filled.all():
         return names.rows()
     unnamed = counted(int((~names.filled).sum()), "trace")
-    reading.notes.append(f"Its position in the file is the id of {unnamed} without one.")
+    reading.note(f"Its position in the file is the id of {unnamed} without one.")
     taken = set(names.texts.to_pylist())
-    numbers = [
-        f"{number} (unnamed)" if str(number) in taken else str(number) for number in positions + 1
-    ]
+    numbers = [f"{at} (unnamed)" if str(at) in taken else str(at) for at in positions + 1]
     return pc.coalesce(names.rows(), pa.array(numbers, TEXT))
 
 
-def _by_trace(events: Table, ids: Cells, traces: dict[str, Cells], reading: Reading) -> RawLog:
+def _with_cases(events: Table, ids: Cells, traces: dict[str, Cells], reading: Reading) -> RawLog:
     """`ids` has a text for each trace, and some may be the same."""
+
+    def flat() -> Table:
+        """With each trace's attributes on its events, so that no later trace's are known early."""
+        copies = {f"case:{name}": cells.take(ids.codes) for name, cells in traces.items()}
+        return replace(events, columns=copies | events.columns)
+
+    case, headings = reading.told("case"), [*(f"case:{name}" for name in traces), *events.columns]
+    if not case or case in (NAME, TRACE_ID):
+        reading.options = replace(reading.options, case=None)
+    elif reading.given("case") or find(case, headings):
+        return RawLog(flat())
     counts = pc.value_counts(ids.texts)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     if not len(repeated):
         return RawLog(events, ids, traces)
-    rule = reading.chosen("repeated_ids")
-    if rule is None:
+    if not (rule := reading.chosen("repeated_ids")):
         raise ProcinvError(
             f"{reading.source} has duplicate trace ids: {quoted(repeated)}. If each trace is a "
             "case, give `--repeated-ids apart`; if those with one id are parts of one case, give "
@@ -129,10 +129,10 @@ def _by_trace(events: Table, ids: Cells, traces: dict[str, Cells], reading: Read
         )
     shared = f"{counted(len(repeated), 'id')} on several traces"
     if rule == "apart":
-        reading.notes.append(f"Kept apart, as 'ID', 'ID (2)' and so on: {shared}.")
+        reading.note(f"Kept apart, as 'ID', 'ID (2)' and so on: {shared}.")
         return RawLog(events, replace(ids, texts=_numbered(ids.texts.to_pylist())), traces)
-    reading.notes.append(f"Joined into one case each: {shared}.")
-    return RawLog(_flat(events, ids.codes, traces), Cells.of_texts(ids.rows()))
+    reading.note(f"Joined into one case each: {shared}.")
+    return RawLog(flat(), Cells.of_texts(ids.rows()))
 
 
 def _numbered(ids: list[str]) -> Texts:
@@ -145,44 +145,11 @@ def _numbered(ids: list[str]) -> Texts:
     return pa.array(ids, TEXT)
 
 
-def _flat(events: Table, owners: NDArray[np.int32], traces: dict[str, Cells]) -> Table:
-    """With each trace's attributes on its events, so that a later trace's are not known early."""
-    columns = {
-        f"case:{name}": cells.take(owners.astype(np.int64)) for name, cells in traces.items()
-    }
-    return replace(events, columns=columns | events.columns)
-
-
-def _by_other_case(
-    events: Table, owners: NDArray[np.int32], traces: dict[str, Cells], reading: Reading
-) -> RawLog | None:
-    """The log as a flat table, if the user takes the case id from one of the attributes."""
-    told = reading.given("case") or (reading.like and reading.like.options.case)
-    if not told or told in (NAME, TRACE_ID):
-        reading.options = replace(reading.options, case=None)
-        return None
-    headings = [*(f"case:{name}" for name in traces), *events.columns]
-    if not reading.given("case") and not find(told, headings):
-        return None
-    return RawLog(_flat(events, owners, traces))
-
-
-def activity_keys(
-    classifiers: Iterable[Mapping[str, str]], keys: Collection[str]
-) -> tuple[str, ...]:
-    """Those of the first classifier that says what was done; of one named so, if there is one.
-
-    `classifiers` has the XML attributes of each, and `keys` those that the events have.
-    """
-    for classifier in sorted(
-        classifiers, key=lambda attributes: not _OF_ACTIVITIES.search(attributes.get("name", ""))
-    ):
-        own = [
-            key
-            for key in _split(classifier.get("keys", ""), keys)
-            if not _NO_ACTIVITY.fullmatch(key)
-        ]
-        if own and classifier.get("scope", "event") == "event" and all(key in keys for key in own):
+def _activity_keys(classifiers: list[dict[str, str]], keys: Collection[str]) -> tuple[str, ...]:
+    """Those of the first classifier that says what was done; of one named so, if there is one."""
+    for found in sorted(classifiers, key=lambda one: not _ACTIVITY.search(one.get("name", ""))):
+        own = list(filterfalse(_NO_ACTIVITY.fullmatch, _split(found.get("keys", ""), keys)))
+        if own and found.get("scope", "event") == "event" and all(key in keys for key in own):
             return tuple(own)
     return ()
 

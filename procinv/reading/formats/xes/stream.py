@@ -77,10 +77,8 @@ def _whole_tags(chunks: Iterable[bytes], source: str) -> Iterator[bytes]:
     for chunk in chunks:
         piece, rest = rest + chunk, b""
         if b"!" in piece or b"?" in piece:
-            unfinished = (
-                found.start() for found in _NO_ELEMENT.finditer(piece) if found["unfinished"]
-            )
-            end = next(unfinished, len(piece))
+            found = _NO_ELEMENT.finditer(piece)
+            end = next((part.start() for part in found if part["unfinished"]), len(piece))
             piece, rest = _NO_ELEMENT.sub(b"", piece[:end]), piece[end:]
         if not rest and (end := piece.rfind(b"<")) >= 0:
             piece, rest = piece[:end], piece[end:]
