@@ -207,7 +207,8 @@ def test_the_guesses_of_format_1_still_settle_a_later_file(tmp_path, training):
     flat |= {"missing_transition": "complete", "zone:IST": "+01:00"}
     stored = msgspec.to_builtins(training.schema) | {"guessed": flat, "options": {}}
     del stored["guesses"]
-    document = {"format_version": 1, "schema": stored, "summary": {"endings": {}}}
+    summary = {"endings": {}, "last_time": None, "source": "log.csv", "cases": 2, "events": 3}
+    document = {"format_version": 1, "schema": stored, "summary": summary}
     like = msgspec.convert(migrate("procinv-data.json", document)["schema"], Schema)
     later = log_from(tmp_path, "Folio;activity;time;sum\n1;A;01/02/2024 09:00 IST;1.250", like=like)
     assert traces(later) == {"1": ["A+complete"]}
