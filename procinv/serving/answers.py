@@ -23,7 +23,7 @@ from procinv.serving.messages import Answer, Question, bad_field
 _NULL: Any = None  # pandas takes it, though its stubs do not
 
 
-def answer(run: TrainedRun, question: Question, cases: list[Record]) -> Answer:
+def answer(run: TrainedRun, question: Question[Any], cases: list[Record]) -> Answer:
     if not cases:
         return Answer(predictions=[])
     # Each column costs time, so only those that the model reads are made.

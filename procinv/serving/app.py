@@ -14,13 +14,8 @@ from procinv.runs.stored import read_run
 from procinv.serving import messages
 from procinv.serving.answers import answer
 from procinv.serving.decoding import decode_question
-from procinv.serving.messages import Answer, BadRequestError, Health, Refusal, bad_field
+from procinv.serving.messages import Answer, BadRequestError, Health, Question, Refusal, bad_field
 
-_SHAPES: dict[str, tuple[type[messages.Question], type[messages.Case]]] = {
-    "log": (messages.LogQuestion, messages.LogCase),
-    "text": (messages.TextQuestion, messages.TextCase),
-    "sensor": (messages.SensorQuestion, messages.SensorCase),
-}
 _LIMITS = (
     f"A request may hold {messages.MOST_BYTES // 2**20} MiB, {messages.MOST_CASES:,} cases "
     f"and {messages.MOST_EVENTS:,} events."
@@ -30,11 +25,13 @@ _LIMITS = (
 def create_app(run: Run) -> FastAPI:
     """The ASGI application that answers with `run`, whose model is loaded now."""
     trained = read_run(run.path)
-    question_shape, case_shape = _SHAPES[run.record.data.kind]
+    shape: Any = messages.SHAPES[run.record.data.kind]
     schemas, components = msgspec.json.schema_components(
-        [question_shape, Answer, Refusal, Health], ref_template="#/components/schemas/{name}"
+        [Question[shape], Answer, Refusal, Health], ref_template="#/components/schemas/{name}"
     )
-    asked, answered, refused, healthy = ({"content": _as_json(schema)} for schema in schemas)
+    asked, answered, refused, healthy = (
+        {"content": {"application/json": {"schema": schema}}} for schema in schemas
+    )
     # One thread does all the work: more would only contend, and /health still answers meanwhile.
     worker = ThreadPoolExecutor(max_workers=1)
     app = FastAPI(title="procinv", version=__version__, description=_LIMITS, redoc_url=None)
@@ -42,7 +39,7 @@ def create_app(run: Run) -> FastAPI:
     def respond(body: bytes) -> Response:
         # A refusal is made here too: an exception would carry the decoded body along with it.
         try:
-            return _response(answer(trained, *decode_question(body, case_shape)))
+            return _response(answer(trained, *decode_question(body, shape)))
         except BadRequestError as error:
             return _refusal(error)
 
@@ -80,10 +77,6 @@ async def _body(request: Request) -> bytes:
     if "json" not in request.headers.get("content-type", "").partition(";")[0].lower():
         raise bad_field("body", "Send JSON, with the header Content-Type: application/json.")
     return bytes(body)
-
-
-def _as_json(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"application/json": {"schema": schema}}
 
 
 def _refusal(error: BadRequestError) -> Response:

@@ -18,7 +18,6 @@ from procinv.serving.messages import (
     BadRequestError,
     Case,
     Event,
-    Problem,
     Question,
     Value,
     bad_field,
@@ -33,31 +32,31 @@ _IN_JSON = {"NaN": "null", "Infinity": "1e999"}
 """JSON lacks these words, but Python writes them. NaN is how pandas says that a value is missing.
 Infinity becomes a number out of range, so that it is refused by its field's name."""
 
-
 # A list would hold millions of items before its length is checked. This skips the excess.
 _FirstCases: Any = msgspec.defstruct(
-    "_FirstCases",
-    [(f"case_{at}", msgspec.Raw, None) for at in range(MOST_CASES + 1)],
-    array_like=True,
+    "_FirstCases", [(f"at{at}", msgspec.Raw, None) for at in range(MOST_CASES + 1)], array_like=True
 )
 
 
-class _Envelope(Question, kw_only=True):
+class _Envelope(Question[Any]):
     cases: _FirstCases
 
 
-def decode_question(body: bytes, case_shape: type[Case]) -> tuple[Question, list[Record]]:
+def decode_question(body: bytes, shape: type[Case]) -> tuple[Question[Any], list[Record]]:
     """What is asked, and of which cases."""
-    question = _envelope(body)
+    try:
+        text = body.decode(json.detect_encoding(body))
+    except UnicodeDecodeError as error:
+        raise bad_field("body", f"It is not UTF-8, at byte {error.start}.") from None
+    if any(word in text for word in _IN_JSON):
+        text = _TEXT_OR_WORD.sub(lambda found: _IN_JSON.get(found[0], found[0]), text)
+    question = _decoded(text, _Envelope, "")
     contents = list(filter(None, msgspec.structs.astuple(question.cases)))
-    cases: list[Record] = []
-    problems: list[Problem] = []
-    events = 0
-    for at, content in enumerate(contents):
+    cases, problems, events = [], [], 0
+    for at, content in enumerate(contents[:MOST_CASES]):
         try:
-            case = _decoded(content, case_shape, f"cases[{at}]")
-            events += len(getattr(case, "events", ()))
-            if at >= MOST_CASES or events > MOST_EVENTS:
+            case = _decoded(content, shape, f"cases[{at}]")
+            if (events := events + len(getattr(case, "events", ()))) > MOST_EVENTS:
                 break
             cases.append(_record(case, f"cases[{at}]"))
         except BadRequestError as fault:
@@ -72,25 +71,18 @@ def decode_question(body: bytes, case_shape: type[Case]) -> tuple[Question, list
     return question, cases
 
 
-def _envelope(body: bytes) -> _Envelope:
-    try:
-        text = body.decode(json.detect_encoding(body))
-    except UnicodeDecodeError as error:
-        raise bad_field("body", f"It is not UTF-8, at byte {error.start}.") from None
-    if any(word in text for word in _IN_JSON):
-        text = _TEXT_OR_WORD.sub(lambda found: _IN_JSON.get(found[0], found[0]), text)
-    envelope: _Envelope = _decoded(text, _Envelope, "")
-    return envelope
-
-
 def _record(message: Case | Event, place: str) -> Record:
     record = msgspec.structs.asdict(message)
     for name in record.keys() & {"id", "activity"}:
         record[name] = str(record[name]).strip()
         if not record[name]:
             raise bad_field(f"{place}.{name}", "It is blank. Give a name.")
-    if "timestamp" in record:
-        record["timestamp"] = _in_iso_8601(record["timestamp"], f"{place}.timestamp")
+    try:
+        time = record.get("timestamp")
+        record["timestamp"] = datetime.fromisoformat(time).isoformat() if time else None
+    except ValueError:
+        problem = "Give a time in ISO 8601, such as 2024-03-01T09:30:00Z."
+        raise bad_field(f"{place}.timestamp", problem) from None
     record["attributes"] = {
         name: _decoded(value, Value, f"{place}.attributes.{name[:100]}", strict=True)
         for name, value in (message.attributes or {}).items()
@@ -99,14 +91,6 @@ def _record(message: Case | Event, place: str) -> Record:
         events = enumerate(record["events"])
         record["events"] = [_record(event, f"{place}.events[{at}]") for at, event in events]
     return record
-
-
-def _in_iso_8601(text: str | None, field: str) -> str | None:
-    try:
-        return datetime.fromisoformat(text).isoformat() if text else None
-    except ValueError:
-        problem = "Give a time in ISO 8601, such as 2024-03-01T09:30:00Z."
-        raise bad_field(field, problem) from None
 
 
 def _decoded(content: msgspec.Raw | str, shape: Any, place: str, *, strict: bool = False) -> Any:

@@ -1,6 +1,6 @@
 """The JSON that the server takes and gives, and its limits."""
 
-from typing import Annotated, Any
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -21,6 +21,7 @@ Timestamp = Annotated[
 # Decoded one by one, so that a refusal can name the attribute.
 _UndecodedValue = Annotated[msgspec.Raw, Meta(extra_json_schema=msgspec.json.schema(Value))]
 Attributes = dict[Text, _UndecodedValue] | None
+Shape = TypeVar("Shape")
 
 
 # A misspelled field would otherwise count as absent, and quietly change the answer.
@@ -53,23 +54,14 @@ class SensorCase(Case):
     window: Annotated[list[list[float]], Meta(min_length=1, description="Steps by channels.")]
 
 
-class Question(_Message, kw_only=True):
-    cases: list[Any]
+SHAPES = {"log": LogCase, "text": TextCase, "sensor": SensorCase}
+
+
+class Question(_Message, Generic[Shape]):
+    cases: list[Shape]
     top: Annotated[int, Meta(ge=1, description="Adds prediction_2, probability_2 and so on.")] = 1
     explain: Annotated[bool, Meta(description="Adds the attributes that moved each one.")] = False
     suffix: Annotated[bool, Meta(description="False leaves out a run's slowest forecast.")] = True
-
-
-class LogQuestion(Question, kw_only=True):
-    cases: list[LogCase]
-
-
-class TextQuestion(Question, kw_only=True):
-    cases: list[TextCase]
-
-
-class SensorQuestion(Question, kw_only=True):
-    cases: list[SensorCase]
 
 
 class Prediction(Struct):
