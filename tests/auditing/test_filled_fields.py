@@ -88,8 +88,8 @@ def test_a_field_is_never_read_if_cases_have_several_of_the_steps_that_may_fill_
 
 
 def test_a_count_that_is_never_below_the_number_of_later_events_is_a_question():
-    more = np.random.default_rng(0).geometric(0.4, CASES) - 2.0
-    found = found_in(with_columns(LOG, updates=LOG.lengths + more, items=LOG.lengths + more - 1))
+    counts = 1.0 * LOG.lengths + np.random.default_rng(0).geometric(0.4, (2, CASES))
+    found = found_in(with_columns(LOG, updates=counts[0] - 2, items=counts[1] - 3))
     assert {name: hindsight.certain for name, hindsight in found.items()} == {"updates": False}
 
 
