@@ -1,6 +1,7 @@
 """Prepared data over time: a further export is added, or the stored ones are prepared again."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
-from procinv.core.names import matching
+from procinv.core.names import attributes_matching
 from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
@@ -178,9 +179,10 @@ def _with_columns_to_keep(later: EventLog, stored: EventLog, options: PrepareOpt
         replace(item, complete_after=after) if item.name in new else item
         for item in later.schema.attributes
     )
-    patterns = (*options.ignore, *stored.schema.ignored)
-    ignored = {name for pattern in patterns for name in matching(pattern, new)} - {*ruling}
-    return replace(later, schema=replace(later.schema, attributes=attributes)).without(ignored)
+    for pattern in (*options.ignore, *stored.schema.ignored):
+        with suppress(ProcinvError):  # it fits none of them
+            later = later.without({*attributes_matching([pattern], new)} - {*ruling})
+    return replace(later, schema=replace(later.schema, attributes=attributes))
 
 
 def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Iterator[str]:

@@ -290,7 +290,7 @@ def test_a_column_that_a_partial_export_brings_does_not_tell_which_old_cases_las
 
 def test_a_wildcard_keeps_a_new_column_out_too(tmp_path):
     procinv.prepare(export(20), ignore="cod*", dir=tmp_path)
-    procinv.prepare(ignore="tea*", dir=tmp_path)
+    procinv.prepare(ignore="case:tea*", dir=tmp_path)
     rows = export(25).assign(code_2="secret", team_2="secret")
     updated(load_prepared(tmp_path), rows)
     assert not any(
