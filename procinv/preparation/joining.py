@@ -105,7 +105,7 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
         warnings=later.warnings,
     )
     log = _with_newest_values(log, own, newest, older, later)
-    if lacking := [name for name in stored.event_values if name not in later.field_names]:
+    if lacking := [name for name in stored.event_values.columns if later.latest(name).isna().all()]:
         log = with_rows(log, "event", stored.event_values[lacking].set_axis(stored.keys("event")))
     active = was_open | (log.lengths[:count] > stored.lengths) | ~_often_superseded(stored)
     before = both.take(np.arange(count)).without(statuses)

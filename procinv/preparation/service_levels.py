@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
-from procinv.core.log import EventLog, Flags, Ints, Times
+from procinv.core.log import EventLog, Ints, Times
 from procinv.core.names import attribute_named, attributes_matching, performs
 from procinv.core.notices import notice
 from procinv.core.options.preparing import PrepareOptions, time_text
@@ -44,9 +43,7 @@ class DeadlineRule:
         return cls(due_date=text)
 
     def __str__(self) -> str:
-        return (
-            f"{self.condition}:{self.time}" if self.condition else self.time or f"{self.due_date}"
-        )
+        return ":".join(str(part) for part in (self.condition, self.time, self.due_date) if part)
 
     @property
     def attribute(self) -> str | None:
@@ -67,6 +64,7 @@ class ServiceLevel:
         self.calendar = Calendar(options.working_hours, options.holidays, self.zone)
         rules = (DeadlineRule.parse(text, log) for text in options.deadline)
         self.rules = sorted(rules, key=lambda rule: rule.attribute is None)
+        self._pauses = performs(log, options.pause)  # the clock stands still after these events
 
     def deadlines(self, moment: np.datetime64) -> pd.DataFrame:
         """Per case, the `rule` that fits it (-1 for none), `due`, and whether it is `paused`.
@@ -95,11 +93,6 @@ class ServiceLevel:
             due[timed] = clock.reaches(ends + self._paused_before(ends, clock, moment))[timed]
         paused = timed & self._pauses[log.offsets[1:] - 1] & (due > moment)
         return pd.DataFrame({"rule": fitting, "due": due, "paused": paused})
-
-    @cached_property
-    def _pauses(self) -> Flags:
-        """Per event: whether the clock stands still after it."""
-        return performs(self._log, self.options.pause)
 
     def _paused_before(self, ends: Ints, clock: WorkingTime, moment: np.datetime64) -> Ints:
         """Per case, the working time in pauses. One that begins after the breach mends nothing."""

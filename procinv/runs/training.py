@@ -130,9 +130,8 @@ def with_worth(
     assert audit is not None
     reliance = measure_reliance(predictor, examples, options, predictor.relies_on(), progress)
     running = score_running(predictor, examples, options, audit, record.evaluation.accuracy)
-    return replace(
-        with_each(record, "reliance", {predictor.main.target.name: reliance}), running=running
-    )
+    record = with_each(record, "reliance", {predictor.main.target.name: reliance})
+    return replace(record, running=running)
 
 
 def _with_error_levels(

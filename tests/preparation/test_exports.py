@@ -259,8 +259,9 @@ def test_replaced_values_of_every_kind_come_back(by, tmp_path):
     pd.testing.assert_frame_equal(table(then), table(first.examples.log))
 
 
-def test_a_whole_export_without_an_event_column_erases_nothing(first):
-    now = table(updated(first, export(25).drop(columns="team")).examples.log)
+@pytest.mark.parametrize("rows", [export(25).drop(columns="team"), export(25).assign(team=None)])
+def test_a_whole_export_without_an_event_column_erases_nothing(first, rows):
+    now = table(updated(first, rows).examples.log)
     assert now.team.dropna().tolist() == table(first.examples.log).team.tolist()
 
 
