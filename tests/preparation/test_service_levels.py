@@ -171,7 +171,7 @@ def test_a_workspace_keeps_the_dates_of_a_file_of_holidays(tickets, tmp_path):
         ({"until": "Open"}, "done at its first event"),
         ({"deadline": "urgency=1:4h"}, "Unknown attribute"),
         ({"deadline": "priority=P1:4h"}, "'1', '2' and '3'"),
-        ({"deadline": "sla:due", "ignore": "sla*"}, "--drop"),
+        ({"deadline": "sla:due", "ignore": "sla*"}, "`drop`"),
         ({"working_hours": "Mon-Fri 18:00-08:00"}, "does not end later"),
         ({"working_hours": "Mon-Fri 08:00-25:00"}, "does not end later"),
         ({"working_hours": "Mon-Fry 8-16"}, "'fry' is no day"),
