@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from procinv.auditing.leakage.report import known_leakage, report_leakage
+from procinv.auditing.stored import leakage_of
 from procinv.core.errors import ProcinvError
 from procinv.core.progress import Progress, silent
 from procinv.preparation.prepared import Prepared
@@ -31,7 +31,7 @@ def write_brief(
     assert prepared.workspace is not None
     progress("Writing the brief", 0, None)
     examples = prepared.examples
-    leakage = known_leakage(prepared) or report_leakage(prepared, None, progress)
+    leakage = leakage_of(prepared, progress)
     worklist = backlog = None
     if examples.log.exported_at is not None:
         now = run._open_now(examples.as_read.log, {}, True, silent)

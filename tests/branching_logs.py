@@ -42,5 +42,12 @@ def findings_of(data, scope="all", **options):
     return {finding.name: finding for finding in audit.attributes}
 
 
+def is_worked_out(prepared, scope="all", target=None):
+    """Whether asking for this audit makes it, as opposed to finding it stored."""
+    steps = []
+    audit_prepared(prepared, scope, lambda *step: steps.append(step), target=target)
+    return bool(steps)
+
+
 def verdicts_of(data, scope="all", **options):
     return {name: found.verdict for name, found in findings_of(data, scope, **options).items()}

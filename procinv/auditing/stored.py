@@ -3,24 +3,53 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
+import msgspec
 import numpy as np
 
 from procinv.auditing.label_leaks import label_leaks
+from procinv.auditing.leakage.cases import CaseTable
+from procinv.auditing.leakage.earlier import TwoExports, check_earlier
 from procinv.auditing.leakage.evidence import LeakEvidence
 from procinv.auditing.leakage.future import never_wrong
-from procinv.auditing.leakage.report import LeakageReport, known_leakage, report_leakage
+from procinv.auditing.leakage.search import leakage_in
 from procinv.core.errors import ProcinvError
 from procinv.core.hindsight import Hindsight
+from procinv.core.log import EventLog
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.verdicts import Audit, Scope
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.next_activity import NextActivity
 from procinv.preparation.prepared import Part, Prepared
+from procinv.workspace.data import keep_earlier
 from procinv.workspace.storage import read_document, write_document
+
+_METHOD = 9
+"""Raise it when the same data would get other findings, so that stored ones are not reused."""
+_UNSTORED: WeakKeyDictionary[Prepared, dict[str, Any]] = WeakKeyDictionary()
+"""By name, the documents of data that have no workspace, or one that cannot be written."""
+_Document = TypeVar("_Document")
+
+
+@dataclass(frozen=True)
+class LeakageReport:
+    """What was or may have been written after the fact: found once, and shared by all audits."""
+
+    fingerprint: str
+    method: int
+    by_name: dict[str, LeakEvidence]
+    earlier: str | None = None
+    """The name of the earlier export that the data were compared with."""
+    unchanged: tuple[str, ...] = ()
+    """The attributes that it shows to be set in advance."""
+
+    @property
+    def digest(self) -> str:
+        """An audit holds for as long as this stays the same."""
+        return sha256(msgspec.json.encode(self)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -45,34 +74,63 @@ def audit_prepared(
     """
     target = target or NextActivity()
     target.check(prepared.examples)
-    target = target.audited_as
-    leakage = known_leakage(prepared) if earlier is None else None
-    leakage = leakage or report_leakage(prepared, earlier, progress)
-    audit = stored_audit(prepared, scope, target)
-    if audit is None:
-        audit = _work_out(prepared, scope, target, leakage, progress)
-        if prepared.workspace is not None:
-            with suppress(ProcinvError):  # a workspace that cannot be written only costs time
-                path = _path(prepared.workspace, scope, target)
-                write_document(path, _Stored(leakage.digest, audit))
-    return audit
-
-
-def stored_audit(prepared: Prepared, scope: Scope, target: Target | None = None) -> Audit | None:
-    """The audit that the workspace holds for exactly these data, if it holds a readable one."""
-    if prepared.workspace is None or (leakage := known_leakage(prepared)) is None:
-        return None
-    with suppress(ProcinvError):
-        stored = read_document(_path(prepared.workspace, scope, target), _Stored)
-        return stored.audit if stored.basis == leakage.digest else None
-    return None
-
-
-def _path(workspace: Path, scope: Scope, target: Target | None) -> Path:
-    """A target's name may hold any character, and says less than its attributes do."""
-    target = target or NextActivity()
+    target, leakage = target.audited_as, leakage_of(prepared, progress, earlier)
+    # A target's name may hold any character, and says less than its attributes do.
     digest = sha256(repr((target.name, sorted(vars(target).items()))).encode()).hexdigest()
-    return workspace / "audit" / f"{scope}-{digest[:12]}.json"
+    stored = _kept(prepared, name := f"{scope}-{digest[:12]}", _Stored)
+    if stored is None or stored.basis != leakage.digest:
+        stored = _Stored(leakage.digest, _work_out(prepared, scope, target, leakage, progress))
+        _keep(prepared, name, stored)
+    return stored.audit
+
+
+def leakage_of(prepared: Prepared, progress: Progress, earlier: Any = None) -> LeakageReport:
+    """As found before in these data; else against `earlier`, or the export that they keep."""
+    last = _kept(prepared, "leakage", LeakageReport)
+    last = last if last and last.fingerprint == prepared.fingerprint else None
+    older = prepared.earlier if earlier is None else _read_earlier(prepared, earlier, progress)
+    if earlier is None and last and last.method == _METHOD and (last.earlier or older is None):
+        return last
+    progress("Looking for leakage", 0, None)
+    found, name = leakage_in(prepared.examples, prepared.options, older), None
+    unchanged: tuple[str, ...] = ()
+    if older is not None:
+        name = older.source or "an earlier export"
+        unchanged = TwoExports(CaseTable(prepared.examples), older).unchanged()
+    elif last and last.earlier:  # it is not at hand, so what it proved cannot be found again
+        found |= {leak: seen for leak, seen in last.by_name.items() if seen.hindsight.certain}
+        name, unchanged = last.earlier, last.unchanged
+    report = LeakageReport(prepared.fingerprint, _METHOD, found, name, unchanged)
+    _keep(prepared, "leakage", report)
+    return report
+
+
+def _kept(prepared: Prepared, name: str, kind: type[_Document]) -> _Document | None:
+    found: _Document | None = _UNSTORED.get(prepared, {}).get(name)
+    if found is None and prepared.workspace is not None:
+        with suppress(ProcinvError):  # one that is missing or damaged is made again
+            return read_document(prepared.workspace / "audit" / f"{name}.json", kind)
+    return found
+
+
+def _keep(prepared: Prepared, name: str, document: Any) -> None:
+    _UNSTORED.setdefault(prepared, {})[name] = document
+    if prepared.workspace is not None:
+        with suppress(ProcinvError):  # a workspace that cannot be written only costs time
+            write_document(prepared.workspace / "audit" / f"{name}.json", document)
+            del _UNSTORED[prepared][name]
+
+
+def _read_earlier(prepared: Prepared, source: Any, progress: Progress) -> EventLog:
+    from procinv.reading.source import read_event_log  # late: few audits read a file
+
+    if (kind := prepared.examples.kind) != "log":
+        raise ProcinvError(f"--earlier compares event logs, and these are {kind} data.")
+    log = prepared.examples.as_read.log
+    earlier = read_event_log(source, like=log.schema, progress=progress)
+    check_earlier(log, earlier)
+    keep_earlier(prepared, earlier)
+    return earlier
 
 
 def _work_out(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from procinv.auditing.copies import activity_copies, display_names
 from procinv.auditing.label_leaks import at_first_event
-from procinv.auditing.leakage.report import leakage_in
+from procinv.auditing.leakage.search import leakage_in
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags
 from procinv.core.options.preparing import PrepareOptions

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from branching_logs import prepared_of, with_columns
-from procinv.auditing.stored import audit_prepared, stored_audit
+from branching_logs import is_worked_out, prepared_of, with_columns
+from procinv.auditing.stored import audit_prepared
 from procinv.core.errors import ProcinvError
 from procinv.learning.targets.next_time import NextTime
 from procinv.learning.targets.outcome import Outcome
@@ -62,10 +62,8 @@ def test_a_duration_is_put_in_words(prepared):
 
 def test_outcomes_of_one_name_are_stored_apart_by_their_pattern(prepared, tmp_path):
     stored = replace(prepared, workspace=tmp_path)
-    audit = audit_prepared(stored, target=Outcome("a/b", "R"))
-    assert stored_audit(stored, "all", Outcome("a/b", "R")) == audit
-    assert stored_audit(stored, "all", Outcome("a/b", "X")) is None
-    assert stored_audit(stored, "all") is None
+    targets = Outcome("a/b", "R"), Outcome("a/b", "R"), Outcome("a/b", "X"), None
+    assert [is_worked_out(stored, target=target) for target in targets] == [True, False, True, True]
 
 
 def test_an_outcome_that_matches_nothing_is_refused(prepared):

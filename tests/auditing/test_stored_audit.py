@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import procinv
-from branching_logs import branching_log, prepared_of
-from procinv.auditing.stored import audit_prepared, stored_audit
+from branching_logs import branching_log, is_worked_out, prepared_of
+from procinv.auditing.stored import audit_prepared
 from procinv.core.errors import ProcinvError
 from procinv.learning.targets.remaining_time import RemainingTime
 from procinv.workspace.data import load_prepared
@@ -24,19 +24,19 @@ def test_an_audit_is_worked_out_once_for_each_scope(prepared):
     audit = audit_prepared(prepared, progress=lambda *step: steps.append(step))
     assert steps[-1][1:] == (1, 1)
     assert audit_prepared(prepared, progress=lambda *step: pytest.fail("audited again")) == audit
-    assert stored_audit(prepared, "training") is None
+    assert is_worked_out(prepared, "training")
 
 
 def test_the_audit_of_other_data_is_not_reused(prepared):
     audit_prepared(prepared)
-    assert stored_audit(replace(prepared, fingerprint="other"), "all") is None
+    assert is_worked_out(replace(prepared, fingerprint="other"))
 
 
 def test_a_damaged_audit_is_made_again(prepared):
     audit = audit_prepared(prepared)
     next(prepared.workspace.glob("audit/all-*.json")).write_text('{"format_version": 1, "aud')
-    assert stored_audit(prepared, "all") is None
-    assert audit_prepared(prepared) == audit == stored_audit(prepared, "all")
+    assert [is_worked_out(prepared), is_worked_out(prepared)] == [True, False]
+    assert audit_prepared(prepared) == audit
 
 
 def test_an_audit_that_cannot_be_stored_is_still_given(prepared):
@@ -72,4 +72,5 @@ def test_an_earlier_export_that_cannot_be_read_costs_nothing(prepared):
     audit = audit_prepared(prepared)
     with pytest.raises(ProcinvError, match="absent"):
         audit_prepared(prepared, earlier=prepared.workspace / "absent.csv")
-    assert stored_audit(prepared, "all") == audit
+    assert not is_worked_out(prepared)
+    assert audit_prepared(prepared) == audit

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from procinv.auditing.clusters import sample_cases
+from procinv.auditing.clusters import case_order, in_own_order, sample_cases
 from procinv.auditing.leakage import future, missingness, names, thresholds
 from procinv.auditing.leakage.cases import CaseTable
 from procinv.auditing.leakage.copies import CopiedValueCheck
@@ -17,6 +17,21 @@ from procinv.auditing.leakage.facts import Facts
 from procinv.auditing.leakage.states import StateCheck
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
+from procinv.core.options.preparing import PrepareOptions
+from procinv.preparation.model_view import model_view
+
+
+def leakage_in(
+    examples: Examples, rules: PrepareOptions, older: EventLog | None = None
+) -> dict[str, LeakEvidence]:
+    """`find_leakage` in prepared data, as the models see them."""
+    # What follows a milestone shows which fields are written only then.
+    options = replace(rules, until=())
+    examples = model_view(examples.as_read, options) if rules.until else examples
+    # Few cases may be in both exports, so none is left out of the comparison.
+    cases = sample_cases(examples) if older is None else case_order(examples.log)
+    then = None if older is None else model_view(Examples.from_log(older), options).log
+    return find_leakage(in_own_order(examples, cases), then, options.known_in_time)
 
 
 def find_leakage(
