@@ -1,14 +1,14 @@
 """A run held against newer cases: its forecasts, its attributes, and what is new."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.examples import Examples
-from procinv.core.log import Attribute, EventLog, Flags, Level
+from procinv.core.log import Attribute, EventLog, Flags, Ints, Level
 from procinv.core.notices import notice
 from procinv.core.progress import Progress, silent
 from procinv.core.times import iso_period, time_of
@@ -32,6 +32,8 @@ from procinv.runs.trained import TrainedRun
 _MOST_EVENTS = 50_000
 _MOST_VALUES = 10
 _FEW_SEEN, _MOST = 0.05, 0.5
+_TOGETHER = 0.1
+"""Cases have started together if they are no further apart than this share of the mean gap."""
 _UNTESTED = EffectStrength(multiplier=1.0, error=10.0, size=0.0)
 
 
@@ -79,6 +81,11 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     # Seen cases would drown a change in the new ones.
     unseen = np.flatnonzero(~_seen(record, log))
     newer = examples.take(unseen) if FEWEST_TO_HOLD <= len(unseen) < log.case_count else examples
+    singles = newer
+    if (batches := _batches(newer)) is not None:
+        # With few batches, an effect's clustered error is far too small. So each gives one case.
+        singles = newer.take(np.sort(np.unique(batches, return_index=True)[1]))
+        newer = replace(newer, groups=batches)
     evaluation = run.score(newer, "log")
     forecasts = tuple(
         check_forecast(run, name, newer)
@@ -89,7 +96,7 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
     if run.landmarks and log.times is not None:
         unasked = (name for name in run.landmarks.models if name not in record.targets)
         forecasts += tuple(check_pace(run, name, newer) for name in unasked)
-    checks = sorted(_check_attributes(run, newer, progress), key=_gravity)
+    checks = sorted(_check_attributes(run, singles, progress), key=_gravity)
     first_time, last_time = iso_period(log.times)
     return Checks(
         source=log.source,
@@ -108,6 +115,20 @@ def monitor_run(run: TrainedRun, examples: Examples, progress: Progress = silent
             *_warnings(record, log, newer.log),
         ),
     )
+
+
+def _batches(examples: Examples) -> Ints | None:
+    """Where no groups are named: cases that start together and take the same steps are one."""
+    log = examples.log
+    if examples.groups is not None or examples.kind != "log" or log.start_times is None:
+        return None
+    steps = pd.util.hash_array(log.activities.codes + (log.positions.astype(np.int64) << 32))
+    routes = np.add.reduceat(steps, log.offsets[:-1])
+    cases = pd.DataFrame({"start": log.start_times, "route": routes})
+    cases = cases.sort_values("start", kind="stable")
+    gaps = cases["start"].diff()
+    follows = (gaps <= _TOGETHER * gaps.mean()) & (cases["route"].diff() == 0)
+    return (~follows).cumsum().sort_index().to_numpy() - 1
 
 
 def _check_attributes(

@@ -76,6 +76,14 @@ def test_a_drift_of_the_process_is_blamed_on_no_attribute(run):
     assert run.monitor(newer(approved=0.9)).changed == []
 
 
+@pytest.mark.parametrize(("agreement", "changed"), [(0.9, []), (0.3, [HINT])])
+def test_a_batch_of_like_cases_counts_once(run, agreement, changed):
+    log = newer(60, agreement=agreement).take(np.arange(60).repeat(25))
+    found = run.monitor(replace(log, case_ids=np.arange(1500).astype(str).astype(object)))
+    assert found.changed == changed
+    assert bool(found.worse) == bool(changed)
+
+
 def test_recoded_values_are_a_change(run):
     log = newer()
     recoded = log.case_values.assign(
