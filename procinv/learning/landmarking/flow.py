@@ -1,7 +1,7 @@
 """How many cases will start, finish and be open in each of the coming weeks.
 
 The open cases finish as their forecasts say. New ones start at the rate of the last four weeks, and
-finish as their group's did in recent weeks, by a life table over the weeks since their start.
+finish as those of recent weeks did, by a life table over the weeks since their start.
 """
 
 from collections.abc import Iterator
@@ -34,48 +34,69 @@ _LEAST_SWING = 0.1
 class Flow:
     now: FromNow
 
-    def weeks(self, count: int, groups: Ints | None = None) -> pd.DataFrame:
-        """A row for each week, with 80% intervals. With `groups`, which number the log's cases from
-        0, a row for each of those and each week; the index is then the group."""
-        now, remaining = self.now, self.now.remaining()
-        if remaining is None:
-            raise ProcinvError(
-                "Too few cases have ended to forecast the backlog. Train on a longer export."
-            )
-        groups = np.zeros(now.whole.log.case_count, np.int64) if groups is None else groups
-        size, ahead = groups.max() + 1, np.arange(1, count + 1)
-
-        def summed(by_case: Floats) -> Floats:
-            return np.stack(
-                [np.bincount(groups[now.cases], each, size) for each in by_case], axis=1
-            )
-
-        still = np.stack([1 - remaining.within(7.0 * week) for week in range(count + 1)])
-        still[0] = 1
+    def weeks(self, count: int) -> pd.DataFrame:
+        """A row for each week, with 80% intervals."""
+        still, ahead = self._still_open(count), np.arange(1, count + 1)
         done, still = -np.diff(still, axis=0), still[1:]
-        started = (
-            np.bincount(groups, self._begun_ago < _RATE_WEEKS, size)[:, None] / self._rate_weeks
-        )
+        started = np.sum(self._begun_ago < _RATE_WEEKS) / self._rate_weeks
         # Of one new case a week: how many are open after each week, and how many finish in it.
-        new_open = np.cumsum(self._still_open(groups, started[:, 0], count), axis=1)
+        new_open = np.cumsum(_survival(self._hazards, count))
         new_done = 1 - np.diff(new_open, prepend=0)
-        finished, open_ = summed(done) + started * new_done, summed(still) + started * new_open
+        finished, open_ = done.sum(1) + started * new_done, still.sum(1) + started * new_open
 
         starts, ends = self._swings
         ends_by_week = ends * np.take(_UNEXPLAINED, ahead - 1, mode="clip")
         start_swing = np.square(starts * started)
-        finished_variance = summed(done * (1 - done)) + started * new_done
+        finished_variance = np.sum(done * (1 - done), axis=1) + started * new_done
         finished_variance += np.square(ends_by_week * finished) + start_swing * new_done**2 / ahead
-        open_variance = summed(still * (1 - still)) + started * new_open
+        open_variance = np.sum(still * (1 - still), axis=1) + started * new_open
         # Where cases are quick, many finish in a week, and few are there to be held up.
         held_up = ends_by_week * np.minimum(finished, open_)
         open_variance += np.square(held_up) * ahead**0.5 + start_swing * new_open**1.5
-        columns: dict[str, Any] = {"started": np.broadcast_to(started, finished.shape)}
-        columns |= _with_interval("finished", finished, finished_variance)
-        columns |= _with_interval("open", open_, open_variance)
-        until = pd.DatetimeIndex(np.tile(now.moment + ahead * WEEK, size), tz="UTC")
-        flat = {name: values.ravel().round(2) for name, values in columns.items()}
-        return pd.DataFrame({"until": until, **flat}, index=np.arange(size).repeat(count))
+        until = pd.DatetimeIndex(self.now.moment + ahead * WEEK, tz="UTC")
+        counts = _with_interval("finished", finished, finished_variance)
+        counts |= _with_interval("open", open_, open_variance)
+        return pd.DataFrame({"until": until, "started": round(started, 2), **counts})
+
+    def weeks_by_group(self, count: int, groups: Ints) -> pd.DataFrame:
+        """`weeks`, shared out. The index is the group. `groups` number each case's group from 0, in
+        a row for now and for each of some earlier weeks, since cases are handed on."""
+        whole, size = self.weeks(count), groups.max() + 1
+        past = list(zip(self._past_weeks(), groups, groups[1:], self._weights, strict=False))
+        first = groups[0].copy()
+        for (cases, age, _), then, _, _ in past:
+            first[cases[age == 0]] = then[cases[age == 0]]
+        started = np.bincount(first, self._begun_ago < _RATE_WEEKS, size) / self._rate_weeks
+        new = started[:, None] * self._survival_by_group(first, started, count)
+        new = np.column_stack([started, new])
+        own = groups[0, self.now.cases]
+        old = np.column_stack([np.bincount(own, each, size) for each in self._still_open(count)])
+
+        moves, to_finish = (_handovers(past, size, ending) for ending in (False, True))
+
+        def handed_on(counts: Floats) -> Floats:
+            """Each column after one more week of handovers than the one before it."""
+            for week in range(1, counts.shape[1]):
+                counts[:, week:] = moves @ counts[:, week:]
+            return counts
+
+        old_done, new_done = -np.diff(old), -np.diff(new)
+        new_done[:, 1:] = to_finish @ handed_on(new_done[:, 1:])
+        means = {
+            "finished": to_finish @ handed_on(old_done) + new_done.cumsum(axis=1),
+            "open": handed_on(old)[:, 1:] + handed_on(new[:, 1:]).cumsum(axis=1),
+        }
+        table = whole.iloc[np.tile(np.arange(count), size)].set_axis(np.arange(size).repeat(count))
+        columns = {"started": started.repeat(count).round(2)}
+        for name, mean in means.items():
+            ending = name == "finished"
+            seen = [np.bincount(then[c[e == ending]], None, size) for (c, _, e), then, _, _ in past]
+            wander = _wander(np.array(seen), self._weights, count, _RATE_WEEKS if ending else 1)
+            spread = (whole[f"{name}_high"] - whole[f"{name}_low"]) / (2 * _Z80)
+            of_whole = mean * (spread / whole[name].clip(lower=1)).to_numpy()
+            variance = np.maximum(wander * mean.clip(min=0.5) + of_whole**2, mean)
+            columns |= _with_interval(name, mean.ravel(), variance.ravel())
+        return table.assign(**columns)
 
     def history(self, count: int = _HISTORY_WEEKS) -> pd.DataFrame:
         """Up to `count` whole weeks before now, the earliest first."""
@@ -108,15 +129,23 @@ class Flow:
     def _rate_weeks(self) -> float:
         return float(np.clip(np.nanmax(self._begun_ago), 1 / 7, _RATE_WEEKS))
 
-    def _still_open(self, groups: Ints, starts: Floats, count: int) -> Floats:
-        """Groups by weeks: the share of a week's new cases. The groups add up to the whole."""
-        ages = np.minimum(np.arange(count), _OLDEST)
+    def _still_open(self, count: int) -> Floats:
+        """Weeks from 0, by the open cases: the chance of being open then."""
+        if (remaining := self.now.remaining()) is None:
+            raise ProcinvError(
+                "Too few cases have ended to forecast the backlog. Train on a longer export."
+            )
+        later = [1 - remaining.within(7.0 * week) for week in range(1, count + 1)]
+        return np.stack([np.ones(len(self.now.cases)), *later])
+
+    def _survival_by_group(self, groups: Ints, starts: Floats, count: int) -> Floats:
+        """Groups by weeks: the open share of a week's new cases. The groups add up to the whole."""
         at_risk, ends = np.zeros((2, len(starts), _OLDEST + 1))
         for weight, (cases, age, ended) in zip(self._weights, self._past_weeks(), strict=True):
             np.add.at(at_risk, (groups[cases], age), weight)
             np.add.at(ends, (groups[cases], age), weight * ended)
         hazards = (ends + _PRIOR_CASES * self._hazards) / (at_risk + _PRIOR_CASES)
-        own, whole = (np.cumprod(1 - each[..., ages], axis=-1) for each in (hazards, self._hazards))
+        own, whole = _survival(hazards, count), _survival(self._hazards, count)
         mean = starts @ own / starts.sum() if starts.any() else whole
         # Only shrinking the open share, or else the ended one, keeps both between 0 and 1.
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -168,6 +197,39 @@ class Flow:
         return swing(at_risk[:, 0], starts.to_numpy()[::-1]), float(np.hypot(ending, _LEAST_SWING))
 
 
+def _survival(hazards: Floats, count: int) -> Floats:
+    return np.cumprod(1 - hazards[..., np.minimum(np.arange(count), _OLDEST)], axis=-1)
+
+
+def _handovers(past: list[Any], size: int, ending: bool) -> Any:
+    """To by from: where a group's cases were a week later, of those `ending` in it or those not."""
+    from scipy.sparse import coo_array
+
+    stays = np.arange(size)
+    moves = [(stays, stays, np.ones(size))]
+    for (cases, age, ended), then, before, weight in past:
+        own = cases[(age > 0) & (ended == ending)]
+        moves.append((then[own], before[own], np.full(len(own), weight)))
+    to, source, weights = map(np.concatenate, zip(*moves, strict=True))
+    shares = weights / np.bincount(source, weights)[source]
+    return coo_array((shares, (to, source)), (size, size)).tocsr()
+
+
+def _wander(counts: Ints, weights: Floats, ahead: int, span: int) -> Floats:
+    """Groups by weeks ahead: the variance, for each case, of a count that was foretold from the
+    group's share of `span` weeks. `counts` are past weeks, the latest first, by groups."""
+    shares = pd.DataFrame(counts[::-1]).rolling(span, min_periods=1).sum().to_numpy()[::-1]
+    shares = shares / shares.sum(axis=1, keepdims=True).clip(min=1)
+    variances = []
+    # Half of the past is the furthest that can be tried often enough.
+    for lag in np.minimum(np.arange(1, ahead + 1), len(counts) // 2):
+        came = counts[: len(counts) - lag]
+        said = shares[lag:] * came.sum(axis=1, keepdims=True)
+        error, level = np.average([abs(came - said), (came + said) / 2], 1, weights[: len(came)])
+        variances.append(np.pi / 2 * error**2 / level.clip(min=0.5))
+    return np.column_stack(variances)
+
+
 def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Any]:
     """The square root of a count is close to normal, also for a small one."""
     mean = mean.clip(min=0)
@@ -175,4 +237,5 @@ def _with_interval(name: str, mean: Floats, variance: Floats) -> dict[str, Any]:
     low, high = (np.square((np.sqrt(mean) + shift).clip(min=0)) for shift in (-half, half))
     low = np.minimum(np.ceil(low), np.floor(mean))
     high = np.maximum(np.floor(high), np.ceil(mean.round(2)))
-    return {name: mean, f"{name}_low": low.astype(np.int64), f"{name}_high": high.astype(np.int64)}
+    ends = {f"{name}_low": low.astype(np.int64), f"{name}_high": high.astype(np.int64)}
+    return {name: mean.round(2), **ends}

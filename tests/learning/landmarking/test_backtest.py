@@ -288,6 +288,25 @@ def test_a_quick_teams_backlog_does_not_grow_at_the_pace_of_a_slow_one(tmp_path)
     assert teams.groupby("value").open.last().tolist() == pytest.approx([2, 40], abs=4)
 
 
+def test_a_teams_backlog_allows_for_handovers_and_for_its_own_swings(tmp_path):
+    """The desk holds each of four cases a day for two days. One of the other teams then holds it
+    for five: north every second case, and east or west the rest, by turns of three weeks."""
+    rows = [
+        (number, activity, start + pd.Timedelta(days=days), team if days else "desk")
+        for number, start in enumerate(pd.date_range(START, periods=480, freq="6h"))
+        for team in ["north" if number % 2 else ("east", "west")[number // 84 % 2]]
+        for activity, days in [("Open", 0), ("Assign", 2), ("Close", 7)]
+    ]
+    log = pd.DataFrame(rows, columns=["case", "activity", "time", "team"])
+    data = procinv.prepare(log, as_of=str(START + 16 * WEEK), by="team", dir=tmp_path)
+    totals = procinv.train(data, report=False, **QUICK).backlog().totals["team"]
+    last = totals.groupby("value").last()
+    assert last.finished[["desk", "north"]].tolist() == pytest.approx([0, 14], abs=1.5)
+    assert last.open[["desk", "north"]].tolist() == pytest.approx([8, 10], abs=2)
+    widths = last.finished_high - last.finished_low
+    assert widths["east"] > widths["north"]
+
+
 def test_the_commands_give_their_documents_and_pages(run, workspace, tmp_path):
     backlog = document("backlog", "--weeks", "2", "--dir", workspace)
     assert backlog == json.loads(json.dumps(run.backlog(weeks=2).to_dict()))
