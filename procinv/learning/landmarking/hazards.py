@@ -98,11 +98,12 @@ def with_clock(
 ) -> Table:
     """With each landmark's idle time and age, and with its bin, from `start` to `stop` days on.
 
-    Steps that follow after a fixed delay, or on a fixed weekday, show in where the bin lies.
+    Steps that follow after a fixed delay, or on a fixed weekday, show in where the bin lies. The
+    date is left out: with it, one odd week just before the export would decide for all to come.
     """
     assert log.times is not None and log.start_times is not None
     now = (log.times[events] - _A_MONDAY) / DAY + idle
     age = (log.times[events] - log.start_times[log.case_of_event[events]]) / DAY + idle
     opens, closes = now + start, now + stop
-    clock = (start, opens, opens % 1, opens % 7, closes % 7, idle + stop, age + stop, idle, age)
+    clock = (start, opens % 1, opens % 7, closes % 7, idle + stop, age + stop, idle, age)
     return np.hstack([flat, np.stack(np.broadcast_arrays(*clock), axis=1)], dtype=np.float32)

@@ -126,7 +126,7 @@ def fit_landmarks(
 
 
 def _only(names: Collection[str], features: Features) -> Features:
-    """Without the date of the last event, since a landmark has its own."""
+    """Without the date of the last event: recent landmarks count for more in its place."""
     encoder = features.encoder
     others = [item.name for item in encoder.attributes if item.name not in names]
     return features.without(encoder.inputs_of(others) | encoder.calendar)

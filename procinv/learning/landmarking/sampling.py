@@ -12,7 +12,7 @@ from procinv.core.log import EventLog, Flags, Floats, Ints, spans
 from procinv.learning.targets.censoring import days_followed, days_until, last_events
 
 _MOST_LANDMARKS, _LANDMARKS_PER_EVENT, _MOST_ROWS = 15_000, 3, 40_000
-_HALF_LIFE_DAYS, _RECENT_CASES = 180.0, 300
+_HALF_LIFE_DAYS, _RECENT_CASES = 60.0, 300
 """A landmark's weight halves with this age, or with that of so many cases if they are older."""
 _SHORT_EDGES = (*2.0 ** np.arange(-12, 0), 1, 2, 3, 4, 5, 6, 10)
 _LEAST_SHARE = 0.03
