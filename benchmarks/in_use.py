@@ -97,11 +97,24 @@ def replayed(name: str, percent: int) -> harness.Result:
     printed = score.baseline if score.answered_by_baseline else score.mae_days
     result = {
         "open": len(listed),
+        "horizon": cap,
         "ended": 1 - len(days) / len(listed),
         "printed": printed or np.nan,
         "true": np.abs(median.clip(max=cap) - days.clip(max=cap)).mean(),
         "coverage": np.mean((low <= days) & (days <= high)),
     }
+    chances = [running.remaining().within(horizon) for horizon in HORIZONS]
+    spreads = [np.sqrt((chance * (1 - chance)).sum()) / len(days) for chance in chances]
+    result["luck"] = np.sqrt(2 / np.pi) * np.mean(spreads)
+    seen = running.whole.log.lengths[running.cases]
+    following = log.activities[
+        log.offsets[pd.Index(log.case_ids).get_indexer(running.case_ids)] + seen
+    ]
+    score = in_use.targets["next-activity"]
+    result["next printed"] = (
+        score.baseline if score.answered_by_baseline else score.accuracy
+    ) or np.nan
+    result["next true"] = np.mean(running.columns()["prediction"] == np.asarray(following))
     for key, said in {"": running.remaining(), " before": corrected}.items():
         pairs = [(days <= horizon, said.within(horizon)) for horizon in HORIZONS]
         result[f"off{key}"] = np.mean([abs(done.mean() - chance.mean()) for done, chance in pairs])
@@ -176,11 +189,16 @@ def main() -> None:
         "in-use": {
             "Listed": "{open:,.0f}",
             "Had ended": "{ended:.0%}",
+            "Horizon": "{horizon:.0f}",
             "Printed error": "{printed:.1f}",
             "True error": "{true:.1f}",
             "Factor": "{factor:.2f}",
             "Coverage": "{coverage:.0%}",
+            "Next activity": "{next printed:.0%} ({next true:.0%})",
+        },
+        "chances": {
             "Chance off by": "{off:.1%} ({off before:.1%})",
+            "By luck alone": "{luck:.1%}",
             "Its AUC": "{auc:.2f} ({auc before:.2f})",
             "Outcome off by": "{outcome:.3f} ({outcome with time:.3f})",
         },

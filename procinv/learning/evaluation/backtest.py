@@ -19,9 +19,12 @@ from procinv.learning.targets.base import Target
 from procinv.learning.targets.in_use import ScoreInUse, Skill
 
 HORIZON_DAYS = 14.0
-_FEWEST_DONE, _MOST_DONE = 0.1, 0.9
-"""The usual horizon is doubled while under this share of running cases end within it. For a short
-log it is halved, while more than that share still do."""
+_FEWEST_DONE, _MOST_DONE = 0.3, 0.9
+"""The usual horizon is doubled while under this share of running cases end within it: the capped
+error would be tiny, and set by a few cases. For a short log it is halved, while more than that
+share still do."""
+_LEAST_LEAD = 0.01
+"""As a share of the rule's score. Many cases can prove a smaller lead, which helps nobody."""
 _QUIET = 0.3
 """A day with under this share of the usual running or new cases is in a closed log's tail."""
 _FEWEST_CASES = 20
@@ -46,8 +49,8 @@ def choose_origins(
 ) -> tuple[float, list[np.datetime64]]:
     """The horizon, and up to `count` moments that each have it before and after them.
 
-    They lie a horizon apart or less, the last as late as can be, and the first after a third of
-    the time up to the last. They are midnights, unless few cases run overnight.
+    The last is as late as can be. They lie a horizon apart, or closer in a short log, so that their
+    models have had nearly as much to learn from. They are midnights, if cases run overnight.
     """
     log, export = later.examples.log, later.exported_at
     assert log.start_times is not None and log.end_times is not None
@@ -72,8 +75,9 @@ def choose_origins(
     busy = busy[starting] if starting.any() else busy
     if not len(busy):
         return horizon, []
-    room = min(busy[0] + span - horizon, (busy[0] + span) * 2 / 3)
-    step = max(min(horizon, room / max(count - 1, 1)), min(1, horizon))
+    history = busy[0] + span
+    room = history - horizon
+    step = max(min(horizon, min(room, history / 3) / max(count - 1, 1)), min(1, horizon))
     step = step // 7 * 7 or step // 1 or step
     days = busy[0] - step * np.arange(min(count, 1 + room // step))[::-1]
     moments = export + (days * 86_400).astype("timedelta64[s]")
@@ -88,7 +92,7 @@ def _horizon(durations: Floats, span: float) -> float:
         return float(durations.clip(max=days).sum() / max(durations.sum(), 1e-9))
 
     horizon = HORIZON_DAYS
-    while done_within(horizon) < _FEWEST_DONE and 16 * horizon < span:
+    while done_within(horizon) < _FEWEST_DONE and 12 * horizon < span:
         horizon *= 2
     while span < 4 * horizon and done_within(half := horizon // 2 or horizon / 2) > _MOST_DONE:
         horizon = half
@@ -160,7 +164,7 @@ def _score(target: Target, tables: dict[str, pd.DataFrame], examples: Examples) 
     score, merits = scored.pop(_MODEL)
     rule = max(scored, key=lambda name: scored[name][1].mean())
     lead = merits - scored[rule][1]
-    margin = clustered_margin(lead, clusters)
+    margin = max(clustered_margin(lead, clusters), _LEAST_LEAD * abs(scored[rule][1].mean()))
     skill: Skill = "better" if lead.mean() > margin else "no better"
     score = replace(
         score,
