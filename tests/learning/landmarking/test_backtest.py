@@ -326,7 +326,7 @@ def test_the_commands_give_their_documents_and_pages(run, workspace, tmp_path):
     [("backlog", {"weeks": 0}), ("backtest", {"origins": 0}), ("backtest", {"horizon": "soon"})],
 )
 def test_a_number_that_cannot_be_meant_is_refused(run, method, options):
-    with pytest.raises(procinv.ProcinvError, match=f"--{next(iter(options))}"):
+    with pytest.raises(procinv.ProcinvError, match=f"`{next(iter(options))}`"):
         getattr(run, method)(**options)
 
 
