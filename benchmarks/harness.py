@@ -21,7 +21,8 @@ from procinv.auditing.stored import audit_prepared
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags
 from procinv.core.options.preparing import PrepareOptions
-from procinv.learning.evaluation.scoring import clustered_margin, true_labels
+from procinv.core.options.training import TrainOptions
+from procinv.learning.evaluation.scoring import Scorer, clustered_margin
 from procinv.preparation.build import prepare_examples
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.trained import TrainedRun
@@ -84,9 +85,7 @@ def split(log: EventLog, **options: Any) -> Prepared:
 
 
 def held_out_hits(run: TrainedRun, prepared: Prepared) -> Flags:
-    held_out = prepared.select(Part.TEST)
-    predicted = run.predictor.probabilities(held_out).argmax(axis=1)
-    return (predicted == true_labels(run.predictor, held_out))[held_out.labelled]
+    return Scorer(run.predictor, prepared.select(Part.TEST), TrainOptions()).results().right
 
 
 def packed(hits: Flags) -> str:

@@ -10,7 +10,7 @@ from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags
 from procinv.core.options.training import TrainOptions
 from procinv.learning.evaluation.baselines import Ngram
-from procinv.learning.evaluation.scoring import clustered_margin, results_of, scorable, true_labels
+from procinv.learning.evaluation.scoring import Scorer, clustered_margin, scorable
 from procinv.learning.learners.predictor import Predictor
 from procinv.preparation.prepared import Part, Prepared
 from procinv.runs.record import RecentFit
@@ -71,8 +71,9 @@ def try_recent_cases(
     )
     if after - before < _PROMISING or (recent := fit_since(str(day))) is None:
         return None
-    gains = _hits(recent, checked, wanted).astype(float) - _hits(validated, checked, wanted)
-    margin = clustered_margin(gains, checked.clusters[checked.log.case_of_event[wanted]])
+    old, new = (Scorer(each, checked, options) for each in (validated, recent))
+    gains = new.results().right.astype(float) - old.results().right
+    margin = clustered_margin(gains, old.clusters)
     helps = gains.mean() > max(margin, _WORTHWHILE)
     return RecentFit(str(day), change.summary, float(gains.mean())) if helps else None
 
@@ -80,9 +81,3 @@ def try_recent_cases(
 def _ngram_accuracy(training: Examples, checked: Examples, wanted: Flags) -> float:
     ngram = Ngram.fit(training, tuple(checked.labels.categories), training.labelled)
     return float(np.mean((ngram.predict(checked.log) == checked.labels.codes)[wanted]))
-
-
-def _hits(predictor: Predictor, examples: Examples, wanted: Flags) -> Flags:
-    truth, features = true_labels(predictor, examples), predictor.features(examples)
-    results = results_of(predictor, features, np.flatnonzero(wanted), truth)
-    return np.asarray(results.predicted == truth[wanted])

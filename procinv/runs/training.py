@@ -18,8 +18,7 @@ from procinv.core.verdicts import Audit, Scope
 from procinv.learning.evaluation.baselines import Ngram
 from procinv.learning.evaluation.effect_strengths import effect_tests
 from procinv.learning.evaluation.error_levels import error_levels, horizons_for
-from procinv.learning.evaluation.reliance import measure_reliance
-from procinv.learning.evaluation.running import score_running
+from procinv.learning.evaluation.reliance import measure_reliance, score_running
 from procinv.learning.evaluation.scores import ScoredOn
 from procinv.learning.evaluation.scoring import scorable, score_predictor
 from procinv.learning.learners.base import OPEN_MASK

@@ -1,7 +1,7 @@
 """How right a model is, beside its baselines."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,10 +21,9 @@ from procinv.learning.evaluation.scores import (
     PrefixScore,
     ScoredOn,
 )
-from procinv.learning.evaluation.target_scoring import score_target
 from procinv.learning.features.coding import CategoryCoding
-from procinv.learning.features.encoder import Features
 from procinv.learning.learners.predictor import Predictor
+from procinv.learning.targets.base import TargetScore
 
 _CALIBRATION_BINS = 10
 _MOST_CONFUSIONS = 10
@@ -38,10 +37,11 @@ class Results:
     """Per scored event, in the log's order."""
 
     predicted: Ints
+    right: Flags
     confidence: Floats
     true_chance: Floats
-    true_rank: Ints
-    """How many labels the model put above the true one; all of them if it is new."""
+    true_rank: Floats
+    """How many labels the model put above the true one; infinite if it is new."""
 
 
 def scorable(examples: Examples, options: TrainOptions) -> Flags:
@@ -49,29 +49,41 @@ def scorable(examples: Examples, options: TrainOptions) -> Flags:
     return examples.labelled & examples.in_windows(options.prefix, options.windows)
 
 
-def scored_sample(examples: Examples, options: TrainOptions, size: int) -> Examples:
-    """Seeded, and of whole cases: about `size` examples, or all if there are fewer."""
-    counts = np.bincount(examples.log.case_of_event, scorable(examples, options))
-    cases = np.flatnonzero(counts)
-    return examples.take(cases[np.sort(sample_of(counts[cases], size, np.random.default_rng(0)))])
+class Scorer:
+    """The examples on which a predictor is scored, encoded once."""
 
+    def __init__(self, predictor: Predictor, examples: Examples, options: TrainOptions) -> None:
+        self.predictor, self.examples, self.options = predictor, examples, options
+        self.features = predictor.features(examples)
+        self.events = np.flatnonzero(scorable(examples, options))
+        self.clusters = examples.clusters[examples.log.case_of_event[self.events]]
+        self.truth = CategoryCoding(predictor.labels).rows(examples.labels).astype(np.int64)
+        """Per event of the log, its label's place among the predictor's; -1 if unknown or new."""
 
-def true_labels(predictor: Predictor, examples: Examples) -> Ints:
-    """Per event, the place of its label among the predictor's; -1 if it is unknown or new."""
-    return CategoryCoding(predictor.labels).rows(examples.labels).astype(np.int64)
+    def results(self, hide: Collection[str] = ()) -> Results:
+        """Of the next activity."""
+        pieces = []
+        for piece in self.predictor.pieces(self.events):
+            chances = self.predictor.forecast(self.features, piece, hide=hide).probabilities
+            true, said = self.truth[piece], chances.argmax(axis=1)
+            chance = np.where(true >= 0, chances[np.arange(len(piece)), true], 0).astype(float)
+            above = np.where(true >= 0, (chances > chance[:, None]).sum(axis=1), np.inf)
+            pieces.append((said, said == true, chances.max(axis=1).astype(float), chance, above))
+        return Results(*map(np.concatenate, zip(*pieces, strict=True)))
 
-
-def results_of(
-    predictor: Predictor, features: Features, events: Ints, truth: Ints, hide: Collection[str] = ()
-) -> Results:
-    """`truth` is per event of the log."""
-    pieces = []
-    for piece in predictor.pieces(events):
-        chances, true = predictor.forecast(features, piece, hide=hide).probabilities, truth[piece]
-        chance = np.where(true >= 0, chances[np.arange(len(piece)), true], 0).astype(np.float64)
-        above = np.where(true >= 0, (chances > chance[:, None]).sum(axis=1), np.iinfo(np.int64).max)
-        pieces.append((chances.argmax(axis=1), chances.max(axis=1).astype(float), chance, above))
-    return Results(*map(np.concatenate, zip(*pieces, strict=True)))
+    def score(self, name: str) -> TargetScore:
+        """Of a further forecast, beside its baseline."""
+        predictor, examples, options = self.predictor, self.examples, self.options
+        target, cases = predictor.targets[name].target, examples.log.case_of_event
+        truth, asked = target.truth(examples), examples.in_windows(options.prefix, options.windows)
+        asked &= target.evaluation_mask(examples)
+        events, unscored = np.flatnonzero(asked & truth.known), int((asked & ~truth.known).sum())
+        if not len(events):
+            return TargetScore(examples=0, unscored=unscored)
+        drawn = sample_of(np.bincount(cases[events]), target.most_scored, np.random.default_rng(0))
+        asking = self.features, events[np.isin(cases[events], drawn)], name
+        score = target.score(predictor.forecast(*asking), predictor.baseline(*asking), truth)
+        return replace(score, unscored=unscored)
 
 
 def clustered_margin(values: Floats, clusters: Ints) -> float:
@@ -95,10 +107,9 @@ def score_predictor(
     wanted = scorable(examples, options)
     if not wanted.any():
         raise ProcinvError(_nothing_to_score(options, scored_on))
-    features, truth = predictor.features(examples), true_labels(predictor, examples)
-    results = results_of(predictor, features, np.flatnonzero(wanted), truth)
-    truth, cases = truth[wanted], log.case_of_event[wanted]
-    right = results.predicted == truth
+    scorer = Scorer(predictor, examples, options)
+    results, truth, cases = scorer.results(), scorer.truth[wanted], log.case_of_event[wanted]
+    right = results.right
     ngram_right = ngram.predict(log)[wanted] == truth if examples.kind == "log" else None
     names = list(dict.fromkeys([*predictor.labels, *examples.labels.categories]))
     actual = np.array([names.index(name) for name in examples.labels.categories])
@@ -113,13 +124,12 @@ def score_predictor(
             f"{sizes.max() / len(right):.0%} of the examples. Counting each case once, the "
             f"accuracy is {by_case:.1%}."
         )
-    further = predictor.further_targets
     return Evaluation(
         scored_on=scored_on,
         cases=len(np.unique(cases)),
         examples=len(right),
         accuracy=float(right.mean()),
-        accuracy_interval=_accuracy_interval(right, examples.clusters[cases]),
+        accuracy_interval=_accuracy_interval(right, scorer.clusters),
         top3_accuracy=float((results.true_rank < 3).mean()),
         macro_f1=_macro_f1(actual, results.predicted, len(names)),
         log_loss=float(-np.log(results.true_chance.clip(min=_LEAST_CHANCE)).mean()),
@@ -133,9 +143,7 @@ def score_predictor(
         calibration=bins,
         notes=tuple(notes),
         by_activity=_by_activity(actual, results.predicted, names),
-        targets={
-            name: score_target(predictor, name, examples, features, options) for name in further
-        },
+        targets={name: scorer.score(name) for name in predictor.further_targets},
         accuracy_by_case=by_case,
     )
 
