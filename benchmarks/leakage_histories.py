@@ -119,6 +119,8 @@ def public(name: str) -> pd.DataFrame:
     late = [key for key, first in log.known_from.items() if (first > 0).mean() > 0.5]
     dated = [item for item in log.attributes if item.level == "event" or item.name in late]
     rows = pd.DataFrame({item.name: log.visible(item) for item in dated}).groupby(cases).ffill()
+    for name in rows.select_dtypes("datetimetz"):
+        rows[name] = rows[name].dt.tz_localize(None)
     return rows.assign(
         case=cases, activity=log.activities.astype(str), time=log.times, is_event=True
     )

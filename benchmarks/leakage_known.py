@@ -27,8 +27,8 @@ OUTCOMES = ("`leak`", "A question", "`identifier`", "Passed")
 
 def renamed(log: EventLog) -> EventLog:
     """With a run of letters for each name. Numbers would make them one family."""
-    names = {it.name: "x" * place for place, it in enumerate(log.attributes, 1)}
-    attributes = tuple(replace(it, name=names[it.name]) for it in log.attributes)
+    names = {item.name: "x" * place for place, item in enumerate(log.attributes, 1)}
+    attributes = tuple(replace(item, name=names[item.name]) for item in log.attributes)
     return replace(
         log,
         case_values=log.case_values.rename(columns=names),
@@ -41,7 +41,7 @@ def renamed(log: EventLog) -> EventLog:
 def findings_of(stem: str) -> dict[str, Finding]:
     log = procinv.read_log(log_path(stem))
     audit = audit_prepared(prepare_examples(Examples.from_log(renamed(log)), PrepareOptions()))
-    return {it.name: found for it, found in zip(log.attributes, audit.attributes, strict=True)}
+    return {item.name: found for item, found in zip(log.attributes, audit.attributes, strict=True)}
 
 
 def outcome_of(finding: Finding) -> str:
@@ -57,7 +57,7 @@ def main() -> None:
     with (HERE / "known_attributes.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             labels[row["log"]][row["attribute"]] = row["label"]
-    counts: dict[str, Counter[str]] = {it: Counter() for it in ("later", "doubtful", "honest")}
+    counts: dict[str, Counter[str]] = {key: Counter() for key in ("later", "doubtful", "honest")}
     for stem, known in labels.items():
         findings = findings_of(stem)
         for name, label in known.items():
