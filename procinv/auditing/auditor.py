@@ -9,7 +9,7 @@ import pandas as pd
 
 from procinv.auditing import thresholds
 from procinv.auditing.bins import Bins, bins_of
-from procinv.auditing.clusters import Clusters, parent_columns, parent_of, runs_of
+from procinv.auditing.clusters import Clusters, parent_columns
 from procinv.auditing.decisions import Decisions
 from procinv.auditing.drift.changes import Change
 from procinv.auditing.effects import Crosstab, without_drift
@@ -33,6 +33,7 @@ class Auditor:
     changes: Callable[[], tuple[Change, ...]]
     """In the process. They take a while to find, and few findings need them."""
     _bins: dict[Attribute, Bins] = field(default_factory=dict)
+    _clusters: dict[Attribute, Clusters] = field(default_factory=dict)
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -40,7 +41,7 @@ class Auditor:
 
     @cached_property
     def parents(self) -> dict[str, Ints]:
-        return parent_columns(self.examples.log) if self.examples.groups is None else {}
+        return parent_columns(self.examples.log)
 
     @cached_property
     def _drawn(self) -> Decisions:
@@ -83,14 +84,19 @@ class Auditor:
         return self._bins[attribute]
 
     def crosstab(self, attribute: Attribute) -> Crosstab:
-        log, bins, clusters = self.examples.log, self.bins(attribute), self.clusters
-        # Where the user named no groups, the attribute's own values may show that there are.
-        if attribute.level == "case" and self.examples.groups is None:
-            parent = parent_of(log, attribute, self.parents)
-            groups = runs_of(log, attribute) if parent is None else self.parents[parent]
-            clusters = Clusters.in_blocks(groups)
-        binned = bins.at_events(log, attribute)[self.decisions.events]
-        return Crosstab(self.decisions, clusters, bins, binned)
+        bins = self.bins(attribute)
+        binned = bins.at_events(self.examples.log, attribute)[self.decisions.events]
+        return Crosstab(self.decisions, self.clusters_for(attribute), bins, binned)
+
+    def clusters_for(self, attribute: Attribute) -> Clusters:
+        """Where the user named no groups, the attribute's own values may show that there are."""
+        if attribute.level == "event" or self.examples.groups is not None:
+            return self.clusters
+        if attribute not in self._clusters:
+            self._clusters[attribute] = Clusters.shown_by(
+                self.examples.log, attribute, self.parents
+            )
+        return self._clusters[attribute]
 
     def new_share(self, attribute: Attribute) -> float:
         """The largest share of a period that had values which no earlier period had."""

@@ -21,6 +21,24 @@ class Clusters:
     """
 
     of_case: Ints
+    parent: str | None = None
+    """The attribute, such as an order, whose cases are kept together."""
+
+    @classmethod
+    def shown_by(cls, log: EventLog, attribute: Attribute, parents: dict[str, Ints]) -> "Clusters":
+        """By the parent that a case attribute describes, having one value for each of its values;
+        else by its runs of one value, which may be batches."""
+        codes, names = pd.factorize(log.values(attribute), use_na_sentinel=False)
+        some = slice(None, None, len(codes) // thresholds.FEWEST_CASES + 1)  # a quick look first
+        for name, first in parents.items():
+            may_be = name != attribute.name and (codes[first[some]] == codes[some]).all()
+            if may_be and np.array_equal(codes[first], codes):
+                renames_it = 2 * len(names) >= len(np.unique(first))
+                if not (renames_it and attribute.kind == "category"):
+                    return replace(cls.in_blocks(first), parent=name)
+        begins = np.append(True, codes[1:] != codes[:-1])
+        place = np.arange(len(codes)) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
+        return cls.in_blocks(np.cumsum(place % np.ceil(thresholds.LONGEST_BATCH * len(codes)) == 0))
 
     @classmethod
     def in_blocks(cls, groups: Ints) -> "Clusters":
@@ -76,14 +94,6 @@ def sample_cases(examples: Examples) -> Ints:
     return order[np.random.default_rng(0).permutation(count)[groups] < share * count]
 
 
-def runs_of(log: EventLog, attribute: Attribute) -> Ints:
-    """Per case, its run of cases that started one after the other with one value: maybe a batch."""
-    codes = pd.factorize(log.values(attribute))[0]
-    begins = np.append(True, codes[1:] != codes[:-1])
-    place = np.arange(log.case_count) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
-    return np.cumsum(place % np.ceil(thresholds.LONGEST_BATCH * log.case_count) == 0)
-
-
 def parent_columns(log: EventLog) -> dict[str, Ints]:
     """The case attributes that name something shared by cases, such as an order, coarsest first.
 
@@ -105,18 +115,3 @@ def parent_columns(log: EventLog) -> dict[str, Ints]:
         if shared and even_count >= thresholds.FEWEST_EVEN_PARENTS:
             found[attribute.name] = (even_count, np.unique(codes, return_index=True)[1][codes])
     return {name: found[name][1] for name in sorted(found, key=lambda name: found[name][0])}
-
-
-def parent_of(log: EventLog, attribute: Attribute, parents: dict[str, Ints]) -> str | None:
-    """The parent column that the attribute describes: it has one value for each of the parent's."""
-    if attribute.level != "case":
-        return None
-    codes, names = pd.factorize(log.values(attribute), use_na_sentinel=False)
-    some = slice(None, None, len(codes) // thresholds.FEWEST_CASES + 1)  # a quick look first
-    for name, first in parents.items():
-        may_be = name != attribute.name and (codes[first[some]] == codes[some]).all()
-        if may_be and np.array_equal(codes[first], codes):
-            renames_it = 2 * len(names) >= len(np.unique(first))
-            if not (renames_it and attribute.kind == "category"):
-                return name
-    return None

@@ -6,7 +6,6 @@ import numpy as np
 
 from procinv.auditing import thresholds
 from procinv.auditing.auditor import Auditor
-from procinv.auditing.clusters import parent_of
 from procinv.auditing.drift.changes import Change
 from procinv.auditing.environments import Partition
 from procinv.auditing.evidence import effects_of, extremes, shows_change
@@ -20,7 +19,7 @@ from procinv.core.wording import quoted
 def reason_for(auditor: Auditor, attribute: Attribute, ruling: Ruling, evidence: Evidence) -> str:
     """A sentence or two."""
     cases, span = f"{evidence.cases:,} cases", auditor.design.span
-    if parent := parent_of(auditor.examples.log, attribute, auditor.parents):
+    if parent := auditor.clusters_for(attribute).parent:
         cases += f" (those that share a '{parent}' counted as one)"
     if ruling.verdict == "uninformative":
         return f"In {cases} it added nothing measurable to what the sequence already says."

@@ -83,6 +83,7 @@ class CaseTable:
 
     A step is the first occurrence of an activity, or its second, and is known by its column in
     the tables. Time is counted in moments, which tied events share, so their order tells nothing.
+    The search takes the cases in the order of their starts.
     """
 
     examples: Examples
@@ -131,14 +132,6 @@ class CaseTable:
     @cached_property
     def export_day(self) -> float:
         return float(self.days(end_of_export(self.log))[0])
-
-    @cached_property
-    def start_order(self) -> Ints:
-        return self.starts.argsort(kind="stable")
-
-    @cached_property
-    def start_rank(self) -> Ints:
-        return self.start_order.argsort()
 
     @cached_property
     def activities(self) -> list[str]:

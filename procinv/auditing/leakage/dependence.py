@@ -72,7 +72,8 @@ def differs_by(groups: Ints, values: Floats) -> bool:
     freedom = np.count_nonzero(sizes) - 1, len(values) - np.count_nonzero(sizes)
     if min(freedom) < 1 or between <= (SLIPS + freedom[0] / len(values)) * total + TINY:
         return False
-    return bool(special.betaincc(*np.divide(freedom, 2), min(between / total, 1)) < 1 / ODDS)
+    p = special.betaincc(freedom[0] / 2, freedom[1] / 2, min(float(between / total), 1.0))
+    return bool(p < 1 / ODDS)
 
 
 def ranks_of(values: Floats) -> Floats:

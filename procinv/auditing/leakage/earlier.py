@@ -155,10 +155,10 @@ class TwoExports:
 def _differ(now: "pd.Series[Any]", then: "pd.Series[Any]") -> Flags:
     """Another rounding or spelling is no change, and nor is a new name for each of the values."""
     if now.dtype.kind in "fM":
-        sides = [_as_numbers(side) for side in (now, then)]
+        new, old = _as_numbers(now), _as_numbers(then)
         units = (86_400, 60, 1) if now.dtype.kind == "M" else 0.1 ** np.arange(7)
-        unit = max(_resolution(side, units) for side in sides)
-        return ~np.isclose(*sides, rtol=1e-12, atol=0.999_999 * unit, equal_nan=True)
+        unit = max(_resolution(new, units), _resolution(old, units))
+        return ~np.isclose(new, old, rtol=1e-9, atol=0.999 * unit, equal_nan=True)
     codes, values = pd.factorize(
         np.concatenate([side.to_numpy(dtype=object) for side in (now, then)])
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from procinv.auditing.clusters import case_order
 from procinv.auditing.leakage import thresholds
 from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import (
@@ -142,11 +143,12 @@ def _runs_ahead(facts: Facts, field: Field, words: str) -> Timing:
 
 def never_wrong(examples: Examples, questions: Questions) -> dict[str, LeakEvidence]:
     """An open question on each undated field that settles a yes or no from a case's first event."""
-    table, log = CaseTable(examples), examples.log
+    log, order = examples.log, case_order(examples.log)
+    table, answers = CaseTable(examples.take(order)), np.full(log.case_count, np.nan)
     first = log.positions[questions.events] == 0
-    cases, answers = log.case_of_event[questions.events[first]], np.zeros(log.case_count, int)
-    answers[cases] = questions.answer[first]
-    rows, running = shuffled(cases[~table.open[cases]]), RunningCases(table)
+    answers[log.case_of_event[questions.events[first]]] = questions.answer[first]
+    answers, running = answers[order], RunningCases(table)
+    rows = shuffled(np.flatnonzero(np.isfinite(answers) & ~table.open))
     known = neighbours(rows), neighbours(rows, table.starts)
     seen = f"settles from the first event whether {questions.answers[0].clause}"
     return {

@@ -125,7 +125,7 @@ def _match(facts: Facts, filling: MissingnessSplit) -> _Match | None:
 
 def _periods(facts: Facts, filling: MissingnessSplit) -> Iterator[tuple[StepFinder, Flags]]:
     """All cases; then, for a field that the system gained later, the cases since."""
-    table, place = facts.table, facts.table.start_rank
+    table, place = facts.table, np.arange(len(filling.filled))
     yield facts.finder, place >= 0
     since = place >= np.quantile(place[filling.filled], SELDOM)
     if filling.form == "absence" and since.mean() < thresholds.USUALLY:
@@ -172,7 +172,7 @@ def _at_step(facts: Facts, field: Field, match: _Match) -> Iterator[Pattern]:
         strong = filling.form != "choice" or bool(table.open[match.lacks].any())
     else:
         # A field and an activity that one release of a system brought in also go together.
-        switches = int(np.count_nonzero(np.diff(match.has[table.start_order])))
+        switches = int(np.count_nonzero(np.diff(match.has)))
         strong = is_absence and switches > FEWEST_OF_A_KIND
     names, is_repeat = table.names(match.steps), match.steps[0] >= len(table.activities)
     with_it, without = map(percent, match.rates)

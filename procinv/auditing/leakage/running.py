@@ -100,8 +100,8 @@ class RunningCases:
 
     def _still_in_use(self, filled: Flags, settled: Flags, cases: Ints) -> float:
         """1, or less if the value has become rarer among cases as recent as these."""
-        place, settled_cases = self.table.start_rank, np.flatnonzero(settled)
-        nearest = np.abs(place[settled_cases] - np.median(place[cases])).argsort(kind="stable")
+        settled_cases = np.flatnonzero(settled)
+        nearest = np.abs(settled_cases - np.median(cases)).argsort(kind="stable")
         peers = settled_cases[nearest[: max(thresholds.FEWEST_CASES, len(nearest) // 10)]]
         return min(1.0, float(filled[peers].mean() / filled[settled].mean()))
 

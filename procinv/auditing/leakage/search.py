@@ -45,7 +45,7 @@ def find_leakage(
     judged = {item.name: item for item in undated if item.name not in known_in_time}
     if examples.kind != "log" or not judged:
         return {}
-    table = CaseTable(examples.take(np.sort(sample_cases(examples))))
+    table = CaseTable(examples.take(sample_cases(examples)))
     if table.log.schema.cut or _is_cut(table):
         # Cases that were cut short still hold what was written later.
         is_cut = table.open | (False if table.log.cut_short is None else table.log.cut_short)
@@ -89,13 +89,16 @@ def _in_one_export(facts: Facts, judged: Iterable[Attribute]) -> dict[str, Patte
     for field in facts.table.undated:
         if (name := field.name) not in seen or field in leaks:
             continue
-        patterns = [*seen[name], *future.bands(facts, field, spans), *states.questions(field)]
+        patterns = [*seen[name], *future.bands(facts, field, spans)]
+        patterns += [*states.lagging(field), *states.timed(field)]
         # A value that rides on one activity, wherever that comes, is dated by the file.
         if np.count_nonzero(field.shown[~field.empty]) >= thresholds.FEWEST_OF_A_KIND:
             patterns = [one for one in patterns if one.strong or one.timing == "later"]
         found.pop(name, None)
-        may_ask = name in doubted or len(field.values) > 2
-        if best := _weighed(patterns, trusted) or (may_ask and names.by_name(facts, field)):
+        best = _weighed(patterns, trusted)
+        if best is None and (name in doubted or len(field.values) > 2):
+            best = names.by_name(facts, field)
+        if best:
             found[name] = best
     found |= {field.name: pattern for field, pattern in leaks.items()}
     found = {name: pattern for name, pattern in names.holders(facts) if name in seen} | found

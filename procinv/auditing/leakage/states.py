@@ -37,24 +37,19 @@ class StateCheck:
         if not is_many and field.empty.mean() <= SLIPS and self._phases and len(rows) >= 10:
             yield from self._with_phase(field)
 
-    def questions(self, field: Field) -> list[Pattern]:
-        return [*self._lagging(field), *self._timed(field)]
-
-    def _timed(self, field: Field) -> Iterator[Pattern]:
+    def timed(self, field: Field) -> Iterator[Pattern]:
         """Cases that come to a step at the same time hold the same value: the clerk of that hour,
         or the setting of that month. A cause of delay goes with the time until the step instead."""
         for words, (pairs, *known) in self._by_step_time.items():
             if dependence(field.codes, pairs, *known) < thresholds.SAME_TIME:
                 continue
-            score = dependence(
-                field.codes, pairs, *known, *self.facts.alike(field, shuffled(pairs[0]))
-            )
+            known += self.facts.alike(field, shuffled(pairs[0]))
+            score = dependence(field.codes, pairs, *known)
             changes = np.count_nonzero(np.diff(field.codes[pairs[0]])) / max(1 - score, SLIPS)
             if score >= thresholds.SAME_TIME and score * np.sqrt(changes) >= thresholds.SIGMAS:
                 seen = f"follows the time of {words}, more than that of the case's start"
-                yield Pattern(
-                    seen, False, timing=self.facts.running.hold_as_usual(field.codes), score=score
-                )
+                timing = self.facts.running.hold_as_usual(field.codes)
+                yield Pattern(seen, strong=False, timing=timing, score=score)
 
     @cached_property
     def _by_step_time(self) -> dict[str, list[Pairs]]:
@@ -89,7 +84,7 @@ class StateCheck:
                     seen = f"goes with the date of the last event, and with {quoted([phase.name])}"
                     yield Pattern(f"{seen}, the case's phase", strong=True)
 
-    def _lagging(self, field: Field) -> Iterator[Pattern]:
+    def lagging(self, field: Field) -> Iterator[Pattern]:
         """Values that go with long cases, and that the youngest cases have not got yet.
 
         All cases of an age count, open or not, so a value that makes cases slow is as common among
@@ -113,9 +108,8 @@ class StateCheck:
 
     @cached_property
     def _phases(self) -> dict[Field, Pattern]:
-        return {
-            field: pattern for field in self.facts.table.undated for pattern in self._phase(field)
-        }
+        fields = self.facts.table.undated
+        return {field: pattern for field in fields for pattern in self._phase(field)}
 
     def _phase(self, field: Field) -> Iterator[Pattern]:
         """Each value stands for an activity, and a case holds that of the latest.
@@ -142,9 +136,8 @@ class StateCheck:
         is_told, share = max(fit, by_ending) >= 0.5, right.mean()
         if share >= OFTEN and (passes or is_told):
             seen = f"names the latest of several activities in {percent(share)} of the cases"
-            yield Pattern(
-                seen, passes and is_told, timing=self.facts.running.hold_as_usual(field.codes)
-            )
+            timing = self.facts.running.hold_as_usual(field.codes)
+            yield Pattern(seen, passes and is_told, timing=timing)
 
     @cached_property
     def _by_time(self) -> list[Pairs]:
@@ -157,7 +150,10 @@ class StateCheck:
     def _cohorts(self) -> Ints:
         """From the youngest back, rows of as many cases as start in half a usual duration."""
         table, usual = self.facts.table, pd.Series(self.facts.amounts[DURATION]).dropna().median()
-        young, order = table.export_day - table.starts < usual / 2, table.start_order[::-1]
+        young, order = (
+            table.export_day - table.starts < usual / 2,
+            np.arange(table.log.case_count)[::-1],
+        )
         size = max(min(int(young.sum()), len(order) // 10), thresholds.FEWEST_MATCHES)
         return order[: len(order) - len(order) % size].reshape(-1, size)
 
