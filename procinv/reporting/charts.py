@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from procinv.learning.evaluation.scores import Evaluation, PrefixScore
+from procinv.learning.evaluation.scores import Evaluation
 from procinv.reporting.figures import signed
 from procinv.reporting.rows import AttributeRow
 from procinv.runs.record import Masks
@@ -58,18 +58,15 @@ class LineChart:
 
 def prefix_chart(evaluation: Evaluation) -> LineChart | None:
     """Accuracy by the number of events seen, as far as enough cases reach."""
-    scores = _well_filled(evaluation.by_prefix_length)
+    most = max((score.examples for score in evaluation.by_prefix_length), default=0)
+    needed = min(_FEWEST_EXAMPLES, most / 2)
+    scores = [score for score in evaluation.by_prefix_length if score.examples >= needed]
     if len(scores) < 2:
         return None
     model = [(score.prefix_length, score.accuracy) for score in scores]
     ngram = [(score.prefix_length, score.ngram) for score in scores if score.ngram is not None]
     lines = [Line("Model", "model", model, dots=len(scores) <= 30)]
     return line_chart([*lines, Line("N-gram", "baseline", ngram)], COUNTS, SHARES)
-
-
-def _well_filled(scores: Sequence[PrefixScore]) -> list[PrefixScore]:
-    needed = min(_FEWEST_EXAMPLES, max((score.examples for score in scores), default=0) / 2)
-    return [score for score in scores if score.examples >= needed]
 
 
 def calibration_chart(evaluation: Evaluation) -> LineChart | None:

@@ -234,12 +234,10 @@ def build_audit_report(
     audit: Audit, data: DataSummary, advisor: Advisor, target: Target, *, named: bool = False
 ) -> AuditReport:
     """`named`: the user asked for this target."""
-    table = VerdictTable(
-        {background.heading_of(target, data.kind): advisor.asking(audit_rows(audit))}
-    )
+    rows = {background.heading_of(target, data.kind): advisor.asking(audit_rows(audit))}
     name = target.name if named else None
     notes, warnings = map(advisor.completed, (audit.notes, data.warnings))
-    return AuditReport(table, data, advisor, notes, warnings, name)
+    return AuditReport(VerdictTable(rows), data, advisor, notes, warnings, name)
 
 
 def build_report(

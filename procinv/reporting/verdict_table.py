@@ -117,16 +117,11 @@ class VerdictTable:
         """Findings that matter, then what is safe, then the rest. Ungathered, one an attribute."""
         by_name = {name: {row.name: row for row in rows} for name, rows in self.rows.items()}
         rows = sorted(self.gravest().values(), key=_place)
-        return [
-            Topic(
-                tuple(group),
-                tuple(
-                    Cell(forecast, tuple(own[row.name] for row in group))
-                    for forecast, own in by_name.items()
-                ),
-            )
-            for group in (_gathered(rows) if gathered else ([row] for row in rows))
-        ]
+        topics = []
+        for group in _gathered(rows) if gathered else ([row] for row in rows):
+            cells = (Cell(key, tuple(own[r.name] for r in group)) for key, own in by_name.items())
+            topics.append(Topic(tuple(group), tuple(cells)))
+        return topics
 
     def gravest(self) -> dict[str, AttributeRow]:
         """By attribute, its row for the forecast where it stands worst."""

@@ -13,7 +13,6 @@ from procinv.reporting.figures import MISSING
 
 _ROUNDS_TO_CERTAIN = 0.005
 _SUFFIX_STEPS = 8
-_DAYS_WITH_HOURS = 1
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,9 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
         yield column("Deadline", "deadline", "detail", table["deadline"].fillna("none fits"))
     if "remaining_days" in table:
         spans = (f"in {span}" for span in _spans(table, "remaining_days"))
-        dates = (
-            date if days < _DAYS_WITH_HOURS else date.rpartition(" ")[0]
-            for date, days in zip(
-                local_texts(table["finish"], zone), table["remaining_days"], strict=True
-            )
-        )
+        finishes = zip(local_texts(table["finish"], zone), table["remaining_days"], strict=True)
+        # The hour is worth telling only within a day.
+        dates = (date if days < 1 else date.rpartition(" ")[0] for date, days in finishes)
         yield dated("finish", dates, spans)
     for title, key in (("Age", "age_days"), ("Idle", "idle_days")):
         yield column(title, key, "days", map(_days, table[key]))

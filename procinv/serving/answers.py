@@ -1,15 +1,13 @@
 """From a request's cases to their predictions, through the code behind `predict`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
-from procinv.core.log import EventLog, Floats
+from procinv.core.log import Floats
 from procinv.core.wording import quoted
 from procinv.preparation.rules import apply_rules
 from procinv.reading.retyping import read_records
@@ -35,10 +33,14 @@ def answer(run: TrainedRun, question: Question[Any], cases: list[Record]) -> Ans
         raise bad_field("cases", str(error)) from None
     skip = () if question.suffix else ("suffix",)
     table = predict_table(run, examples, top=question.top, explain=question.explain, skip=skip)
-    return Answer(
-        predictions=_predictions(table),
-        warnings=[str(warning) for warning in _warnings(run, examples.log, unknown)],
-    )
+    warnings = list(map(str, cautions(run, examples.log)))
+    warnings += [f"The run knows no attribute {quoted(unknown)}."] * bool(unknown)
+    if lacking := lacking_in(run, examples.log):
+        warnings.append(f"The run relies on {lacking}, which the request lacks.")
+    table = table.drop(columns=["last_activity", "last_time"], errors="ignore")
+    names, rows = list(table), table.to_numpy(dtype=object, na_value=_NULL).tolist()
+    predictions: list[Any] = [dict(zip(names, row, strict=True)) for row in rows]
+    return Answer(predictions, warnings)
 
 
 def _examples(run: TrainedRun, cases: list[Record]) -> Examples:
@@ -69,21 +71,3 @@ def _windows(cases: list[Record], channels: int) -> Floats:
         if not np.abs(window).max() <= np.finfo(np.float32).max:
             raise bad_field(f"cases[{at}].window", "A reading is too large, or no number.")
     return np.array([case["window"] for case in cases], dtype=np.float32)
-
-
-def _predictions(table: pd.DataFrame) -> list[Any]:
-    """The encoder writes NaN as null."""
-    names, unsent = list(table.columns), ("last_activity", "last_time")
-    return [
-        {name: cell for name, cell in zip(names, row, strict=True) if name not in unsent}
-        for row in table.to_numpy(dtype=object, na_value=_NULL).tolist()
-    ]
-
-
-def _warnings(run: TrainedRun, log: EventLog, unknown: list[str]) -> Iterator[str]:
-    """What the caller may not have meant, although it can be answered."""
-    yield from cautions(run, log)
-    if unknown:
-        yield f"The run knows no attribute {quoted(unknown)}."
-    if lacking := lacking_in(run, log):
-        yield f"The run relies on {lacking}, which the request lacks."

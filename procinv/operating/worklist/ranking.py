@@ -1,13 +1,10 @@
 """The table of open cases, with the run's forecasts as they stand at the moment of the list."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from procinv.core.log import Floats
 from procinv.core.point_in_time import case_starts
 from procinv.core.times import DAY
 from procinv.learning.landmarking.from_now import FromNow
@@ -67,24 +64,9 @@ def rank_cases(
     table = table.iloc[:count].sort_values(list(ascending), ascending=list(ascending.values()))
     if sort != "age":
         top = (table[table["due_days"] > 0] if sort == "late" else table).head(MOST_EXPLAINED)
-        _explain(top, now.take(top.index.to_numpy()), sort, unpaused[top.index])
-    in_days = [
-        name for name in table.columns if "_days" in name and name not in run.predictor.targets
-    ]
-    return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).set_axis(now.cases[table.index])
-
-
-def _explain(rows: pd.DataFrame, now: FromNow, sort: str, unpaused: Floats) -> None:
-    """Puts the attributes behind the chance that the list is sorted by before the other reasons."""
-    reads = now.reads() if sort == "late" else now.reads(sort)
-
-    def chances(hide: Collection[str]) -> Any:
-        if sort == "late" and (remaining := now.remaining(hide)) is not None:
-            return (1 - remaining.within(rows["due_days"].to_numpy())) * unpaused
-        return now.residual_forecast(sort, hide).chance
-
-    if len(rows) and reads:
-        of_what = "being late" if sort == "late" else now.predictor.targets[sort].target.title
-        found = reasons.about_attributes(now, reads, chances, of_what)
-        for texts, more in zip(rows["reasons"], found, strict=True):
+        rows = top.index.to_numpy()
+        found = reasons.about_attributes(top, now.take(rows), sort, unpaused[rows])
+        for texts, more in zip(top["reasons"], found, strict=True):
             texts[:0] = more
+    in_days = [name for name in table.filter(like="_days") if name not in run.predictor.targets]
+    return table.round(dict.fromkeys(in_days, _DAY_DIGITS)).set_axis(now.cases[table.index])

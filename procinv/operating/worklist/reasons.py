@@ -1,8 +1,10 @@
 """Why a case stands where it does, in short sentences that say more than its row."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from procinv.core.log import EventLog, Floats
 from procinv.core.wording import duration, quoted
@@ -31,9 +33,18 @@ def about_histories(
 
 
 def about_attributes(
-    now: FromNow, reads: tuple[str, ...], chances: Callable[[list[str]], Floats], of_what: str
+    rows: pd.DataFrame, now: FromNow, sort: str, unpaused: Floats
 ) -> list[list[str]]:
-    """The attributes that raise a chance most: hiding one of them lowers it."""
+    """The attributes that most raise the chance that is sorted by: hiding one lowers it."""
+
+    def chances(hide: list[str]) -> Any:
+        if sort == "late" and (remaining := now.remaining(hide)) is not None:
+            return (1 - remaining.within(rows["due_days"].to_numpy())) * unpaused
+        return now.residual_forecast(sort, hide).chance
+
+    if not (len(rows) and (reads := now.reads() if sort == "late" else now.reads(sort))):
+        return [[]] * len(rows)
+    of_what = "being late" if sort == "late" else now.predictor.targets[sort].target.title
     log, whole = now.features.log, chances([])
     found: list[list[tuple[float, str]]] = [[] for _ in whole]
     for name in reads:
