@@ -14,6 +14,7 @@ from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress, silent
+from procinv.core.times import iso_period
 from procinv.preparation.build import labelled
 from procinv.preparation.exports import with_export
 from procinv.preparation.open_cases import export_warnings
@@ -42,7 +43,10 @@ def with_beginnings(
     if not _of_kind("lacks-beginning", export_warnings(log, run.record.data.endings)):
         return examples
     try:
-        joined = with_export(load_prepared(workspace), log)
+        stored = load_prepared(workspace)
+        if str(stored.summary.first_time) >= str(iso_period(log.times)[0]):
+            return examples
+        joined = with_export(stored, log)
     except ProcinvError:  # there are none, or they are of another process or reach further
         return examples
     whole = joined.examples.as_read.log

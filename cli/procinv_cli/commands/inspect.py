@@ -1,15 +1,17 @@
 """`procinv inspect`: how a file is read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from procinv.core.notices import Notice
 from procinv.core.options.building import build_options
 from procinv.core.options.reading import ReadOptions
 from procinv.core.progress import Progress
+from procinv.core.wording import quoted
 from procinv_cli import flags, terminal
 from procinv_cli.frame import command
-from procinv_cli.guesses import show_other_guesses, show_roles
 
 _MOST_ROWS = 20
 _LONGEST_VALUE = 24
@@ -55,6 +57,27 @@ def _show(found: dict[str, Any]) -> None:
             terminal.say(
                 terminal.styled(trace["id"], "bold"), f": {steps}", values and f" ({values})"
             )
+
+
+def _roles(notes: Sequence[str]) -> list[Notice]:
+    return [note for note in notes if isinstance(note, Notice) and note.kind == "role"]
+
+
+def show_roles(notes: Sequence[str]) -> None:
+    rows = []
+    for role in (note.figures for note in _roles(notes)):
+        column = f"--{role['title'].lower()}", quoted(role["columns"])
+        rows.append((*column, ", ".join(role["values"]), role["reason"].strip()))
+    if rows:
+        terminal.say()
+        terminal.table(["Role", "Column", "Such as", "Why"], rows)
+
+
+def show_other_guesses(notes: Sequence[str], heading: str) -> None:
+    if others := [note for note in notes if note not in _roles(notes)]:
+        terminal.heading(heading)
+        for note in others:
+            terminal.item("•", note)
 
 
 def _facts(found: dict[str, Any]) -> list[tuple[str, str]]:

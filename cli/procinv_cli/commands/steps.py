@@ -11,8 +11,8 @@ from procinv.core.progress import Progress
 from procinv.core.registry import TARGETS
 from procinv.core.wording import listed
 from procinv_cli import flags, terminal
+from procinv_cli.commands.inspect import show_other_guesses, show_roles
 from procinv_cli.frame import command
-from procinv_cli.guesses import show_other_guesses, show_roles
 from procinv_cli.results import present, write
 
 if TYPE_CHECKING:
