@@ -1,4 +1,4 @@
-"""A log that was read by itself, read again as a run's file was."""
+"""Cases that come from no file, read as a run's file was: a request's, or a log in memory."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace

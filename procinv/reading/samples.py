@@ -13,7 +13,7 @@ from procinv.reading.eventlog.assembly import apply, planned, timeline_of
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.values.cells import NULLS, TEXT, Cells, matching
-from procinv.reading.values.column_signs import warn_of_lookalikes
+from procinv.reading.values.kinds import warn_of_lookalikes
 
 _SPLIT_HEADINGS = {"split", "set", "subset", "partition"}
 _SPLITS = "(?i:train|training|val|valid|validation|dev|test|testing)"

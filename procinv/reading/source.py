@@ -21,9 +21,8 @@ from procinv.reading.files.opening import opened
 from procinv.reading.formats.sources import parse_table, raw_log, read_table
 from procinv.reading.reading import Reading
 from procinv.reading.retyping import retyped
-from procinv.reading.sensor.arrays import array_windows, load_arrays
+from procinv.reading.sensor.arrays import array_windows, folder_arrays, load_arrays
 from procinv.reading.sensor.long_table import table_windows
-from procinv.reading.sensor.uci_har import folder_arrays
 from procinv.reading.sensor.windows import Windows, window_examples
 from procinv.reading.table.layout import without_footer
 from procinv.reading.table.roles import flag_of

@@ -29,9 +29,8 @@ from procinv.reading.eventlog.unfinished import stated_open, written_at_end
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.values.cells import TEXT, Cells, matching
-from procinv.reading.values.column_signs import warn_of_lookalikes
 from procinv.reading.values.dates import parse_dates
-from procinv.reading.values.kinds import TypedColumn
+from procinv.reading.values.kinds import TypedColumn, warn_of_lookalikes
 
 _MANY_EVENTS = 50
 

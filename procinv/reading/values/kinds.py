@@ -1,8 +1,10 @@
 """An attribute's kind, inferred from the whole column or imposed by a run, and its values."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,6 @@ from procinv.core.wording import counted, quoted
 from procinv.reading.headings import names_a_date, names_a_label, names_a_time
 from procinv.reading.reading import Reading
 from procinv.reading.values.cells import NO_VALUE, NULLS, Cells, Texts, matching
-from procinv.reading.values.column_signs import are_codes, occur_unevenly, warn_of_lookalikes
 from procinv.reading.values.dates import (
     dates_of,
     formatted,
@@ -24,7 +25,7 @@ from procinv.reading.values.dates import (
     share_near,
 )
 from procinv.reading.values.day_formats import Dates
-from procinv.reading.values.numbers import Numbers, parse_numbers
+from procinv.reading.values.numbers import Numbers, are_codes, occur_unevenly, parse_numbers
 from procinv.reading.values.placeholders import NINES, placeholder_numbers, placeholder_times
 
 _SURELY_BOOLEAN = "(?i:true|false|wahr|falsch|vrai|faux)"
@@ -35,6 +36,7 @@ _FEWEST_AROUND_STRAYS = 50
 """Among this many distinct numbers or dates, one other text is a slip and counts as missing."""
 _NEARLY = 0.25
 _Parsed = Numbers | Dates
+_MOST_COMPARED = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,3 +192,17 @@ def guess_decimal_mark(columns: Iterable[Cells], reading: Reading) -> None:
     marks = {found.mark for found in parsed if not found.in_doubt and found.unfit.mean() < 0.1}
     if len(marks) == 1:
         reading.guess(decimal=marks.pop())
+
+
+def warn_of_lookalikes(what: str, texts: Texts, reading: Reading) -> None:
+    """Values stay as written, but `North` beside `NORTH` is seldom meant."""
+    if reading.like or len(texts) > _MOST_COMPARED:
+        return
+    spellings = defaultdict(list)
+    for text in texts.to_pylist():
+        spellings[" ".join(normalize("NFKC", text).casefold().rstrip(".").split())].append(text)
+    if alike := [found for plain, found in spellings.items() if len(found) > 1 and len(plain) > 1]:
+        reading.warn(
+            f"{what} has values that differ only in letter case, spacing or a final point, such as "
+            f"{quoted(alike[0], 3)}. They count as different; unify them if they are not."
+        )

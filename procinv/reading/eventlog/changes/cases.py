@@ -6,26 +6,32 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.log import Ints, Times
+from procinv.core.names import simplified
 from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.case_table import read_case_table
-from procinv.reading.eventlog.changes.present import is_headed_as
 from procinv.reading.eventlog.changes.rows import Changes
 from procinv.reading.eventlog.clock import times_in
 from procinv.reading.headings import find, last_part
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
-from procinv.reading.values.cells import TEXT, Cells, among, commonest_first, first_filled
+from procinv.reading.values.cells import NULLS, TEXT, Cells, among, commonest_first, first_filled
 from procinv.reading.values.day_formats import NO_TIME
 
 _CREATION = re.compile(
     "(sys|date|datede|fechade|datade)?(creat|open|erstell|angelegt|aangemaakt|creacion|criacao)"
     "(e|ed|ion|t)?(at|on|am|op|date|time|datum)?"
 )
+
+_PART_OF_A_VALUE = re.compile("(display)?name$|id$|key$|code$|label$|value$")
+_FLAGS = {"true", "false", "yes", "no", "0", "1"}
+_SAMPLE, _FEWEST, _NEARLY_ALL = 500, 3, 0.9
 
 
 def all_cases(changes: Changes, fields: Iterable[str], reading: Reading) -> tuple[Changes, Table]:
@@ -91,3 +97,65 @@ def first_states(
         names = states.take(unusual).texts.to_pylist()
         reading.warn(notice("changes-missing", count=int(unusual.sum()), states=names))
     return states
+
+
+def is_headed_as(field: str, heading: str) -> bool:
+    """`Owner` is under `OwnerId`, and `status` under `fields.status.name`."""
+    parts = [simplified(part) for part in heading.split(".")]
+    stems = [_PART_OF_A_VALUE.sub("", part) for part in parts]
+    parts = [part for part, stem in zip(parts, stems, strict=True) if stem]
+    return simplified(field) in {simplified(heading), *parts, *stems} - {""}
+
+
+def todays_values(
+    changes: Changes, by_field: dict[str, Ints], present: dict[str, Cells], reading: Reading
+) -> dict[str, Cells]:
+    """By field, per case. Its columns leave the `present` state, so that no event gets them."""
+    today, copies, activity = {}, reading.guesses.present_columns, reading.guesses.options.activity
+    others = [name for name in present if not any(is_headed_as(field, name) for field in by_field)]
+    for field, rows in by_field.items():
+        last = changes.last_values(rows)
+        words = set(pc.utf8_lower(last.texts[:10]).to_pylist())
+        telling = others if last.filled.sum() >= _FEWEST and not words <= _FLAGS else []
+        found = [name for name in reading.earlier.present_columns.get(field, ()) if name in present]
+        headed = [name for name in present if is_headed_as(field, name)]
+        found += sorted(headed, key=lambda name: -_agreement(present[name], last))
+        found += [name for name in telling if _agreement(present[name], last) >= _NEARLY_ALL]
+        copies[field] = list(dict.fromkeys(found))
+        if not found:
+            continue
+        # No case has changed to the first state, so its other name cannot be learned.
+        today[field] = _in_words_of(last, present[found[0]], only=field == activity)
+        behind = pc.sum(pc.not_equal(today[field].rows(), last.rows())).as_py()
+        if behind and field == activity and not reading.like:
+            reading.warn(notice("changes-behind", count=behind))
+    if used := list(dict.fromkeys(name for names in copies.values() for name in names)):
+        reading.note(notice("todays-values", columns=used))
+    for name in used:
+        del present[name]
+    if present:
+        reading.note(notice("undated-columns", columns=list(present)))
+    return today
+
+
+def _in_words_of(last: Cells, column: Cells, only: bool) -> Cells:
+    """The column as the change log writes it, which may be by id where it has names.
+
+    Otherwise a value's spelling would tell that the field is never going to change. A value
+    that cannot be translated stays as it is, or with `only` is left blank.
+    """
+    others = column.texts
+    codes = np.array(pc.index_in(pc.utf8_lower(others), pc.utf8_lower(last.texts)).fill_null(-1))
+    if last.filled.any() and _agreement(column, last) < 0.5:
+        pairs = pd.DataFrame({"own": column.codes, "logged": last.codes})
+        counts = pairs[column.filled & last.filled].value_counts().reset_index()
+        usual = counts[codes[counts["own"]] < 0].drop_duplicates("own")
+        codes[usual["own"]] = usual["logged"]
+        others = pa.nulls(len(others), others.type) if only else others
+    return column.reworded(pc.coalesce(Cells(codes, last.texts).rows(), others)).without(NULLS)
+
+
+def _agreement(column: Cells, last: Cells) -> float:
+    rows = np.flatnonzero(last.filled)[:_SAMPLE]
+    same = pc.equal(*(pc.utf8_lower(cells.take(rows).rows()) for cells in (column, last)))
+    return float(pc.mean(same.fill_null(False)).as_py() or 0)

@@ -8,9 +8,13 @@ import pandas as pd
 from procinv.core.log import EventLog, Flags, Ints, Times
 from procinv.core.notices import notice
 from procinv.reading.eventlog.assembly import assemble
-from procinv.reading.eventlog.changes.cases import all_cases, creation_times, first_states
+from procinv.reading.eventlog.changes.cases import (
+    all_cases,
+    creation_times,
+    first_states,
+    todays_values,
+)
 from procinv.reading.eventlog.changes.columns import change_columns, restates_the_change
-from procinv.reading.eventlog.changes.present import todays_values
 from procinv.reading.eventlog.changes.rows import Changes, changes_in_order
 from procinv.reading.files import limits
 from procinv.reading.headings import numbered
