@@ -17,8 +17,9 @@ _EXAMPLES = 3
 
 def overview(log: EventLog, *, cases: bool = False) -> dict[str, Any]:
     """Size, period, activities, variants, attributes and guesses; with `cases`, every trace."""
-    counts = pd.Series(log.activities).value_counts()
-    counts = counts[counts > 0]
+    counts = pd.Series(log.activities.remove_unused_categories()).value_counts()
+    codes, names = log.activities.codes, log.activities.categories
+    variants = Counter(codes[start:end].tobytes() for start, end in pairwise(log.offsets.tolist()))
     first, last = iso_period(log.times)
     return {
         "source": log.source,
@@ -32,8 +33,12 @@ def overview(log: EventLog, *, cases: bool = False) -> dict[str, Any]:
             "max": int(log.lengths.max()),
         },
         "activities": sorted(counts.index),
-        "activity_counts": {name: int(count) for name, count in counts.items()},
-        **_variants(log),
+        "activity_counts": counts.to_dict(),
+        "variants": len(variants),
+        "top_variants": [
+            {"activities": list(names[np.frombuffer(variant, codes.dtype)]), "cases": count}
+            for variant, count in variants.most_common(_TOP_VARIANTS)
+        ],
         "attributes": [_described(log, item) for item in log.attributes],
         "notes": list(log.notes),
         "warnings": list(log.warnings),
@@ -48,25 +53,12 @@ def examples_overview(examples: Examples, *, cases: bool = False) -> dict[str, A
     labels = pd.Series(examples.labels)
     found |= {"activities": [], "activity_counts": {}, "variants": 0, "top_variants": []}
     found["label_counts"] = labels.value_counts().to_dict()
-    for case, (trace, label) in enumerate(
-        zip(found.get("traces", ()), _plain(labels), strict=False)
-    ):
+    for case, label in enumerate(_plain(labels) if cases else ()):
+        trace = found["traces"][case]
         trace |= {"activities": [], "label": label}
         if examples.texts is not None:
             trace["text"] = examples.texts[case]
     return found
-
-
-def _variants(log: EventLog) -> dict[str, Any]:
-    codes, names = log.activities.codes, log.activities.categories
-    variants = Counter(codes[start:end].tobytes() for start, end in pairwise(log.offsets.tolist()))
-    return {
-        "variants": len(variants),
-        "top_variants": [
-            {"activities": list(names[np.frombuffer(variant, codes.dtype)]), "cases": count}
-            for variant, count in variants.most_common(_TOP_VARIANTS)
-        ],
-    }
 
 
 def _described(log: EventLog, item: Attribute) -> dict[str, Any]:

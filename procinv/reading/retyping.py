@@ -39,19 +39,17 @@ def read_records(cases: Sequence[Record], like: Schema) -> EventLog:
         heading: Cells.of_values(event.get(field) for event in events)
         for field, heading in HEADINGS.items()
     }
-    given = [_attributes(case, set()) for case in cases]
-    names = {item.name for item in like.attributes}
+    names = dict.fromkeys(item.name for item in like.attributes)
+    on_cases = [_attributes(case, ()) for case in cases]
     on_events = [_attributes(event, names) for event in events]
-    on_any_event = {name for values in on_events for name in values}
+    merged = [on_cases[at] | values for (at, _), values in zip(places, on_events, strict=True)]
+    on_any_event, on_any_case = set().union(*on_events), set().union(*on_cases)
     per_case = {}
-    for name in (item.name for item in like.attributes):
+    for name in names:
         if name in on_any_event:
-            own = zip(on_events, places, strict=True)
-            columns[name] = Cells.of_values(
-                values.get(name, given[at].get(name)) for values, (at, _) in own
-            )
-        elif any(name in values for values in given):
-            per_case[name] = Cells.of_values(values.get(name) for values in given)
+            columns[name] = Cells.of_values(values.get(name) for values in merged)
+        elif name in on_any_case:
+            per_case[name] = Cells.of_values(values.get(name) for values in on_cases)
     table = Table(columns, len(events), lambda row: "cases[{}].events[{}]".format(*places[row]))
     ids = pa.array([text_of(case["id"]) for case in cases], TEXT)
     case_ids = Cells(np.array([at for at, _ in places], np.int32), ids)
@@ -84,16 +82,13 @@ def retyped(log: EventLog, like: Schema) -> EventLog:
     reading.options = ReadOptions(keep_order=True)
     dated = frozenset(item.name for item in log.attributes if item.dated)
     result = assemble(RawLog(table, ids, cases, dated=dated), reading)
-    same_cases = result.case_count == log.case_count
-    per_case: dict[str, Any] = {
-        name: getattr(log, name) if same_cases else None for name in PER_CASE
-    }
+    if result.case_count == log.case_count:
+        result = replace(result, **{name: getattr(log, name) for name in PER_CASE})
     return replace(
         result,
         schema=replace(like, attributes=result.schema.attributes),
         exported_at=log.exported_at,
         step_starts=log.step_starts if result.event_count == log.event_count else None,
-        **per_case,
         changes=log.changes,
         notes=log.notes,
         warnings=tuple(dict.fromkeys(log.warnings + result.warnings)),
@@ -119,8 +114,5 @@ def _label_columns(log: EventLog) -> dict[str, Cells]:
         known = log.schema.guesses
         usual = COMPLETE if known.lifecycle_column else ""
         pairs = [(label, known.transitions.get(label, usual)) for label in labels]
-    rows = log.activities.codes.astype(np.int64)
-    activities, transitions = (
-        Cells.of_values(texts).take(rows) for texts in zip(*pairs, strict=True)
-    )
-    return {HEADINGS["activity"]: activities, HEADINGS["lifecycle"]: transitions}
+    parts = (Cells.of_values(part).take(log.activities.codes) for part in zip(*pairs, strict=True))
+    return {HEADINGS["activity"]: next(parts), HEADINGS["lifecycle"]: next(parts)}

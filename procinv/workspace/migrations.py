@@ -87,7 +87,7 @@ def _complete_the_plan(document: Json) -> None:
     guesses = document["schema"]["guesses"]
     if not guesses.pop("first_rules", False):
         return
-    guesses["repairs"] = []
+    guesses["repairs"] = ["completions"] if guesses["complete_by_default"] else []
     settled = guesses["options"]
     settled["encoding"] = settled.get("encoding") or "cp1252"
     guesses["clock_digits"] = dict.fromkeys((settled.get("timestamp") or "").split(",")[1:], 6)

@@ -200,7 +200,7 @@ def test_a_run_of_format_1_keeps_its_labels_without_a_transition(tmp_path):
     text = steps({"transition": "start"}, {})
     log = log_from(tmp_path, text)
     assert traces(log) == {"1": ["A+start", "A+complete"]}
-    like = replace(log.schema, guesses=replace(log.schema.guesses, complete_by_default=False))
+    like = replace(log.schema, guesses=replace(log.schema.guesses, repairs=()))
     assert traces(log_from(tmp_path, text, like=like)) == {"1": ["A+start", "A"]}
 
 
@@ -305,3 +305,11 @@ def test_an_engines_steps_without_a_pause_are_no_states(tmp_path):
     rows = ("09:00", "09:00"), ("09:00", "10:00"), ("10:00", "10:00")
     log = one_case(tmp_path, "start;end", *(f"2024-03-14 {a};2024-03-14 {b}" for a, b in rows))
     assert [time[11:16] for time in traces(log, "timestamps")["1"]] == ["09:00", "10:00", "10:00"]
+
+
+@pytest.mark.parametrize(("late", "early"), [("14:20:00", "08:05:00"), ("0.597222", "0.336806")])
+def test_a_spreadsheets_day_numbers_get_their_time_of_day(tmp_path, late, early):
+    text = f"case,activity,Date,Time\n1,B,45355,{late}\n1,A,45355,{early}\n"
+    log = log_from(tmp_path, text, timezone="Europe/Berlin")
+    assert traces(log, "timestamps") == {"1": ["2024-03-04T07:05:00Z", "2024-03-04T13:20:00Z"]}
+    assert traces(log_from(tmp_path, text, like=log.schema)) == {"1": ["A", "B"]}

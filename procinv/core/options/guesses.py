@@ -23,7 +23,7 @@ class Guesses:
     clock_digits: dict[str, int] = field(default_factory=dict)
     """By column of times of day in digits: 6 for HHMMSS, 4 for HHMM, 2 for hours."""
     newest_first: bool = False
-    repairs: tuple[str, ...] = ("placeholders", "newest first", "ties by start")
+    repairs: tuple[str, ...] = ("placeholders", "newest first", "ties by start", "completions")
     """What the reader was ready to put right. A run's later files get these and no others."""
     milestones: dict[str, str] = field(default_factory=dict)
     """For a table with a row for each case, the columns of each step's time."""
@@ -44,8 +44,6 @@ class Guesses:
     lifecycle_column: str | None = None
     transitions: dict[str, str] = field(default_factory=dict)
     """By activity, where each has only one and it is not `complete`."""
-    complete_by_default: bool = False
-    """Whether an event without a transition is labelled as a completion."""
     class_names: dict[str, str] = field(default_factory=dict)
     """By the number that a file of arrays has for each."""
     window_shape: str | None = None

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import EventLog, Flags, Ints, Schema, Times
-from procinv.core.notices import notice
 from procinv.core.point_in_time import log_as_of
 from procinv.core.sources import file_of
 from procinv.core.times import iso_time
@@ -22,7 +21,7 @@ from procinv.reading.eventlog.case_ids import linked_cases
 from procinv.reading.eventlog.case_table import add_case_table
 from procinv.reading.eventlog.clock import dated, read_times
 from procinv.reading.eventlog.lifecycle import completions, label_events
-from procinv.reading.eventlog.order import counter_of, event_order, rises_and_falls
+from procinv.reading.eventlog.order import counter_of, event_order
 from procinv.reading.eventlog.overlaps import without_overlap
 from procinv.reading.eventlog.roles.finding import Roles, find_roles
 from procinv.reading.eventlog.unfinished import stated_open, written_at_end
@@ -75,8 +74,7 @@ def infer(raw: RawLog, reading: Reading) -> tuple[Schema, TypedTable]:
     if ".order" in roles.order:  # bupaR's, and R writes NA for whatever is missing
         columns.update({name: cells.without({"NA"}) for name, cells in columns.items()})
     if raw.event_ids is not None:
-        groups = linked_cases(ids.codes, raw.event_ids, reading)
-        timeline = replace(timeline, groups=groups)
+        timeline = replace(timeline, groups=linked_cases(ids.codes, raw.event_ids, reading))
     assert timeline.rows is not None
     timeline = replace(timeline, activities=labels.cells.take(timeline.rows).categorical())
     plan, table = planned(raw, timeline, activities, reading)
@@ -143,9 +141,6 @@ def _in_order(raw: RawLog, roles: Roles, reading: Reading) -> tuple[RawLog, Even
     if late and roles.state_end:  # its event is the entry
         reading.note(f"Left out, as they are written when a state ends: {quoted(late)}.")
         roles.spent.update(late)
-    unsorted = reading.told("keep_order") and timeline.times is not None
-    if unsorted and (early := rises_and_falls(timeline.times, timeline.case_of_event)[1]):
-        reading.warn(notice("out-of-order", {"keep_order": None}, count=early))
     if (as_of := reading.options.as_of) is None:
         return raw, timeline
     # Rows are cut before kinds and levels are inferred, so that no later row has a say in those.

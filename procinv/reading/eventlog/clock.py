@@ -34,17 +34,14 @@ def read_times(
     table: Table, roles: Roles, reading: Reading
 ) -> tuple[Times | Floats | None, Times | None]:
     """Per event, its time and its step's start. Where a column only counts steps, numbers."""
-    ends = time_cells(roles.timestamp, table.columns, reading)
-    begun = time_cells(roles.start_timestamp, table.columns, reading)
-    if ends is None:
-        times = parse_times(roles.start_timestamp, begun, table, reading) if begun else None
+    begun = time_cells(roles.start_timestamp, table, reading)
+    period = parse_dates(begun.texts[:100]).values
+    if (times := parse_times(roles.timestamp, table, reading, period)) is None:
+        times = parse_times(roles.start_timestamp, table, reading)
         return times, dated(times)
-    period = None if begun is None else parse_dates(begun.texts[:100]).values
-    times = parse_times(roles.timestamp, ends, table, reading, period)
-    starts = _starts(roles.start_timestamp, begun, table, reading.quiet()) if begun else None
-    if times.dtype.kind != "M":
-        starts = None
-    elif starts is not None:
+    timed = begun.distinct and times.dtype.kind == "M"
+    starts = _starts(roles.start_timestamp, begun, table, reading.quiet()) if timed else None
+    if starts is not None:
         if roles.timestamp[0] == roles.start_timestamp[0]:
             # One day serves both: a blank end is not midnight, and an early one is past it.
             times[~table.columns[roles.timestamp[-1]].without(NO_VALUE).filled] = "NaT"
@@ -61,7 +58,7 @@ def read_times(
 def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> Times | None:
     """A column that the user named must be understood; a guessed one serves as far as it is."""
     if reading.given("start_timestamp"):
-        return dated(parse_times(names, cells, table, reading))
+        return dated(parse_times(names, table, reading))
     dates = dates_of(names[0], cells, reading)
     unset = placeholder_times(",".join(names), cells, dates.values, None, reading)
     times = np.where(unset, NO_TIME, dates.values)
@@ -69,9 +66,11 @@ def _starts(names: list[str], cells: Cells, table: Table, reading: Reading) -> T
 
 
 def parse_times(
-    names: list[str], cells: Cells, table: Table, reading: Reading, period: Times | None = None
-) -> Times | Floats:
-    """Per row. Unlike an attribute's, these values must all be understood."""
+    names: list[str], table: Table, reading: Reading, period: Times | None = None
+) -> Times | Floats | None:
+    """Per row; None for blank columns. Unlike an attribute's, the values must all be understood."""
+    if not (cells := time_cells(names, table, reading)).distinct:
+        return None
     name, texts, date_format = ",".join(names), cells.texts, reading.given("date_format")
     if matching(texts, CLOCK).all() and not reading.chosen("date_format"):
         raise ProcinvError(
@@ -103,12 +102,6 @@ def parse_times(
             zone = reading.chosen("timezone") or "UTC"
             reading.note(f"Times without an offset are in {zone} (--timezone).")
     return cells.spread(times, "NaT")
-
-
-def times_in(names: list[str], table: Table, reading: Reading) -> Times | None:
-    """Per row, for a table that is no log; None where the columns hold no dates."""
-    cells = time_cells(names, table.columns, reading)
-    return None if cells is None else dated(parse_times(names, cells, table, reading))
 
 
 def dated(moments: Times | Floats | None) -> Times | None:

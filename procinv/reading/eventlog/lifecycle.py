@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import END
@@ -15,16 +13,7 @@ from procinv.core.wording import counted, quoted
 from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.table.roles import Columns
-from procinv.reading.values.cells import (
-    NO_VALUE,
-    TEXT,
-    Cells,
-    among,
-    first_filled,
-    flags,
-    joined,
-    matching,
-)
+from procinv.reading.values.cells import NO_VALUE, Cells, among, first_filled, joined, matching
 
 COMPLETE = "complete"
 _STANDARD = {"start", "suspend", "resume", COMPLETE, "unknown", *NOT_PERFORMED}
@@ -47,7 +36,7 @@ def lifecycle_columns(columns: Columns, reading: Reading) -> list[str]:
     found = found or candidates("lifecycle", columns)
     for name, cells in columns.items():
         if not found and 1 < cells.distinct < 30:
-            values = set(pc.utf8_lower(cells.without(NO_VALUE).texts).to_pylist())
+            values = set(cells.without(NO_VALUE).lowered().texts.to_pylist())
             only_steps = candidates("activity", columns) == [name]
             found = [name] if {"start", COMPLETE} <= values <= _STANDARD and not only_steps else []
     if not found:
@@ -57,41 +46,32 @@ def lifecycle_columns(columns: Columns, reading: Reading) -> list[str]:
 
 
 def label_events(activities: Cells, lifecycle: list[Cells], reading: Reading) -> Labels:
-    labels = _labels(activities, _transitions(lifecycle, len(activities)), reading)
-    if not among(labels.cells.texts, {END}).any():
-        return labels
-    reading.warn(f"The activity '{END}' is called '{END} (activity)': a case's end has that name.")
-    return replace(labels, cells=labels.cells.replaced(f"^{re.escape(END)}$", f"{END} (activity)"))
+    if among(activities.texts, {END}).any():
+        reading.warn(f"The activity '{END}' is called '{END} (activity)': it is no case's end.")
+        activities = activities.replaced(f"^{re.escape(END)}$", f"{END} (activity)")
+    rule, like = reading.options.lifecycle, reading.like
+    if rule == "auto" and like:
+        rule = "join" if like.lifecycle_joined else "ignore"
+        rule = "complete" if like.options.lifecycle == COMPLETE else rule
+    transitions = _transitions(lifecycle, len(activities))
+    if rule == "ignore" or not (transitions.distinct or like):
+        return Labels(activities)
+    if "completions" in reading.earlier.repairs and (transitions.distinct or rule == "join"):
+        transitions = _completed(activities, transitions, reading)
+    if rule == COMPLETE:
+        return Labels(activities, kept=_completing(transitions, reading))
+    if rule == "join" or _needs_joining(activities, transitions, reading):
+        return Labels(joined([activities, transitions], "+"), joined=True)
+    return Labels(activities)
 
 
 def _transitions(lifecycle: list[Cells], length: int) -> Cells:
     """In lower case. A state stands in for an event's missing transition."""
-    known = [cells.without(NO_VALUE) for cells in lifecycle] or [Cells.blank(length)]
-    first, *states = (cells.reworded(pc.utf8_lower(cells.texts)) for cells in known)
-    if not states or first.filled.all():
-        return first
-    stand_ins = states[0].replaced(f"^{_COMPLETED}$", COMPLETE).replaced(f"^{_RUNNING}$", "start")
-    return first_filled(first, stand_ins)
-
-
-def _labels(activities: Cells, transitions: Cells, reading: Reading) -> Labels:
-    if reading.like is None and transitions.distinct and reading.options.lifecycle != "ignore":
-        transitions = _completed(activities, transitions, reading)
-    rule = reading.options.lifecycle
-    if rule == "auto" and reading.like:
-        rule = reading.like.options.lifecycle
-        if rule != COMPLETE:
-            rule = "join" if reading.like.lifecycle_joined else "ignore"
-    if rule == COMPLETE:
-        return Labels(activities, kept=_completing(transitions, reading))
-    if rule == "auto":
-        rule = "join" if _needs_joining(activities, transitions, reading) else "ignore"
-    if rule == "ignore" or not (transitions.distinct or reading.like):
-        return Labels(activities)
-    reading.guesses.complete_by_default = True
-    if reading.earlier.complete_by_default:
-        transitions = _completed(activities, transitions, reading)
-    return Labels(joined([activities, transitions], "+"), joined=True)
+    known = [cells.without(NO_VALUE).lowered() for cells in lifecycle] or [Cells.blank(length)]
+    if not known[1:]:
+        return known[0]
+    states = known[1].replaced(f"^{_COMPLETED}$", COMPLETE).replaced(f"^{_RUNNING}$", "start")
+    return first_filled(known[0], states)
 
 
 def completions(log: EventLog, kept: Flags) -> EventLog:
@@ -103,7 +83,7 @@ def completions(log: EventLog, kept: Flags) -> EventLog:
 
 
 def _needs_joining(activities: Cells, transitions: Cells, reading: Reading) -> bool:
-    filled, count = transitions.filled, max(transitions.distinct, 1)
+    filled, count = transitions.filled, transitions.distinct
     pairs = np.unique(activities.codes[filled].astype(np.int64) * count + transitions.codes[filled])
     if len(np.unique(pairs // count)) < len(pairs) or among(transitions.texts, NOT_PERFORMED).any():
         reading.note(
@@ -131,9 +111,8 @@ def _completing(transitions: Cells, reading: Reading) -> Flags:
 
 def _completed(activities: Cells, transitions: Cells, reading: Reading) -> Cells:
     """An event without a transition completes its activity, unless its label has one already."""
-    if transitions.filled.all():
+    bare = ~transitions.filled & ~activities.spread(matching(activities.texts, r"(?s:.*\+.*)"))
+    if not bare.any():
         return transitions
-    ready = activities.spread(flags(pc.match_substring(activities.texts, "+")))
-    if (bare := ~transitions.filled & ~ready).any():
-        reading.note(f"{counted(bare.sum(), 'event')} without a transition count as '{COMPLETE}'.")
-    return Cells.of_texts(pc.if_else(bare, pa.scalar(COMPLETE, TEXT), transitions.rows()))
+    reading.note(f"{counted(bare.sum(), 'event')} without a transition count as '{COMPLETE}'.")
+    return first_filled(transitions, Cells.of_values([COMPLETE]).take(np.where(bare, 0, -1)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Floats, Ints, Times
+from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
@@ -21,7 +22,12 @@ def event_order(ids: Cells, keys: Sequence[Times | Floats | None], reading: Read
     cases = ids.codes.astype(np.int64)
     order = np.argsort(cases, kind="stable")
     given = [key for key in keys if key is not None]
-    if not given or reading.told("keep_order"):
+    if not given:
+        return order
+    if reading.told("keep_order"):
+        timed = given[0].dtype.kind == "M"
+        if timed and (early := rises_and_falls(given[0][order], cases[order])[1]):
+            reading.warn(notice("out-of-order", {"keep_order": None}, count=early))
         return order
     if keys[0] is not None and _runs_newest_first(keys[0], cases, order, reading):
         order = len(cases) - 1 - np.argsort(cases[::-1], kind="stable")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from procinv.core.errors import ProcinvError, unknown_name
 from procinv.core.wording import quoted
-from procinv.reading.eventlog.clock import times_in
+from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.files.opening import Opened
 from procinv.reading.formats.frames import cells_of
 from procinv.reading.headings import candidates, find
@@ -76,7 +76,7 @@ def array_windows(arrays: Arrays, reading: Reading) -> Windows:
         for name in named(role, columns, reading) or candidates(role, columns)
     ]
     clock = (named("timestamp", columns, reading) or candidates("timestamp", columns))[:1]
-    if (times := times_in(clock, table, reading)) is not None:
+    if (times := dated(parse_times(clock, table, reading))) is not None:
         del columns[clock[0]]
     return Windows(values, labels, table, named_groups(columns, units, reading), times)
 

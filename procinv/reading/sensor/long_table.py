@@ -9,12 +9,13 @@ from procinv.core.errors import ProcinvError
 from procinv.core.log import Flags, Floats, Ints, Times, spans
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.clock import dated, parse_times
+from procinv.reading.eventlog.roles.candidates import Column, days_of_times
 from procinv.reading.headings import candidates, find
 from procinv.reading.reading import Reading
 from procinv.reading.sensor.windows import Windows, in_blocks, named_groups
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import guessed, named, not_found, record
-from procinv.reading.table.time_columns import days_of_times, shape_of, time_cells
+from procinv.reading.table.time_columns import time_cells
 from procinv.reading.values.cells import NO_VALUE, Cells, matching
 from procinv.reading.values.dates import CLOCK
 from procinv.reading.values.kinds import convert, guess_decimal_mark
@@ -79,15 +80,13 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
     roles["recording"] = roles["recording"] or named("case", table.columns, reading)
     for role in names:
         taken = {name for found in roles.values() for name in found}
-        taken.update(find(reading.chosen("channels"), table.columns))
+        taken.update(find(reading.chosen("channels"), table.columns), "yY")  # here, y is an axis
         free = {name: cells for name, cells in table.columns.items() if name not in taken}
-        if role == "label":  # here, y is an axis
-            free = {name: cells for name, cells in free.items() if name.lower() != "y"}
         roles[role] = roles[role] or guessed(role, free, reading)
         settled = reading.like and not reading.given(role)
         if role == "timestamp" and len(roles[role]) == 1 and not settled:
-            shapes = {name: shape_of(cells, reading) for name, cells in table.columns.items()}
-            pairs = ([day, time] for time, day in days_of_times(table.columns, shapes).items())
+            every = {name: Column(name, cells, reading) for name, cells in table.columns.items()}
+            pairs = ([day, time] for time, day in days_of_times(every).items())
             roles[role] = next((pair for pair in pairs if roles[role][0] in pair), roles[role])
         record(role, roles[role], reading)
     if not roles["label"] and reading.like is None:
@@ -97,8 +96,7 @@ def _roles(table: Table, reading: Reading) -> dict[str, list[str]]:
 
 def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats | None:
     """What orders the readings: times, seconds since a start, or the numbers of the steps."""
-    cells = time_cells(names, table.columns, reading)
-    if cells is None:
+    if not (cells := time_cells(names, table, reading)).distinct:
         return None
     if (blank := ~cells.filled).any() or matching(cells.texts[:1], CLOCK).all():
         lack = f"blanks, the first in {table.first(blank)}" if blank.any() else "no dates"
@@ -108,7 +106,7 @@ def _moments(names: list[str], table: Table, reading: Reading) -> Times | Floats
         )
         return None
     # Plain numbers are as good as times here, and merit no warning.
-    return parse_times(names, cells, table, replace(reading, warnings=[]))
+    return parse_times(names, table, replace(reading, warnings=[]))
 
 
 def _marks_runs(cells: Cells) -> bool:

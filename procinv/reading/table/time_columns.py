@@ -1,7 +1,6 @@
-"""What kind of time a column holds, and which day goes with which time of day."""
+"""What kind of time a column holds, and one time from a day and a time of day."""
 
 import re
-from collections.abc import Mapping
 from enum import Enum, auto
 
 import numpy as np
@@ -9,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from procinv.core.log import Ints, Times
-from procinv.reading.headings import hints_at, names_a_quantity, stem
+from procinv.reading.headings import hints_at, names_a_quantity
 from procinv.reading.reading import Reading
+from procinv.reading.table.parsed import Table
 from procinv.reading.table.roles import Columns
 from procinv.reading.values.cells import NO_VALUE, TEXT, Cells, Texts, joined, matching
 from procinv.reading.values.dates import (
@@ -25,6 +25,8 @@ from procinv.reading.values.dates import (
 )
 from procinv.reading.values.numbers import parse_numbers
 
+DAY_NUMBER = r"[3-5]\d{4}"
+"""A day of our time, as a spreadsheet counts."""
 _MIDNIGHT = r"[ T](00?:00(:00(\.0+)?)?|12:00(:00)? AM)(Z|[+-]00:?00)?"
 _LOCAL_MIDNIGHT = r".*[ T]00:00(:00(\.0+)?)? ?[+-][\d:]+"
 _ZERO_DAY = r"(1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
@@ -114,33 +116,11 @@ def _digit_count(texts: Texts) -> int | None:
     return width if width in _DIGITS and matching(texts, _DIGITS[width]).all() else None
 
 
-def days_of_times(columns: Columns, shapes: Mapping[str, Shape]) -> dict[str, str]:
-    """For each column of times of day, the column of its days."""
-    place = {name: at for at, name in enumerate(columns)}
-    days = [name for name, shape in shapes.items() if shape is Shape.DAY]
-    found = {}
-    for name, shape in shapes.items() if days else ():
-        # Only a heading tells a spreadsheet's times, such as 0.59375.
-        parts = hints_at("time of day", name) and _are_parts_of_a_day(sample_texts(columns[name]))
-        if parts or shape in (Shape.TIME_OF_DAY, Shape.DIGITS):
-            day = max(days, key=lambda other: _pairing_score(other, name, place))
-            near = any(_pairing_score(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
-            if _is_time_of_day(name, columns[name], shape, near):
-                found[name] = day
-    return found
-
-
-def _are_parts_of_a_day(texts: Texts) -> bool:
+def are_parts_of_a_day(texts: Texts) -> bool:
     return bool(matching(texts, _PART_OF_A_DAY).all() and matching(texts, ".{5,}").any())
 
 
-def _pairing_score(day: str, time: str, place: Mapping[str, int]) -> tuple[bool, bool, bool, float]:
-    """As `Start date` has with `Start time`, `Date` with any, and `ERDAT` with `ERZET`."""
-    akin = day[:2] == time[:2] and day[:2].isalpha()
-    return stem(day) == stem(time), not stem(day), akin, -abs(place[time] - place[day] - 0.25)
-
-
-def _is_time_of_day(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> bool:
+def is_time_of_day(name: str, cells: Cells, shape: Shape, near_a_day: bool) -> bool:
     """Whether it is a time of day, and neither a duration nor an amount."""
     if hints_at("duration", name) or names_a_quantity(name):
         return False
@@ -168,8 +148,8 @@ def _as_clock(texts: Texts, width: int | None) -> Texts:
     if width:
         digits = pc.utf8_rpad(pc.utf8_lpad(texts, width, "0"), 6, "0")
         return pc.replace_substring_regex(digits, "^(..)(..)(..)$", r"\1:\2:\3")
-    if _are_parts_of_a_day(texts):
-        seconds = np.round(parse_numbers(texts, ".").values * _DAY_SECONDS).astype(np.int32)
+    if are_parts_of_a_day(texts):
+        seconds = np.round(parse_numbers(texts).values * _DAY_SECONDS).astype(np.int32)
         return pa.array(seconds.clip(0, _DAY_SECONDS - 1), pa.time32("s")).cast(TEXT)
     if matching(texts, r"\d\d?([.,]\d\d?){0,2}").all():
         texts = pc.replace_substring(texts, ",", ".")
@@ -179,17 +159,19 @@ def _as_clock(texts: Texts, width: int | None) -> Texts:
     return pc.replace_substring_regex(texts, f"^{_ZERO_DAY}", "")
 
 
-def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | None:
-    """One text per row from one column, or from a day and a time of day; None if there is none."""
-    parts = [_stated(columns[name]) for name in names]
+def time_cells(names: list[str], table: Table, reading: Reading) -> Cells:
+    """One text per row from one column, or from a day and a time of day."""
+    parts = [_stated(table.columns[name]) for name in names]
     if not parts or not parts[0].distinct:
-        return None
+        return Cells.blank(table.length)
     if len(parts) != 2:
         return joined(parts, " ")
     days, clock = parts
     # A spreadsheet's day comes with a midnight of its own, and SAP's missing day is all zeros.
     days = days.replaced(f"{_MIDNIGHT}$", "")
     days = days.blanked(matching(days.texts, "0+"))
+    if matching(days.texts, DAY_NUMBER).all() and not reading.chosen("date_format"):
+        days = days.reworded(np.datetime_as_string(parse_dates(days.texts).values, "D").tolist())
     width = None
     if clock.distinct and matching(clock.texts, r"\d{1,6}").all():
         known = reading.earlier.clock_digits.get(names[1], 0)
@@ -200,7 +182,6 @@ def time_cells(names: list[str], columns: Columns, reading: Reading) -> Cells | 
 
 def times_at(rows: Ints, names: list[str], columns: Columns, reading: Reading) -> Times:
     """NaT where a value is no time."""
-    cells = time_cells(names, {name: columns[name].take(rows) for name in names}, reading)
-    if cells is None or not cells.distinct:
-        return np.full(len(rows), "NaT", "datetime64[us]")
-    return cells.spread(dates_of(names[0], cells, reading).values, "NaT")
+    table = Table({name: columns[name].take(rows) for name in names}, len(rows), str)
+    cells = time_cells(names, table, reading)
+    return cells.spread(dates_of("".join(names[:1]), cells, reading).values, "NaT")

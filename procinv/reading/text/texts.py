@@ -9,7 +9,7 @@ from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.names import simplified
 from procinv.core.wording import counted, quoted
-from procinv.reading.eventlog.clock import times_in
+from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.reading import Reading
 from procinv.reading.samples import class_labels, examples_of, labelled_rows, numbered_ids
 from procinv.reading.table.parsed import Table
@@ -38,7 +38,7 @@ def read_texts(table: Table, reading: Reading) -> Examples:
                 f"{quoted(roles['case'])} in {reading.source} has blank or duplicate ids, and each "
                 "text needs its own. To keep texts with one value together, use --group."
             )
-    times = times_in(roles["timestamp"], table, reading)
+    times = dated(parse_times(roles["timestamp"], table, reading))
     used = {name for names in roles.values() for name in names}
     others = {name: cells for name, cells in table.columns.items() if name not in used}
     examples = examples_of(ids, labels, others, times, reading)

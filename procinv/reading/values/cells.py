@@ -160,6 +160,9 @@ class Cells:
     def replaced(self, pattern: str, replacement: str) -> "Cells":
         return self.reworded(pc.replace_substring_regex(self.texts, pattern, replacement))
 
+    def lowered(self) -> "Cells":
+        return self.reworded(pc.utf8_lower(self.texts))
+
     def categorical(self) -> pd.Categorical:
         """With sorted categories, so that the order of a file's rows leaves no trace."""
         if self.texts.nbytes <= _FEW_BYTES:

@@ -111,6 +111,8 @@ def parse_dates(
     texts: Texts, reading: Reading = _NOTHING_KNOWN, name: str = "", binding: bool = False
 ) -> Dates:
     """If `binding`, no order of day and month is tried but the expected one."""
+    if not len(texts):
+        return Dates(np.full(0, NO_TIME))
     date_format, zone = reading.chosen("date_format"), reading.chosen("timezone")
     if date_format and (dates := formatted(texts, date_format, zone)):
         return dates

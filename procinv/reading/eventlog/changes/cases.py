@@ -17,7 +17,7 @@ from procinv.core.notices import notice
 from procinv.core.wording import quoted
 from procinv.reading.eventlog.case_table import read_case_table
 from procinv.reading.eventlog.changes.rows import Changes
-from procinv.reading.eventlog.clock import times_in
+from procinv.reading.eventlog.clock import dated, parse_times
 from procinv.reading.headings import find, last_part
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
@@ -52,7 +52,7 @@ def creation_times(changes: Changes, present: Table, reading: Reading) -> Times:
     """Per case; NaT where it begins at its first row. The column that is used leaves `present`."""
     columns, times = present.columns, None
     if names := find(reading.chosen("created"), columns):
-        if (times := times_in(names, present, reading.quiet())) is None:
+        if (times := dated(parse_times(names, present, reading.quiet()))) is None:
             raise ProcinvError(f"{quoted(names)} holds no dates. Name another --created.")
         for name in names:
             del columns[name]
@@ -61,7 +61,7 @@ def creation_times(changes: Changes, present: Table, reading: Reading) -> Times:
         raise unknown_name("--created column", reading.given("created"), columns)
     for name in (name for name in columns if _CREATION.fullmatch(last_part(name))):
         with suppress(ProcinvError):
-            if (times := times_in([name], present, reading.quiet())) is not None:
+            if (times := dated(parse_times([name], present, reading.quiet()))) is not None:
                 break
     if times is None:
         return np.full(present.length, NO_TIME)

@@ -8,8 +8,17 @@ import pyarrow.compute as pc
 
 from procinv.core.log import Flags, Ints, Times
 from procinv.reading.eventlog.case_ids import NO_IDS
+from procinv.reading.headings import hints_at, stem
 from procinv.reading.reading import Reading
-from procinv.reading.table.time_columns import Shape, sample_texts, shape_of, spaced_rows
+from procinv.reading.table.time_columns import (
+    DAY_NUMBER,
+    Shape,
+    are_parts_of_a_day,
+    is_time_of_day,
+    sample_texts,
+    shape_of,
+    spaced_rows,
+)
 from procinv.reading.values.cells import NO_VALUE, Cells, Texts, matching
 
 _ROWS, _MOST_ROWS, _MOST_SCANNED = 5_000, 10_000, 1_000_000
@@ -100,6 +109,11 @@ class Column:
     def is_number(self) -> bool:
         return self.shape in (Shape.NUMBER, Shape.DIGITS, Shape.COUNT)
 
+    @property
+    def counts_days(self) -> bool:
+        headed = self.is_number and hints_at("timestamp", self.name)
+        return headed and bool(matching(self.texts, DAY_NUMBER).all())
+
     @cached_property
     def coverage(self) -> float:
         """The share of rows that it labels: none if it holds times or measurements."""
@@ -120,3 +134,29 @@ class Column:
 
 
 Candidates = dict[str, Column]
+
+
+def shaped(free: Candidates, *shapes: Shape) -> list[str]:
+    return [name for name, column in free.items() if column.shape in shapes]
+
+
+def days_of_times(free: Candidates) -> dict[str, str]:
+    """For each column of times of day, the column of its days."""
+    place, found = {name: at for at, name in enumerate(free)}, {}
+    days = shaped(free, Shape.DAY) or [name for name in free if free[name].counts_days]
+    for name, column in free.items() if days else ():
+        # Only a heading tells a spreadsheet's times, such as 0.59375.
+        parts = hints_at("time of day", name) and are_parts_of_a_day(sample_texts(column.cells))
+        if name in days or not (parts or column.shape in (Shape.TIME_OF_DAY, Shape.DIGITS)):
+            continue
+        day = max(days, key=lambda other: _pairing_score(other, name, place))
+        near = any(_pairing_score(day, name, place)[:3]) or abs(place[day] - place[name]) <= 2
+        if is_time_of_day(name, column.cells, column.shape, near):
+            found[name] = day
+    return found
+
+
+def _pairing_score(day: str, time: str, place: dict[str, int]) -> tuple[bool, bool, bool, float]:
+    """As `Start date` has with `Start time`, `Date` with any, and `ERDAT` with `ERZET`."""
+    akin = day[:2] == time[:2] and day[:2].isalpha()
+    return stem(day) == stem(time), not stem(day), akin, -abs(place[time] - place[day] - 0.25)

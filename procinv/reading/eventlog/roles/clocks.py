@@ -10,10 +10,16 @@ from procinv.core.log import Flags, Times
 from procinv.core.names import unprefixed
 from procinv.core.times import DAY
 from procinv.reading.eventlog.order import rises_and_falls
-from procinv.reading.eventlog.roles.candidates import Candidates, Column, Sample
+from procinv.reading.eventlog.roles.candidates import (
+    Candidates,
+    Column,
+    Sample,
+    days_of_times,
+    shaped,
+)
 from procinv.reading.eventlog.roles.ranking import ENOUGH, HEADED, Guess, Names, Signs, best
 from procinv.reading.headings import UNNAMED, hints_at, may_end_a_case, names_a_quantity, rank
-from procinv.reading.table.time_columns import Shape, days_of_times, times_at
+from procinv.reading.table.time_columns import Shape, times_at
 from procinv.reading.values.cells import Cells, matching
 from procinv.reading.values.dates import resemble_dates
 from procinv.reading.values.numbers import numbers_of, parse_numbers
@@ -89,10 +95,9 @@ class Clock:
 def clocks_in(free: Candidates, sample: Sample) -> list[Clock]:
     """Every column that parses as times, or whose heading says that it should."""
     free = {name: column for name, column in free.items() if unprefixed(name)[0] != "case"}
-    shapes = {name: column.shape for name, column in free.items()}
     pairs = [
         Clock([free[day], free[time]], sample)
-        for time, day in days_of_times({name: free[name].cells for name in free}, shapes).items()
+        for time, day in days_of_times(free).items()
         if hints_at("time of day", time) or sample.varies(free[time].cells) or not sample.ample
     ]
     paired = {name for clock in pairs for name in clock.names}
@@ -175,7 +180,7 @@ def states_among(clocks: list[Clock], free: Candidates, sample: Sample) -> list[
     """
     # Two columns of numbers that fit so are days, though neither would pass for a clock alone.
     known = {name for clock in clocks for name in clock.names}
-    counts = (free[name] for name in free if name not in known and free[name].shape is Shape.COUNT)
+    counts = (free[name] for name in shaped(free, Shape.COUNT) if name not in known)
     clocks = [*clocks, *(Clock([column], sample) for column in counts)]
     dated = [clock for clock in clocks if clock.shape not in _UNDATED and clock.varies]
     last = np.append(~sample.steps, True)

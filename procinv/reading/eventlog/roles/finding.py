@@ -18,7 +18,7 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog
 from procinv.reading.table.roles import named, not_found, record
 from procinv.reading.table.time_columns import Shape, shape_of, times_at
-from procinv.reading.values.cells import Cells, matching
+from procinv.reading.values.cells import Cells
 
 _MAIN_ROLES = ("case", "activity", "timestamp")
 _CLOCK_ROLES = ("timestamp", "start_timestamp")
@@ -147,8 +147,7 @@ class _Search:
                 f"'{clock[0].name}' never changes within a case. If it tells when the case ended, "
                 f"head it 'case:{clock[0].name}', so that it is not taken for the events' time."
             )
-        counts_days = [matching(column.texts, r"\d{5}").all() for column in clock] == [True]
-        days = counts_days or [column.shape for column in clock] == [Shape.DAY]
+        days = [column.shape is Shape.DAY or column.counts_days for column in clock] == [True]
         free = self.free() if days or not clock else {}
         if unused := [name for name in free if clocks.resembles_a_clock(free[name], sample, days)]:
             fix = {"timestamp": ",".join([*self.has("timestamp"), unused[0]])}

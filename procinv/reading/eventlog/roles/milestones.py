@@ -13,14 +13,14 @@ from procinv.core.names import unprefixed
 from procinv.core.notices import notice
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.case_ids import identified, ids_in
-from procinv.reading.eventlog.roles.candidates import MOST, Candidates
+from procinv.reading.eventlog.roles.candidates import MOST, Candidates, days_of_times, shaped
 from procinv.reading.eventlog.roles.clocks import Clock
 from procinv.reading.eventlog.roles.ranking import guess_activity, guess_case, headed
 from procinv.reading.headings import find, hints_at, names_a_quantity
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.roles import record
-from procinv.reading.table.time_columns import Shape, days_of_times, spaced_rows, time_cells
+from procinv.reading.table.time_columns import Shape, spaced_rows, time_cells
 from procinv.reading.values.cells import TEXT, Cells, concatenated, matching
 from procinv.reading.values.dates import dates_of
 from procinv.reading.values.day_formats import NO_TIME
@@ -59,17 +59,14 @@ def unpivoted(table: Table, free: Candidates, case: list[str], reading: Reading)
 
 def _steps(free: Candidates, reading: Reading) -> Steps:
     """As before, as named, or every date that is neither planned nor overwritten."""
-    columns = {name: column.cells for name, column in free.items()}
     if reading.like:
-        known = {step: find(names, columns) for step, names in reading.earlier.milestones.items()}
+        known = {step: find(names, free) for step, names in reading.earlier.milestones.items()}
         return {step: names for step, names in known.items() if names}
-    shapes = {name: column.shape for name, column in free.items()}
-    times = {day: time for time, day in days_of_times(columns, shapes).items()}
-    told = find(reading.given("timestamp"), columns)
+    times = {day: time for time, day in days_of_times(free).items()}
+    told = find(reading.given("timestamp"), free)
     if not (days := [day for day in told if day not in times.values()]):
-        dated = {name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)}
-        counts = {name for name in free if shapes[name] is Shape.COUNT}
-        counts = {name for name in counts if not names_a_quantity(name)}
+        dated = set(shaped(free, Shape.MOMENT, Shape.DAY))
+        counts = [name for name in shaped(free, Shape.COUNT) if not names_a_quantity(name)]
         dated |= {name for name in counts if not dated or hints_at("timestamp", name)}
         days = [name for name in free if name in dated and unprefixed(name)[0] != "case"]
         days = [name for name in days if not hints_at("plan", name)]
@@ -183,9 +180,8 @@ def _dates(
     steps: list[list[str]], table: Table, reading: Reading, period: Times | None = None
 ) -> tuple[Cells, Times]:
     """One step's column after another's, blank where a case has not reached the step."""
-    parts = (time_cells(names, table.columns, reading) or table.joined([]) for names in steps)
-    dates = concatenated(list(parts))
+    dates = concatenated([time_cells(names, table, reading) for names in steps])
     dates = dates.blanked(matching(dates.texts, "0+"))
-    times = dates_of(TIME, dates, reading).values if dates.distinct else np.zeros(0, "M8[us]")
+    times = dates_of(TIME, dates, reading).values
     unset = placeholder_times(TIME, dates, times, period, reading)
     return dates.blanked(unset), dates.spread(np.where(unset, NO_TIME, times), "NaT")

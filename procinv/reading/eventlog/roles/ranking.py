@@ -9,9 +9,17 @@ import numpy as np
 from procinv.core.log import Ints
 from procinv.core.names import unprefixed
 from procinv.core.wording import listed
-from procinv.reading.eventlog.roles.candidates import AMPLE_STEPS, MOST, Candidates, Column, Sample
+from procinv.reading.eventlog.roles.candidates import (
+    AMPLE_STEPS,
+    MOST,
+    Candidates,
+    Column,
+    Sample,
+    days_of_times,
+    shaped,
+)
 from procinv.reading.headings import candidates, hints_at, names_a_person, names_a_quantity, rank
-from procinv.reading.table.time_columns import Shape, days_of_times, spaced_rows, times_at
+from procinv.reading.table.time_columns import Shape, spaced_rows, times_at
 from procinv.reading.values.cells import Cells, matching, same_texts
 from procinv.reading.values.numbers import numbers_of
 
@@ -114,12 +122,10 @@ def _spreads(free: Candidates, names: list[str]) -> dict[str, float]:
     That is in time or in the file, whichever is closer. By chance it is 1.
     """
     columns = {name: column.cells for name, column in free.items()}
-    shapes = {name: column.shape for name, column in free.items()}
     # The clock cannot be told before the cases are, but the finest time shows what lies close.
-    times = [name for name in free if shapes[name] in (Shape.MOMENT, Shape.DAY)]
-    times = times or [name for name in free if shapes[name] is Shape.COUNT]
+    times = shaped(free, Shape.MOMENT, Shape.DAY) or shaped(free, Shape.COUNT)
     clock = sorted(times, key=lambda name: -free[name].distinct)[:1]
-    days = days_of_times(columns, shapes)
+    days = days_of_times(free)
     samples = {
         name: column.sample
         for name in names
