@@ -112,11 +112,12 @@ def _by_values(table: Table, reading: Reading) -> tuple[str, str, str] | None:
     if len(table.columns) > _WIDEST:
         return None
     columns = table.take(np.arange(min(table.length, _SAMPLE))).columns
+    distinct = {name: set(cells.texts.to_pylist()) for name, cells in columns.items()}
+    pairs = [(a, b) for a, b in combinations(distinct, 2) if len(distinct[a] & distinct[b]) > 1]
+    if not pairs:
+        return None
     sample = pd.DataFrame({name: cells.rows().to_pandas() for name, cells in columns.items()})
-    distinct = {name: set(sample[name].dropna()) for name in table.columns}
-    for old, new in combinations(distinct, 2):
-        if len(distinct[old] & distinct[new]) < 2:
-            continue
+    for old, new in pairs:
         changes = sample[sample[old].notna() & sample[new].notna()]
         if len(changes) < _FEWEST_CHANGES or (changes[old] != changes[new]).mean() < _NEARLY_ALL:
             continue
