@@ -136,7 +136,7 @@ def update_workspace(
     except ProcinvError as error:
         raise ProcinvError(
             f"{added.source} has been added, but the pages are not renewed: the same command "
-            f"writes them. {error.sentence}"
+            f"writes them. {error}"
         ) from None
     return Update(
         added,

@@ -77,7 +77,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         path = error.filename2 or error.filename
         return f"{error.strerror}: {path}" if path else f"{error.strerror}."
-    return error.sentence if isinstance(error, ProcinvError) else str(error)
+    return str(error)
 
 
 def _drop_unwritable_output() -> None:

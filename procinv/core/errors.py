@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from procinv.core.wording import with_keywords
+from procinv.core.wording import keywords_in
 
 _MOST_LISTED = 30
 
 
 class ProcinvError(Exception):
     """Something the user can mend. The message names the cause and the fix.
+
+    Where it names flags, a note in the traceback gives their keywords.
 
     Examples
     --------
@@ -21,13 +23,10 @@ class ProcinvError(Exception):
     Unknown lifecycle 'jion'. Did you mean 'join'? Choose from: auto, complete, ignore, join.
     """
 
-    @property
-    def sentence(self) -> str:
-        """For a terminal, with the options as flags. As text, an error has them as keywords."""
-        return super().__str__()
-
-    def __str__(self) -> str:
-        return with_keywords(self.sentence)
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        if keywords := keywords_in(message):
+            self.add_note(f"In Python: {', '.join(keywords)}")
 
 
 def unknown_name(what: str, name: str, choices: Iterable[str]) -> ProcinvError:

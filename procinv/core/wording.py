@@ -25,15 +25,18 @@ def with_keywords(sentence: str) -> str:
     >>> with_keywords("'--x' is odd (--date-format). Give --case COL or `--kind text`.")
     "'--x' is odd (`date_format`). Give `case=COL` or `kind='text'`."
     """
+    return _QUOTED_OR_FLAG.sub(lambda found: _keyword(found) or found[0], sentence)
 
-    def spelled(found: re.Match[str]) -> str:
-        if (flag := found["set"] or found["named"]) is None:
-            return found[0]
-        keyword = "settings" if flag == "set" else flag.replace("-", "_")
-        value = repr(found["to"]) if found["to"] else (found["placeholder"] or "").strip()
-        return f"`{keyword}={value}`" if value else f"`{keyword}`"
 
-    return _QUOTED_OR_FLAG.sub(spelled, sentence)
+def keywords_in(sentence: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(_keyword, _QUOTED_OR_FLAG.finditer(sentence)))))
+
+
+def _keyword(found: re.Match[str]) -> str:
+    flag = found["set"] or found["named"] or ""
+    keyword = "settings" if flag == "set" else flag.replace("-", "_")
+    value = repr(found["to"]) if found["to"] else (found["placeholder"] or "").strip()
+    return flag and (f"`{keyword}={value}`" if value else f"`{keyword}`")
 
 
 def counted(number: int, noun: str) -> str:

@@ -73,7 +73,7 @@ def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
     try:
         challenger = train_run(prepared_as_of(data, day), record.options, progress=progress)
     except ProcinvError as error:
-        return Decision(False, notice("retrain-untried", cause=error.sentence))
+        return Decision(False, notice("retrain-untried", cause=str(error)))
     moments = day + np.arange(_ORIGINS) * unseen / _ORIGINS
     pairs = []
     for moment in moments:

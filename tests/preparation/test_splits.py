@@ -151,7 +151,7 @@ def test_held_out_cases_that_have_only_just_begun_get_a_warning():
         (["AB"] * 5, {"test_share": 20}, "from 0 to under 1"),
         (["AB"] * 5, {"test_share": float("nan")}, "from 0 to under 1"),
         (["AB"] * 5, {"seed": -1}, "from 0 up"),
-        (["AB"] * 5, {"vectors": "glove.txt"}, "kind='text'"),
+        (["AB"] * 5, {"vectors": "glove.txt"}, "--kind text"),
         (["AB"] * 5, {"ignore": ("b",)}, "Unknown attribute 'b'"),
         (["AB"] * 5, {"end_activity": ("Z",)}, "Unknown activity 'Z'"),
         (["A", "AB", "AB"], {"end_activity": ("B",)}, "No training case has a known outcome"),

@@ -354,8 +354,8 @@ def test_handovers_between_people_are_no_change_log(tmp_path):
     ("options", "message"),
     [
         ({"activity": "Statsu"}, "Status"),
-        ({"value": "neww"}, "`value`"),
-        ({"created": "born"}, "`created`"),
+        ({"value": "neww"}, "--value"),
+        ({"created": "born"}, "--created"),
         ({"created": "site"}, "'site'.*not a date"),
     ],
 )
@@ -365,7 +365,7 @@ def test_refusal_names_the_cause(tmp_path, options, message):
 
 
 def test_the_options_are_refused_for_a_table_of_events(tmp_path):
-    with pytest.raises(ProcinvError, match=r"needs `field`.*`value`"):
+    with pytest.raises(ProcinvError, match=r"needs --field.*--value"):
         log_from(tmp_path, "case,activity\n1,A\n", field="activity")
 
 

@@ -91,7 +91,7 @@ def test_the_case_table_may_be_in_the_same_database(database):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "`query=SQL` or `table=NAME`.*'tickets'"),
+        ({}, "--query SQL or --table NAME.*'tickets'"),
         ({"table": "tikets"}, "tickets"),
         ({"query": "SELECT nothing_here FROM tickets"}, "query failed.*nothing_here"),
         ({"query": "DELETE FROM tickets"}, "query failed.*read-?only"),
@@ -115,7 +115,7 @@ def test_a_missing_file_is_not_created_and_another_takes_no_query(tmp_path):
     with pytest.raises(ProcinvError, match="No file"):
         procinv.read_log(f"sqlite:///{tmp_path / 'typo.db'}", table="t")
     assert not list(tmp_path.iterdir())
-    with pytest.raises(ProcinvError, match="`query` and `table` are for"):
+    with pytest.raises(ProcinvError, match="--query and --table are for"):
         log_from(tmp_path, CSV, table="t")
 
 

@@ -51,7 +51,7 @@ def test_a_letter_far_into_a_file_counts(tmp_path):
 def test_the_option_wins_over_a_byte_order_mark(tmp_path):
     marked = codecs.BOM_UTF8 + table(["Prüfen"]).encode("cp1252")
     assert traces(log_from(tmp_path, marked, encoding="cp1252")) == {"1": ["Prüfen"]}
-    with pytest.raises(ProcinvError, match=r"not text.*`encoding`"):
+    with pytest.raises(ProcinvError, match=r"not text.*--encoding"):
         log_from(tmp_path, table(["Pay"]).encode("utf-16"), encoding="cp1252")
 
 

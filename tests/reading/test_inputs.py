@@ -90,10 +90,11 @@ def test_options_are_flags_in_a_terminal_and_keywords_in_python(tmp_path):
     sound, doubtful = INPUTS / "csv_semicolon_decimal_comma.csv", tmp_path / "log.csv"
     doubtful.write_text("case,activity,date\n1,A,01/02/2024\n1,B,03/04/2024\n")
     in_python = " ".join(procinv.read_log(sound).notes)
-    with pytest.raises(procinv.ProcinvError, match="date_format='%d/%m/%Y'") as refusal:
+    with pytest.raises(procinv.ProcinvError, match="--date-format %d/%m/%Y") as refusal:
         procinv.read_log(doubtful)
     assert "`separator`" in in_python
-    assert "--" not in in_python + str(refusal.value)
+    assert "--" not in in_python
+    assert "`date_format='%d/%m/%Y'`" in refusal.value.__notes__[0]
     assert "--separator" in inspect(sound).stdout
     assert "--separator" in " ".join(json.loads(inspect(sound, "--json").stdout)["notes"])
     assert "--date-format %d/%m/%Y" in inspect(doubtful).stderr

@@ -200,7 +200,7 @@ def test_cases_that_share_an_event_form_a_group(tmp_path, form):
 @pytest.mark.parametrize("form", ALL)
 @pytest.mark.parametrize("options", [{}, {"object_type": "invoice"}])
 def test_the_refusal_lists_the_types_with_their_counts(tmp_path, form, options):
-    with pytest.raises(ProcinvError, match=r"object_type=.*'order' \(3\), 'item' \(1\)"):
+    with pytest.raises(ProcinvError, match=r"--object-type.*'order' \(3\), 'item' \(1\)"):
         log_from(tmp_path, form(), **options)
 
 
@@ -276,10 +276,10 @@ REFUSED = {
     "declares an XML entity": '<!DOCTYPE log [<!ENTITY a "b">]>' + xml_2(),
     "truncated": xml_1()[:-30],
     "malformed": sqlite_2()[:5000],
-    "is a database.*table=": database(
+    "is a database.*--table": database(
         {"objects (a)": [], "relations (a)": []}, f"CREATE VIEW events AS {ENDLESS}"
     ),
-    "`object_type` is for object-centric logs": xes(trace("1", event("A"))),
+    "--object-type is for object-centric logs": xes(trace("1", event("A"))),
     "lists no objects": "case,activity\n1,A\n",
 }
 

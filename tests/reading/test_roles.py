@@ -142,7 +142,7 @@ def test_a_guess_that_had_a_rival_is_not_silent():
 
 
 def test_a_log_without_a_case_or_an_activity_is_refused():
-    for missing, flag in (("id", "`case"), ("step", "`activity")):
+    for missing, flag in (("id", "--case"), ("step", "--activity")):
         with pytest.raises(ProcinvError, match=flag):
             read_event_log(anonymous(events().drop(columns=missing)))
 
@@ -163,7 +163,7 @@ def test_values_overrule_a_heading_that_they_contradict(headings):
 
 
 def test_a_first_event_is_not_taken_for_the_heading(tmp_path):
-    with pytest.raises(ProcinvError, match="columns="):
+    with pytest.raises(ProcinvError, match="--columns"):
         log_from(tmp_path, events()[["id", "step", "time"]].to_csv(index=False, header=False))
 
 
@@ -178,7 +178,7 @@ def test_transitions_are_known_by_their_values(tmp_path):
 @pytest.mark.parametrize("blank", ["", "NULL", "\\N"])
 def test_rows_without_a_case_id_are_refused_or_counted(tmp_path, blank):
     table = f"case,activity\n1,A\n{blank},B\n1,C\n"
-    with pytest.raises(ProcinvError, match=r"line 3.*`skip_blank_ids`"):
+    with pytest.raises(ProcinvError, match=r"line 3.*--skip-blank-ids"):
         log_from(tmp_path, table)
     log = log_from(tmp_path, table, skip_blank_ids=True)
     assert traces(log) == traces(log_from(tmp_path, table, like=log.schema)) == {"1": ["A", "C"]}
@@ -300,7 +300,7 @@ def test_a_real_log_without_headings_is_read_or_its_candidates_are_named(real_da
 def test_ids_with_many_gaps_are_refused_by_line(tmp_path, none):
     rows = ["31,Order", "31,Pay", f"{none},Pay", "32,Order", f"{none},Refund", "32,Pay"]
     text = "x,y,z\n" + "".join(f"{row},2024-07-1{at}\n" for at, row in enumerate(rows))
-    with pytest.raises(ProcinvError, match=r"line 4.*`skip_blank_ids`"):
+    with pytest.raises(ProcinvError, match=r"line 4.*--skip-blank-ids"):
         log_from(tmp_path, text)
     log = log_from(tmp_path, text, skip_blank_ids=True)
     assert traces(log) == {"31": ["Order", "Pay"], "32": ["Order", "Pay"]}

@@ -240,11 +240,11 @@ def test_a_later_table_is_cut_as_the_first_was():
 
 
 def test_bad_tables_are_refused():
-    with pytest.raises(ProcinvError, match=r"longest stretch.*has 10.*`window`"):
+    with pytest.raises(ProcinvError, match=r"longest stretch.*has 10.*--window"):
         examples_from(readings(), "sensor", window=11)
-    with pytest.raises(ProcinvError, match="label="):
+    with pytest.raises(ProcinvError, match="--label"):
         examples_from(readings().drop(columns="activity"), "sensor")
-    with pytest.raises(ProcinvError, match="channels="):
+    with pytest.raises(ProcinvError, match="--channels"):
         examples_from(readings().drop(columns=["x", "y"]), "sensor")
 
 

@@ -75,10 +75,10 @@ def test_headings_are_recognised(tmp_path, heading):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id' and 'trace_id'.*`case`"),
-        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a' and 'b'.*`timestamp`"),
+        ("case_id,trace_id,activity\n1,2,A\n", {}, "'case_id' and 'trace_id'.*--case"),
+        ("case,activity,a,b\n1,A,2024-01-01,2024-01-02\n", {}, "'a' and 'b'.*--timestamp"),
         (PLAIN, {"case": "kase"}, "Did you mean 'case'"),
-        (ROWS, {}, "columns="),
+        (ROWS, {}, "--columns"),
         (ROWS, {"columns": "case,activity"}, "2 names.*4 columns"),
         ("Dear all\nthe log follows\n", {}, "not an event log"),
         (b"\x89PNG\x00\x00\x00\r\n", {}, "not an event log"),
@@ -93,7 +93,7 @@ def test_headings_are_recognised(tmp_path, heading):
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], {}, "truncated"),
         (HEADING + '1,"two\nlines",2024-03-14,1\n\n,B,2024-03-14,1\n', {}, "line 5.*blank case id"),
         (HEADING + "\n1,,2024-03-14,1\n", {}, "line 3.*blank activity"),
-        (PLAIN, {"encoding": "ascii"}, "`encoding`"),
+        (PLAIN, {"encoding": "ascii"}, "--encoding"),
         (PLAIN, {"encoding": "zip"}, "Unknown encoding"),
         (PLAIN, {"separator": "||"}, "one character"),
         (PLAIN, {"timezone": "Mars/Base"}, "Unknown time zone"),
@@ -211,7 +211,7 @@ def test_the_sheet_with_the_log_is_found(tmp_path):
 def test_doubt_between_sheets_is_settled_by_the_user(tmp_path):
     sheets = {name: [["case", "activity"], [1, name]] for name in ("March", "April")}
     path = workbook(tmp_path / "log.xlsx", **sheets)
-    with pytest.raises(ProcinvError, match=r"'March' and 'April'.*`sheet`"):
+    with pytest.raises(ProcinvError, match=r"'March' and 'April'.*--sheet"):
         read_event_log(path)
     for sheet in ("April", "2"):
         assert traces(read_event_log(path, ReadOptions(sheet=sheet))) == {"1": ["April"]}

@@ -48,7 +48,7 @@ def test_proper_quotes_in_a_tab_separated_table_are_quotes(tmp_path):
 
 def test_a_table_without_a_heading_needs_its_columns_named(tmp_path):
     table = '"3","Rates rise","Banks are glad of it"\n"2","","A late goal wins it"\n'
-    with pytest.raises(ProcinvError, match="columns="):
+    with pytest.raises(ProcinvError, match="--columns"):
         texts_from(tmp_path, table)
     examples = texts_from(tmp_path, table, columns="label,title,body", text="title,body")
     assert list(examples.texts) == ["Rates rise Banks are glad of it", "A late goal wins it"]
@@ -102,7 +102,7 @@ def test_what_would_make_the_scores_meaningless_is_reported(columns, warning):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ("text,stars\ngood,1\n", {}, "label=.*'stars'"),
+        ("text,stars\ngood,1\n", {}, "--label.*'stars'"),
         ("text,label\ngood,1\nfine,1\n", {}, "two classes"),
         ("text,label\ngood,\n", {}, "No text.*has a label"),
         ("text,label\n,0\n,1\n", {}, "Every text.*is empty"),

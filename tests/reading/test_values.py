@@ -116,7 +116,7 @@ def test_the_whole_column_and_the_options_decide(tmp_path, texts, options, first
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "not a date in the format %d/%m/%Y"),
         (["2024-01-02"], {"date_format": "%d/%m/%Y"}, "not a date in the format"),
         (["2024-01-13", "03/04/2024"], {}, "ambiguous"),
-        (["01/02/24", "03/04/24"], {}, "ambiguous.*date_format="),
+        (["01/02/24", "03/04/24"], {}, "ambiguous.*--date-format"),
         (["13/01/2024 10:30"], {"date_format": "%d/%m/%Y %H:%m"}, "%m twice"),
         (["10:00", "11:00"], {}, "times of day but no dates"),
     ],

@@ -39,7 +39,7 @@ def test_runs_are_named_apart_and_the_newest_is_the_default(data, tmp_path):
     names = [procinv.train(data, report=False, **QUICK).name for _ in range(2)]
     assert names == ["erm", "erm-2"]
     assert procinv.load_run(dir=tmp_path).name == "erm-2"
-    with pytest.raises(ProcinvError, match="`overwrite`"):
+    with pytest.raises(ProcinvError, match="--overwrite"):
         procinv.train(data, name="erm", **QUICK)
     procinv.train(data, name="erm", overwrite=True, report=False, **QUICK)
     assert procinv.load_run(dir=tmp_path).name == "erm"
@@ -61,7 +61,7 @@ def test_a_wrong_call_to_analyze_leaves_the_earlier_data(data, tmp_path):
 def test_a_lost_column_is_refused_and_what_is_let_through_is_said(data):
     run = procinv.train(data, report=False, **QUICK)
     later = frame(cases=2, activity="New").drop(columns="channel")
-    with pytest.raises(ProcinvError, match=r"relies on 'channel'.*`allow_missing`"):
+    with pytest.raises(ProcinvError, match=r"relies on 'channel'.*--allow-missing"):
         run.predict(later)
     lost, new = run.predict(later, allow_missing=True).attrs["warnings"]
     assert "'channel'" in lost

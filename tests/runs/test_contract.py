@@ -101,5 +101,5 @@ def test_the_sequence_is_learned(kind, learner):
 
 @pytest.mark.parametrize("method", ["easp", "irm"])
 def test_a_method_that_needs_the_network_says_why(method):
-    with pytest.raises(ProcinvError, match=r"cannot use `learner='blend'`: its .* trees have none"):
+    with pytest.raises(ProcinvError, match=r"cannot use `--learner blend`: its .* trees have none"):
         quick_run(data_of("log"), method, learner="blend")

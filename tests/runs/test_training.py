@@ -26,8 +26,8 @@ def data():
     ("call", "message"),
     [
         ({"drop": ("hnt",)}, "Did you mean 'hint'"),
-        ({"drop": ("hint",), "keep": ("hint",)}, "both `drop` and `keep`"),
-        ({"windows": "full"}, "Add `prefix"),
+        ({"drop": ("hint",), "keep": ("hint",)}, "both --drop and --keep"),
+        ({"windows": "full"}, "Add --prefix"),
         ({"windows": "full", "prefix": 9}, "the longest has 4"),
         ({"prefix": 0}, "1 or more"),
         ({"settings": {"scaling": 2}}, "Unknown setting 'scaling'"),
@@ -121,7 +121,7 @@ def test_an_explanation_names_the_attribute_that_decides(data):
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_device_trains_a_run_that_loads_on_the_cpu_or_is_refused(data, device, tmp_path):
     if not DEVICES[device]:
-        with pytest.raises(ProcinvError, match="device='cpu'"):
+        with pytest.raises(ProcinvError, match="--device cpu"):
             quick_run(data, device=device)
         return
     run = quick_run(data, "easp", device=device)

@@ -36,7 +36,7 @@ def window_examples(windows: Windows, reading: Reading) -> Examples:
     with np.errstate(over="ignore"):
         values = np.ascontiguousarray(windows.values, np.float32)
     _check_shape(values.shape, reading)
-    finite = np.isfinite(values).all(axis=(1, 2))
+    finite = np.asarray(np.isfinite(values).all(axis=(1, 2)))
     if not finite.any():
         raise ProcinvError(
             f"Every window of {reading.source} has a missing or non-finite reading. "

@@ -81,7 +81,7 @@ def test_the_blend_leans_to_the_learner_that_validates_better():
 def test_a_booster_that_cannot_be_loaded_names_the_cure(monkeypatch):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     monkeypatch.delitem(sys.modules, "procinv.learning.learners.boosting.library")
-    with pytest.raises(ProcinvError, match=r"brew install libomp.*learner='lstm'"):
+    with pytest.raises(ProcinvError, match=r"brew install libomp.*--learner lstm"):
         importlib.import_module("procinv.learning.learners.boosting.library")
 
 

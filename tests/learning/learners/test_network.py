@@ -153,7 +153,7 @@ def test_a_card_that_the_build_cannot_run_on_is_passed_over_or_refused(monkeypat
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(devices, "_run_first_layer_on", no_kernel)
     assert choose_device("auto") == CPU
-    with pytest.raises(ProcinvError, match=r"\(no kernel image is available\).*device='cpu'"):
+    with pytest.raises(ProcinvError, match=r"\(no kernel image is available\).*--device cpu"):
         choose_device("cuda")
 
 

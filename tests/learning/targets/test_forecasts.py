@@ -118,5 +118,5 @@ def test_the_default_obeys_each_target_s_own_verdicts():
 
 def test_windows_that_leave_a_target_no_example_are_named_as_the_cause():
     data = prepared(Examples.from_log(toy_log(["ABC"] * 20)))
-    with pytest.raises(procinv.ProcinvError, match="shorter `prefix`"):
+    with pytest.raises(procinv.ProcinvError, match="shorter --prefix"):
         quick_run(data, learner="boosting", target=("remaining-time",), prefix=3, windows="full")

@@ -125,8 +125,8 @@ def _by_values(table: Table, reading: Reading) -> tuple[str, str, str] | None:
             if field not in (old, new) and _owns_values(changes, field, [old, new]):
                 swapped = bool(_NEW.search(last_part(old)) or _OLD.search(last_part(new)))
                 with suppress(ProcinvError):  # its case or its time may need an option
-                    columns = ChangeColumns(field, new, old)
-                    swapped |= changes_in_order(table, columns, reading.quiet()).runs_backwards()
+                    trial = ChangeColumns(field, new, old)
+                    swapped |= changes_in_order(table, trial, reading.quiet()).runs_backwards()
                 return (field, old, new) if swapped else (field, new, old)
     return None
 
