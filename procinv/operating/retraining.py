@@ -1,13 +1,12 @@
 """Whether a run should give way to one that is trained on the newer data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from procinv.core.errors import ProcinvError
-from procinv.core.examples import Examples
 from procinv.core.notices import notice
 from procinv.core.progress import Progress
 from procinv.core.times import DAY, local_day, time_of
@@ -74,13 +73,14 @@ def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
         challenger = train_run(prepared_as_of(data, day), record.options, progress=progress)
     except ProcinvError as error:
         return Decision(False, notice("retrain-untried", cause=str(error)))
-    moments = day + np.arange(_ORIGINS) * unseen / _ORIGINS
-    pairs = []
-    for moment in moments:
+    trials = []
+    for moment in day + np.arange(_ORIGINS) * unseen / _ORIGINS:
         then = examples_as_of(data, moment, data.summary.endings)
-        pairs.append([_from_now(each, then, moment) for each in (run, challenger)])
+        pair = [each.from_now(as_exported(then, each.record), moment) for each in (run, challenger)]
+        if len(pair[0].cases) and all(now.remaining() is not None for now in pair):
+            trials.append(pair)
     leads = {
-        target.title: _lead(target, pairs, later) for target in backtested_targets(record.options)
+        target.title: _lead(target, trials, later) for target in backtested_targets(record.options)
     }
     better, worse = ([name for name in leads if leads[name] == sign] for sign in (1, -1))
     since = local_day(day, record.schema.options.timezone)
@@ -89,13 +89,14 @@ def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
     return Decision(False, notice("retrain-no-better", since=since))
 
 
-def _from_now(run: TrainedRun, examples: Examples, moment: np.datetime64) -> FromNow:
-    return run.from_now(as_exported(examples, run.record), moment)
-
-
-def _lead(target: Target, pairs: list[list[FromNow]], later: LaterLog) -> int:
+def _lead(target: Target, trials: list[list[FromNow]], later: LaterLog) -> int:
     """1 if the challenger is better beyond chance, -1 if it is worse, else 0."""
-    compared = list(_compared(target, pairs, later))
+    compared = []
+    for ours, theirs in trials:
+        said = {"old": ours.residual_forecast(target.name)}
+        said["new"] = theirs.residual_forecast(target.name)
+        days = float((later.exported_at - ours.moment) / DAY)
+        compared.append(later.compared(ours, target, said, days).values())
     if not compared:
         return 0
     tables = [pd.concat(each) for each in zip(*compared, strict=True)]
@@ -108,19 +109,3 @@ def _lead(target: Target, pairs: list[list[FromNow]], later: LaterLog) -> int:
     lead = new[1] - old[1]
     least = max(_STRICTER * clustered_margin(lead, clusters), _LEAST_LEAD * abs(old[1].mean()))
     return int(np.sign(lead.mean())) * bool(abs(lead.mean()) > least)
-
-
-def _compared(
-    target: Target, pairs: list[list[FromNow]], later: LaterLog
-) -> Iterator[list[pd.DataFrame]]:
-    """For each origin, what either model said and what came, by case."""
-    for pair in pairs:
-        old = pair[0]
-        if len(old.cases) and all(now.remaining() is not None for now in pair):
-            cases = later.cases_named(old.case_ids)
-            days = float((later.exported_at - old.moment) / DAY)
-            follow_up = later.follow_up(target, cases, old.moment, days)
-            tables = [
-                target.compared(now.residual_forecast(target.name), follow_up) for now in pair
-            ]
-            yield [table.set_axis(cases[table.index]) for table in tables]

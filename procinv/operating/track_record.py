@@ -12,9 +12,5 @@ def past_forecast(name: str, run: TrainedRun, then: Examples, now: Examples) -> 
     as_of, later = then.log.exported_at, LaterLog(now)
     if as_of is None or later.exported_at <= as_of:
         return None
-    forecasts, days = run.from_now(then, as_of), float((later.exported_at - as_of) / DAY)
-    if not len(forecasts.cases) or (remaining := forecasts.remaining()) is None:
-        return None
-    cases = later.cases_named(forecasts.case_ids)
-    found = later.origin(cases, as_of, days, remaining.within(days))
-    return PastForecast(until=iso_time(later.exported_at), run=name, **vars(found))
+    found = later.origin_of(run.from_now(then, as_of), float((later.exported_at - as_of) / DAY))
+    return found and PastForecast(until=iso_time(later.exported_at), run=name, **vars(found))

@@ -97,10 +97,13 @@ class Monitoring(Page):
 
     @property
     def subject(self) -> str:
+        return f"Run {self.name} against {self.checks.source}: {self.scope}"
+
+    @property
+    def scope(self) -> str:
         """How many cases were checked, and of which period."""
         checks, kind = self.checks, self.record.data.kind
-        text = f"Run {self.name} against {checks.source or 'these data'}: "
-        text += counted(checks.cases, UNITS[kind])
+        text = counted(checks.cases, UNITS[kind])
         if period := period_of(checks.first_time, checks.last_time):
             text += f" from {period}"
         still_open = f", of which {checks.open_cases:,} still open"

@@ -103,20 +103,13 @@ def run_trial(
     now: FromNow, targets: Sequence[Target], later: LaterLog, horizon_days: float
 ) -> Trial | None:
     """None if no case was open, or if too few had ended to forecast from."""
-    remaining = now.remaining() if len(now.cases) and now.has_landmarks else None
-    if remaining is None:
+    if not (now.has_landmarks and (origin := later.origin_of(now, horizon_days))):
         return None
-    cases = later.cases_named(now.case_ids)
     compared = {}
     for target in targets:
         if rules := now.rules(target.name):
-            follow_up = later.follow_up(target, cases, now.moment, horizon_days)
-            residuals = {_MODEL: now.residual_forecast(target.name), **rules}
-            tables = {name: target.compared(residuals[name], follow_up) for name in residuals}
-            compared[target.name] = {
-                name: table.set_axis(cases[table.index]) for name, table in tables.items()
-            }
-    origin = later.origin(cases, now.moment, horizon_days, remaining.within(horizon_days))
+            said = {_MODEL: now.residual_forecast(target.name), **rules}
+            compared[target.name] = later.compared(now, target, said, horizon_days)
     return Trial(origin, compared, _compared_weeks(Flow(now), later))
 
 

@@ -1,6 +1,6 @@
 """What a later log shows of the cases that were open at an earlier moment. It never guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,12 @@ from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats, Ints
 from procinv.core.times import DAY, iso_time
 from procinv.learning.evaluation.scores import Origin
+from procinv.learning.landmarking.from_now import FromNow
 from procinv.learning.targets.base import Target
 from procinv.learning.targets.censoring import days_followed, days_until, last_events
 from procinv.learning.targets.in_use import FollowUp
 from procinv.learning.targets.remaining_time import RemainingTime
+from procinv.learning.targets.residual import ResidualForecast
 from procinv.preparation.open_cases import end_of_export
 
 _SELDOM_ENDS = 0.1
@@ -87,6 +89,26 @@ class LaterLog:
         ahead = np.ceil((ends[~self.without_guesses.open_cases] - moment) / (7 * DAY))
         passed = min(weeks, int((self.exported_at - moment) / (7 * DAY)))
         return np.array([(ahead == week + 1).sum() for week in range(passed)], dtype=np.int64)
+
+    def compared(
+        self,
+        now: FromNow,
+        target: Target,
+        said: Mapping[str, ResidualForecast],
+        horizon_days: float,
+    ) -> dict[str, pd.DataFrame]:
+        """For each forecast of the cases of `now`: what it said and what came, by case here."""
+        cases = self.cases_named(now.case_ids)
+        follow_up = self.follow_up(target, cases, now.moment, horizon_days)
+        tables = {name: target.compared(said[name], follow_up) for name in said}
+        return {name: table.set_axis(cases[table.index]) for name, table in tables.items()}
+
+    def origin_of(self, now: FromNow, horizon_days: float) -> Origin | None:
+        """None if no case was open, or if too few had ended to forecast from."""
+        if not len(now.cases) or (remaining := now.remaining()) is None:
+            return None
+        cases = self.cases_named(now.case_ids)
+        return self.origin(cases, now.moment, horizon_days, remaining.within(horizon_days))
 
     def origin(
         self, cases: Ints, moment: np.datetime64, horizon_days: float, done_chances: Floats

@@ -89,10 +89,9 @@ def check_pace(run: TrainedRun, name: str, examples: Examples) -> ForecastCheck:
     origins, seen = [], set()
     for moment in moments:
         now = replayed(run, examples, moment)
-        if len(now.cases) and (remaining := now.remaining()) is not None:
-            cases = later.cases_named(now.case_ids)
-            origins.append(later.origin(cases, moment, horizon, remaining.within(horizon)))
-            seen.update(cases.tolist())
+        if origin := later.origin_of(now, horizon):
+            origins.append(origin)
+            seen.update(now.case_ids)
     if not origins:
         return ForecastCheck(name, "inconclusive", notice("too-few-answers"))
     said, done, gap = _done_shares(origins)
