@@ -66,7 +66,7 @@ def test_any_of_a_few_activities_may_fill_it_in():
 
 
 def test_of_activities_that_go_together_the_first_is_named_and_the_last_is_awaited():
-    traces, amounts = np.where(HAS_X, "AZPE", "ABE"), np.where(HAS_X, AMOUNTS, 0)
+    traces, amounts = np.where(HAS_X, "AZPAE", "ABE"), np.where(HAS_X, AMOUNTS, 0)
     found = found_in(with_columns(log_of(traces.tolist()), a=amounts))["a"]
     assert (found.steps, found.read_after) == (("Z",), ("P",))
     traces[np.flatnonzero(HAS_X)[:3]] = "AZ"

@@ -86,7 +86,8 @@ class RunningCases:
         others, between = ~table.open & ~closed, ~has[has[:, step] & filled][:, later]
         is_alike = has[others][:, later].sum(axis=0) <= SLIPS * min(closed.sum(), others.sum())
         is_cleared = between.sum(axis=0) > FEWEST_OF_A_KIND / 2
-        return step, int([step, *later[is_alike & ~is_cleared]][-1])
+        is_first = later < len(table.activities)  # a model can wait for no repeat
+        return step, int([step, *later[is_alike & is_first & ~is_cleared]][-1])
 
     def hold_as_usual(self, codes: Ints) -> Timing:
         """In advance if running cases hold these values as often as like closed ones did."""
