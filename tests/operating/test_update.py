@@ -73,10 +73,12 @@ def test_a_changed_process_fails_the_job_and_gets_a_better_model(desk, tmp_path,
     assert procinv.load_run(dir=desk).record.options.drop == ("code",)
 
 
-def test_an_unchanged_process_keeps_its_run(desk, no_pages):
-    found = procinv.update(week(35, days=14), dir=desk)
+def test_an_unchanged_process_keeps_its_run(tmp_path, no_pages):
+    """With five weeks behind it. A run of three still gains from another week's cases."""
+    trained_in(desk := tmp_path, export(35, events=EVENTS), drop=["code"])
+    found = procinv.update(week(49, days=14), dir=desk)
     assert (found.retrained, found.reason.kind, found.alarms) == (False, "retrain-no-better", [])
-    assert procinv.update(week(36, days=1), dir=desk, retrain="never").to_frame().shape == (2, 7)
+    assert procinv.update(week(50, days=1), dir=desk, retrain="never").to_frame().shape == (2, 7)
 
 
 def test_a_field_that_exports_show_to_be_set_later_is_no_longer_read(tmp_path, no_pages):
