@@ -54,10 +54,8 @@ def console(*, stderr: bool = False) -> Console:
     """A rich console that takes every string literally."""
     _bar.close()
     piped = not (sys.stderr if stderr else sys.stdout).isatty() and "COLUMNS" not in os.environ
-    width, quiet = _PIPED_WIDTH if piped else None, wants_json() and not stderr
-    return _Console(
-        stderr=stderr, width=width, quiet=quiet, markup=False, emoji=False, highlight=False
-    )
+    width = _PIPED_WIDTH if piped else None
+    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def wants_json() -> bool:
@@ -76,6 +74,8 @@ def styled(text: Cell, style: str = "") -> Text:
 
 def say(*parts: Cell, stderr: bool = False, wrap: bool = True) -> None:
     """One paragraph, wrapped only on a terminal so that a script can search it."""
+    if wants_json() and not stderr:
+        return
     target = console(stderr=stderr)
     # Commands, paths and the names in an error get copied, so they hold no invisible marks.
     paragraph = Text.assemble(*map(_isolated if wrap and not stderr else styled, parts))
@@ -131,9 +131,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     rows = list(rows)
     for name, numbers in zip(headings, holds_numbers([headings, *rows]), strict=True):
         grid.add_column(name, justify="right" if numbers else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*map(_isolated, row))
-    console().print(grid)
+    _show(grid, rows)
 
 
 def tables(by_title: Mapping[str, Sequence[Sequence[str]]], most: int = 20) -> None:
@@ -153,9 +151,14 @@ def facts(rows: Iterable[tuple[Cell, Cell]], gap: int = 2, style: str = "bold") 
     grid = Table.grid(padding=(0, gap))
     grid.add_column(style=style, overflow="fold")
     grid.add_column(overflow="fold")
-    for row in rows:
-        grid.add_row(*map(_isolated, row))
-    console().print(grid)
+    _show(grid, rows)
+
+
+def _show(grid: Table, rows: Iterable[Iterable[Cell]]) -> None:
+    if not wants_json():
+        for row in rows:
+            grid.add_row(*map(_isolated, row))
+        console().print(grid)
 
 
 def document(result: Any) -> None:

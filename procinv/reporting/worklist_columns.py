@@ -9,10 +9,10 @@ import pandas as pd
 from procinv.core.wording import duration, printable
 from procinv.operating.worklist.listing import Listing
 from procinv.reading.values.cells import text_of
-from procinv.reporting.figures import MISSING
+from procinv.reporting.figures import MISSING, capitalised
 
 _ROUNDS_TO_CERTAIN = 0.005
-_SUFFIX_STEPS = 8
+_MOST_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def columns_of(listing: Listing, table: pd.DataFrame) -> Iterator[Column]:
     yield column("Reasons", "reasons", "sentences", map(" ".join, table["reasons"]))
     likely = map("{} ({})".format, table["prediction"], map(_chance, table["probability"]))
     yield column("Likely next", "prediction", "detail", likely)
-    if "next_days" in table:
-        waits = map("{} ({})".format, map(_days, table["next_days"]), _spans(table, "next_days"))
-        yield column("Next event in", "next_days", "detail", waits)
-    if "suffix" in table:
-        yield column("Still to come", "suffix", "detail", map(_steps, table["suffix"]))
+    for key in filter(table.columns.__contains__, listing.details):
+        texts = map(_detail, table[key])
+        if f"{key}_low" in table:
+            texts = map("{} ({})".format, map(_days, table[key]), _spans(table, key))
+        yield column(capitalised(listing.details[key]), key, "detail", texts)
 
 
 def label_of(value: object) -> str:
@@ -113,7 +113,9 @@ def _spans(table: pd.DataFrame, key: str) -> Iterator[str]:
         yield f"{low.removesuffix(' ' + high.rpartition(' ')[2])} to {high}"
 
 
-def _steps(steps: list[str]) -> str:
-    if len(steps) > _SUFFIX_STEPS:
-        steps = [*steps[:_SUFFIX_STEPS], f"{len(steps) - _SUFFIX_STEPS} more"]
-    return " → ".join(steps) or MISSING
+def _detail(value: object) -> str:
+    """A list is of steps."""
+    if not isinstance(value, list):
+        return label_of(value)
+    more = [f"{len(value) - _MOST_STEPS} more"] * (len(value) > _MOST_STEPS)
+    return " → ".join(value[:_MOST_STEPS] + more) or MISSING

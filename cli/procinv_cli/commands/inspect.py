@@ -48,7 +48,7 @@ def _show(found: dict[str, Any]) -> None:
         _show_counts("Label", "Cases", found["label_counts"])
     _show_attributes(found)
     show_other_guesses(found["notes"], "How it was read, and the options that change it")
-    if "traces" in found:
+    if "traces" in found and not terminal.wants_json():
         terminal.heading("Cases")
         for trace in found["traces"]:
             attributes = trace["attributes"].items()

@@ -7,7 +7,7 @@ finish as those of recent weeks did, by a life table over the weeks since their 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,17 @@ _Z80 = 1.2816
 _UNEXPLAINED = (0.6, 0.8, 0.9)
 """By weeks ahead: the share of the life table's past errors that the cases' forecasts leave."""
 _LEAST_SWING = 0.1
+
+
+class _Week(NamedTuple):
+    """A past week's cases at risk: their weeks of age, whether they ended, and their groups."""
+
+    cases: Ints
+    age: Ints
+    ended: Flags
+    group_before: Ints
+    group: Ints
+    weight: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +73,14 @@ class Flow:
         """`weeks`, shared out. The index is the group. `groups` number each case's group from 0, in
         a row for now and for each of some earlier weeks, since cases are handed on."""
         whole, size = self.weeks(count), groups.max() + 1
-        past = list(zip(self._past_weeks(), groups, groups[1:], self._weights, strict=False))
+        earlier = zip(self._past_weeks(), groups[1:], groups, self._weights, strict=False)
+        past = [
+            _Week(cases, age, ended, before[cases], after[cases], weight)
+            for (cases, age, ended), before, after, weight in earlier
+        ]
         first = groups[0].copy()
-        for (cases, age, _), then, _, _ in past:
-            first[cases[age == 0]] = then[cases[age == 0]]
+        for week in past:
+            first[week.cases[week.age == 0]] = week.group[week.age == 0]
         started = np.bincount(first, self._begun_ago < _RATE_WEEKS, size) / self._rate_weeks
         new = started[:, None] * self._survival_by_group(first, started, count)
         new = np.column_stack([started, new])
@@ -90,7 +105,7 @@ class Flow:
         columns = {"started": started.repeat(count).round(2)}
         for name, mean in means.items():
             ending = name == "finished"
-            seen = [np.bincount(then[c[e == ending]], None, size) for (c, _, e), then, _, _ in past]
+            seen = [np.bincount(week.group[week.ended == ending], None, size) for week in past]
             wander = _wander(np.array(seen), self._weights, count, _RATE_WEEKS if ending else 1)
             spread = (whole[f"{name}_high"] - whole[f"{name}_low"]) / (2 * _Z80)
             of_whole = mean * (spread / whole[name].clip(lower=1)).to_numpy()
@@ -201,15 +216,15 @@ def _survival(hazards: Floats, count: int) -> Floats:
     return np.cumprod(1 - hazards[..., np.minimum(np.arange(count), _OLDEST)], axis=-1)
 
 
-def _handovers(past: list[Any], size: int, ending: bool) -> Any:
+def _handovers(past: list[_Week], size: int, ending: bool) -> Any:
     """To by from: where a group's cases were a week later, of those `ending` in it or those not."""
     from scipy.sparse import coo_array
 
     stays = np.arange(size)
     moves = [(stays, stays, np.ones(size))]
-    for (cases, age, ended), then, before, weight in past:
-        own = cases[(age > 0) & (ended == ending)]
-        moves.append((then[own], before[own], np.full(len(own), weight)))
+    for week in past:
+        own = (week.age > 0) & (week.ended == ending)
+        moves.append((week.group[own], week.group_before[own], np.full(own.sum(), week.weight)))
     to, source, weights = map(np.concatenate, zip(*moves, strict=True))
     shares = weights / np.bincount(source, weights)[source]
     return coo_array((shares, (to, source)), (size, size)).tocsr()

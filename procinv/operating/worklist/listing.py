@@ -1,7 +1,7 @@
 """The worklist of a file's open cases: their ranking, their totals, and the replay."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -45,6 +45,8 @@ class Listing:
     replay: Replay | None = None
     doubts: tuple[str, ...] = ()
     """As in `warnings`, but of the forecasts that show only when a case is opened."""
+    details: dict[str, str] = field(default_factory=dict)
+    """The columns of those forecasts, with their titles."""
 
     @classmethod
     def of(cls, found: OpenNow, within: Any = None, sort: str | None = None) -> Self:
@@ -67,6 +69,8 @@ class Listing:
         hidden = {*late, *run.record.preparation.ignore} - {*attributes_named(rules, log)}
         leaks = [name for name in late if late[name].verdict == "leak"]
         shown = [target for target in found.targets if target.plain_title or target.is_chance]
+        asked = [fitted.target for fitted in run.predictor.targets.values()]
+        others = [target for target in asked if not (target.plain_title or target.is_chance)]
         return cls(
             run=found.name,
             as_of=found.as_of,
@@ -81,7 +85,8 @@ class Listing:
             stalled=_stalled(now.whole, now.moment).assign(**dated, run=found.name),
             warnings=(*found.doubts(shown), *found.warnings, *_about_rules(found, level, leaks)),
             replay=replay(found, table, chances.get(sort)) if found.is_past else None,
-            doubts=tuple(found.doubts(target for target in found.targets if target not in shown)),
+            doubts=tuple(found.doubts(others)),
+            details={target.explained or target.name: target.title for target in others},
         )
 
     @property
