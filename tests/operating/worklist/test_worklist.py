@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 import procinv
 from command_line import call, document
 from procinv.core.errors import ProcinvError
+from procinv.core.wording import duration
 from procinv.learning.evaluation.scores import Backtest
 from procinv.learning.targets.idle_time import SHARES, after_idling
 from procinv.learning.targets.in_use import ScoreInUse
@@ -297,3 +298,10 @@ def test_a_reason_never_names_a_field_that_is_not_yet_read(tmp_path, monkeypatch
     cases = run.worklist(waiting, sort="outcome:drip").cases
     assert len(cases) == 3
     assert "ward" not in str(cases["reasons"].tolist())
+
+
+def test_a_forecast_without_a_column_of_its_own_shows_among_a_cases_details(listed):
+    details = {each.key: each.texts[0] for each in listed.columns() if each.kind == "detail"}
+    first = listed.cases.iloc[0]
+    assert details["suffix"] == " → ".join(first.suffix)
+    assert details["next_days"].startswith(f"{duration(first.next_days)} (")
