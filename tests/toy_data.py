@@ -65,6 +65,7 @@ def prepared(examples, vectors=None, **options):
     return prepare_examples(examples, options, vectors=vectors)
 
 
-def quick_run(data, method="erm", settings=None, **options):
+def quick_run(data, method="erm", settings=None, landmarks=False, **options):
     settings = {"steps": 12, "width": 8, "hidden": 8} | (settings or {})
-    return train_run(data, TrainOptions(method=method, settings=settings, **options))
+    chosen = TrainOptions(method=method, settings=settings, **options)
+    return train_run(data, chosen, landmarks=landmarks)

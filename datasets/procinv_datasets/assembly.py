@@ -43,9 +43,11 @@ def assemble_log(
 ) -> EventLog:
     """A log of these columns."""
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-    frames = (pd.DataFrame(index=pd.RangeIndex(rows)) for rows in (len(lengths), offsets[-1]))
+    cases, events = (
+        pd.DataFrame(index=pd.RangeIndex(rows)) for rows in (len(lengths), offsets[-1])
+    )
     ids = np.array(case_ids, dtype=object)
-    log = EventLog(ids, offsets, pd.Categorical(activities), times, *frames, source=source)
+    log = EventLog(ids, offsets, pd.Categorical(activities), times, cases, events, source=source)
     return with_attributes(with_attributes(log, case_columns), event_columns, "event")
 
 

@@ -211,7 +211,7 @@ def _with_superseded(
         rows = was[~same & kept]
         rows = rows.set_index(pd.Index(np.full(len(rows), until), name="until"), append=True)
         if (older := log.superseded.get(level)) is not None:
-            first = was.reindex(older.index.droplevel("until")).set_axis(older.index)
+            first = was.reindex(older.droplevel("until").index).set_axis(older.index)
             rows = pd.concat([_laid_over(first, older), rows])
         if len(rows):
             superseded[level] = rows

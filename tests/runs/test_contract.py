@@ -37,7 +37,9 @@ def data_of(kind):
 
 def trained(kind, method, learner):
     options = {"drop": ("noise",), "keep": ("hint",)} | (EVERY_TARGET if kind == "log" else {})
-    return quick_run(data_of(kind), method, learner=learner, **options)
+    # The landmark models are the same for every method and learner.
+    landmarks = (method, learner) == ("erm", "boosting")
+    return quick_run(data_of(kind), method, landmarks=landmarks, learner=learner, **options)
 
 
 @pytest.fixture(scope="module", params=COMBINATIONS, ids="-".join)
