@@ -73,10 +73,8 @@ def _problems(
             yield "field-respelled", spellings | {"taken_for": taken_for}
         new = int(values.isin(unknown).sum())
         if name in coverage.closed_lists and known and new >= max(_FEWEST_CASES, len(values) / 2):
-            yield (
-                "field-unknown",
-                {"cases": new, "now": unknown[:3], "was": coded.category.values[:3]},
-            )
+            was = coded.category.values[:3]
+            yield "field-unknown", {"cases": new, "now": unknown[:3], "was": was}
     coding = coded.number if attribute.kind == "number" else None
     if coding and coding.knots and len(values) >= _FEWEST_CASES:
         ramps = [1, RAMPS / 2, RAMPS - 1]

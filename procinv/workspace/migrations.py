@@ -34,10 +34,9 @@ def stored_at(path: Path) -> Path:
 
 def migrate(file_name: str, document: Json) -> Json:
     """The document in today's format. One that lacks what its format had raises KeyError."""
-    for version in range(document["format_version"] + 1, FORMAT_VERSION + 1):
-        for file_names, step in _STEPS.get(version, ()):
-            if file_name in file_names:
-                step(document)
+    for version, file_names, step in _STEPS:
+        if document["format_version"] < version and file_name in file_names:
+            step(document)
     return document
 
 
@@ -97,37 +96,29 @@ def _complete_the_plan(document: Json) -> None:
 
 
 def _endings_as_rules(document: Json) -> None:
-    """They were told by the last activity, or the last two. Of two rules the later holds."""
-    endings = _endings(document)
-    if not endings.get("after_activity"):
-        return
-    alone, pairs = endings.get("after_activity", {}), endings.get("after_pair", {})
-    endings["by_history"] = {
-        last: [
-            {"seen": [], "unseen": [], "previous": previous, "patience": seconds}
-            for previous, seconds in [(None, alone.get(last)), *pairs.get(last, {}).items()]
-        ]
-        for last in alone | pairs
-    }
+    """In format 1, and in later runs on its data, they went by the last activity or the last two.
 
-
-def _name_the_timeouts(document: Json) -> None:
-    for rules in _endings(document).get("by_history", {}).values():
+    Of two rules the later holds. Format 2 had another name for the timeout.
+    """
+    endings = document["data" if "data" in document else "summary"]["endings"]
+    if alone := endings.get("after_activity"):
+        pairs = endings.get("after_pair", {})
+        endings["by_history"] = {
+            last: [
+                {"seen": [], "unseen": [], "previous": previous, "patience": seconds}
+                for previous, seconds in [(None, alone.get(last)), *pairs.get(last, {}).items()]
+            ]
+            for last in alone | pairs
+        }
+    for rules in endings.get("by_history", {}).values():
         for rule in rules:
             rule["inactivity_timeout"] = rule.pop("patience")
 
 
-def _endings(document: Json) -> Json:
-    endings: Json = document["data" if "data" in document else "summary"]["endings"]
-    return endings
-
-
 def _list_the_one_export(data: Json) -> None:
     summary = data["summary"]
-    as_of = data.get("exported_at") or summary["last_time"]
-    data["exports"] = [
-        {key: summary[key] for key in ("source", "cases", "events")} | {"as_of": as_of}
-    ]
+    export = {key: summary[key] for key in ("source", "cases", "events")}
+    data["exports"] = [export | {"as_of": data.get("exported_at") or summary["last_time"]}]
 
 
 def _list_the_one_target(model: Json) -> None:
@@ -156,19 +147,13 @@ def _one_record_a_target(run: Json) -> None:
         run["targets"][name]["audit" if audit["scope"] == "all" else "training_audit"] = audit
 
 
-_STEPS: dict[int, list[tuple[tuple[str, ...], Callable[[Json], None]]]] = {
-    2: [
-        ((_DATA, _RUN), _nest_guesses),
-        ((_MODEL,), _list_the_one_target),
-        ((_RUN,), _name_the_learner),
-    ],
-    3: [
-        # Format 2 runs that were trained on data of format 1 have those endings too.
-        ((_DATA, _RUN), _endings_as_rules),
-        ((_DATA, _RUN), _name_the_timeouts),
-        ((_DATA, _RUN), _complete_the_plan),
-        ((_DATA,), _list_the_one_export),
-        ((_RUN,), _one_record_a_target),
-    ],
-}
-"""By the format that they lead to: the documents that each step applies to."""
+_STEPS: list[tuple[int, list[str], Callable[[Json], None]]] = [
+    (2, [_DATA, _RUN], _nest_guesses),
+    (2, [_MODEL], _list_the_one_target),
+    (2, [_RUN], _name_the_learner),
+    (3, [_DATA, _RUN], _endings_as_rules),
+    (3, [_DATA, _RUN], _complete_the_plan),
+    (3, [_DATA], _list_the_one_export),
+    (3, [_RUN], _one_record_a_target),
+]
+"""In order: the format that a step leads to, and the documents that it applies to."""
