@@ -12,7 +12,7 @@ from procinv.preparation.build import labelled, prepare_examples
 from procinv.preparation.open_cases import end_of_export, learn_endings, still_open
 from procinv.preparation.prepared import Endings, Part
 from procinv.workspace.data import load_prepared, save_prepared
-from procinv.workspace.migrations import _endings_as_rules, _name_the_timeouts
+from procinv.workspace.migrations import _endings_as_rules
 from procinv_datasets.simulator import simulate_purchasing
 from small_logs import HOUR, examples_of, log_of
 
@@ -115,7 +115,6 @@ def test_endings_as_format_1_stored_them_still_decide():
     stored = {"after_activity": {"B": 7200.0}, "after_pair": {"B": {"X": 0.0, "Y": None}}}
     document = {"format_version": 2, "summary": {"endings": stored}}
     _endings_as_rules(document)
-    _name_the_timeouts(document)
     endings = msgspec.convert(stored, Endings)
     log = log_of(["AB", "AB", "XB", "YB", "BA"], starts=[0, 9, 10, 0, 0])
     assert still_open(log, endings).tolist() == [False, True, False, True, True]
