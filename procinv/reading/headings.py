@@ -7,11 +7,6 @@ from unicodedata import combining, normalize
 
 from procinv.core.names import simplified, unprefixed
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 TRACE_ID = "case:concept:name"
 
 _ID = "(id|key|no|nr|num|number|nummer|identifier)"
@@ -96,6 +91,10 @@ _HINTS = {
     "guncelle|muokattu|paivitetty",
 }
 _TIME_WORDS = re.compile("timestamp|timeofday|date|time|datum|uhrzeit|zeit|day|hour|fecha|hora")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 _LABEL_WORDS = _words(
@@ -217,9 +216,8 @@ def names_a_label(name: str) -> bool:
 
 def names_a_person(name: str) -> bool:
     words = words_in(name)
-    return bool(_PERSON.fullmatch(" ".join(words)) or _PEOPLE.intersection(words[-1:])) and not (
-        _COUNTING_WORDS.intersection(words)
-    )
+    person = _PERSON.fullmatch(" ".join(words)) or _PEOPLE.intersection(words[-1:])
+    return bool(person) and _COUNTING_WORDS.isdisjoint(words)
 
 
 def names_a_quantity(name: str) -> bool:

@@ -65,7 +65,7 @@ def test_a_clock_is_found_by_its_values(tmp_path, headings, later, earlier):
     ],
 )
 def test_durations_and_prices_are_no_times_of_day(tmp_path, heading, values):
-    log = one_case(tmp_path, f"date;{heading}", *(f"2024-03-14;{it}" for it in values))
+    log = one_case(tmp_path, f"date;{heading}", *(f"2024-03-14;{item}" for item in values))
     assert traces(log, "timestamps")["1"] == ["2024-03-14T00:00:00Z"] * 2
 
 
@@ -87,7 +87,7 @@ def test_a_later_file_keeps_the_width_of_times_in_digits(tmp_path):
 def test_a_step_may_end_past_midnight_or_not_yet(tmp_path):
     rows = ("2024-03-14;20:00;21:00", "2024-03-14;23:30;00:15", "2024-03-15;08:00;")
     log = one_case(tmp_path, "date;start;stop", *rows)
-    assert [it[8:16] for it in traces(log, "timestamps")["1"]] == [
+    assert [item[8:16] for item in traces(log, "timestamps")["1"]] == [
         "14T21:00",
         "15T00:15",
         "15T08:00",
@@ -139,7 +139,7 @@ def test_a_run_remembers_that_its_file_ran_newest_first(tmp_path):
 def test_a_placeholder_is_read_as_a_blank_time(tmp_path, never):
     rows = ("2024-03-14;{}", "{};{}", "2024-03-15;{}")
     log, blank = (
-        one_case(tmp_path, "time;closed", *(it.replace("{}", value) for it in rows))
+        one_case(tmp_path, "time;closed", *(item.replace("{}", value) for item in rows))
         for value in (never, "")
     )
     assert content(log)["traces"] == content(blank)["traces"]
@@ -170,8 +170,8 @@ def test_a_run_of_nines_far_outside_is_missing(tmp_path, nines, others, missing)
     log = log_from(tmp_path, "case,activity,x\n" + "".join(rows))
     later = log_from(tmp_path, "case,activity,x\n" + rows[0], like=log.schema)
     assert described(log) == {"x": ("case", "number")}
-    assert [it.case_values["x"].isna().sum() for it in (log, later)] == [missing] * 2
-    assert any("1 placeholder" in it for it in log.warnings) == missing
+    assert [item.case_values["x"].isna().sum() for item in (log, later)] == [missing] * 2
+    assert any("1 placeholder" in message for message in log.warnings) == missing
 
 
 def test_an_activity_named_like_the_end_stays_apart(tmp_path):
@@ -182,8 +182,8 @@ def test_an_activity_named_like_the_end_stays_apart(tmp_path):
 
 def steps(*lifecycles):
     events = (
-        event("A", *(element(f"lifecycle:{key}", value) for key, value in it.items()))
-        for it in lifecycles
+        event("A", *(element(f"lifecycle:{key}", value) for key, value in item.items()))
+        for item in lifecycles
     )
     return xes(trace("1", *events))
 
@@ -277,7 +277,7 @@ def test_a_minute_of_one_digit_is_read(tmp_path):
 
 def test_a_time_of_day_in_an_unknown_form_is_named(tmp_path):
     log = one_case(tmp_path, "x;y", "2024-03-14;14 ч 15 мин", "2024-03-14;8 ч 30 мин")
-    assert any("days only, though 'y'" in it for it in log.warnings)
+    assert any("days only, though 'y'" in message for message in log.warnings)
 
 
 def test_rates_beside_a_day_are_no_time_of_day(tmp_path):
@@ -313,3 +313,10 @@ def test_a_spreadsheets_day_numbers_get_their_time_of_day(tmp_path, late, early)
     log = log_from(tmp_path, text, timezone="Europe/Berlin")
     assert traces(log, "timestamps") == {"1": ["2024-03-04T07:05:00Z", "2024-03-04T13:20:00Z"]}
     assert traces(log_from(tmp_path, text, like=log.schema)) == {"1": ["A", "B"]}
+
+
+def test_seconds_headed_as_a_time_only_order_the_events(tmp_path):
+    log = log_from(tmp_path, "case,activity,time\n1,B,45000\n1,A,28800\n1,C,64800\n")
+    assert (traces(log), log.times) == ({"1": ["A", "B", "C"]}, None)
+    assert log_from(tmp_path, "case,activity,time\n2,A,45000\n", like=log.schema).times is None
+    assert log_from(tmp_path, "case,activity,time\n1,A,45000\n1,B,45002\n").times is not None

@@ -34,7 +34,7 @@ def test_a_code_page_is_found_and_shown(tmp_path, encoding):
     log = log_from(tmp_path, table(STEPS[encoding]).encode(encoding))
     assert traces(log) == {"1": STEPS[encoding]}
     assert f"Encoding: {encoding} (`encoding`)." in log.notes
-    assert any("`encoding`" in it for it in log.warnings) == (encoding != "cp1252")
+    assert any("`encoding`" in message for message in log.warnings) == (encoding != "cp1252")
 
 
 def test_a_later_file_too_short_to_tell_has_the_runs_code_page(tmp_path):

@@ -55,7 +55,10 @@ def test_inspect_counts_and_describes():
     assert found["first_time"] == "2024-03-04T09:00:00Z"
     assert "traces" not in found
     seats = {"name": "Seats", "level": "case", "kind": "number", "distinct": 2, "range": [4, 25]}
-    assert seats.items() <= next(it for it in found["attributes"] if it["name"] == "Seats").items()
+    assert (
+        seats.items()
+        <= next(item for item in found["attributes"] if item["name"] == "Seats").items()
+    )
 
 
 def test_inspect_shows_every_guess_and_writes_nothing(tmp_path, monkeypatch):

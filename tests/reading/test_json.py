@@ -25,19 +25,19 @@ CASES = [
     {"case": 8, "customer": None, "rate": 7},
 ]
 EVENTS = [CASES[0] | STEPS[0], CASES[0] | STEPS[1], CASES[1] | STEPS[2]]
-LINES = "".join(json.dumps(it, ensure_ascii=False) + "\n" for it in EVENTS)
+LINES = "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in EVENTS)
 FRAME = pd.json_normalize(EVENTS)
 
 SAME_LOG = {
     "an array": json.dumps(EVENTS, indent=2),
     "lines": LINES,
     "lines with blanks between": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
-    "indented objects end to end": "".join(json.dumps(it, indent=1) for it in EVENTS),
+    "indented objects end to end": "".join(json.dumps(item, indent=1) for item in EVENTS),
     "pages end to end": json.dumps(EVENTS[:2]) + "\n" + json.dumps(EVENTS[2:]),
     "an API's answer": json.dumps({"total": 3, "links": [{"a": 1}], "d": {"results": EVENTS}}),
     "two lists": json.dumps({"open": EVENTS[:2], "closed": EVENTS[2:]}),
     "events by id": json.dumps(
-        dict(zip("abc", (it | {"paid": it.get("paid")} for it in EVENTS), strict=True))
+        dict(zip("abc", (item | {"paid": item.get("paid")} for item in EVENTS), strict=True))
     ),
     "cases with their events": json.dumps(
         [CASES[0] | {"events": STEPS[:2]}, CASES[1] | {"events": STEPS[2:]}, {"events": []}]
@@ -67,7 +67,7 @@ def test_values_are_kept_whole(tmp_path):
 
 def test_lists_of_records_are_left_out_with_a_warning(tmp_path):
     log = log_from(
-        tmp_path, json.dumps([it | {"items": [{"sku": 1}, {"sku": 2}]} for it in EVENTS])
+        tmp_path, json.dumps([item | {"items": [{"sku": 1}, {"sku": 2}]} for item in EVENTS])
     )
     assert (log.event_count, len(log.warnings)) == (3, 1)
     assert "'items.sku'" in log.warnings[0]

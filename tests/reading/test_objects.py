@@ -47,7 +47,7 @@ def json_2():
             "id": name,
             "type": activity,
             "time": time,
-            "relationships": [{"objectId": it} for it in [*linked, linked[0], "absent"]],
+            "relationships": [{"objectId": item} for item in [*linked, linked[0], "absent"]],
             "attributes": [{"name": key, "value": it} for key, it in values.items()],
         }
         for name, activity, time, linked, values in EVENTS
@@ -67,7 +67,7 @@ def json_1():
 def xml_2():
     events = "".join(
         f'<event id="{name}" type="{activity}" time="{time}"><objects>'
-        + "".join(f'<relationship object-id="{it}" qualifier=""/>' for it in linked)
+        + "".join(f'<relationship object-id="{item}" qualifier=""/>' for item in linked)
         + f'</objects><attributes><attribute name="desk">{values.get("desk", "")}</attribute>'
         "</attributes></event>"
         for name, activity, time, linked, values in EVENTS
@@ -92,7 +92,7 @@ def xml_1():
     events = "".join(
         f"<event>{element('id', name)}{element('activity', activity)}"
         + element("timestamp", time, "date")
-        + listed("omap", [("object-id", it) for it in linked])
+        + listed("omap", [("object-id", item) for item in linked])
         + listed("vmap", values.items())
         + "</event>"
         for name, activity, time, linked, values in EVENTS
@@ -120,14 +120,14 @@ def database(tables, *statements):
 
 
 def sqlite_2():
-    activities = {it[1] for it in EVENTS}
+    activities = {item[1] for item in EVENTS}
     tables = {
-        "event (ocel_id, ocel_type)": [it[:2] for it in EVENTS],
+        "event (ocel_id, ocel_type)": [item[:2] for item in EVENTS],
         "object (ocel_id, ocel_type)": OBJECTS.items(),
-        "event_map_type (ocel_type, ocel_type_map)": [(it, it) for it in activities],
+        "event_map_type (ocel_type, ocel_type_map)": [(item, item) for item in activities],
         "object_map_type (ocel_type, ocel_type_map)": [("order", "Order"), ("item", "Item")],
         "event_object (ocel_event_id, ocel_object_id, ocel_qualifier)": [
-            (it[0], name, "") for it in EVENTS for name in it[3]
+            (item[0], name, "") for item in EVENTS for name in item[3]
         ],
         "object_Item (ocel_id)": [("i1",)],
         "object_Order (ocel_id, ocel_time, ocel_changed_field, price, paid_by)": [
@@ -138,7 +138,7 @@ def sqlite_2():
         ],
     }
     for activity in activities:
-        rows = [(it[0], it[2], it[4].get("desk")) for it in EVENTS if it[1] == activity]
+        rows = [(item[0], item[2], item[4].get("desk")) for item in EVENTS if item[1] == activity]
         tables[f"event_{activity} (ocel_id, ocel_time, desk)"] = rows
     return database(tables)
 
@@ -147,13 +147,13 @@ def sqlite_1():
     return database(
         {
             'EVENTS ("ocel:eid", "ocel:activity", "ocel:timestamp", desk)': [
-                (*it[:3], it[4].get("desk")) for it in EVENTS
+                (*item[:3], item[4].get("desk")) for item in EVENTS
             ],
             'OBJECTS ("ocel:oid", "ocel:type", price)': [
-                (*it, 1.234 if it[0] == "007" else None) for it in OBJECTS.items()
+                (*item, 1.234 if item[0] == "007" else None) for item in OBJECTS.items()
             ],
             'RELATIONS ("ocel:eid", "ocel:activity", "ocel:timestamp", "ocel:oid", "ocel:type")': [
-                (*it[:3], name, OBJECTS[name]) for it in EVENTS for name in it[3]
+                (*item[:3], name, OBJECTS[name]) for item in EVENTS for name in item[3]
             ],
         }
     )
@@ -162,11 +162,14 @@ def sqlite_1():
 def table(heading, listing):
     rows = [
         [name, activity, time]
-        + [listing([it for it in linked if OBJECTS[it] == kind]) for kind in ("order", "item")]
+        + [
+            listing([each for each in linked if OBJECTS[each] == kind])
+            for kind in ("order", "item")
+        ]
         + [values.get("desk", "")]
         for name, activity, time, linked, values in EVENTS
     ]
-    return heading + "".join("\n" + ",".join(f'"{it}"' for it in row) for row in rows)
+    return heading + "".join("\n" + ",".join(f'"{item}"' for item in row) for row in rows)
 
 
 def csv_1():
@@ -255,7 +258,7 @@ def test_an_event_without_any_object_is_counted():
 def test_headings_may_be_in_capitals(tmp_path, form):
     heading, rows = form().split("\n", 1)
     log = log_from(tmp_path, f"{heading.upper()}\n{rows}", object_type="order")
-    assert (traces(log), [it.name for it in log.attributes]) == (TRACES, ["DESK"])
+    assert (traces(log), [item.name for item in log.attributes]) == (TRACES, ["DESK"])
 
 
 def test_an_object_of_pm4py_equals_the_file(tmp_path):

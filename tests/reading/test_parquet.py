@@ -55,8 +55,8 @@ KEYS = [b"\x81" + bytes(15), b"\x82" + bytes(15)]
 @pytest.mark.parametrize(
     ("ids", "expected"),
     [
-        (pa.array(KEYS, pa.binary(16)), [str(UUID(bytes=it)) for it in KEYS]),
-        (pa.array(KEYS, pa.uuid()), [str(UUID(bytes=it)) for it in KEYS]),
+        (pa.array(KEYS, pa.binary(16)), [str(UUID(bytes=item)) for item in KEYS]),
+        (pa.array(KEYS, pa.uuid()), [str(UUID(bytes=item)) for item in KEYS]),
         ([b"\0\1", b"\1\0"], ["0x0001", "0x0100"]),
         (["Köln".encode(), b"Ulm\0"], ["Köln", "Ulm"]),
     ],
@@ -127,12 +127,12 @@ def test_a_folder_equals_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (lambda it: saved(it, "b.parquet", other=[1, 2]), "several tables"),
-        (lambda it: saved(it, "b.parquet", cost=["a", "b"]), "different types"),
-        (lambda it: (it / "b.parquet").write_bytes(b"PAR1 cut"), "b.parquet is truncated"),
-        (lambda it: (it / "b.csv").write_text("a,b"), "is a folder.*b.csv"),
-        (lambda it: (it / ".hoodie").mkdir(), "Hudi table"),
-        (lambda it: (it / "_delta_log").mkdir(), "Delta table"),
+        (lambda folder: saved(folder, "b.parquet", other=[1, 2]), "several tables"),
+        (lambda folder: saved(folder, "b.parquet", cost=["a", "b"]), "different types"),
+        (lambda folder: (folder / "b.parquet").write_bytes(b"PAR1 cut"), "b.parquet is truncated"),
+        (lambda each: (each / "b.csv").write_text("a,b"), "is a folder.*b.csv"),
+        (lambda folder: (folder / ".hoodie").mkdir(), "Hudi table"),
+        (lambda folder: (folder / "_delta_log").mkdir(), "Delta table"),
     ],
 )
 def test_a_folder_that_is_not_one_table_is_refused(tmp_path, other, message):

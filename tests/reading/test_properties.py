@@ -53,10 +53,10 @@ def moment(seconds, hours=0):
 
 def assert_holds(log, cases):
     steps = {name: sorted(case["events"]) for name, case in cases.items()}
-    assert traces(log) == {name: [activity for _, activity in it] for name, it in steps.items()}
+    assert traces(log) == {name: [activity for _, activity in item] for name, item in steps.items()}
     assert traces(log, "timestamps") == {
-        name: [f"{moment(seconds):%Y-%m-%dT%H:%M:%SZ}" for seconds, _ in it]
-        for name, it in steps.items()
+        name: [f"{moment(seconds):%Y-%m-%dT%H:%M:%SZ}" for seconds, _ in item]
+        for name, item in steps.items()
     }
     for name, values in traces(log, "attributes").items():
         assert values == {"amount": cases[name]["amount"], "owner": "@" + cases[name]["owner"]}

@@ -49,7 +49,9 @@ def test_each_line_may_be_quoted_whole(tmp_path, separator, end):
 
 
 def test_only_lines_with_quotes_may_be_quoted_whole(tmp_path):
-    lines = "".join((wrapped(it) if '"' in it else it) + "\n" for it in table(ROWS).splitlines())
+    lines = "".join(
+        (wrapped(item) if '"' in item else item) + "\n" for item in table(ROWS).splitlines()
+    )
     assert content(log_from(tmp_path, lines)) == content(log_from(tmp_path, table(ROWS)))
 
 
@@ -72,7 +74,7 @@ STRAY = """case,activity,note,timestamp
 def test_two_stray_quotes_swallow_no_event(tmp_path, separator, end):
     log = log_from(tmp_path, STRAY.replace(",", separator).replace("\n", end))
     assert traces(log) == {"1": ["Report", "Visit"], "2": ["Report"]}
-    assert any("quote" in it.lower() for it in log.warnings + log.notes)
+    assert any("quote" in message.lower() for message in log.warnings + log.notes)
 
 
 def test_among_real_quotes_a_pasted_row_stays_one_value_with_a_warning(tmp_path):

@@ -80,7 +80,7 @@ def test_attributes_stored_on_events(streamed):
     fines = streamed("road_traffic_fines.xes.gz")
     assert described(fines)["vehicleClass"] == ("case", "category")
     assert described(fines)["paymentAmount"] == ("event", "number")
-    expense = fines.visible(next(it for it in fines.attributes if it.name == "expense"))
+    expense = fines.visible(next(item for item in fines.attributes if item.name == "expense"))
     assert expense[fines.activities == "Create Fine"].isna().all()
     assert expense[fines.activities == "Send Fine"].notna().all()
     assert "NA" in streamed("sepsis.xes.gz").case_ids

@@ -15,7 +15,9 @@ from procinv.reading.source import read_event_log
 from written_files import content, described, log_from, traces
 
 EXPORTS = Path(__file__).parents[1] / "inputs" / "exports"
-EXPECTED = {it["file"]: it for it in json.loads((EXPORTS / "expected.json").read_text("utf-8"))}
+EXPECTED = {
+    item["file"]: item for item in json.loads((EXPORTS / "expected.json").read_text("utf-8"))
+}
 HEADINGS = {
     "activity_id_is_a_key": "Vorgang,Ereignis-Nr,Beschreibung,Zeitpunkt",
     "date_and_hour": "Pratica,Attività,Giorno,Ora",
@@ -188,7 +190,7 @@ def test_rows_without_a_case_id_are_refused_or_counted(tmp_path, blank):
 @pytest.mark.parametrize("form", ["['{}']", '["{}"]', "{{{}}}"])
 def test_an_event_belongs_to_each_case_that_it_lists(tmp_path, form):
     between = {"'": "', '", '"': '","'}.get(form[1], ",")
-    lists = [form.format(between.join(it)) for it in ("a", "b", "ab", "c")] + ["[]"]
+    lists = [form.format(between.join(item)) for item in ("a", "b", "ab", "c")] + ["[]"]
     table = "case;activity\n" + "".join(map("{};{}\n".format, lists, "ABCDE"))
     log = log_from(tmp_path, table)
     assert traces(log) == {"a": ["A", "C"], "b": ["B", "C"], "c": ["D"]}
@@ -223,7 +225,7 @@ def test_each_date_of_a_row_is_an_event(tmp_path):
         "A3": ["Bestellt", "Verpackt", "Bezahlt"],
     }
     assert list(described(log)) == ["Gebiet", "Menge", "Fällig"]
-    assert any("1 case with no date" in it for it in log.warnings)
+    assert any("1 case with no date" in message for message in log.warnings)
     later = log_from(tmp_path, "Nr;BESTELLT;Menge\nA9;02.04.2024;3\n", like=log.schema)
     assert traces(later) == {"A9": ["Bestellt"]}
     assert traces(later, "timestamps") == {"A9": ["2024-04-02T00:00:00Z"]}
@@ -311,7 +313,7 @@ def test_in_a_few_rows_the_activity_opens_every_case_alike(tmp_path):
     text = "w,x,y,z\n" + "".join(f"{row},2024-07-1{at}\n" for at, row in enumerate(rows))
     log = log_from(tmp_path, text)
     assert traces(log)["2"] == ["Book", "Mend", "Bill"]
-    assert any("though 'x' could be it too" in it for it in log.warnings)
+    assert any("though 'x' could be it too" in message for message in log.warnings)
 
 
 def test_of_ids_that_split_alike_the_case_is_numbered_in_turn(tmp_path):
@@ -333,8 +335,8 @@ def test_a_date_decades_before_the_milestones_is_an_attribute(tmp_path):
     text = "v,w,x,y\nP1,1961-03-14,2024-03-14,2024-03-15\nP2,1978-11-02,2024-03-15,\n"
     log = log_from(tmp_path, text)
     assert traces(log) == {"P1": ["x", "y"], "P2": ["x"]}
-    assert [it.name for it in log.attributes] == ["w"]
-    assert any("'w' lies decades before" in it for it in log.warnings)
+    assert [item.name for item in log.attributes] == ["w"]
+    assert any("'w' lies decades before" in message for message in log.warnings)
     assert traces(log_from(tmp_path, text, like=log.schema)) == traces(log)
     assert traces(log_from(tmp_path, text, timestamp="w,x,y"))["P2"] == ["w", "x"]
 

@@ -47,7 +47,7 @@ def test_other_shapes(tmp_path):
 
 def test_overlapping_windows_are_grouped_in_any_order(tmp_path):
     recordings = np.random.default_rng(1).normal(size=(3, 20, 2))
-    windows = np.array([it[start : start + 8] for it in recordings for start in (0, 4, 8, 12)])
+    windows = np.array([item[start : start + 8] for item in recordings for start in (0, 4, 8, 12)])
     order = np.random.default_rng(2).permutation(12)
     examples = from_arrays(tmp_path, x=windows[order], y=order % 2)
     assert list(examples.groups) == list(pd.factorize(order // 4)[0])

@@ -96,7 +96,7 @@ def test_a_split_column_holds_cases_out(test):
 def test_what_would_make_the_scores_meaningless_is_reported(columns, warning):
     frame = pd.DataFrame({"text": [f"word{at}" for at in range(40)], "label": [0, 1] * 20})
     warnings = examples_from(frame.assign(**columns), "text").log.warnings
-    assert [warning in it for it in warnings] == [True] * bool(warning)
+    assert [warning in message for message in warnings] == [True] * bool(warning)
 
 
 @pytest.mark.parametrize(

@@ -176,8 +176,8 @@ def in_zones(folder, *zones, **options):
 def test_a_zone_name_is_read_and_what_was_assumed_is_said(tmp_path, zones, timezone, utc, note):
     time, log = in_zones(tmp_path, *zones, timezone=timezone)
     assert (time, log.warnings) == (utc, ())
-    said = [it for it in log.notes if "timezone" in it]
-    assert [note in it for it in said] == ([True] if note else [])
+    said = [message for message in log.notes if "timezone" in message]
+    assert [note in item for item in said] == ([True] if note else [])
 
 
 def test_an_ambiguous_zone_beside_others_earns_a_warning(tmp_path):
@@ -251,7 +251,7 @@ def two_cases(folder, headings, first, second, **options):
 def test_the_end_of_a_case_is_never_its_clock(tmp_path, headings, first, second):
     log = two_cases(tmp_path, headings, first, second)
     assert log.times is None
-    assert {it.name: it.level for it in log.attributes} == dict.fromkeys(
+    assert {item.name: item.level for item in log.attributes} == dict.fromkeys(
         headings.split(","), "case"
     )
     assert log.warnings[0].kind == "dates-of-cases"

@@ -32,7 +32,9 @@ def test_a_merged_cell_holds_for_its_rows(tmp_path):
         sheet.merge_cells(cells)
     log = read(tmp_path, sheet)
     assert traces(log) == {"1": ["A", "B", "C"], "2": ["A"]}
-    assert [it[:10] for it in traces(log, "timestamps")["1"]] == ["2024-03-14"] * 2 + ["2024-03-15"]
+    assert [item[:10] for item in traces(log, "timestamps")["1"]] == ["2024-03-14"] * 2 + [
+        "2024-03-15"
+    ]
 
 
 def test_durations_are_seconds(tmp_path):
@@ -53,13 +55,13 @@ def test_a_time_of_day_in_the_format_of_a_duration_is_a_time(tmp_path):
 
 @pytest.mark.parametrize(
     ("sound", "beyond"),
-    [(DAY, it) for it in (4500012345678, 1e300, -5, -1e12)]
-    + [(timedelta(hours=30), it) for it in (4500012345678, 1e300, 1e8, -1e12)],
+    [(DAY, item) for item in (4500012345678, 1e300, -5, -1e12)]
+    + [(timedelta(hours=30), item) for item in (4500012345678, 1e300, 1e8, -1e12)],
 )
 def test_a_cell_out_of_range_is_missing(tmp_path, sound, beyond):
     sheet = book(
         ["case", "activity", "due", "timestamp"],
-        *([it, "A", sound, "2024-01-01 09:00"] for it in "123"),
+        *([item, "A", sound, "2024-01-01 09:00"] for item in "123"),
     )
     sheet["C3"].value = beyond
     log = read(tmp_path, sheet)

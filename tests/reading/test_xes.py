@@ -76,7 +76,7 @@ def test_what_is_skipped_is_reported(tmp_path, reader):
 
 
 def test_other_attributes_can_be_the_case_and_the_activity(tmp_path):
-    items = [trace("x", element("order", "7"), event("A", element("step", it))) for it in "pq"]
+    items = [trace("x", element("order", "7"), event("A", element("step", item))) for item in "pq"]
     log = log_from(tmp_path, xes(*items), case="order", activity="step")
     assert traces(log) == {"7": ["p", "q"]}
     with pytest.raises(ProcinvError, match="duplicate"):
@@ -88,7 +88,7 @@ def classified(*classifiers):
         event("step", element("op code", op), element("unit", unit), element("org:role", unit * 2))
         for op, unit in (("Check", "N"), ("Pay", "S"))
     ]
-    return xes(*(f"<classifier {it}/>" for it in classifiers), trace("1", *steps))
+    return xes(*(f"<classifier {item}/>" for item in classifiers), trace("1", *steps))
 
 
 @both_readers

@@ -9,6 +9,7 @@ from procinv.core.log import Floats, Times
 from procinv.core.times import DAY
 from procinv.core.wording import counted, quoted
 from procinv.reading.eventlog.roles.finding import Roles
+from procinv.reading.headings import names_a_time
 from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import Table
 from procinv.reading.table.time_columns import time_cells
@@ -21,6 +22,7 @@ from procinv.reading.values.dates import (
     parse_dates,
     record_assumptions,
     resemble_dates,
+    share_near,
 )
 from procinv.reading.values.day_formats import NO_TIME, Dates, order_of
 from procinv.reading.values.numbers import numbers_of
@@ -79,6 +81,8 @@ def parse_times(
         )
     dates = dates_of(name, cells, reading, binding=bool(order_of(date_format)))
     steps = reading.earlier.clock_counts_steps or np.isnat(dates.values).all()
+    if not reading.like and names_a_time(name) and matching(texts, r"\d{5,6}").all():
+        steps = steps or share_near(texts) < 0.9  # seconds, which as days would be far from now
     if steps and not date_format and matching(texts, NUMBER).all():
         reading.guesses.clock_counts_steps = True
         reading.warn(

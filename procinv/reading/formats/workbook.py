@@ -63,7 +63,7 @@ def _sheets(data: bytes, reading: Reading) -> Sheets:
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         visible = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
         names = _named([sheet.name for sheet in listed], reading) or visible
-        if (readable := made_readable(data, names, reading.source)) is not data:
+        if (readable := _made_readable(data, names, reading.source)) is not data:
             book = CalamineWorkbook.from_filelike(io.BytesIO(readable))
         return {
             sheet.name: (sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or [])
@@ -87,7 +87,7 @@ def _within_the_table(rows: Rows, headings: list[str], first: int, reading: Read
             kept.append(at)
         elif rows[at].count("") < len(rows[at]):
             column = next(index for index, value in enumerate(rows[at]) if value != "")
-            stray.append(f"{column_letters(column)}{at + 1}")
+            stray.append(f"{_column_letters(column)}{at + 1}")
     if stray:
         reading.warn(f"Skipped what lies outside the table, at {quoted(stray)}.")
     return kept
@@ -150,7 +150,7 @@ def _likeliest(sheets: Sheets, reading: Reading) -> str:
     return name
 
 
-def made_readable(data: bytes, sheets: list[str], source: str) -> bytes:
+def _made_readable(data: bytes, sheets: list[str], source: str) -> bytes:
     """Calamine fails on a huge date or duration, so huge numbers lose their cells' styles."""
     archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
     if archive is None or "xl/workbook.xml" not in archive.namelist():
@@ -169,9 +169,9 @@ def made_readable(data: bytes, sheets: list[str], source: str) -> bytes:
     return buffer.getvalue()
 
 
-def column_letters(index: int) -> str:
+def _column_letters(index: int) -> str:
     before, letter = divmod(index, 26)
-    return (column_letters(before - 1) if before else "") + chr(ord("A") + letter)
+    return (_column_letters(before - 1) if before else "") + chr(ord("A") + letter)
 
 
 def _part_of(sheet: str, archive: zipfile.ZipFile) -> str:

@@ -80,7 +80,7 @@ _COUNTS = {
     "Unix nanoseconds": (1e17, 7e18, 1e-3),
 }
 _SECOND = 1_000_000
-_OUR_TIME = np.array(["2000", "2035"], "datetime64[us]")
+OUR_TIME = np.array(["2000", "2035"], "datetime64[us]")
 _NEAR = 5 * 365 * DAY
 _NOTHING_KNOWN = Reading("", ReadOptions())
 _CALENDAR = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
@@ -94,7 +94,7 @@ def resemble_dates(texts: Texts) -> bool:
 
 def share_near(texts: Texts, period: Times | None = None) -> float:
     """The share that are times within some years of the period, or else of our own time."""
-    times, period = parse_dates(texts[:1000]).values, _OUR_TIME if period is None else period
+    times, period = parse_dates(texts[:1000]).values, OUR_TIME if period is None else period
     near = (np.fmin.reduce(period) - _NEAR < times) & (times < np.fmax.reduce(period) + _NEAR)
     return float(near.mean())
 

@@ -115,7 +115,7 @@ def todays_values(
     others = [name for name in present if not any(is_headed_as(field, name) for field in by_field)]
     for field, rows in by_field.items():
         last = changes.last_values(rows)
-        words = set(pc.utf8_lower(last.texts[:10]).to_pylist())
+        words = {text.lower() for text in last.texts[:10].to_pylist()}
         telling = others if last.filled.sum() >= _FEWEST and not words <= _FLAGS else []
         found = [name for name in reading.earlier.present_columns.get(field, ()) if name in present]
         headed = [name for name in present if is_headed_as(field, name)]

@@ -5,7 +5,6 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from procinv.core.errors import ProcinvError
 from procinv.core.log import Times
@@ -21,8 +20,8 @@ from procinv.reading.reading import Reading
 from procinv.reading.table.parsed import RawLog, Table
 from procinv.reading.table.roles import record
 from procinv.reading.table.time_columns import Shape, spaced_rows, time_cells
-from procinv.reading.values.cells import TEXT, Cells, concatenated, matching
-from procinv.reading.values.dates import dates_of
+from procinv.reading.values.cells import Cells, commonest_first, concatenated, matching
+from procinv.reading.values.dates import OUR_TIME, dates_of
 from procinv.reading.values.day_formats import NO_TIME
 from procinv.reading.values.placeholders import placeholder_times
 
@@ -30,7 +29,6 @@ STEP, TIME = "step", "date of a step"
 Steps = dict[str, list[str]]
 """By activity, the columns of its time."""
 _GENERATION = np.timedelta64(20 * 365, "D")
-_OUR_TIME = np.array(["2000", "2030"], "datetime64[us]")
 _GROUPS_EVENTS = 5
 """The points of an id whose rows lie close together."""
 _CLEAR_ORDER = 5.5
@@ -129,7 +127,7 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
         return steps
     sample, medians = table.take(spaced_rows(table.length)), {}
     for step, names in steps.items():
-        _, times = _dates([names], sample, reading.quiet(), _OUR_TIME)
+        _, times = _dates([names], sample, reading.quiet(), OUR_TIME)
         if len(known := np.sort(times[~np.isnat(times)])):
             medians[step] = known[len(known) // 2]
     earliest = sorted(medians, key=medians.__getitem__)
@@ -145,9 +143,9 @@ def _without_background(steps: Steps, table: Table, reading: Reading) -> Steps:
 def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) -> RawLog:
     ids = ids_in(case, table)
     if ids.distinct < table.length:
-        twice = int(np.bincount(ids.codes).argmax())
+        twice = commonest_first(ids)[0]
         raise ProcinvError(
-            f"{reading.source} has the case '{ids.texts[twice]}' in several rows, but a table of "
+            f"{reading.source} has the case '{twice}' in several rows, but a table of "
             "milestones has one for each. Remove the repeats, or name the --activity column."
         )
     steps = _without_background(steps, table, reading)
@@ -164,7 +162,7 @@ def _as_events(table: Table, case: list[str], steps: Steps, reading: Reading) ->
     if idle := table.length - len(started):
         reading.warn(f"Left out {counted(idle, 'case')} with no date at all.")
     columns = {
-        STEP: Cells(np.arange(len(labels), dtype=np.int32), pa.array(labels, TEXT)).take(step),
+        STEP: Cells.of_values(labels).take(step),
         TIME: dates.take(step * table.length + rows),
     }
     used = {*case, *(name for names in steps.values() for name in names)}

@@ -117,9 +117,8 @@ def _with_cases(events: Table, ids: Cells, traces: dict[str, Cells], reading: Re
         reading.options = replace(reading.options, case=None)
     elif reading.given("case") or find(case, headings):
         return RawLog(flat())
-    counts = pc.value_counts(ids.texts)
-    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    if not len(repeated):
+    names = ids.texts.to_pylist()
+    if not (repeated := [name for name, count in Counter(names).items() if count > 1]):
         return RawLog(events, ids, traces)
     if not (rule := reading.chosen("repeated_ids")):
         raise ProcinvError(
@@ -130,7 +129,7 @@ def _with_cases(events: Table, ids: Cells, traces: dict[str, Cells], reading: Re
     shared = f"{counted(len(repeated), 'id')} on several traces"
     if rule == "apart":
         reading.note(f"Kept apart, as 'ID', 'ID (2)' and so on: {shared}.")
-        return RawLog(events, replace(ids, texts=_numbered(ids.texts.to_pylist())), traces)
+        return RawLog(events, replace(ids, texts=_numbered(names)), traces)
     reading.note(f"Joined into one case each: {shared}.")
     return RawLog(flat(), Cells.of_texts(ids.rows()))
 
