@@ -80,7 +80,7 @@ def parse_times(
             "`--timestamp Date,Time`, or give `--date-format %H:%M:%S` if all is on one day."
         )
     dates = dates_of(name, cells, reading, binding=bool(order_of(date_format)))
-    steps = reading.earlier.clock_counts_steps or np.isnat(dates.values).all()
+    steps = reading.earlier.clock_counts_steps or bool(np.isnat(dates.values).all())
     if not reading.like and names_a_time(name) and matching(texts, r"\d{5,6}").all():
         steps = steps or share_near(texts) < 0.9  # seconds, which as days would be far from now
     if steps and not date_format and matching(texts, NUMBER).all():
