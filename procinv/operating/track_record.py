@@ -13,4 +13,5 @@ def past_forecast(name: str, run: TrainedRun, then: Examples, now: Examples) -> 
     if as_of is None or later.exported_at <= as_of:
         return None
     found = later.origin_of(run.from_now(then, as_of), float((later.exported_at - as_of) / DAY))
-    return found and PastForecast(until=iso_time(later.exported_at), run=name, **vars(found))
+    until = iso_time(later.exported_at)
+    return PastForecast(until=until, run=name, **vars(found)) if found else None

@@ -58,4 +58,4 @@ def _inert(value: object) -> object:
 
 def dated(table: pd.DataFrame, as_of: str | None, **constants: str | None) -> pd.DataFrame:
     """`flat`, with the time that the rows speak of, so that those of many days can be stacked."""
-    return flat(table).assign(as_of=pd.to_datetime([as_of], utc=True)[0], **constants)
+    return flat(table).assign(as_of=pd.to_datetime([as_of or "NaT"], utc=True)[0], **constants)

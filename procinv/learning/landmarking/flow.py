@@ -85,7 +85,8 @@ class Flow:
         new = started[:, None] * self._survival_by_group(first, started, count)
         new = np.column_stack([started, new])
         own = groups[0, self.now.cases]
-        old = np.column_stack([np.bincount(own, each, size) for each in self._still_open(count)])
+        still = self._still_open(count)
+        old = np.column_stack([np.bincount(own, each, size) for each in still]).astype(float)
 
         moves, to_finish = (_handovers(past, size, ending) for ending in (False, True))
 

@@ -128,7 +128,7 @@ def _batches(examples: Examples) -> Ints | None:
     cases = cases.sort_values("start", kind="stable")
     gaps = cases["start"].diff()
     follows = (gaps <= _TOGETHER * gaps.mean()) & (cases["route"].diff() == 0)
-    return (~follows).cumsum().sort_index().to_numpy() - 1
+    return np.asarray((~follows).cumsum().sort_index() - 1)
 
 
 def _check_attributes(
