@@ -22,7 +22,7 @@ def log_as_of(
     export replaced is back. Each attribute in `written` is blank until the step that writes it.
     """
     if moment is not None:
-        log = _cut(_with_values_of(moment, log), moment.astype("datetime64[us]"))
+        log = _cut(with_values_of(moment, log), moment.astype("datetime64[us]"))
     return _hidden(log, written) if written else log
 
 
@@ -74,7 +74,7 @@ def _cut(log: EventLog, moment: np.datetime64) -> EventLog:
     ).only(kept)
 
 
-def _with_values_of(moment: np.datetime64, log: EventLog) -> EventLog:
+def with_values_of(moment: np.datetime64, log: EventLog) -> EventLog:
     for level, rows in log.superseded.items():
         is_later = rows.index.get_level_values("until") > moment
         if len(then := rows[is_later].droplevel("until")):

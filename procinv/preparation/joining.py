@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.core.log import EventLog, Flags, Ints, Level, with_rows, with_texts
+from procinv.core.point_in_time import with_values_of
 
 _KEPT_AFTER_END = 2
 """Rows of replaced values for an ended case. A column such as an age changes at every export."""
@@ -181,12 +182,17 @@ def _with_newest_values(
     return replace(log, case_values=frame, known_from=known_from)
 
 
+def _replacements(log: EventLog) -> pd.DataFrame:
+    """Each `case` with each date `until` which some of its replaced values held."""
+    keys = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
+    return keys.drop_duplicates(["case", "until"])
+
+
 def _often_superseded(log: EventLog) -> Flags:
     """Per case: whether enough of its values have been replaced since its last event."""
     if not log.superseded or log.end_times is None:
         return np.zeros(log.case_count, dtype=bool)
-    keys = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
-    keys = keys.drop_duplicates(["case", "until"])
+    keys = _replacements(log)
     cases = pd.Index(log.case_ids).get_indexer(pd.Index(keys["case"]))
     after_end = cases[(cases >= 0) & (keys["until"].to_numpy() >= log.end_times[cases])]
     return np.bincount(after_end, minlength=log.case_count) >= _KEPT_AFTER_END
@@ -229,9 +235,21 @@ def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
     attributes = tuple(
         replace(item, level="event") if item in moved else item for item in log.schema.attributes
     )
-    columns = {item.name: log.visible(item) for item in moved}
-    log = log.without(columns).with_columns("event", columns)
-    return replace(log, schema=replace(log.schema, attributes=attributes))
+
+    def spread(cases: EventLog) -> EventLog:
+        columns = {item.name: cases.visible(item) for item in moved}
+        return cases.without(columns).with_columns("event", columns)
+
+    now = replace(spread(log), schema=replace(log.schema, attributes=attributes))
+    if not (moved and log.superseded):
+        return now
+    replaced, earlier = _replacements(log), {}  # the values that exports replaced move too
+    for until in np.unique(replaced["until"]):
+        then = spread(with_values_of(until - 1, log)).event_values.set_axis(log.keys("event"))
+        cases = replaced["case"][replaced["until"] == until]
+        earlier[until] = then[then.index.isin(cases, level="case")]
+    rows = pd.concat(earlier, names=["until"]).reorder_levels([1, 2, 3, 0])
+    return replace(now, superseded=now.superseded | {"event": rows})
 
 
 def _joined(first: EventLog, second: EventLog, field: str, blank: Any) -> Any:

@@ -259,6 +259,20 @@ def test_replaced_values_of_every_kind_come_back(by, tmp_path):
     pd.testing.assert_frame_equal(table(then), table(first.examples.log))
 
 
+def test_replaced_values_outlast_a_case_attribute_turning_into_one_of_events(first, tmp_path):
+    stood = [first.examples.log]
+    exports = {
+        24: export(24).replace({"team": {"desk": "front"}}),
+        27: export(27).assign(size="rewritten"),
+        30: export(30).assign(size=lambda rows: "at " + rows.activity),
+    }
+    stood += [updated(load_prepared(tmp_path), rows).examples.log for rows in exports.values()]
+    log = load_prepared(tmp_path).examples.log
+    assert "size" in log.event_values
+    for was in stood[:2]:
+        pd.testing.assert_frame_equal(table(log_as_of(log, was.exported_at)), table(was))
+
+
 @pytest.mark.parametrize("rows", [export(25).drop(columns="team"), export(25).assign(team=None)])
 def test_a_whole_export_without_an_event_column_erases_nothing(first, rows):
     now = table(updated(first, rows).examples.log)
