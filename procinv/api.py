@@ -282,7 +282,7 @@ def train(
     workspace = workspace_path(dir or prepared.workspace)
     if like is not None:
         earlier = like if isinstance(like, Run) else load_run(like, dir=workspace)
-        chosen = options_like(earlier.record.options, options)
+        chosen = options_like(earlier.record.options_again, options)
     folders.check_new_run(workspace, name, overwrite)
     make_folder(runs := folders.runs_folder(workspace))
     trained = train_run(prepared, chosen, findings=report, progress=progress)

@@ -124,7 +124,7 @@ def update_workspace(
     warnings += _about_new_cases(trained, new_cases) if new_cases.case_count else ()
     successor = None
     if decision.retrain:
-        successor = train_run(after, trained.record.options, findings=True, progress=progress)
+        successor = train_run(after, trained.record.options_again, findings=True, progress=progress)
     elif rewritten:
         warnings.append(notice("inputs-rewritten", names=rewritten))
 

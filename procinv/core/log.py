@@ -44,7 +44,8 @@ class Schema:
     cut: bool = False
     """Whether --as-of dropped events. What the cases' own attributes say may then be newer."""
     ignored: tuple[str, ...] = ()
-    """The wildcards of --ignore, which also keep out the new columns of later exports."""
+    known_after: dict[str, str] = field(default_factory=dict)
+    """The wildcards of --ignore and of --known-after, for the new columns of later exports."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

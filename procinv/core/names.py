@@ -54,17 +54,22 @@ def performs(log: EventLog, patterns: Iterable[str]) -> Flags:
     return np.asarray(wanted[log.activities.codes])
 
 
+def attributes_fitting(pattern: str, names: Collection[str]) -> list[str]:
+    """Also by a column's heading, or loosely spelled."""
+    spellings = (pattern, unprefixed(pattern)[1])
+    fitting = matching(spellings[0], names) or matching(spellings[1], names)
+    if fitting or "*" in pattern:  # else `Task_*` would be taken for `Task`
+        return fitting
+    loose = set(map(simplified, spellings)) - {""}
+    fitting = [name for name in names if simplified(name) in loose]
+    return fitting if len(fitting) == 1 else []
+
+
 def attributes_matching(patterns: Iterable[str], names: Collection[str]) -> tuple[str, ...]:
-    """Also by a column's heading, or loosely spelled. A pattern that finds none is refused."""
+    """A pattern that finds none is refused."""
     found: list[str] = []
     for pattern in patterns:
-        spellings = (pattern, unprefixed(pattern)[1])
-        fitting = matching(spellings[0], names) or matching(spellings[1], names)
-        if not fitting and "*" not in pattern:  # else `Task_*` would be taken for `Task`
-            loose = set(map(simplified, spellings)) - {""}
-            fitting = [name for name in names if simplified(name) in loose]
-            fitting = fitting if len(fitting) == 1 else []
-        if not fitting:
+        if not (fitting := attributes_fitting(pattern, names)):
             raise unknown_name("attribute", pattern, names)
         found += fitting
     return tuple(dict.fromkeys(found))

@@ -70,7 +70,7 @@ def _trial(run: TrainedRun, data: Prepared, progress: Progress) -> Decision:
     unseen = min((later.exported_at - learned_until) / 2, int(HORIZON_DAYS) * DAY)
     day = later.exported_at - unseen
     try:
-        challenger = train_run(prepared_as_of(data, day), record.options, progress=progress)
+        challenger = train_run(prepared_as_of(data, day), record.options_again, progress=progress)
     except ProcinvError as error:
         return Decision(False, notice("retrain-untried", cause=str(error)))
     trials = []

@@ -18,7 +18,7 @@ from procinv.preparation.prepared import Endings, Export, Part, Prepared
 from procinv.preparation.rules import (
     apply_rules,
     case_states,
-    ignoring,
+    keeping_wildcards,
     unmet_open_values,
     with_known_names,
 )
@@ -64,7 +64,8 @@ def prepare_examples(
     """
     _check(options, examples.kind)
     if not remembered:
-        examples, options = ignoring(examples, options), with_known_names(options, examples.log)
+        examples = keeping_wildcards(examples, options)
+        options = with_known_names(options, examples.log)
     examples = _with_end_of_export(examples)
     first, is_log, warnings = examples.log, examples.kind == "log", list[str]()
     endings = learn_endings(first) if is_log else Endings()

@@ -1,7 +1,6 @@
 """Prepared data over time: a further export is added, or the stored ones are prepared again."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from procinv.core.errors import ProcinvError
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Schema
-from procinv.core.names import attributes_matching
+from procinv.core.names import attributes_fitting
 from procinv.core.notices import notice
 from procinv.core.options.building import build_options
 from procinv.core.options.preparing import PrepareOptions
@@ -22,7 +21,7 @@ from procinv.preparation.build import prepare_examples
 from procinv.preparation.joining import Overlay, concatenated, overlaid
 from procinv.preparation.open_cases import end_of_export
 from procinv.preparation.prepared import Export, Prepared
-from procinv.preparation.rules import ignoring, with_known_names
+from procinv.preparation.rules import keeping_wildcards, with_known_names
 from procinv.preparation.service_levels import with_service_level
 from procinv.reading.retyping import retyped
 
@@ -40,6 +39,7 @@ def with_export(prepared: Prepared, later: EventLog) -> Prepared:
     stored, later = examples.log, replace(later, exported_at=end_of_export(later))
     _check_follows(stored, later)
     later = _with_columns_to_keep(later, stored, options)
+    options = replace(options, known_after=_known_late(later, stored, options.known_after))
     status = prepared.summary.endings.status
     statuses = [*options.open_when, *([status.attribute] if status else [])]
     overlay = overlaid(stored, later, examples.open_cases, statuses)
@@ -75,7 +75,7 @@ def prepared_again(prepared: Prepared, given: Mapping[str, Any]) -> Prepared:
     if unusable := {"test_log", "vectors"} & given.keys():
         raise ProcinvError(f"{quoted(sorted(unusable))} can only be given together with the log.")
     chosen = build_options(PrepareOptions, given)
-    examples, chosen = ignoring(examples, chosen), with_known_names(chosen, examples.log)
+    examples, chosen = keeping_wildcards(examples, chosen), with_known_names(chosen, examples.log)
     options = replace(remembered, **{name: getattr(chosen, name) for name in given})
     options = with_service_level(replace(options, ignore=chosen.ignore), examples.log)
     options = replace(options, ignore=(*remembered.ignore, *chosen.ignore))
@@ -180,9 +180,18 @@ def _with_columns_to_keep(later: EventLog, stored: EventLog, options: PrepareOpt
         for item in later.schema.attributes
     )
     for pattern in (*options.ignore, *stored.schema.ignored):
-        with suppress(ProcinvError):  # it fits none of them
-            later = later.without({*attributes_matching([pattern], new)} - {*ruling})
+        later = later.without({*attributes_fitting(pattern, new)} - {*ruling})
     return replace(later, schema=replace(later.schema, attributes=attributes))
+
+
+def _known_late(later: EventLog, stored: EventLog, ruled: dict[str, str]) -> dict[str, str]:
+    """A wildcard reaches the new columns too, unless a stored one has been freed of its rule."""
+    wildcards, found = stored.schema.known_after, dict[str, str]()
+    had, has = ([item.name for item in log.attributes] for log in (stored, later))
+    for pattern in sorted(wildcards, key=lambda each: -len(attributes_fitting(each, had))):
+        if ruled.keys() >= {*attributes_fitting(pattern, had)}:  # the narrowest wins
+            found |= dict.fromkeys(attributes_fitting(pattern, has), wildcards[pattern])
+    return ruled | {name: step for name, step in found.items() if name not in had}
 
 
 def _join_warnings(stored: EventLog, later: EventLog, overlay: Overlay) -> Iterator[str]:

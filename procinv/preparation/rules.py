@@ -53,11 +53,12 @@ def with_known_names(options: PrepareOptions, log: EventLog) -> PrepareOptions:
     )
 
 
-def ignoring(examples: Examples, given: PrepareOptions) -> Examples:
-    """With the wildcards of `--ignore` in the schema, for the columns that are yet to come."""
-    log = examples.log
-    wildcards = (pattern for pattern in given.ignore if pattern not in log.field_names)
-    schema = replace(log.schema, ignored=(*log.schema.ignored, *wildcards))
+def keeping_wildcards(examples: Examples, given: PrepareOptions) -> Examples:
+    """With the options' wildcards in the schema, for the columns that are yet to come."""
+    log, names = examples.log, examples.log.field_names
+    ignored = (*log.schema.ignored, *(each for each in given.ignore if each not in names))
+    late = {each: step for each, step in given.known_after.items() if each not in names}
+    schema = replace(log.schema, ignored=ignored, known_after=log.schema.known_after | late)
     return replace(examples, log=replace(log, schema=schema))
 
 

@@ -56,7 +56,8 @@ def _trial(
 ) -> Trial | None:
     targets = backtested_targets(record.options)
     trained = {target.name for target in targets}
-    options = replace(record.options, target=tuple(trained.intersection(record.options.target)))
+    asked = tuple(trained.intersection(record.options.target))
+    options = replace(record.options_again, target=asked)
     # In a log that is cut, open cases hold the later values of leaks, so its audit can miss one.
     read_raw = set(record.reads) - record.known_after.keys()
     withheld = {name: leak for name, leak in leaks_of(record).items() if name not in read_raw}

@@ -1,6 +1,6 @@
 """What a run knows about itself, as plain values. This is the content of its `run.json`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from procinv.core.log import Attribute, Schema
 from procinv.core.options.preparing import PrepareOptions
@@ -101,6 +101,8 @@ class RunRecord:
     """What training did to keep time and memory in hand."""
     reconciled: bool = True
     """Whether a case's forecasts are made to agree, so that no event comes after its end."""
+    drop_wildcards: tuple[str, ...] = ()
+    """Those of --drop. `options` has the names that they fitted at the time."""
 
     def __post_init__(self) -> None:
         """A ValueError here marks the stored document as damaged."""
@@ -108,6 +110,11 @@ class RunRecord:
             time_of(self.learned_until)
         if not self.targets:
             raise ValueError("it has no forecast")
+
+    @property
+    def options_again(self) -> TrainOptions:
+        """For another training, in which a wildcard also drops the columns that came since."""
+        return replace(self.options, drop=(*self.options.drop, *self.drop_wildcards))
 
     @property
     def main(self) -> TargetRecord:

@@ -59,7 +59,7 @@ def train_run(
     """Train and score. `findings` adds what a report needs: all verdicts, each one's worth, and a
     backtest. A run that will never forecast from now can do without `landmarks`."""
     started = time.perf_counter()
-    options = check_options(options, prepared)
+    given, options = options, check_options(options, prepared)
     audited = method_named(options.method).needs_audit
     obeyed = audits_of(prepared, options, "training", progress) if audited else {}
     first, ngram = _fit(prepared, Part.VALIDATION, options, obeyed, progress)
@@ -91,6 +91,7 @@ def train_run(
         known_after=predictor.encoder.known_after,
         learned_until=iso_period(fit.learner.task.features.log.start_times)[1],
         notes=fit.notes,
+        drop_wildcards=tuple(each for each in given.drop if each not in options.drop),
     )
     record = _with_error_levels(record, prepared, first, scored)
     if findings:

@@ -43,6 +43,25 @@ def no_pages(monkeypatch):
     monkeypatch.setattr(updating, "write_brief", lambda *given, **options: None)
 
 
+def test_wildcards_reach_the_columns_that_an_export_adds(tmp_path, no_pages):
+    def rows(day, *names):
+        return export(day).assign(**dict.fromkeys(names, export(day)["size"]))
+
+    late = {"late_b*": "Close", "late_*": "Work", "freed_*": "Work"}
+    old = "late_a1", "late_b1", "freed_1", "note_1"
+    data = procinv.prepare(rows(20, *old), known_after=late, dir=tmp_path)
+    kept = {name: step for name, step in data.options.known_after.items() if name != "freed_1"}
+    procinv.train(procinv.prepare(known_after=kept, dir=tmp_path), drop="note_*", **QUICK)
+    for day, new in [(25, ["note_2", "late_a2"]), (30, ["note_3", "late_b2", "freed_2"])]:
+        old = (*old, *new)
+        run = procinv.update(rows(day, *old), retrain="always", dir=tmp_path).run
+    assert run.record.options.drop == ("note_1", "note_2", "note_3")
+    log = load_prepared(tmp_path).examples.log
+    shown = {item.name: set(log.activities[log.visible(item).notna()]) for item in log.attributes}
+    assert (shown["late_a2"], shown["late_b2"]) == ({"Work", "Close"}, {"Close"})
+    assert shown["freed_2"] == {"Open", "Work", "Close"}
+
+
 def test_the_track_record_is_what_the_worklist_said_and_the_log_shows(desk, tmp_path):
     said = procinv.load_run(dir=desk).worklist(within="7d").cases
     week(28).to_csv(path := tmp_path / "week.csv", index=False)

@@ -76,8 +76,6 @@ class NumberCoding:
     knots: tuple[float, ...]
     places: tuple[float, ...]
     missing: bool = False
-    respells: bool = False
-    """Whether a value in other capitals or spacing gets the row of the one that it stands for."""
 
     @classmethod
     def fit(cls, column: Floats) -> "NumberCoding":
