@@ -180,7 +180,7 @@ def _contents(prepared: Prepared) -> Iterator[tuple[str, bytes]]:
         content = table.to_parquet(
             index=False,
             compression="zstd",
-            row_group_size=len(table),
+            row_group_size=max(len(table), 1),
             use_dictionary=list(table.select_dtypes("category")),
             dictionary_pagesize_limit=2**30,
         )

@@ -219,6 +219,12 @@ def test_an_ignored_field_is_not_kept_among_changes_or_replaced_values(first, tm
     assert "desk" in stored and "value:code" not in stored and "bob" not in stored
 
 
+def test_a_change_log_is_stored_and_continued_with_all_its_fields_ignored(tmp_path):
+    procinv.prepare(changes(20), ignore="*", dir=tmp_path, **CHANGE_LOG)
+    data = updated(load_prepared(tmp_path), changes(26, since=20))
+    assert data.summary.events == procinv.read_log(changes(26), **CHANGE_LOG).event_count
+
+
 def test_a_value_rewritten_after_the_end_reaches_no_earlier_day(first):
     data = first
     for day in range(21, 26):
