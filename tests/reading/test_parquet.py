@@ -76,6 +76,18 @@ def test_sparks_far_dates_do_not_wrap_round(tmp_path):
     assert [due.text(row)[:10] for row in (0, 1)] == ["9999-12-31", "0001-01-01"]
 
 
+def test_a_file_without_rows_is_refused_as_empty(tmp_path):
+    path = saved(tmp_path, time=[datetime(2024, 3, 1)] * 2)
+    pq.write_table(pq.read_table(path)[:0], path)
+    with pytest.raises(ProcinvError, match="has no events"):
+        read_event_log(path)
+
+
+def test_text_that_is_no_utf8_is_refused_as_damaged(tmp_path):
+    with pytest.raises(ProcinvError, match="damaged"):
+        read_event_log(saved(tmp_path, city=pa.array([b"a\xff", b"b"]).view(pa.string())))
+
+
 def test_a_folder_of_parts_is_one_table(tmp_path):
     folder = tmp_path / "log"
     for number in (10, 9):

@@ -86,7 +86,8 @@ def _read(file: Opened, totals: Counter[str], reading: Reading) -> Any:
         limits.check_size(reading.source, part.metadata.num_columns, totals["rows"])
         size = totals["size"]
         limits.check_unpacked_size(reading.source, size, size, limits.LOADED_BYTES)
-        return part.read()
+        (table := part.read()).validate(full=True)  # a writer may pass any bytes for text
+        return table
     except (pa.ArrowException, UnicodeError) as error:
         raise OSError(error) from None  # `opened` tells of the damage
 

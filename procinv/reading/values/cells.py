@@ -284,7 +284,8 @@ def _tidied(text: str) -> str | None:
 
 def _encoded(values: Any) -> tuple[NDArray[np.int32], Any]:
     """Each value's code, -1 for none, and the distinct values."""
-    encoded = pc.dictionary_encode(values)
+    # An empty column has no chunks, and Arrow cannot combine none.
+    encoded = pc.dictionary_encode(values if len(values) else pa.nulls(0, values.type))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
