@@ -10,7 +10,7 @@ from procinv.core.log import EventLog, Flags, Ints, Level, with_rows, with_texts
 from procinv.core.point_in_time import with_values_of
 
 _KEPT_AFTER_END = 2
-"""Rows of replaced values for an ended case. A column such as an age changes at every export."""
+"""Replaced rows of an ended case, and of each of its events. An age changes at every export."""
 
 
 def concatenated(first: EventLog, second: EventLog) -> EventLog:
@@ -108,7 +108,7 @@ def overlaid(stored: EventLog, later: EventLog, was_open: Flags, statuses: list[
     log = _with_newest_values(log, own, newest, older, later)
     if lacking := [name for name in stored.event_values.columns if later.latest(name).isna().all()]:
         log = with_rows(log, "event", stored.event_values[lacking].set_axis(stored.keys("event")))
-    active = was_open | (log.lengths[:count] > stored.lengths) | ~_often_superseded(stored)
+    active = was_open | (log.lengths[:count] > stored.lengths)
     before = both.take(np.arange(count)).without(statuses)
     log = _with_superseded(log, before, stored.field_names, active, later.exported_at)
     cut = log.cut_short is not None and bool(log.cut_short.any())
@@ -182,26 +182,18 @@ def _with_newest_values(
     return replace(log, case_values=frame, known_from=known_from)
 
 
-def _replacements(log: EventLog) -> pd.DataFrame:
-    """Each `case` with each date `until` which some of its replaced values held."""
-    keys = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
-    return keys.drop_duplicates(["case", "until"])
-
-
-def _often_superseded(log: EventLog) -> Flags:
-    """Per case: whether enough of its values have been replaced since its last event."""
-    if not log.superseded or log.end_times is None:
-        return np.zeros(log.case_count, dtype=bool)
-    keys = _replacements(log)
-    cases = pd.Index(log.case_ids).get_indexer(pd.Index(keys["case"]))
-    after_end = cases[(cases >= 0) & (keys["until"].to_numpy() >= log.end_times[cases])]
-    return np.bincount(after_end, minlength=log.case_count) >= _KEPT_AFTER_END
+def _often_superseded(log: EventLog, rows: pd.DataFrame) -> "pd.Index[Any]":
+    """The keys that have enough of these rows from after their case's last event."""
+    ends = pd.Series(log.end_times, log.case_ids).reindex(rows.index.get_level_values("case"))
+    late = rows.index[rows.index.get_level_values("until") >= ends.to_numpy()]
+    counts = late.droplevel("until").value_counts()
+    return counts.index[counts >= _KEPT_AFTER_END]
 
 
 def _with_superseded(
     log: EventLog, before: EventLog, known: list[str], active: Flags, until: np.datetime64 | None
 ) -> EventLog:
-    """With the rows of `before` that the export has changed, for the `active` cases.
+    """With the rows of `before` that the export has changed: all those of the `active` cases.
 
     A column that was not `known` before counts as having had its first values all along.
     """
@@ -213,10 +205,13 @@ def _with_superseded(
         now = log.frame(level).filter(undated).set_axis(keys_now).reindex(keys)
         was = _laid_over(now, before.frame(level).filter(known).set_axis(keys))
         same = (was.eq(now).fillna(False) | (was.isna() & now.isna())).all(axis=1)
-        kept = keys.isin(keys_now) & keys.get_level_values("case").isin(before.case_ids[active])
+        kept, older = keys.isin(keys_now), log.superseded.get(level)
+        if older is not None:
+            running = keys.get_level_values("case").isin(before.case_ids[active])
+            kept &= running | ~keys.isin(_often_superseded(before, older))
         rows = was[~same & kept]
         rows = rows.set_index(pd.Index(np.full(len(rows), until), name="until"), append=True)
-        if (older := log.superseded.get(level)) is not None:
+        if older is not None:
             first = was.reindex(older.droplevel("until").index).set_axis(older.index)
             rows = pd.concat([_laid_over(first, older), rows])
         if len(rows):
@@ -243,7 +238,9 @@ def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
     now = replace(spread(log), schema=replace(log.schema, attributes=attributes))
     if not (moved and log.superseded):
         return now
-    replaced, earlier = _replacements(log), {}  # the values that exports replaced move too
+    # The values that exports replaced move too.
+    replaced = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
+    earlier = {}
     for until in np.unique(replaced["until"]):
         then = spread(with_values_of(until - 1, log)).event_values.set_axis(log.keys("event"))
         cases = replaced["case"][replaced["until"] == until]

@@ -234,6 +234,18 @@ def test_a_value_rewritten_after_the_end_reaches_no_earlier_day(first):
     assert len(data.examples.as_read.log.superseded["case"].loc["T0"]) == 2  # and it stops growing
 
 
+@pytest.mark.parametrize(("churning", "rewritten"), [("size", "team"), ("team", "size")])
+def test_a_column_that_always_changes_hides_no_rewriting_of_another(first, churning, rewritten):
+    data = first
+    for day in (21, 22, 23):
+        rows = export(day)
+        rows[churning] += f" on {day}"
+        rows[rewritten] += " later" * (day == 23)
+        data = updated(data, rows)
+    then = log_as_of(data.examples.log, first.examples.log.exported_at)
+    pd.testing.assert_frame_equal(table(then), table(first.examples.log))
+
+
 def test_the_export_of_another_team_is_refused(first):
     with pytest.raises(ProcinvError, match="another process or team"):
         updated(first, export(25).assign(case=lambda rows: "Z" + rows.case))
