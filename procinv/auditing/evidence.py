@@ -24,11 +24,8 @@ def evidence_for(
     auditor: Auditor, attribute: Attribute, ruling: Ruling, *, is_suspect: bool
 ) -> Evidence:
     """The strongest effect, or for a spurious attribute the most uneven, that plain rates show."""
-    log, table, changing = (
-        auditor.examples.log,
-        auditor.crosstab(attribute),
-        ruling.verdict == "spurious",
-    )
+    log, table = auditor.examples.log, auditor.crosstab(attribute)
+    changing = ruling.verdict == "spurious"
     evidence, binned = Evidence(log.case_count), table.bins.at_events(log, attribute)
     if not len(table.decisions):
         return evidence

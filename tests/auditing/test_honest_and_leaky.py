@@ -205,6 +205,27 @@ def test_a_team_that_tells_of_handovers_is_a_question_and_so_is_its_division():
     assert certainty(Examples.from_log(log)) == {"team": False, "division": False}
 
 
+def test_a_name_is_read_as_a_whole():
+    random = np.random.default_rng(0)
+    load = 60.0 + random.integers(20, size=600)
+    log = log_of(["A" + "H" * repeats + "E" for repeats in random.poisson((load - 60) / 8)])
+    log = with_columns(log, first_contact_resolution=random.random(600) < 0.4)
+    log = with_columns(log, queue_length=load)
+    assert certainty(Examples.from_log(log)) == {"first_contact_resolution": False}
+    for name, is_asked in (("first_team", False), ("team_id", True)):
+        assert (name in certainty(Examples.from_log(with_columns(log, **{name: load})))) == is_asked
+
+
+def test_a_few_blank_first_rows_date_no_field_but_a_step_that_carries_it_does():
+    random = np.random.default_rng(0)
+    accepted, is_late = random.random(600) < 0.5, random.random(600) < 0.03
+    for opening, expected in (("AB", {"code": False}), ("BA", {})):
+        routes = np.char.add(np.where(is_late, opening, "AB"), np.where(accepted, "CX", "CY"))
+        log = with_columns(log_of(routes.tolist()), code=np.where(accepted, "p", "q"))
+        log = replace(log, known_from={"code": 1 * is_late})
+        assert certainty(Examples.from_log(log)) == expected
+
+
 def test_the_clerk_on_duty_at_a_later_step_is_a_question_under_any_name():
     random, log = np.random.default_rng(0), log_of(["ABC"] * 1000, starts=np.arange(1000))
     waits = random.exponential(1e6, log.event_count) * (log.positions > 0)

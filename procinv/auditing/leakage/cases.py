@@ -176,6 +176,14 @@ class CaseTable:
         """Per case, that of the first of these steps."""
         return np.asarray(self.moment_of_step[:, steps].min(axis=1, initial=NEVER))
 
+    def shows_with_step(self, field: Field) -> bool:
+        """Whether its values stand on one step, also in the cases that begin with another."""
+        is_late = field.shown[~field.empty] > 0
+        if is_late.sum() < FEWEST_OF_A_KIND or not self.activities:
+            return False
+        with_step = (self.moment_of_step == field.shown[:, None])[~field.empty]
+        return bool(with_step[is_late, with_step.sum(axis=0).argmax()].mean() >= thresholds.USUALLY)
+
     def end_cases(self, names: tuple[str, ...]) -> bool:
         """Whether the closed cases that have these activities seldom go on after them."""
         first = self.first_moment(self.steps(names))[~self.open]

@@ -63,11 +63,8 @@ class _Match:
     def is_worth_asking(self) -> bool:
         (with_it, without), filling = self.rates, self.filling
         if filling.form == "absence":
-            return (
-                self.fit >= thresholds.STEP_FIT[0]
-                or with_it - without >= NEARLY_ALL
-                or self.is_one_sided
-            )
+            fits = self.fit >= thresholds.STEP_FIT[0]
+            return fits or with_it - without >= NEARLY_ALL or self.is_one_sided
         # A flag that a step sets has few slips, or errs one way. A good guess errs both ways.
         slips = (filling.filled != self.has)[self.has | self.lacks].mean()
         fits = self.fit >= thresholds.STEP_FIT[1]

@@ -18,12 +18,15 @@ _LATER = re.compile(
     r"modified|(re)?assign(ee|ed|ment)|reopen(ed)?|breach(ed)?|overdue)\b"
 )
 _HOLDER = re.compile(
+    r"^(?!.*\b(first|opened|created|reported|submitted)\b).*"  # who began it stays the same
     r"\b(resource|performer|user|agent|handler|owner|responsible|team|queue|org (group|role)|"
     r"(work|support) ?group)\b"
 )
+# A number may stand for a holder, but `queue_length` and `team_size` are quantities.
+_NUMBERED_HOLDER = re.compile(rf"{_HOLDER.pattern}( (id|no|nr|number|code|key))? *$")
 _PLANNED = re.compile(
     r"\b(planned|expected|estimated|target|due|requested|desired|promised|scheduled|agreed|"
-    r"initial|original|previous|prior|first|opened|created|reported|submitted)\b"
+    r"initial|original|previous|prior)\b"
 )
 _NOT_OF_THE_CASE = re.compile(
     r"\b((end|final) (user|customer)|last name|(marital|employment|customer) status|"
@@ -52,7 +55,7 @@ def holders(facts: Facts) -> Iterator[tuple[str, Pattern]]:
     telling = [
         field
         for field in facts.table.undated
-        if field.attribute.kind == "category" or _says(_HOLDER, field.name)
+        if field.attribute.kind == "category" or _says(_NUMBERED_HOLDER, field.name)
         # A few teams are as a rule fixed units. But XES gives its `org:` names only to events.
         if len(field.values) > FEW_STATES or field.name.startswith("org:")
         if field.attribute.kind != "date" and facts.table.log.per_case(field.attribute)

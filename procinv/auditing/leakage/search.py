@@ -91,8 +91,7 @@ def _in_one_export(facts: Facts, judged: Iterable[Attribute]) -> dict[str, Patte
             continue
         patterns = [*seen[name], *future.bands(facts, field, spans)]
         patterns += [*states.lagging(field), *states.timed(field)]
-        # A value that rides on one activity, wherever that comes, is dated by the file.
-        if np.count_nonzero(field.shown[~field.empty]) >= thresholds.FEWEST_OF_A_KIND:
+        if facts.table.shows_with_step(field):  # then the file dates it
             patterns = [one for one in patterns if one.strong or one.timing == "later"]
         found.pop(name, None)
         best = _weighed(patterns, trusted)

@@ -150,10 +150,8 @@ class StateCheck:
     def _cohorts(self) -> Ints:
         """From the youngest back, rows of as many cases as start in half a usual duration."""
         table, usual = self.facts.table, pd.Series(self.facts.amounts[DURATION]).dropna().median()
-        young, order = (
-            table.export_day - table.starts < usual / 2,
-            np.arange(table.log.case_count)[::-1],
-        )
+        young = table.export_day - table.starts < usual / 2
+        order = np.arange(table.log.case_count)[::-1]
         size = max(min(int(young.sum()), len(order) // 10), thresholds.FEWEST_MATCHES)
         return order[: len(order) - len(order) % size].reshape(-1, size)
 
