@@ -56,7 +56,7 @@ def drivers_of(
         return ()
     splits = list(_splits(values, starts[timed]))
     slowness = pd.Series(percentiles(days, running))
-    drivers: list[Driver] = []
+    drivers: dict[str, Driver] = {}
     for _ in range(2 * _MOST_DRIVERS):
         left = slowness.to_numpy()
         found = [_best_condition(split, left, searched) for split in splits]
@@ -70,12 +70,12 @@ def drivers_of(
         slow, other = (median(days[of], masses(days[of], running[of])) for of in (inside, ~inside))
         at_least = days[inside].max() if slow is None else slow
         if other is not None and at_least > _LEAST_RATIO * other:
-            condition = split.conditions[row]
-            drivers.append(Driver(split.attribute, condition, int(inside.sum()), slow, other))
+            condition = split.conditions[row]  # it may stand out again once another is taken out
+            drivers[condition] = Driver(split.attribute, condition, int(inside.sum()), slow, other)
         # What this group explains is taken out, so that its look-alikes are not listed after it.
         explained = split.bins if split.ordered else inside
         slowness -= slowness.groupby([searched, explained]).transform("mean")
-    return tuple(drivers[:_MOST_DRIVERS])
+    return tuple(drivers.values())[:_MOST_DRIVERS]
 
 
 def _best_condition(split: _Split, slowness: Floats, searched: Flags) -> tuple[float, int]:

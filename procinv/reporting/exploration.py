@@ -11,9 +11,10 @@ from procinv.auditing.label_leaks import at_first_event
 from procinv.auditing.leakage.search import leakage_in
 from procinv.core.examples import Examples
 from procinv.core.log import EventLog, Flags
+from procinv.core.notices import remark
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.times import iso_period
-from procinv.core.wording import counted, duration
+from procinv.core.wording import counted, duration, quoted
 from procinv.exploring.drivers import Driver, drivers_of
 from procinv.exploring.durations import case_days, masses, median
 from procinv.exploring.steps import steps_of, variants_of, waiting_of
@@ -74,12 +75,18 @@ class Exploration(Page):
 
     @property
     def notes(self) -> list[str]:
-        if not self.drivers:
-            return ["No attribute that is known at a case's start sets the slow cases apart."]
-        return [
+        """What the drivers mean, and then which attributes were left out of the search."""
+        meaning = (
             "These are associations, not causes. Each group was found in one half of the cases and "
             "confirmed in the other."
-        ]
+            if self.drivers
+            else "No attribute that is known at a case's start sets the slow cases apart."
+        )
+        left_out = remark(
+            f"Not searched, since they may have been written later: {quoted(self.left_out, 30)}. "
+            "Name one that is set at the start with --known-in-time."
+        )
+        return [meaning, left_out] if self.left_out else [meaning]
 
     def tables(self) -> dict[str, Table]:
         costly: Table = [["Step", "Times", "Median", "Of all time"]]

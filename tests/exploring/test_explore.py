@@ -180,3 +180,15 @@ def test_the_command_needs_no_workspace(tmp_path, monkeypatch):
     found = document("explore", "orders.csv", "--ignore", "site")
     assert [driver["condition"] for driver in found["drivers"]] == ["region = north"]
     assert {"from": "Check", "to": "Approve", "count": 800}.items() <= found["steps"][0].items()
+
+
+def test_two_slow_teams_are_listed_once_each_and_one_in_question_is_named():
+    random = np.random.default_rng(0)
+    team = random.integers(8, size=800)
+    routes = ["A" + "B" * count + "C" for count in random.poisson(np.where(team < 4, 6, 1))]
+    log = log_of(routes, case_values={"team": [f"T{number // 2 % 4}" for number in team]})
+    conditions = [driver.condition for driver in procinv.explore(log).drivers]
+    assert sorted(conditions) == ["team = T0", "team = T1"]
+    log = log_of(routes, case_values={"team": [f"T{number}" for number in team]})
+    assert "'team'" in procinv.explore(log).notes[-1]
+    assert procinv.explore(log, known_in_time=["team"]).drivers
