@@ -34,6 +34,8 @@ _MOST_VALUES = 10
 _FEW_SEEN, _MOST = 0.05, 0.5
 _TOGETHER = 0.1
 """Cases have started together if they are no further apart than this share of the mean gap."""
+_USUAL_ROUTE = 0.75
+"""Steps that more of the cases take show no batch, so those cases must also end together."""
 _UNTESTED = EffectStrength(multiplier=1.0, error=10.0, size=0.0)
 
 
@@ -124,10 +126,12 @@ def _batches(examples: Examples) -> Ints | None:
         return None
     steps = pd.util.hash_array(log.activities.codes + (log.positions.astype(np.int64) << 32))
     routes = np.add.reduceat(steps, log.offsets[:-1])
-    cases = pd.DataFrame({"start": log.start_times, "route": routes})
+    cases = pd.DataFrame({"start": log.start_times, "end": log.end_times, "route": routes})
     cases = cases.sort_values("start", kind="stable")
-    gaps = cases["start"].diff()
-    follows = (gaps <= _TOGETHER * gaps.mean()) & (cases["route"].diff() == 0)
+    near = _TOGETHER * (gaps := cases["start"].diff()).mean()
+    follows = (gaps <= near) & (cases["route"].diff() == 0)
+    is_usual = cases.groupby("route").transform("size") > _USUAL_ROUTE * len(cases)
+    follows &= ~is_usual | (cases["end"].diff().abs() <= near)
     return np.asarray((~follows).cumsum().sort_index() - 1)
 
 

@@ -242,3 +242,17 @@ def test_an_effect_that_looks_larger_on_memorised_cases_has_not_changed():
         "changed",
         "holds",
     ]
+
+
+def test_cases_of_one_day_and_the_one_route_are_no_batch(tmp_path):
+    def orders(days, first, wait):
+        starts = 24 * (first + np.arange(days).repeat(20))
+        log = log_of(["AZ"] * len(starts), starts=starts)
+        waits = 1 + np.random.default_rng(first).poisson(wait, log.case_count)
+        log.times[1::2] = log.times[::2] + waits.astype("timedelta64[D]")
+        return log
+
+    data = procinv.prepare(orders(60, 0, 3), end_activity=["Z"], dir=tmp_path)
+    run = procinv.train(data, learner="boosting", target=["remaining-time"], report=False)
+    found = [run.monitor(orders(7, 100, wait)).worse for wait in (3, 9)]
+    assert found == [[], ["remaining-time"]]
