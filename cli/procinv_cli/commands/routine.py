@@ -11,7 +11,6 @@ from procinv.core.options.training import Retrain
 from procinv.core.progress import Progress
 from procinv.reporting.figures import Label
 from procinv_cli import flags, terminal
-from procinv_cli.flags.specs import choice
 from procinv_cli.frame import command
 from procinv_cli.results import present, show_page, show_update
 
@@ -49,7 +48,7 @@ def analyze(log: str, dir: str | None, **options: Any) -> None:
 @command
 @click.argument("log")
 @flags.run
-@click.option("--retrain", **choice(Retrain, _RETRAIN))
+@click.option("--retrain", **flags.choice(Retrain, _RETRAIN))
 @flags.fail_on("changed", "accuracy", "new-activities")
 @flags.output("--html", "Also write the brief here, as one file to send.")
 @flags.allow_missing
