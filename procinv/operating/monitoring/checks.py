@@ -130,7 +130,7 @@ def _batches(examples: Examples) -> Ints | None:
     cases = cases.sort_values("start", kind="stable")
     near = _TOGETHER * (gaps := cases["start"].diff()).mean()
     follows = (gaps <= near) & (cases["route"].diff() == 0)
-    is_usual = cases.groupby("route").transform("size") > _USUAL_ROUTE * len(cases)
+    is_usual = cases.groupby("route")["route"].transform("size") > _USUAL_ROUTE * len(cases)
     follows &= ~is_usual | (cases["end"].diff().abs() <= near)
     return np.asarray((~follows).cumsum().sort_index() - 1)
 
