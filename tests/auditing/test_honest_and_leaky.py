@@ -139,6 +139,23 @@ def test_a_priority_that_sets_the_pace_is_honest(as_of):
     assert certainty(prepared.examples) == {}
 
 
+@pytest.mark.parametrize("as_of", [None, "2024-09-01"])
+def test_todays_status_is_a_leak_as_of_an_earlier_day_too(as_of):
+    random, created = np.random.default_rng(0), pd.date_range("2024-01-01", periods=400)
+    resolved = pd.Series(created + pd.to_timedelta(random.integers(1, 30, 400), "D"))
+    is_open = random.random(400) < 0.2
+    issues = {
+        "Issue id": range(400),
+        "Created": created,
+        "Resolved": resolved.mask(is_open),
+        "Status": np.where(is_open, random.choice(["Open", "In Progress"], 400), "Resolved"),
+        "Priority": random.choice(["Major", "Minor"], 400),
+        "Amount": random.lognormal(5, 1, 400),
+    }
+    prepared = procinv.prepare(pd.DataFrame(issues), as_of=as_of)
+    assert certainty(prepared.examples) == {"Status": True}
+
+
 @pytest.mark.parametrize("levels", ["abc", (1, 2, 3), (0, 1, 2), (True, False, False)])
 def test_a_priority_is_no_leak_as_a_number_or_a_flag(levels):
     table = pd.read_csv(FAULTS / "priority.csv")

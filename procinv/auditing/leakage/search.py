@@ -14,7 +14,7 @@ from procinv.auditing.leakage.derived import DerivedCheck
 from procinv.auditing.leakage.earlier import TwoExports
 from procinv.auditing.leakage.evidence import LeakEvidence, Pattern
 from procinv.auditing.leakage.facts import Facts
-from procinv.auditing.leakage.states import StateCheck
+from procinv.auditing.leakage.states import StateCheck, open_states
 from procinv.core.examples import Examples
 from procinv.core.log import Attribute, EventLog
 from procinv.core.options.preparing import PrepareOptions
@@ -46,12 +46,14 @@ def find_leakage(
     if examples.kind != "log" or not judged:
         return {}
     table = CaseTable(examples.take(sample_cases(examples)))
+    states: dict[str, Pattern] = {}
     if table.log.schema.cut or _is_cut(table):
         # Cases that were cut short still hold what was written later.
+        states = dict(open_states(table))
         is_cut = table.open | (False if table.log.cut_short is None else table.log.cut_short)
         table = CaseTable(table.examples.take(np.flatnonzero(~is_cut)))
     is_large = table.log.case_count >= thresholds.FEWEST_CASES
-    likely = _in_one_export(Facts(table), judged.values()) if is_large else {}
+    likely = states | _in_one_export(Facts(table), judged.values()) if is_large else {}
     found = {name: likely.get(name) for name in judged}
     if earlier is not None:
         exports = TwoExports(CaseTable(examples), earlier)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from procinv.auditing.leakage import thresholds
-from procinv.auditing.leakage.cases import Field
+from procinv.auditing.leakage.cases import CaseTable, Field
 from procinv.auditing.leakage.dependence import Pairs, correlation, dependence, neighbours, shuffled
 from procinv.auditing.leakage.evidence import Pattern, percent
 from procinv.auditing.leakage.facts import DURATION, LAST, Facts
@@ -154,6 +154,21 @@ class StateCheck:
         order = np.arange(table.log.case_count)[::-1]
         size = max(min(int(young.sum()), len(order) // 10), thresholds.FEWEST_MATCHES)
         return order[: len(order) - len(order) % size].reshape(-1, size)
+
+
+def open_states(table: CaseTable) -> Iterator[tuple[str, Pattern]]:
+    """For a log cut at a date, whose search leaves the open cases out and so sees no status vary.
+
+    A case that is known to be open, and has no event after the cut, holds its value of that day.
+    """
+    cut_short = table.log.cut_short
+    still_open = table.examples.known_open & (True if cut_short is None else ~cut_short)
+    if still_open.sum() < thresholds.FEWEST_MATCHES:
+        return
+    for field in table.undated:
+        is_shared = np.isin(field.codes[still_open], field.codes[~table.open]).any()
+        if not is_shared and len(field.values) <= thresholds.FEW_VALUES:
+            yield field.name, Pattern("has other values in open cases than in ended ones", True)
 
 
 def _marker(moments: Ints, held: Flags) -> int:
