@@ -87,7 +87,8 @@ class Advisor:
         if kept := [row for row in read if row.name in options.keep]:
             yield notice("kept-on-purpose", names=_names(kept))
         spurned = [row for row in misleading if row.verdict == "spurious" and not row.used]
-        if missed := [row for row in spurned if (row.worth or 0) >= _WORTH_HAVING]:
+        # A field in question may have helped only because it was written later.
+        if missed := [r for r in spurned if (r.worth or 0) >= _WORTH_HAVING and not r.doubts]:
             keep = list(dict.fromkeys([*options.keep, *(row.name for row in missed)]))
             yield notice("would-have-helped", self._training(keep=keep), names=_names(missed))
         lost = [row for row in rows if row.suppressed and row.standing == "stable"]

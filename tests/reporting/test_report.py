@@ -10,10 +10,12 @@ from made_up_runs import (
     VERDICTS,
     audit_of,
     audited_record,
+    doubtful,
     easp_record,
     finding,
     record_of,
     report_of,
+    report_on,
 )
 from procinv.core.options.training import TrainOptions
 from procinv.core.verdicts import Audit
@@ -104,6 +106,14 @@ def test_a_spurious_attribute_that_still_helps_is_not_dropped_in_silence():
 
     assert "would-have-helped" in advice(0.05)
     assert "would-have-helped" not in advice(-0.05)
+
+
+def test_nobody_is_advised_to_keep_a_field_that_may_be_a_leak():
+    reliance = dict.fromkeys(["channel", "solver"], Reliance(0.05, (0.05, 0.05)))
+    findings = finding("channel", "spurious"), doubtful("solver", verdict="spurious")
+    steps = report_on(*findings, reliance=reliance).answer.steps
+    (step,) = (step for step in steps if step.kind == "would-have-helped")
+    assert step.command == "procinv train --like run --keep channel"
 
 
 def test_worth_comes_from_the_model_where_it_reads_the_attribute():
