@@ -1,7 +1,7 @@
 """Figures, and tables of them, as people read them on the terminal and on a page."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 MISSING = "–"
@@ -34,6 +34,17 @@ def capitalised(text: str) -> str:
 
 def percent(share: float | None, digits: int = 1) -> str:
     return MISSING if share is None else f"{share:.{digits}%}"
+
+
+def beside(value: float, other: float, shown: Callable[[float], str]) -> str:
+    """`value`, or how far it lies from `other` where rounding would hide that.
+
+    >>> beside(1.17, 1.23, "{:.1f}".format), beside(1.14, 1.23, "{:.1f}".format)
+    ('5% less', '1.1')
+    """
+    if shown(value) != shown(other) or abs(value - other) <= 0.01 * other:
+        return shown(value)
+    return f"{abs(value / other - 1):.0%} {'more' if value > other else 'less'}"
 
 
 def signed(value: float | None, digits: int = 1) -> str:

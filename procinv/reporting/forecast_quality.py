@@ -9,7 +9,7 @@ from procinv.learning.targets.base import Target, TargetScore
 from procinv.learning.targets.choosing import backtested_targets, targets_of
 from procinv.learning.targets.in_use import ScoreInUse
 from procinv.reporting.background import UNITS, title_of
-from procinv.reporting.figures import Label, Table, capitalised, percent
+from procinv.reporting.figures import Label, Table, beside, capitalised, percent
 from procinv.runs.record import RunRecord
 
 _VERDICTS = {
@@ -153,8 +153,6 @@ def _in_use(target: Target, score: ScoreInUse) -> Quality:
     figures = _figures(target, score, f"a rule by {score.baseline_name}")
     if score.skill == "unknown":
         figures = score.reason or ""
-    if score.answered_by_baseline:
-        figures += " Open cases get the rule's answer."
     return Quality(target.name, target.title, _VERDICTS[score.skill], figures)
 
 
@@ -164,5 +162,8 @@ def _figures(target: Target, score: TargetScore | ScoreInUse, rule: str) -> str:
         return ""
     text = f"{capitalised(measure.label)} {measure.shown(value)}"
     if score.baseline is not None:
-        text += f", against {measure.shown(score.baseline)} for {rule}"
+        text += f", against {beside(score.baseline, value, measure.shown)} for {rule}"
+    if isinstance(score, ScoreInUse) and score.answered_by_baseline:
+        # The other figures are of the model, whose answers nobody gets.
+        return f"{text}. Open cases get the rule's answer."
     return "; ".join(filter(None, [text, target.remark(score)])) + "."

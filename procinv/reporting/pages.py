@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from html import escape, unescape
 from pathlib import PurePosixPath
 from posixpath import relpath
@@ -114,6 +114,7 @@ def _environment() -> "Environment":
     environment.filters.update(
         percent=figures.percent,
         points=figures.points,
+        days_beside=partial(figures.beside, shown=wording.duration),
         capitalised=figures.capitalised,
         holds_numbers=figures.holds_numbers,
         counted=wording.counted,

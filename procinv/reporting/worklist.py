@@ -88,7 +88,7 @@ class Worklist(Listing, Page):
             if working:
                 text += f", counting {rules.working_hours} {level.zone}"
             if rules.holidays:
-                text += f", without holidays ({listed(rules.holidays, 2)})"
+                text += f", except on holidays ({listed(rules.holidays, 2)})"
             if rules.pause:
                 text += f". The clock stops during {quoted(rules.pause)}"
         if undated := int(self.cases["due"].isna().sum()):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from made_up_runs import EVALUATION, IN_USE, forecasting_report, record_of
 from procinv.learning.evaluation.scores import Baselines
+from procinv.learning.targets.in_use import ScoreInUse
 from procinv.reporting.forecast_quality import ForecastQuality
 
 
@@ -15,6 +16,13 @@ def test_each_forecast_in_use_is_held_against_its_best_plain_rule():
     assert outcome.verdict.startswith("Worse") and "0.68 for a rule by age" in outcome.figures
     (unscored,) = quality.unscored_in_use
     assert (unscored.name, "4.2 days" in unscored.figures) == ("remaining-time", True)
+
+
+def test_where_the_rule_answers_its_lead_shows_and_the_models_coverage_does_not():
+    score = ScoreInUse(822, "worse", None, 1.17, "age", True, mae_days=1.23, coverage=0.8)
+    scores = replace(EVALUATION, in_use=replace(IN_USE, targets={"remaining-time": score}))
+    (line,) = ForecastQuality(record_of(), scores).in_use
+    assert "1.2 days, against 5% less" in line.figures and "80%" not in line.figures
 
 
 def test_without_a_backtest_accuracy_is_held_against_the_better_baseline():
