@@ -43,7 +43,6 @@ OUTCOMES = {
     "BPIC 2012": "A_APPROVED*",
     "BPIC 2020 international": "*REJECTED*",
 }
-DEVELOPED_ON = list(OUTCOMES)[:5]
 BEGUN = (50, 60, 70, 80)
 MOST_CASES = 7000
 HORIZONS = (7, 28)
@@ -183,8 +182,7 @@ def main() -> None:
     jobs = [(name, percent) for name in OUTCOMES for percent in BEGUN if honest_log(name)]
     results = harness.run_jobs(work, jobs + [("planted", seed) for seed in SEEDS], flags)
     days = pd.DataFrame([{"log": job[0], **results[job]} for job in jobs])
-    groups = {name + " *" * (name in DEVELOPED_ON): days[days["log"] == name] for name in OUTCOMES}
-    groups |= {"**Those without a star**": days[~days["log"].isin(DEVELOPED_ON)], "**All**": days}
+    groups = {name: days[days["log"] == name] for name in OUTCOMES} | {"**All**": days}
     tables = {
         "in-use": {
             "Listed": "{open:,.0f}",
