@@ -115,13 +115,13 @@ def run_trial(
 
 def _compared_weeks(flow: Flow, later: LaterLog) -> pd.DataFrame:
     finished = later.finished(flow.now.moment, _WEEKS)
-    said = flow.weeks(_WEEKS).head(len(finished))
+    said = flow.weeks(_WEEKS).set_axis(range(1, _WEEKS + 1)).loc[finished.index]
     table = {
         "error": np.abs(said["finished"] - finished),
         "baseline": np.abs(flow.recent_rate - finished),
         "coverage": (said["finished_low"] <= finished) & (finished <= said["finished_high"]),
     }
-    return pd.DataFrame(table, dtype=float).set_axis(range(1, len(finished) + 1))
+    return pd.DataFrame(table, dtype=float)
 
 
 def summarise(
@@ -139,8 +139,8 @@ def summarise(
     origins = sorted((trial.origin for trial in trials), key=lambda origin: origin.as_of)
     weeks = pd.concat([trial.weeks for trial in trials]).groupby(level=0) if trials else ()
     backlog = (
-        WeekScore(week, len(rows), *rows.mean().round(2).tolist())
-        for week, (_, rows) in enumerate(weeks, start=1)
+        WeekScore(int(rows.index[0]), len(rows), *rows.mean().round(2).tolist())
+        for _, rows in weeks
     )
     return Backtest(horizon_days, tuple(origins), scores, tuple(backlog))
 

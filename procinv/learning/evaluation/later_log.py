@@ -20,6 +20,7 @@ from procinv.learning.targets.residual import ResidualForecast
 from procinv.preparation.open_cases import end_of_export
 
 _SELDOM_ENDS = 0.1
+_MOST_STALLED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +83,18 @@ class LaterLog:
         truth, days = target.truth(examples), np.nan_to_num(days).clip(min=0)
         return FollowUp(truth, events, asked, days, settled, followed, horizon_days)
 
-    def finished(self, moment: np.datetime64, weeks: int) -> Ints:
-        """The cases that ended in each of the next `weeks`, as far as those have passed."""
+    def finished(self, moment: np.datetime64, weeks: int) -> "pd.Series[int]":
+        """By week from 1, the cases that ended in it. A week is left out if it has not passed, or
+        if so many cases stalled in it that the number is in doubt."""
         ends = self.examples.log.end_times
         assert ends is not None
-        ahead = np.ceil((ends[~self.without_guesses.open_cases] - moment) / (7 * DAY))
-        passed = min(weeks, int((self.exported_at - moment) / (7 * DAY)))
-        return np.array([(ahead == week + 1).sum() for week in range(passed)], dtype=np.int64)
+        passed = range(1, min(weeks, int((self.exported_at - moment) / (7 * DAY))) + 1)
+        ahead = pd.Series(np.ceil((ends - moment) / (7 * DAY)))
+        ended, stalled = (
+            ahead[cases].value_counts().reindex(passed, fill_value=0)
+            for cases in (~self.without_guesses.open_cases, self.examples.stalled)
+        )
+        return ended[stalled <= _MOST_STALLED * ended + 1]
 
     def compared(
         self,

@@ -146,6 +146,15 @@ def test_a_case_that_is_only_guessed_open_or_ended_is_undecided():
     assert (origin.open, origin.said_done, origin.done, origin.undecided) == (4, 2, 1, 2)
 
 
+def test_a_week_in_which_many_cases_stalled_does_not_score_the_backlog():
+    log = toy_log(["ABC"] * 10 + ["AB"] * 5)
+    start = log.start_times.min()
+    days = np.repeat([1] * 5 + [8] * 10, log.lengths) * np.timedelta64(1, "D")
+    log = replace(log, times=start + days, exported_at=start + np.timedelta64(22, "D"))
+    states = np.array([CaseState.KNOWN_ENDED] * 10 + [CaseState.STALLED] * 5)
+    assert LaterLog(Examples.from_log(log, states)).finished(start, 4).to_dict() == {1: 5, 3: 0}
+
+
 def test_the_plain_rule_answers_where_the_model_is_worse(events, tmp_path, monkeypatch):
     trees = fitting._Question.trees
 
