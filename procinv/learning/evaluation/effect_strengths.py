@@ -16,10 +16,12 @@ from procinv.core.examples import Examples
 from procinv.core.log import Flags, Floats, Ints, sample_of
 from procinv.core.options.training import TrainOptions
 from procinv.core.progress import Progress, silent
+from procinv.learning.evaluation.error_levels import MOST_UNDECIDED
 from procinv.learning.evaluation.scores import EffectStrength
 from procinv.learning.features.encoder import Features
 from procinv.learning.learners.predictor import Predictor
 from procinv.learning.targets.base import Target
+from procinv.learning.targets.censoring import days_followed
 from procinv.learning.targets.heads.base import Head, Labels
 
 _OUTCOMES = 6
@@ -107,7 +109,8 @@ def effect_tests(
         labels = fitted.head.labels(fitted.target.truth(sample))
         wanted = (labels.classes >= 0) & sample.in_windows(options.prefix, options.windows)
         if fitted.target.per_case:
-            wanted &= fitted.target.evaluation_mask(sample)
+            asked = fitted.target.evaluation_mask(sample)
+            wanted &= asked & _old_enough(sample, asked, labels.classes < 0)
         if predictor.relies_on(name) and wanted.any():
             choices = _choices(predictor, name, sample, features, labels, np.flatnonzero(wanted))
             if len(choices.events):
@@ -115,6 +118,14 @@ def effect_tests(
                     predictor, fitted.target, fitted.head, sample, features, choices
                 )
     return tests
+
+
+def _old_enough(examples: Examples, asked: Flags, undecided: Flags) -> Flags:
+    """The events of an age from which nearly all answers have come, and not only the quick ones."""
+    followed = np.nan_to_num(days_followed(examples.log))
+    ages, age = np.unique(-followed[asked], return_inverse=True)
+    shares = np.bincount(age, undecided[asked]).cumsum() / np.bincount(age).cumsum()
+    return np.asarray(-followed <= ages[shares <= MOST_UNDECIDED].max(initial=-np.inf))
 
 
 def _misfit(strength: EffectStrength) -> float:

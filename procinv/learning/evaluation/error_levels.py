@@ -19,7 +19,7 @@ from procinv.learning.targets.censoring import days_followed, days_until
 _MOST_EVENTS = 20_000
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 _FEWEST_CASES = 10
-_MOST_UNDECIDED = 0.1
+MOST_UNDECIDED = 0.1
 """Beyond this share of answers still to come, those that have come are of the quick cases."""
 
 
@@ -61,7 +61,7 @@ def error_levels(
         due = followed[events] >= horizon
         rows = due & decided
         count = len(np.unique(clusters[rows]))
-        if count < _FEWEST_CASES or rows.sum() < (1 - _MOST_UNDECIDED) * due.sum():
+        if count < _FEWEST_CASES or rows.sum() < (1 - MOST_UNDECIDED) * due.sum():
             continue
         capped = truth.censored is not None
         cap = horizon if capped else np.inf

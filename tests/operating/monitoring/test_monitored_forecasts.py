@@ -8,7 +8,10 @@ from fastapi.testclient import TestClient
 
 import procinv
 from browsers import MARKUP
+from procinv.core.examples import Examples
 from procinv.core.point_in_time import log_as_of
+from procinv.learning.evaluation.effect_strengths import effect_tests
+from procinv.preparation.build import labelled
 from procinv.runs.recent import started_since
 from procinv.serving.app import create_app
 from request_bodies import request_cases
@@ -59,6 +62,30 @@ def test_slower_cases_are_noticed_before_any_has_ended(run):
 
 def test_an_outcome_whose_rate_has_moved_is_worse(run):
     assert run.monitor(later(rejected=0.03)).worse == ["outcome:no"]
+
+
+def test_an_effect_on_an_outcome_is_not_judged_by_the_quick_answers_alone(tmp_path):
+    def claims(count, start, seed):
+        """Twenty a day. Large ones are mostly refused, which takes 20 days; payment takes 1."""
+        random = np.random.default_rng(seed)
+        size = random.choice(["small", "large"], count)
+        refused = random.random(count) < np.where(size == "large", 0.7, 0.2)
+        log = log_of(list(np.where(refused, "AR", "AP")), case_values={"size": size})
+        days = start + np.arange(count)[:, None] / 20 + np.outer(np.where(refused, 20, 1), [0, 1])
+        return replace(log, times=START + (days.ravel() * 86_400).astype("timedelta64[s]"))
+
+    data = procinv.prepare(claims(600, 0, 0), dir=tmp_path, end_activity=["P", "R"])
+    run = procinv.train(data, outcome={"no": "R"}, method="erm", learner="boosting", report=False)
+
+    def tested(count):
+        log = claims(count, 100, 1)
+        cut = labelled(Examples.from_log(log_as_of(log, log.start_times[-1])), data.options)
+        tests = effect_tests(run._trained.predictor, cut, run.record.options, 10_000)
+        events = tests["outcome:no"].choices.events if "outcome:no" in tests else []
+        return set(cut.log.case_of_event[events])
+
+    assert len(tested(300)) < 10  # in 15 days, many were paid and none refused
+    assert set(range(490)) <= tested(900) <= set(range(800))  # all the old ones, none of 5 days
 
 
 def test_an_attribute_that_turned_only_for_the_time_is_named(run):
