@@ -185,8 +185,8 @@ def _with_newest_values(
 def _often_superseded(log: EventLog, rows: pd.DataFrame) -> "pd.Index[Any]":
     """The keys that have enough of these rows from after their case's last event."""
     ends = pd.Series(log.end_times, log.case_ids).reindex(rows.index.get_level_values("case"))
-    late = rows.index[rows.index.get_level_values("until") >= ends.to_numpy()]
-    counts = late.droplevel("until").value_counts()
+    late = rows[rows.index.get_level_values("until") >= ends.to_numpy()]
+    counts = late.droplevel("until").index.value_counts()
     return counts.index[counts >= _KEPT_AFTER_END]
 
 
@@ -240,7 +240,7 @@ def _with_event_columns(log: EventLog, names: "pd.Index[str]") -> EventLog:
         return now
     # The values that exports replaced move too.
     replaced = pd.concat(rows.index.to_frame(index=False) for rows in log.superseded.values())
-    earlier = {}
+    earlier: dict[np.datetime64, pd.DataFrame] = {}
     for until in np.unique(replaced["until"]):
         then = spread(with_values_of(until - 1, log)).event_values.set_axis(log.keys("event"))
         cases = replaced["case"][replaced["until"] == until]

@@ -353,7 +353,10 @@ def test_a_file_of_a_few_days_gets_no_backlog(run, events):
 def test_a_report_makes_up_for_a_backtest_that_training_skipped(events, tmp_path):
     data = procinv.prepare(events, as_of="2024-02-20", dir=tmp_path)
     later = procinv.train(data, report=False, **QUICK).report().to_dict()["in_use"]
-    assert later["origins"] and later == procinv.train(data, **QUICK).report().to_dict()["in_use"]
+    at_once = procinv.train(data, **QUICK).report().to_dict()["in_use"]
+    for score in at_once["targets"].values():  # a stored run's models go on answering
+        score["answered_by_baseline"] = False
+    assert later["origins"] and later == at_once
 
 
 def test_an_open_case_gets_a_next_step_whose_chance_allows_for_its_having_ended(tmp_path):
