@@ -131,12 +131,11 @@ class FromNow:
     def _residual_forecast(self, target: str, hide: Collection[str] = ()) -> ResidualForecast:
         if not len(self.cases):
             return ResidualForecast(TimeDistribution(*np.empty((2, 0, 2))), np.empty(0))
-        if target in self.answered_by and (
-            rule := self.rules(target).get(self.answered_by[target])
-        ):
-            return rule
+        rule = self.answered_by.get(target)
         if self.landmarks and target in self.landmarks.models:
-            return self._from_landmarks(target, hide)
+            return self._from_landmarks(target, hide, rule)
+        if rule and (said := self.rules(target).get(rule)):
+            return said
         if target not in self.predictor.targets:
             return RemainingTime().residual_without_model(self.whole, self.cases, self._idleness)
         forecast = self.predictor.forecast(self.features, self._last_events, target, hide)
