@@ -61,9 +61,9 @@ def _groups(log: EventLog, name: str, moment: np.datetime64) -> tuple[Ints, Any]
     """By weeks ago and case, the number of the attribute's value then; and those values."""
     log = log.without([item.name for item in log.attributes if item.name != name])
     latest = by_values(log, name)
-    weeks = [latest]
+    weeks, starts = [latest], case_starts(log)
     for then in moment - WEEK * np.arange(1, _PAST_WEEKS + 1):
-        if len(begun := np.flatnonzero(case_starts(log) <= then)):
+        if len(begun := np.flatnonzero(starts <= then)):
             weeks.append(by_values(log_as_of(log, then), name).set_axis(begun))
     earlier = [values.reindex(latest.index) for values in weeks]
     groups, values = pd.factorize(pd.concat(earlier), use_na_sentinel=False)

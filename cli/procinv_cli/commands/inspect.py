@@ -74,7 +74,8 @@ def show_roles(notes: Sequence[str]) -> None:
 
 
 def show_other_guesses(notes: Sequence[str], heading: str) -> None:
-    if others := [note for note in notes if note not in _roles(notes)]:
+    roles = _roles(notes)
+    if others := [note for note in notes if note not in roles]:
         terminal.heading(heading)
         for note in others:
             terminal.item("•", note)

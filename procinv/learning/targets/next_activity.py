@@ -84,13 +84,14 @@ class NextActivity(Target):
             return ResidualForecast(forecast=forecast)
         assert isinstance(forecast.head, ClassHead)
         column = {name: index for index, name in enumerate(forecast.head.names)}
-        last, idle = np.asarray(forecast.log.activities[forecast.events]), idleness.days
+        last = np.asarray(forecast.log.activities[forecast.events])
+        idle = np.nan_to_num(idleness.days)
         chances = forecast.probabilities * (np.array(forecast.head.names) != END).astype(float)
         goes_on = np.where(idleness.known_open, 1, chances.sum(axis=1))
         for after in idleness.next_waits.keys() & set(last):
             rows, waits = last == after, idleness.next_waits[after]
             for name in waits.factors.keys() & column.keys():
-                chances[rows, column[name]] *= waits.factor(name, np.nan_to_num(idle[rows]))
+                chances[rows, column[name]] *= waits.factor(name, idle[rows])
         chances *= (goes_on / chances.sum(axis=1).clip(min=_TINY))[:, None]
         return ResidualForecast(forecast=replace(forecast, probabilities=chances))
 
