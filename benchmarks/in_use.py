@@ -17,7 +17,7 @@ import pandas as pd
 import harness
 import procinv
 from procinv.core.examples import Examples
-from procinv.core.log import Attribute, EventLog
+from procinv.core.log import EventLog
 from procinv.core.options.preparing import PrepareOptions
 from procinv.core.options.training import TrainOptions
 from procinv.core.point_in_time import log_as_of
@@ -30,6 +30,7 @@ from procinv.preparation.prepared import Prepared
 from procinv.runs.in_use import with_landmarks
 from procinv.runs.trained import TrainedRun
 from procinv.runs.training import train_run
+from procinv_datasets.assembly import with_attributes
 
 INCIDENTS, SAMPLE = "UCI incidents", "BPIC 2019 sample"
 OUTCOMES = {
@@ -74,14 +75,6 @@ def trained(prepared: Prepared, **options: object) -> TrainedRun:
     return with_landmarks(run, prepared, True, lambda *_: None)
 
 
-def with_columns(log: EventLog, **columns: np.ndarray) -> EventLog:
-    frame = pd.DataFrame(columns).apply(lambda x: x if x.dtype == float else x.astype("category"))
-    kinds = {name: "number" if frame[name].dtype == float else "category" for name in frame}
-    added = tuple(Attribute(name, "case", kind) for name, kind in kinds.items())
-    schema = replace(log.schema, attributes=log.schema.attributes + added)
-    return replace(log, case_values=log.case_values.join(frame), schema=schema)
-
-
 def replayed(name: str, percent: int) -> harness.Result:
     log, outcome = honest_log(name), Outcome("it", OUTCOMES[name])
     prepared, day = as_of(log, percent)
@@ -123,11 +116,8 @@ def replayed(name: str, percent: int) -> harness.Result:
         listed
     ]
     starts = now.whole.log.start_times
-    timed = with_columns(
-        now.whole.log,
-        month=starts.astype("M8[M]").astype(str),
-        serial=starts.argsort().argsort() / 1,
-    )
+    clocks = {"month": starts.astype("M8[M]").astype(str), "serial": starts.argsort().argsort()}
+    timed = with_attributes(now.whole.log, clocks)
     timed, reads = replace(now.whole, log=timed), (*now.reads(outcome.name), "month", "serial")
     tracking = fit_landmarks(timed, [(outcome, reads)], {}, run.record.options)
     for key, each in {"": now, " with time": replace(now, whole=timed, landmarks=tracking)}.items():
@@ -156,7 +146,7 @@ def planted(seed: int) -> harness.Result:
         "toss": toss < 0.5,
         "effect": draw < np.where(flag < 0.5, 0.7, 0.3),
     }
-    log = with_columns(log, **{name: np.where(values[name], "yes", "no") for name in values})
+    log = with_attributes(log, {name: np.where(values[name], "yes", "no") for name in values})
     outcomes = {"toss": "toss==yes", "effect": "effect==yes"}
     run = trained(as_of(log, 70)[0], method="erm", outcome_if=outcomes, settings={"rounds": 1})
     return {
